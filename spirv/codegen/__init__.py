@@ -1,0 +1,1 @@
+"""Grammar JSON to model, and model to tables, stubs and headers. Standard library only."""

@@ -1,0 +1,49 @@
+"""A minimal perfect hash of (kind, name) keys. core/grammar.c computes the same functions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .model import GrammarError
+
+_MASK = (1 << 64) - 1
+_MULTIPLIER = 0x9E3779B97F4A7C15
+
+
+def hash_name(kind: int, name: bytes) -> int:
+    state = kind << 32 | len(name)
+    for start in range(0, len(name), 8):
+        state = (state * _MULTIPLIER ^ int.from_bytes(name[start : start + 8], "little")) & _MASK
+        state = state * _MULTIPLIER & _MASK
+        state ^= state >> 32
+    return state
+
+
+def slot(state: int, salt: int, count: int) -> int:
+    """Maps a hash to range(count). Salt 0 picks the bucket, and the bucket's salt the slot."""
+    mixed = (state ^ salt * 0x85EBCA6B) * _MULTIPLIER & _MASK
+    return (mixed >> 32) * count >> 32
+
+
+def build(keys: Sequence[tuple[int, bytes]]) -> tuple[list[int], list[int]]:
+    """The salt of each bucket, and the index into `keys` of each slot."""
+    count = len(keys)
+    states = [hash_name(kind, name) for kind, name in keys]
+    if len(set(states)) < count:
+        raise GrammarError("two names have the same 64-bit hash: rename one")
+    buckets: list[list[int]] = [[] for _ in keys]
+    for index, state in enumerate(states):
+        buckets[slot(state, 0, count)].append(index)
+    salts, slots = [0] * count, [-1] * count
+    for bucket in sorted(range(count), key=lambda number: -len(buckets[number])):
+        members = buckets[bucket]
+        for salt in range(1, 64 * count + 1024):
+            places = {slot(states[index], salt, count): index for index in members}
+            if len(places) == len(members) and all(slots[place] < 0 for place in places):
+                break
+        else:
+            raise GrammarError("no perfect hash exists for these names")
+        salts[bucket] = salt
+        for place, index in places.items():
+            slots[place] = index
+    return salts, slots
