@@ -1,0 +1,13 @@
+/* Hashes of instructions that don't depend on how ids are numbered, for aligning two modules. */
+#ifndef SV_FINGERPRINT_H
+#define SV_FINGERPRINT_H
+
+#include "reader.h"
+
+/* Gives each id a key that follows from its name, its definition, and whether it is used. */
+bool sv_structural_keys(const sv_module *module, sv_idmap *keys, sv_error *error);
+/* Writes a 64-bit hash of each instruction, with every id replaced by its key, or by zero. */
+bool sv_fingerprints(const sv_module *module, const sv_idmap *keys, uint8_t *hashes,
+                     sv_error *error);
+
+#endif

@@ -1,0 +1,46 @@
+/* Look-ups in a grammar's tables, whether compiled in or built at run time. */
+#ifndef SV_GRAMMAR_H
+#define SV_GRAMMAR_H
+
+#include "../generated/constants.h"
+#include "../generated/schema.h"
+#include "base.h"
+
+#define SV_KIND_OP 0u
+#define SV_MAX_GRAMMAR_NAME 255u
+/* Zero bytes after the last string, so that a short name can be copied as one block. */
+#define SV_STRING_PADDING 32u
+
+SV_INLINE const char *sv_string(const sv_grammar *grammar, uint32_t offset) {
+    return grammar->strings + offset;
+}
+
+SV_INLINE const sv_entry_row *sv_opcode_entry(const sv_grammar *grammar, uint32_t opcode) {
+    uint32_t index = opcode < grammar->opcodes_count ? grammar->opcodes[opcode] : SV_NONE;
+    return index == SV_NONE ? NULL : &grammar->entries[index];
+}
+
+const sv_entry_row *sv_search_value(const sv_grammar *grammar, uint32_t kind, uint32_t value);
+
+/* The entry of a kind that has this value, or NULL. */
+SV_INLINE const sv_entry_row *sv_find_value(const sv_grammar *grammar, uint32_t kind,
+                                            uint32_t value) {
+    const sv_kind_row *row = &grammar->kinds[kind];
+    if (value < row->entry_count && grammar->entries[row->entries + value].value == value)
+        return &grammar->entries[row->entries + value];
+    return sv_search_value(grammar, kind, value);
+}
+
+const sv_name_row *sv_find_name(const sv_grammar *grammar, uint32_t kind, const char *text,
+                                size_t length);
+/* These give an index into the kinds, or SV_NONE. */
+uint32_t sv_find_kind(const sv_grammar *grammar, const char *name);
+uint32_t sv_find_set(const sv_grammar *grammar, const char *import_name, size_t length);
+const sv_vendor_row *sv_find_vendor(const sv_grammar *grammar, uint32_t number);
+/* Whether the grammar names every set bit of a mask. */
+bool sv_mask_is_known(const sv_grammar *grammar, uint32_t kind, uint32_t mask);
+
+/* Whether every index in the tables is in range. The rest of the core relies on that. */
+bool sv_grammar_is_sound(const sv_grammar *grammar);
+
+#endif

@@ -1,0 +1,102 @@
+/* The one operand walker. Decoding, printing, def-use and renumbering all go through it. */
+#ifndef SV_OPERANDS_H
+#define SV_OPERANDS_H
+
+#include "pattern.h"
+
+typedef struct {
+    uint32_t form, kind; /* for an EXT_OPCODE, the kind is its set, or zero */
+    uint32_t at, words;  /* within the instruction */
+    uint32_t value;      /* the first word */
+    bool known;          /* false for a value or word that the grammar can't account for */
+    union {
+        const sv_entry_row *entry; /* VALUE_ENUM, EXT_OPCODE, SPEC_OPCODE; may be NULL */
+        sv_number_format format;   /* FLOAT, NUMBER, CASE */
+        size_t length;             /* STRING */
+    };
+} sv_operand;
+
+typedef struct {
+    const sv_module *module;
+    sv_instruction instruction;
+    uint32_t at;
+    uint32_t horizon; /* definitions from this instruction number on are not seen */
+    bool failed;
+    /* Set once an operand depended on other instructions, which needs a mapped module. */
+    bool used_definitions;
+    sv_error *error;
+    sv_pattern pattern;
+} sv_walker;
+
+SV_INLINE void sv_walk_begin(sv_walker *walker, const sv_module *module, sv_instruction instruction,
+                             sv_error *error) {
+    walker->module = module;
+    walker->instruction = instruction;
+    walker->at = 1;
+    walker->horizon = SV_NONE;
+    walker->failed = walker->used_definitions = false;
+    walker->error = error;
+    sv_pattern_begin(&walker->pattern, module->grammar,
+                     sv_opcode_entry(module->grammar, instruction.opcode));
+}
+
+bool sv_walk_missing(sv_walker *walker, const sv_operand_row *row);
+bool sv_walk_complex(sv_walker *walker, const sv_operand_row *row, sv_operand *operand);
+
+/* False at the end, and at a fault, which sets `failed`. */
+SV_INLINE bool sv_walk(sv_walker *walker, sv_operand *operand) {
+    uint32_t at = walker->at;
+    if (at >= walker->instruction.count) {
+        const sv_operand_row *missing = sv_pattern_finish(&walker->pattern);
+        return SV_UNLIKELY(missing != NULL) && sv_walk_missing(walker, missing);
+    }
+    const sv_operand_row *row = sv_pattern_take(&walker->pattern);
+    operand->at = at;
+    operand->words = 1;
+    operand->value = sv_load(walker->instruction.bytes, at);
+    operand->known = row != NULL;
+    operand->form = row ? row->form : SV_FORM_UNKNOWN;
+    operand->kind = row ? row->kind : 0;
+    walker->at = at + 1;
+    return row == NULL || row->form <= SV_FORM_INTEGER || sv_walk_complex(walker, row, operand);
+}
+
+/* Whether the entry's id_mask and tail describe every word, so that no walk is needed. */
+SV_INLINE bool sv_is_simple(const sv_entry_row *entry, uint32_t count) {
+    return entry != NULL && (count == entry->fixed_words ||
+                             (count > entry->fixed_words && entry->tail != SV_TAIL_OTHER));
+}
+
+/* Gets each word that is an id, with SV_FORM_RESULT_ID or SV_FORM_ID, and each word that might
+ * be one, with SV_FORM_UNKNOWN. */
+typedef void (*sv_id_visitor)(void *context, uint32_t at, uint32_t id, uint32_t form);
+
+SV_INLINE bool sv_visit_ids(const sv_module *module, sv_instruction instruction,
+                            sv_id_visitor visit, void *context, sv_error *error) {
+    const sv_entry_row *entry = sv_opcode_entry(module->grammar, instruction.opcode);
+    if (sv_is_simple(entry, instruction.count)) {
+        uint32_t result = sv_result_word(module->grammar, instruction);
+        for (uint32_t mask = entry->id_mask; mask != 0; mask &= mask - 1) {
+            uint32_t at = sv_lowest_bit(mask);
+            visit(context, at, sv_load(instruction.bytes, at),
+                  at == result ? SV_FORM_RESULT_ID : SV_FORM_ID);
+        }
+        for (uint32_t at = entry->fixed_words; at < instruction.count && entry->tail == SV_TAIL_IDS;
+             at++)
+            visit(context, at, sv_load(instruction.bytes, at), SV_FORM_ID);
+        return true;
+    }
+    sv_walker walker;
+    sv_walk_begin(&walker, module, instruction, error);
+    for (sv_operand operand; sv_walk(&walker, &operand);) {
+        if (operand.form <= SV_FORM_ID || operand.form == SV_FORM_UNKNOWN)
+            visit(context, operand.at, operand.value,
+                  operand.form == SV_FORM_TYPE_ID ? SV_FORM_ID : operand.form);
+    }
+    return !walker.failed;
+}
+
+/* Whether the instruction is well-formed and the grammar accounts for all of it. */
+bool sv_is_understood(const sv_module *module, sv_instruction instruction, uint32_t horizon);
+
+#endif

@@ -1,0 +1,66 @@
+/* Which operand the grammar expects next. The walker and both encoders step through this. */
+#ifndef SV_PATTERN_H
+#define SV_PATTERN_H
+
+#include "numbers.h"
+
+#define SV_PATTERN_DEPTH 8u
+
+/* A list of operands to return to, after the parameters of a mask's remaining bits. */
+typedef struct {
+    const sv_operand_row *next, *end;
+    uint32_t mask, mask_kind;
+} sv_pattern_frame;
+
+typedef struct {
+    const sv_grammar *grammar;
+    const sv_operand_row *next, *end;
+    uint32_t depth;
+    sv_pattern_frame stack[SV_PATTERN_DEPTH];
+} sv_pattern;
+
+/* Expects the operands of an instruction, or none if `entry` is NULL. */
+SV_INLINE void sv_pattern_begin(sv_pattern *pattern, const sv_grammar *grammar,
+                                const sv_entry_row *entry) {
+    pattern->grammar = grammar;
+    pattern->next = grammar->operands + (entry ? entry->operands : 0);
+    pattern->end = pattern->next + (entry ? entry->operand_count : 0);
+    pattern->depth = 0;
+}
+
+bool sv_pattern_resume(sv_pattern *pattern);
+const sv_operand_row *sv_pattern_open_pair(sv_pattern *pattern, const sv_operand_row *pair);
+const sv_operand_row *sv_pattern_search_required(sv_pattern *pattern);
+
+/* The operand that is present next, or NULL if the grammar has no more. Never a pair. */
+SV_INLINE const sv_operand_row *sv_pattern_take(sv_pattern *pattern) {
+    if (pattern->next == pattern->end && (pattern->depth == 0 || !sv_pattern_resume(pattern)))
+        return NULL;
+    const sv_operand_row *row = pattern->next;
+    pattern->next += row->quantifier != SV_QUANTIFIER_MANY;
+    return SV_UNLIKELY(row->form == SV_FORM_PAIR) ? sv_pattern_open_pair(pattern, row) : row;
+}
+
+/* Ends the pattern, and gives the first required operand that is left, or NULL. */
+SV_INLINE const sv_operand_row *sv_pattern_finish(sv_pattern *pattern) {
+    return pattern->next == pattern->end && pattern->depth == 0
+               ? NULL
+               : sv_pattern_search_required(pattern);
+}
+
+/* Each of these adds what an operand's value brings with it, and says whether the grammar knows
+ * the value. If it doesn't, and more could follow, the pattern ends. */
+bool sv_pattern_enumerant(sv_pattern *pattern, uint32_t kind, const sv_entry_row *entry);
+bool sv_pattern_mask(sv_pattern *pattern, uint32_t kind, uint32_t mask);
+bool sv_pattern_inner_opcode(sv_pattern *pattern, const sv_entry_row *entry);
+bool sv_pattern_extended(sv_pattern *pattern, uint32_t import, const sv_entry_row *entry);
+
+/* The SV_IMPORT bits of an id, or zero. */
+uint32_t sv_import_bits(const sv_module *module, uint32_t id, uint32_t horizon);
+/* The format of a NUMBER or CASE operand; `first` is its instruction's first operand. */
+sv_number_format sv_operand_format(const sv_module *module, uint32_t form, uint32_t first,
+                                   uint32_t horizon);
+/* The operand's name for messages: its own, or its kind's. */
+const char *sv_operand_label(const sv_grammar *grammar, const sv_operand_row *row);
+
+#endif

@@ -1,0 +1,35 @@
+/* A module that grows at its end, and can be read like any other while it does. */
+#ifndef SV_WRITER_H
+#define SV_WRITER_H
+
+#include "reader.h"
+
+typedef struct {
+    sv_module module; /* read it through sv_writer_view */
+    sv_buffer words, starts;
+} sv_writer;
+
+/* Starts with a header that holds the magic number and zeros. */
+bool sv_writer_init(sv_writer *writer, const sv_grammar *grammar, uint32_t dense_ids,
+                    sv_error *error);
+void sv_writer_free(sv_writer *writer);
+/* Makes one instruction of the words pushed since the last; there is at least one. */
+bool sv_writer_commit(sv_writer *writer, sv_error *error);
+
+/* Valid until the next push. */
+SV_INLINE sv_module *sv_writer_view(sv_writer *writer) {
+    writer->module.bytes = (const uint8_t *)writer->words.data;
+    writer->module.size = writer->words.size;
+    writer->module.starts = sv_items(&writer->starts);
+    return &writer->module;
+}
+
+/* Ends a string whose bytes were just appended: a zero byte, and padding to a whole word. */
+SV_INLINE void sv_end_string(sv_buffer *words) { sv_append(words, "\0\0\0", 4 - words->size % 4); }
+
+SV_INLINE void sv_push_number(sv_buffer *words, uint64_t bits, uint32_t width) {
+    sv_push(words, (uint32_t)bits);
+    if (width > 32) sv_push(words, (uint32_t)(bits >> 32));
+}
+
+#endif
