@@ -1,0 +1,33 @@
+"""Builds the C extension. Everything else is in pyproject.toml."""
+
+import os
+import sys
+import sysconfig
+from pathlib import Path
+
+from setuptools import Extension, setup
+
+SOURCE = Path("src/_spirv")
+# The stable ABI doesn't cover free-threaded builds.
+abi3 = not sysconfig.get_config_var("Py_GIL_DISABLED")
+compile_flags = ["/std:c11"] if sys.platform == "win32" else ["-std=c11", "-fvisibility=hidden"]
+link_flags = []
+if sanitizers := os.environ.get("SPIRV_SANITIZE"):
+    link_flags = [f"-fsanitize={sanitizers}", "-fno-sanitize-recover=all"]
+    compile_flags += [*link_flags, "-O1", "-g", "-fno-omit-frame-pointer", "-fno-wrapv"]
+
+setup(
+    ext_modules=[
+        Extension(
+            "spirv._spirv",
+            sources=sorted(path.as_posix() for path in SOURCE.glob("*/*.c")),
+            depends=sorted(path.as_posix() for path in SOURCE.glob("*/*.h")),
+            define_macros=[("Py_LIMITED_API", "0x030B0000")] if abi3 else [],
+            py_limited_api=abi3,
+            extra_compile_args=compile_flags,
+            extra_link_args=link_flags,
+            libraries=[] if sys.platform == "win32" else ["m"],
+        )
+    ],
+    options={"bdist_wheel": {"py_limited_api": "cp311"}} if abi3 else {},
+)

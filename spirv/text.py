@@ -1,0 +1,179 @@
+"""disassemble and assemble, in Khronos's syntax and in glslang's."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Literal
+
+from . import _spirv, files
+from ._spirv import AssemblyError, Error
+from .loading import Source, load
+from .module import Module
+
+if TYPE_CHECKING:
+    from .grammar import Grammar
+
+Style = Literal["khronos", "glslang"]
+Header = tuple[int, int, int | None, int]
+
+# The SPIR-V 1.x that each target environment stands for.
+TARGET_ENVIRONMENTS = {
+    **{f"spv1.{minor}": minor for minor in range(7)},
+    **{f"vulkan1.{n}": minor for n, minor in enumerate((0, 3, 5, 6, 6))},
+    "vulkan1.1spv1.4": 4,
+    **{
+        f"opencl{version}{profile}": 2 if version == "2.2" else 0
+        for version in ("1.2", "2.0", "2.1", "2.2")
+        for profile in ("", "embedded")
+    },
+    **{f"opengl4.{n}": 0 for n in (0, 1, 2, 3, 5)},
+}
+_LEADING_COMMENTS = re.compile(r"(?:\s++|;[^\n]*+)*+")
+_VERSION = re.compile(r"^[ \t]*+; Version: ([0-9]{1,3})\.([0-9]{1,3})\b(?: \(0x(\w{8})\))?", re.M)
+
+
+def disassemble(
+    source: Source,
+    style: Style = "khronos",
+    raw_ids: bool = False,
+    header: bool = True,
+    indent: bool = True,
+    offsets: bool = False,
+    comments: bool = False,
+    nested_indent: bool = False,
+    reorder_blocks: bool = False,
+    color: bool = False,
+    *,
+    grammar: Grammar | None = None,
+) -> str:
+    """A module's text, as spirv-dis prints it or, with style="glslang", as `glslang -H` does.
+
+    The options are those of spirv-dis. Of them, glslang's listing has only `header`.
+    """
+    flags = (raw_ids, header, indent, offsets, comments, nested_indent, reorder_blocks, color)
+    options = sum([1 << bit for bit, flag in enumerate(flags) if flag])
+    module = load(source, grammar=grammar)._source
+    if style == "khronos":
+        return module.print(options)
+    _check_style(style)
+    if raw_ids or not indent or any(flags[3:]):
+        raise Error('style="glslang" takes no option but header')
+    return module.listing(options)
+
+
+def assemble(
+    text: str | bytes,
+    style: Style = "khronos",
+    preserve_ids: bool = False,
+    preserve_header: bool = False,
+    target_env: str | None = None,
+    *,
+    grammar: Grammar | None = None,
+) -> Module:
+    """The module that a text spells, as spirv-as assembles it, or from a glslang listing.
+
+    `preserve_ids` keeps numeric ids. `preserve_header` takes the generator, bound and schema from
+    the leading comments. `target_env`, such as "vulkan1.3", sets the version. A listing always
+    keeps its ids and its header.
+    """
+    binary = assemble_words(text, style, preserve_ids, preserve_header, target_env, grammar)
+    return Module(binary, grammar=grammar)
+
+
+def assemble_words(
+    text: str | bytes,
+    style: Style,
+    preserve_ids: bool,
+    preserve_header: bool,
+    target_env: str | None,
+    grammar: Grammar | None,
+) -> bytes:
+    """The bytes, which raw words may have made malformed on purpose."""
+    text = text.removeprefix("\ufeff") if isinstance(text, str) else files.decode(bytes(text))
+    if "\0" in text[:4]:
+        raise _error_in(text, 0, "this is UTF-16 text or a binary: save text as UTF-8")
+    _check_style(style)
+    if style == "glslang":
+        from .listing import read_listing
+
+        if target_env is not None:
+            raise Error('style="glslang" takes no target_env: a listing states its version')
+        return read_listing(text, grammar)
+    header = _header(text, preserve_header, target_env, grammar)
+    data = text if text.isascii() else files.encode(text)
+    try:
+        return _spirv.assemble(data, grammar, header, preserve_ids, preserve_header)
+    except AssemblyError as error:
+        raise _located(error, text, grammar) from None
+
+
+def _check_style(style: str) -> None:
+    if style not in ("khronos", "glslang"):
+        raise Error(f'style is "khronos" or "glslang", not {style!r}')
+
+
+def _error_in(text: str, position: int, cause: str) -> AssemblyError:
+    from .text_errors import error_in
+
+    return error_in(text, position, cause)
+
+
+def _located(error: AssemblyError, text: str, grammar: Grammar | None) -> AssemblyError:
+    from .grammar import Grammar
+    from .text_errors import suggestion
+
+    facts, cause = vars(error), str(error)
+    before = files.encode(text)[: facts["_offset"]].decode("utf-8", "surrogateescape")
+    if facts["_name_length"]:
+        kind = list((grammar or Grammar.default())._model.kinds.values())[facts["_kind"]]
+        word = text[len(before) : len(before) + facts["_name_length"]]
+        cause += suggestion(word, (name for name, _ in kind.names()))
+    return _error_in(text, len(before), cause)
+
+
+def _header(text: str, preserve: bool, target_env: str | None, grammar: Grammar | None) -> Header:
+    tables = getattr(grammar, "_tables", _spirv.builtin)
+    comments = next(_LEADING_COMMENTS.finditer(text))[0]
+    version = tables.version
+    if target_env is not None:
+        if target_env not in TARGET_ENVIRONMENTS:
+            raise Error(
+                f"target_env is one of {', '.join(TARGET_ENVIRONMENTS)}; not {target_env!r}"
+            )
+        version = 0x10000 | TARGET_ENVIRONMENTS[target_env] << 8
+    elif found := _VERSION.search(comments):
+        stated = (int(found[1]) & 0xFF) << 16 | (int(found[2]) & 0xFF) << 8
+        if preserve and found[3] and re.fullmatch("[0-9a-f]+", found[3]):
+            version = int(found[3], 16)
+        elif preserve or 0x10000 <= stated <= version:
+            version = stated
+    if not preserve:
+        return version, 0, None, 0
+    bound, schema = (_header_number(comments, field) for field in ("Bound", "Schema"))
+    return version, _generator(comments, tables), bound, schema or 0
+
+
+def _header_field(comments: str, field: str) -> re.Match[str] | None:
+    return re.search(rf"^[ \t]*+;[ \t]*+{field}:[ \t]*+([^\r\n]*)", comments, re.MULTILINE)
+
+
+def _header_number(comments: str, field: str) -> int | None:
+    found = _header_field(comments, field)
+    if found is None:
+        return None
+    if not re.fullmatch(r"[0-9]{1,10}\s*", found[1]) or int(found[1]) >> 32:
+        raise _error_in(comments, found.start(1), f"the {field} must be a 32-bit number")
+    return int(found[1])
+
+
+def _generator(comments: str, tables: _spirv.Tables) -> int:
+    found = _header_field(comments, "Generator")
+    if found is None:
+        return 0
+    name, _, version = " ".join(found[1].split()).rpartition(";")
+    numbered = re.search(r"\(([0-9]{1,5})\)$", name)
+    number = int(numbered[1]) if numbered else tables.vendor_number(name.strip())
+    if number is None or not re.fullmatch(" ?[0-9]{1,5}", version) or (number | int(version)) >> 16:
+        cause = "unknown generator: write its number and version, as in 'Unknown(40); 1'"
+        raise _error_in(comments, found.start(1), cause)
+    return number << 16 | int(version)

@@ -1,0 +1,243 @@
+/* Source's methods that answer for one id or one function. */
+#include "source.h"
+
+#include "../core/blocks.h"
+#include "../core/index.h"
+#include "../core/resources.h"
+#include "../core/usage.h"
+
+/* The mapped module, with the argument as a word. */
+static const sv_module *begin(sv_source *self, PyObject *argument, uint32_t *word) {
+    return sv_to_word(argument, word) ? sv_mapped(self) : NULL;
+}
+
+/* The same for an argument that is the number of an instruction. */
+static const sv_module *begin_at(sv_source *self, PyObject *argument, uint32_t *number) {
+    const sv_module *module = begin(self, argument, number);
+    if (module == NULL || *number < module->count) return module;
+    PyErr_Format(self->state->objects[SV_ERROR], "there is no instruction %u", *number);
+    return NULL;
+}
+
+PyObject *sv_source_number_of(sv_source *self, PyObject *argument) {
+    uint32_t offset;
+    const sv_module *module = begin(self, argument, &offset);
+    if (module == NULL) return NULL;
+    uint32_t number = sv_number_of_word(module, offset / 4);
+    return sv_optional(number < module->count && module->starts[number] == offset / 4 ? number
+                                                                                      : SV_NONE);
+}
+
+PyObject *sv_source_definition(sv_source *self, PyObject *argument) {
+    uint32_t id;
+    const sv_module *module = begin(self, argument, &id);
+    if (module == NULL) return NULL;
+    sv_instruction definition = sv_definition(module, id);
+    return definition.count ? sv_instruction_new(self, definition) : Py_NewRef(Py_None);
+}
+
+PyObject *sv_source_words_of(sv_source *self, PyObject *argument) {
+    uint32_t id;
+    const sv_module *module = begin(self, argument, &id);
+    if (module == NULL) return NULL;
+    sv_instruction definition = sv_definition(module, id);
+    PyObject *words = PyTuple_New(definition.count);
+    bool ok = words != NULL;
+    for (uint32_t at = 0; ok && at < definition.count; at++) {
+        PyObject *word = PyLong_FromUnsignedLong(at ? sv_word(definition, at) : definition.opcode);
+        ok = word != NULL && PyTuple_SetItem(words, at, word) == 0;
+    }
+    return sv_keep_if(ok, words);
+}
+
+PyObject *sv_source_users(sv_source *self, PyObject *argument) {
+    uint32_t id;
+    const sv_module *module = begin(self, argument, &id);
+    const sv_index *index = module ? sv_source_part(self, SV_PART_INDEX) : NULL;
+    if (index == NULL) return NULL;
+    sv_buffer numbers = {0};
+    sv_index_users(index, module, id, &numbers);
+    PyObject *list = numbers.failed ? PyErr_NoMemory() : PyList_New(0);
+    bool ok = list != NULL;
+    while (ok && numbers.size > 0)
+        ok = sv_list_add(list,
+                         sv_instruction_new(self, sv_instruction_at(module, sv_pop(&numbers))));
+    sv_buffer_free(&numbers);
+    return sv_keep_if(ok, list);
+}
+
+/* The dict under a key, made if need be. Steals the key, and lends the result. */
+static PyObject *inner_dict(PyObject *outer, PyObject *key_item) {
+    PyObject *inner = key_item ? PyDict_GetItemWithError(outer, key_item) : NULL;
+    if (inner != NULL || PyErr_Occurred()) {
+        Py_XDECREF(key_item);
+        return inner;
+    }
+    inner = PyDict_New();
+    return sv_dict_put(outer, key_item, inner) ? inner : NULL;
+}
+
+/* The first name wins. A repeated decoration's operands follow each other in a list. */
+static bool add_note(PyObject *notes, PyObject *operands, bool is_name) {
+    if (PyTuple_Size(operands) == 0) return true;
+    PyObject *key = is_name ? Py_None : PyTuple_GetItem(operands, 0);
+    PyObject *known = PyDict_GetItemWithError(notes, key);
+    if (known == NULL && PyErr_Occurred()) return false;
+    if (is_name)
+        return known != NULL || PyDict_SetItem(notes, key, PyTuple_GetItem(operands, 0)) == 0;
+    PyObject *rest = PyTuple_GetSlice(operands, 1, PY_SSIZE_T_MAX);
+    if (known == NULL || rest == NULL) return sv_dict_put(notes, Py_NewRef(key), rest);
+    PyObject *list = PyList_Check(known) ? Py_NewRef(known) : PySequence_List(known);
+    bool ok = list != NULL && PyList_SetSlice(list, PY_SSIZE_T_MAX, PY_SSIZE_T_MAX, rest) == 0;
+    Py_DECREF(rest);
+    return sv_dict_put(notes, Py_NewRef(key), sv_keep_if(ok, list));
+}
+
+PyObject *sv_source_notes(sv_source *self, PyObject *argument) {
+    uint32_t id;
+    const sv_module *module = begin(self, argument, &id);
+    const sv_notes *notes = module ? sv_source_part(self, SV_PART_NOTES) : NULL;
+    PyObject *by_member = notes ? PyDict_New() : NULL;
+    if (by_member == NULL) return NULL;
+    bool ok = true;
+    sv_note note;
+    for (sv_note_cursor cursor = sv_notes_of(notes, module, id);
+         ok && sv_next_note(&cursor, &note);) {
+        sv_instruction instruction = sv_instruction_at(module, note.number);
+        PyObject *own = inner_dict(by_member, sv_optional(note.member));
+        PyObject *operands = own ? sv_decode(self->tables, module, instruction, note.at) : NULL;
+        ok = operands != NULL && add_note(own, operands, sv_is_naming(instruction.opcode));
+        Py_XDECREF(operands);
+    }
+    return sv_keep_if(ok, by_member);
+}
+
+static PyObject *name_in(const sv_module *module, uint32_t number) {
+    size_t length = 0;
+    const char *text =
+        number == SV_NONE ? NULL : sv_string_at(sv_instruction_at(module, number), 2, &length);
+    return sv_text(text, length);
+}
+
+static PyObject *resource_row(sv_source *self, const sv_module *module,
+                              const sv_resource *resource) {
+    const uint32_t numbers[] = {
+        resource->storage_class,   resource->type, resource->set, resource->binding,
+        resource->descriptor_type, resource->count};
+    const size_t width = SV_COUNT(numbers) + 3;
+    PyObject *row = PyTuple_New((Py_ssize_t)width);
+    bool ok = row != NULL;
+    for (size_t at = 0; ok && at < width; at++) {
+        PyObject *item = at == 0   ? sv_id(self->state, resource->id)
+                         : at <= 2 ? name_in(module, at == 1 ? resource->name : resource->type_name)
+                                   : sv_optional(numbers[at - 3]);
+        ok = item != NULL && PyTuple_SetItem(row, (Py_ssize_t)at, item) == 0;
+    }
+    return sv_keep_if(ok, row);
+}
+
+PyObject *sv_resource_rows(sv_source *self, bool descriptors_only) {
+    const sv_module *module = sv_mapped(self);
+    const sv_notes *notes = module ? sv_source_part(self, SV_PART_NOTES) : NULL;
+    if (notes == NULL) return NULL;
+    sv_buffer found = {0};
+    sv_error error;
+    PyObject *rows = sv_find_resources(module, notes, &found, &error)
+                         ? PyList_New(0)
+                         : sv_raise(self->state, &error);
+    bool ok = rows != NULL;
+    for (size_t at = 0; ok && at < found.size / sizeof(sv_resource); at++) {
+        const sv_resource *resource = (const sv_resource *)(void *)found.data + at;
+        if (!descriptors_only || resource->descriptor_type != SV_NONE)
+            ok = sv_list_add(rows, resource_row(self, module, resource));
+    }
+    sv_buffer_free(&found);
+    return sv_keep_if(ok, rows);
+}
+
+PyObject *sv_source_resources(sv_source *self, PyObject *Py_UNUSED(argument)) {
+    return sv_resource_rows(self, false);
+}
+
+static bool fill_usage(PyObject *roots, const sv_buffer *memory) {
+    const sv_usage_node *nodes = (const sv_usage_node *)(void *)memory->data;
+    size_t count = memory->size / sizeof *nodes;
+    PyObject **dicts = (PyObject **)calloc(count + 1, sizeof(PyObject *));
+    bool ok = dicts != NULL || PyErr_NoMemory();
+    for (size_t at = 0; ok && dicts != NULL && at < count; at++) {
+        dicts[at] = inner_dict(nodes[at].parent == SV_NONE ? roots : dicts[nodes[at].parent],
+                               PyLong_FromUnsignedLong(nodes[at].key));
+        ok = dicts[at] != NULL &&
+             (!nodes[at].whole || PyDict_SetItem(dicts[at], Py_None, Py_None) == 0);
+    }
+    free((void *)dicts);
+    return ok;
+}
+
+PyObject *sv_source_usage(sv_source *self, PyObject *argument) {
+    const sv_module *module = sv_mapped(self);
+    Py_ssize_t count = module ? PyTuple_Size(argument) : -1;
+    if (count < 0) return NULL;
+    sv_buffer functions = {0}, nodes = {0};
+    bool ok = true;
+    for (Py_ssize_t at = 0; ok && at < count; at++) {
+        uint32_t id = 0;
+        ok = sv_to_word(PyTuple_GetItem(argument, at), &id);
+        sv_push(&functions, id);
+    }
+    sv_error error;
+    PyObject *roots = !ok ? NULL
+                      : sv_find_usage(module, &functions, &nodes, &error)
+                          ? PyDict_New()
+                          : sv_raise(self->state, &error);
+    ok = roots != NULL && fill_usage(roots, &nodes);
+    sv_buffer_free(&functions);
+    sv_buffer_free(&nodes);
+    return sv_keep_if(ok, roots);
+}
+
+PyObject *sv_source_callees(sv_source *self, PyObject *argument) {
+    uint32_t number;
+    const sv_module *module = begin_at(self, argument, &number);
+    if (module == NULL) return NULL;
+    sv_buffer ids = {0};
+    sv_error error;
+    if (sv_find_callees(module, number, &ids, &error)) return sv_take_rows(&ids, 1);
+    sv_buffer_free(&ids);
+    return sv_raise(self->state, &error);
+}
+
+PyObject *sv_source_blocks(sv_source *self, PyObject *argument) {
+    uint32_t number;
+    const sv_module *module = begin_at(self, argument, &number);
+    if (module == NULL) return NULL;
+    sv_blocks function;
+    sv_error error;
+    bool ok = sv_blocks_read(&function, module, number, true, &error);
+    uint32_t *dominators = calloc((size_t)function.count * 2 + 1, sizeof *dominators);
+    ok = ok &&
+         (dominators ? sv_blocks_analyse(&function, dominators, dominators + function.count, &error)
+                     : sv_no_memory(&error));
+    sv_buffer rows = {0};
+    for (uint32_t at = 0; ok && at < function.count; at++) {
+        const sv_block *block = &function.blocks[at];
+        const uint32_t row[] = {block->first,
+                                block->end,
+                                block->terminator,
+                                block->merge,
+                                block->continue_target,
+                                dominators[at],
+                                dominators[function.count + at],
+                                block->edges,
+                                block->edge_count};
+        sv_append(&rows, row, sizeof row);
+    }
+    PyObject *blocks = ok ? sv_take_rows(&rows, 9) : sv_raise(self->state, &error);
+    PyObject *edges = blocks ? sv_take_rows(&function.edge_memory, 1) : NULL;
+    PyObject *result = edges ? PyTuple_Pack(2, blocks, edges) : NULL;
+    Py_XDECREF(blocks);
+    Py_XDECREF(edges);
+    free(dominators);
+    sv_blocks_free(&function);
+    return result;
+}

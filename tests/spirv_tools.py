@@ -1,0 +1,77 @@
+"""libSPIRV-Tools in process, through ctypes."""
+
+import ctypes as c
+import functools
+import re
+from pathlib import Path
+
+import reference
+
+FRIENDLY_NAMES, INDENT = 0x40, 0x08
+
+
+class Operand(c.Structure):
+    _fields_ = (
+        *(("offset", c.c_uint16), ("words", c.c_uint16), ("type", c.c_int)),
+        *(("number_kind", c.c_int), ("width", c.c_uint32), ("encoding", c.c_int)),
+    )
+
+
+class Parsed(c.Structure):
+    _fields_ = (
+        *(("words", c.POINTER(c.c_uint32)), ("count", c.c_uint16), ("opcode", c.c_uint16)),
+        *(("set", c.c_int), ("type_id", c.c_uint32), ("result_id", c.c_uint32)),
+        *(("operands", c.POINTER(Operand)), ("operand_count", c.c_uint16)),
+    )
+
+
+class Span(c.Structure):
+    _fields_ = (("data", c.c_void_p), ("size", c.c_size_t))
+
+
+CALLBACK = c.CFUNCTYPE(c.c_int, c.c_void_p, c.POINTER(Parsed))
+
+
+@functools.cache
+def _tools():
+    library = reference.library("libSPIRV-Tools-shared.so")
+    environment = c.c_int()
+    library.spvParseTargetEnv(b"spv1.6", c.byref(environment))
+    library.spvContextCreate.restype = c.c_void_p
+    return library, c.c_void_p(library.spvContextCreate(environment))
+
+
+@functools.cache
+def operand_types():
+    """The names of spv_operand_type_t, by value."""
+    prefix = Path(reference.tool("spirv-dis")).resolve().parent.parent
+    header = (prefix / "include/spirv-tools/libspirv.h").read_text()
+    return re.findall(r"^  SPV_OPERAND_TYPE_(\w+)(?: = 0)?,", header, re.MULTILINE)
+
+
+def parse(binary, on_instruction=None):
+    """Whether spvBinaryParse accepts the binary."""
+    library, context = _tools()
+    callback = on_instruction and CALLBACK(lambda _, parsed: on_instruction(parsed[0]) or 0)
+    words = c.c_size_t(len(binary) // 4)
+    return library.spvBinaryParse(context, None, binary, words, None, callback, None) == 0
+
+
+def to_text(binary, options=FRIENDLY_NAMES | INDENT):
+    library, context = _tools()
+    text, words = c.POINTER(Span)(), c.c_size_t(len(binary) // 4)
+    if library.spvBinaryToText(context, binary, words, options, c.byref(text), None):
+        return None
+    result = c.string_at(text[0].data, text[0].size)
+    library.spvTextDestroy(text)
+    return result
+
+
+def to_binary(text):
+    library, context = _tools()
+    binary = c.POINTER(Span)()
+    if library.spvTextToBinary(context, text, c.c_size_t(len(text)), c.byref(binary), None):
+        return None
+    result = c.string_at(binary[0].data, binary[0].size * 4)
+    library.spvBinaryDestroy(binary)
+    return result
