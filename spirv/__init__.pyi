@@ -36,7 +36,7 @@ from .reflection import EntryPoint as EntryPoint
 from .reflection import PushConstant as PushConstant
 from .reflection import Reflection as Reflection
 from .reflection import SpecConstant as SpecConstant
-from .reflection import reflect as reflect
+from .reflector import reflect as reflect
 from .requirements import Requirement as Requirement
 from .requirements import Requirements as Requirements
 from .scanning import Scan as Scan

@@ -206,9 +206,9 @@ class Module(ModuleBase, Displayable):
         return find_requirements(self)
 
     @property
-    def functions(self) -> Sequence[Function]:
+    def functions(self) -> list[Function]:
         """The functions, in module order."""
-        return self.call_graph.functions
+        return list(self.call_graph.functions)
 
     @property
     def call_graph(self) -> CallGraph:

@@ -1,0 +1,112 @@
+"""What a host program must know to use a shader: the results of `reflect`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from . import reflection_json
+from ._spirv import Id
+from .datatypes import ImageInfo, Type
+from .interface import InterfaceVariable
+from .layout import Layout
+from .showing import Displayable
+from .vulkan import DescriptorType
+
+
+@dataclass(slots=True)
+class Binding(Layout):
+    """A descriptor. `type` includes any arrays, while `size` and `members` are one buffer's.
+
+    `name` is the variable's and `type_name` its block's; either may be empty. `count` is None if
+    unbounded, and `set` and `binding` are None if undecorated.
+    """
+
+    id: Id
+    name: str
+    type_name: str
+    set: int | None
+    binding: int | None
+    descriptor_type: DescriptorType
+    count: int | None
+    used: bool
+    read_only: bool
+    write_only: bool
+    image: ImageInfo | None
+    input_attachment_index: int | None
+
+
+@dataclass(slots=True)
+class PushConstant(Layout):
+    """A push-constant block. `offset` and `size` are its VkPushConstantRange."""
+
+    id: Id
+    name: str
+    type_name: str
+    offset: int
+    used: bool
+
+
+@dataclass(slots=True)
+class SpecConstant:
+    """A specialization constant. `spec_id` is the number that a host sets it by."""
+
+    id: Id
+    name: str
+    spec_id: int
+    type: Type
+    default: bool | int | float
+
+
+@dataclass(slots=True)
+class Argument:
+    """An argument of an OpenCL kernel."""
+
+    id: Id
+    name: str
+    type: Type
+
+
+@dataclass(slots=True)
+class EntryPoint(Displayable):
+    """An entry point, with the bindings and push constants that it uses.
+
+    `stage` is an ExecutionModel, and `execution_modes` maps each ExecutionMode to its operands.
+    `workgroup_size_spec_ids` gives the SpecId that sets each dimension, or None.
+    """
+
+    id: Id
+    name: str
+    stage: int
+    execution_modes: dict[int, tuple[Any, ...]]
+    workgroup_size: tuple[int, ...] | None
+    workgroup_size_spec_ids: tuple[int | None, ...] | None
+    bindings: list[Binding]
+    push_constants: list[PushConstant]
+    inputs: list[InterfaceVariable]
+    outputs: list[InterfaceVariable]
+    arguments: list[Argument]
+
+
+@dataclass(slots=True)
+class Reflection(Displayable):
+    """All that a module declares. `used` says whether any entry point uses it.
+
+    Bindings are in order of set and binding. `inputs` and `outputs` are those of all entry points.
+    """
+
+    entry_points: list[EntryPoint]
+    bindings: list[Binding]
+    push_constants: list[PushConstant]
+    spec_constants: list[SpecConstant]
+    inputs: list[InterfaceVariable]
+    outputs: list[InterfaceVariable]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data for JSON, in the schema of docs/reflection.md."""
+        return reflection_json.to_dict(self)
+
+    def __repr__(self) -> str:
+        from .summary import describe_reflection
+
+        return describe_reflection(self)
