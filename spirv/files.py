@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from typing_extensions import Buffer
 
 MAX_SIZE = 1 << 30
+_SCAN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 _TOO_LARGE = "the input is larger than the limit of 1 GiB"
 
 
@@ -22,6 +23,21 @@ def read_path(path: str | os.PathLike[str]) -> bytes:
         if status.st_size > MAX_SIZE:
             raise Error(_TOO_LARGE)
         return file.readall() if stat.S_ISREG(status.st_mode) else read_stream(file.read)
+
+
+def read_regular_file(path: str) -> bytes:
+    """For scans: in few system calls, and without waiting on a pipe that has a module's name."""
+    descriptor = os.open(path, _SCAN_FLAGS)
+    try:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
+            raise Error("not a regular file")
+        if status.st_size > MAX_SIZE:
+            raise Error(_TOO_LARGE)
+        data = os.read(descriptor, status.st_size)
+    finally:
+        os.close(descriptor)
+    return data if len(data) == status.st_size else read_path(path)
 
 
 def read_stream(read: Callable[[int], bytes | str]) -> bytes:

@@ -154,21 +154,58 @@ static PyObject *unknown_use(draft_object *self, PyObject *argument) {
     return sv_to_word(argument, &id) ? sv_optional(sv_draft_unknown_use(&self->draft, id)) : NULL;
 }
 
+/* Whether it has the decoration, or applies a group that might. */
+static bool concerns(sv_instruction note, uint32_t decoration) {
+    switch (note.opcode) {
+    case SV_OpGroupDecorate:
+    case SV_OpGroupMemberDecorate: return true;
+    case SV_OpDecorate:
+    case SV_OpDecorateId:
+    case SV_OpDecorateString: return sv_word(note, 2) == decoration;
+    case SV_OpMemberDecorate:
+    case SV_OpMemberDecorateIdEXT:
+    case SV_OpMemberDecorateString: return sv_word(note, 3) == decoration;
+    default: return false;
+    }
+}
+
+static PyObject *list_section(const sv_draft *draft, uint32_t section, uint32_t decoration) {
+    sv_buffer pairs = {0};
+    /* The node before a section's end, by number, is the end of the section before. */
+    uint32_t end = sv_section_end(draft, section);
+    for (uint32_t node = sv_node_at(draft, end - 1)->next; node != end; node = sv_node_at(draft, node)->next) {
+        if (sv_node_at(draft, node)->number == SV_NONE) continue;
+        sv_instruction instruction = sv_draft_instruction(draft, node);
+        const uint32_t pair[] = {node, instruction.opcode};
+        if (decoration == SV_NONE || concerns(instruction, decoration)) sv_append(&pairs, pair, sizeof pair);
+    }
+    return sv_take_rows(&pairs, 2);
+}
+
 static PyObject *in_section(draft_object *self, PyObject *argument) {
     uint32_t section;
     if (!sv_to_word(argument, &section)) return NULL;
     if (section > SV_SECTION_FUNCTIONS) return PyErr_Format(PyExc_ValueError, "no such section");
+    return list_section(&self->draft, section, SV_NONE);
+}
+
+static PyObject *decorations(draft_object *self, PyObject *argument) {
+    uint32_t decoration;
+    return sv_to_word(argument, &decoration) ? list_section(&self->draft, SV_SECTION_ANNOTATIONS, decoration) : NULL;
+}
+
+static PyObject *section_of(draft_object *self, PyObject *argument) {
+    uint32_t node;
+    if (!sv_to_word(argument, &node)) return NULL;
+    bool present = node < sv_node_count(&self->draft) && sv_node_at(&self->draft, node)->number != SV_NONE;
+    return sv_optional(present ? sv_node_at(&self->draft, node)->section : SV_NONE);
+}
+
+static PyObject *in_function(draft_object *self, PyObject *Py_UNUSED(unused)) {
     const sv_draft *draft = &self->draft;
-    sv_buffer pairs = {0};
-    /* The node before a section's end, by number, is the end of the section before. */
-    uint32_t end = sv_section_end(draft, section);
-    for (uint32_t node = sv_node_at(draft, end - 1)->next; node != end;
-         node = sv_node_at(draft, node)->next) {
-        if (sv_node_at(draft, node)->number == SV_NONE) continue;
-        const uint32_t pair[] = {node, sv_draft_instruction(draft, node).opcode};
-        sv_append(&pairs, pair, sizeof pair);
-    }
-    return sv_take_rows(&pairs, 2);
+    uint32_t node = sv_section_end(draft, SV_SECTION_FUNCTIONS), first = node - 1;
+    while (node != first && sv_node_at(draft, node)->number == SV_NONE) node = sv_node_at(draft, node)->previous;
+    return PyBool_FromLong(node != first && sv_draft_instruction(draft, node).opcode != SV_OpFunctionEnd);
 }
 
 static PyObject *new_id(draft_object *self, PyObject *Py_UNUSED(unused)) {
@@ -232,7 +269,7 @@ static PyObject *exclusively(draft_object *self, PyObject *(*method)(draft_objec
     X(words, METH_O)                                                                               \
     X(decode, METH_O) X(encode, METH_VARARGS) X(insert, METH_VARARGS) X(section_end, METH_O)       \
         X(replace, METH_VARARGS) X(discard, METH_O) X(definition, METH_O) X(uses, METH_VARARGS)    \
-            X(unknown_use, METH_O) X(in_section, METH_O) X(new_id, METH_NOARGS)                    \
+            X(unknown_use, METH_O) X(in_section, METH_O) X(decorations, METH_O) X(section_of, METH_O) X(in_function, METH_NOARGS) X(new_id, METH_NOARGS)                    \
                 X(id_limit, METH_NOARGS) X(strip_debug, METH_NOARGS) X(renumber, METH_NOARGS)      \
                     X(build, METH_NOARGS)
 #define GUARD(name, flags)                                                                         \

@@ -41,14 +41,18 @@ PyObject *sv_source_find(sv_source *self, PyObject *argument) {
     return result;
 }
 
-PyObject *sv_source_histogram(sv_source *self, PyObject *Py_UNUSED(argument)) {
-    sv_buffer pairs = {0};
+static bool count_opcodes(sv_source *self, sv_buffer *pairs) {
     sv_error error;
     PyThreadState *thread = sv_release_gil(self->plain.size / 16);
-    bool ok = sv_histogram(&self->plain, &pairs, &error);
+    bool ok = sv_histogram(&self->plain, pairs, &error);
     sv_acquire_gil(thread);
-    PyObject *counts = ok ? PyDict_New() : sv_raise(self->state, &error);
-    ok = counts != NULL;
+    return ok || sv_raise(self->state, &error);
+}
+
+PyObject *sv_source_histogram(sv_source *self, PyObject *Py_UNUSED(argument)) {
+    sv_buffer pairs = {0};
+    PyObject *counts = count_opcodes(self, &pairs) ? PyDict_New() : NULL;
+    bool ok = counts != NULL;
     for (uint32_t at = 0; ok && at < sv_length(&pairs); at += 2) {
         PyObject *opcode = sv_opcode(self->tables, sv_items(&pairs)[at]);
         ok = sv_dict_put(counts, opcode,
@@ -167,13 +171,24 @@ static PyObject *leading_names(sv_source *self, uint32_t opcode) {
     return sv_keep_if(ok, names);
 }
 
+/* Fills three lists: the opcodes that occur, their names and their counts. */
+static bool list_opcodes(sv_source *self, PyObject *const lists[3]) {
+    sv_buffer pairs = {0};
+    bool ok = count_opcodes(self, &pairs);
+    for (uint32_t at = 0; ok && at < sv_length(&pairs); at += 2) {
+        uint32_t opcode = sv_items(&pairs)[at];
+        ok = sv_list_add(lists[0], PyLong_FromUnsignedLong(opcode)) && sv_list_add(lists[1], name_of(self->plain.grammar, SV_KIND_OP, opcode)) &&
+             sv_list_add(lists[2], PyLong_FromUnsignedLong(sv_items(&pairs)[at + 1]));
+    }
+    sv_buffer_free(&pairs);
+    return ok;
+}
+
 PyObject *sv_source_summary(sv_source *self, PyObject *Py_UNUSED(argument)) {
-    PyObject *capabilities = leading_names(self, SV_OpCapability);
-    PyObject *stages = capabilities ? leading_names(self, SV_OpEntryPoint) : NULL;
-    PyObject *descriptors = stages ? sv_resource_rows(self, true) : NULL;
-    PyObject *summary = descriptors ? PyTuple_Pack(3, capabilities, stages, descriptors) : NULL;
-    Py_XDECREF(capabilities);
-    Py_XDECREF(stages);
-    Py_XDECREF(descriptors);
+    PyObject *parts[6] = {PyList_New(0), PyList_New(0), PyList_New(0)};
+    bool ok = parts[0] && parts[1] && parts[2] && list_opcodes(self, parts) && (parts[3] = leading_names(self, SV_OpCapability)) != NULL &&
+              (parts[4] = leading_names(self, SV_OpEntryPoint)) != NULL && (parts[5] = sv_resource_rows(self, true)) != NULL;
+    PyObject *summary = ok ? PyTuple_Pack(6, parts[0], parts[1], parts[2], parts[3], parts[4], parts[5]) : NULL;
+    for (size_t at = 0; at < SV_COUNT(parts); at++) Py_XDECREF(parts[at]);
     return summary;
 }

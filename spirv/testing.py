@@ -1,0 +1,95 @@
+"""Assertions on modules, for test harnesses. They need no particular test runner."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from . import files
+from .diffing import diff
+from .loading import Source, load
+from .module import Module
+from .text import assemble, disassemble
+
+__all__ = ["assert_equivalent", "assert_golden", "filecheck"]
+
+_UPDATE_VARIABLE = "SPIRV_UPDATE_GOLDEN"
+
+
+def assert_equivalent(actual: Source, expected: Source, ignore_debug: bool = False) -> None:
+    """Fails, with the diff, unless the modules differ only in id numbering."""
+    __tracebackhide__ = True
+    if difference := diff(expected, actual, ignore_debug):
+        raise AssertionError(f"the modules differ (- expected, + actual):\n{difference}")
+
+
+def assert_golden(
+    actual: Source,
+    path: str | os.PathLike[str],
+    ignore_debug: bool = False,
+    update: bool | None = None,
+) -> None:
+    """Fails unless the module is equivalent to the one in a golden file.
+
+    With `update`, a missing or different file is written: as a binary if it is named *.spv, and
+    otherwise as assembly. By default that is on under `pytest --spirv-update-golden`, or if the
+    environment has SPIRV_UPDATE_GOLDEN=1.
+    """
+    __tracebackhide__ = True
+    module, path = load(actual), Path(path)
+    if update is None:
+        update = os.environ.get(_UPDATE_VARIABLE) == "1"
+    try:
+        difference = diff(_read_golden(path, module), module, ignore_debug)
+        problem = f"differs (- golden, + actual):\n{difference}" if difference else ""
+    except FileNotFoundError:
+        problem = "doesn't exist.\n"
+    except ValueError as error:
+        problem = f"can't be read: {error}\n"
+    if problem and not update:
+        advice = f"To write it, run pytest --spirv-update-golden, or set {_UPDATE_VARIABLE}=1."
+        raise AssertionError(f"the golden file {path} {problem}{advice}")
+    if problem:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        files.write_atomically(path, module if path.suffix == ".spv" else _golden_text(module))
+
+
+def _golden_text(module: Module) -> bytes:
+    text = disassemble(module)
+    # The words of an OpUnknown are numbers, so the ids around it must keep theirs.
+    return files.encode(disassemble(module, raw_ids=True) if "OpUnknown(" in text else text)
+
+
+def _read_golden(path: Path, like: Module) -> Module:
+    data = files.read_path(path)
+    if data.removeprefix(b"\xef\xbb\xbf").startswith(b"; SPIR-V"):
+        return assemble(data, preserve_ids=True, preserve_header=True, grammar=like._source.grammar)
+    return load(data, grammar=like._source.grammar)
+
+
+def filecheck(
+    source: Source, checks: str | os.PathLike[str], prefix: str = "CHECK", **options: Any
+) -> None:
+    """Fails unless the disassembly passes the `CHECK:` directives of a str or of a Path's file.
+
+    The options go to `disassemble`. This needs the `filecheck` package.
+    """
+    __tracebackhide__ = True
+    if find_spec("filecheck") is None:
+        raise ImportError("CHECK directives need the filecheck package: pip install filecheck")
+    directives = checks if isinstance(checks, str) else files.decode(files.read_path(checks))
+    with tempfile.TemporaryDirectory() as folder:
+        check_file, input_file = Path(folder, "checks"), Path(folder, "disassembly")
+        check_file.write_text(directives, "utf-8", "backslashreplace", newline="")
+        input_file.write_text(disassemble(source, **options), "utf-8", "backslashreplace")
+        # A process of its own, because the package reports on the standard streams.
+        command = [sys.executable, "-X", "utf8", "-m", "filecheck", "--check-prefix", prefix]
+        command += ["--input-file", input_file.name, check_file.name]
+        result = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
+    if result.returncode:
+        raise AssertionError(f"filecheck failed:\n{result.stdout}{result.stderr}")
