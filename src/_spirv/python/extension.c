@@ -155,6 +155,7 @@ static PyMethodDef functions[] = {
     {"unpadded_size", unpadded_size, METH_O, NULL},
     {"swap_words", swap_words, METH_O, NULL},
     {"carve", carve, METH_VARARGS, NULL},
+    {"listing_dialect", sv_listing_dialect, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 

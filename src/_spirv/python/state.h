@@ -160,6 +160,9 @@ SV_INLINE PyObject *sv_opcode(sv_tables *tables, uint32_t opcode) {
     return sv_member(tables, SV_KIND_OP, sv_opcode_entry(&tables->grammar, opcode), opcode);
 }
 
+/* listing.c */
+PyObject *sv_listing_dialect(PyObject *module, PyObject *unused);
+
 /* source.c */
 sv_source *sv_source_new(sv_state *state, PyObject *buffer, PyObject *grammar);
 /* One of SV_PART, built on first use. NULL with an exception. */
