@@ -3,6 +3,8 @@
 Every name is loaded on first use, so importing the package costs next to nothing.
 """
 
+import sys as _sys
+
 __version__ = "0.1.0"
 
 _HOMES = {
@@ -65,5 +67,9 @@ def __dir__() -> object:
 
 
 def load_ipython_extension(shell: object) -> None:
-    """`%load_ext spirv` adds the `%%spirv` cell magic."""
+    """Adds the `%%spirv` cell magic. Importing the package in IPython does so too."""
     vars(_load("display.magic"))["register"](shell)
+
+
+if _shell := getattr(_sys.modules.get("IPython"), "get_ipython", lambda: None)():
+    load_ipython_extension(_shell)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from ._spirv import Draft, Error
@@ -56,7 +58,7 @@ class Diff(Displayable):
     def _matching(self) -> _Matching:
         return _Matching(self._a, self._b)
 
-    def _hunks(self) -> Iterator[Hunk]:
+    def _hunks(self, max_lines: int | None = None) -> Iterator[Hunk]:
         old, new = _header_line(self._a), _header_line(self._b)
         if old != new:
             yield Hunk((0, 1, 0, 1), [("-", old), ("+", new)])
@@ -65,19 +67,18 @@ class Diff(Displayable):
             if not groups or gap[0] - groups[-1][-1][1] > 2 * _CONTEXT:
                 groups.append([])
             groups[-1].append(gap)
-        yield from map(self._hunk, groups)
+        yield from (self._hunk(gaps, max_lines) for gaps in groups)
 
-    def _hunk(self, gaps: list[Gap]) -> Hunk:
+    def _hunk(self, gaps: list[Gap], max_lines: int | None) -> Hunk:
         line = self._matching.line
         before, after = min(_CONTEXT, gaps[0][0]), min(_CONTEXT, len(self._a) - gaps[-1][1])
         span = gaps[0][0] - before, gaps[-1][1] + after, gaps[0][2] - before, gaps[-1][3] + after
-        lines, at = [], span[0]
+        runs, at = [], span[0]
         for a0, a1, b0, b1 in [*gaps, (span[1], span[1], 0, 0)]:
-            lines += [(" ", line(0, number)) for number in range(at, a0)]
-            lines += [("-", line(0, number)) for number in range(a0, a1)]
-            lines += [("+", line(1, number)) for number in range(b0, b1)]
+            runs += [(" ", 0, range(at, a0)), ("-", 0, range(a0, a1)), ("+", 1, range(b0, b1))]
             at = a1
-        return Hunk(span, lines)
+        lines = ((mark, line(side, number)) for mark, side, run in runs for number in run)
+        return Hunk(span, list(islice(lines, max_lines)))
 
 
 def diff(
@@ -103,10 +104,8 @@ def _label(source: object, default: str) -> str:
 
 def _canonical(module: Module) -> tuple[int, int, bytes]:
     draft = Draft(module._source)
-    try:
+    with suppress(Error):  # with words that may or may not be ids, its numbering must count
         draft.renumber()
-    except Error:
-        pass  # it has words that may or may not be ids, so its numbering must count
     version, _, _, schema = module._source.header
     return version, schema, draft.build()[20:]
 
@@ -144,7 +143,7 @@ class _Matching:
         if not self.gaps and _canonical(a)[2] != _canonical(b)[2]:
             # Unknown instructions, or ids without a definition, make the numbers themselves count.
             self.twins = {}
-            self.gaps = differences(*([hash(i) for i in module] for module in (a, b)), self.whole)
+            self.gaps = differences(list(map(hash, a)), list(map(hash, b)), self.whole)
         self.paired = {a_id: b_id for b_id, a_id in self.twins.items()}
         self.names: dict[tuple[int, int], str] = {}
         self.given: set[str] = set()

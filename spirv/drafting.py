@@ -22,7 +22,12 @@ Place: TypeAlias = Instruction | int
 _VARIABLES = {Op.OpVariable, Op.OpUntypedVariableKHR}
 _GROUP_DECORATES = {Op.OpGroupDecorate: 1, Op.OpGroupMemberDecorate: 2}
 _NEVER_SHARED = {Op.OpSpecConstant, Op.OpSpecConstantTrue, Op.OpSpecConstantFalse, *_VARIABLES}
-_AGGREGATES = {Op.OpTypeStruct, Op.OpTypeArray, Op.OpTypeRuntimeArray}
+_OWN_IF_DECORATED = {
+    Op.OpSpecConstantComposite,
+    Op.OpTypeStruct,
+    Op.OpTypeArray,
+    Op.OpTypeRuntimeArray,
+}
 
 
 class Decoded(NamedTuple):
@@ -106,7 +111,7 @@ class BasicEditor:
         type_id: int | None = None,
         result_id: int | None = None,
     ) -> Any:
-        """Like `insert_before`. Several insertions after one place stay in the order of the calls."""
+        """Like `insert_before`. Insertions after one place stay in the order of the calls."""
         return self._insert(self._node(place), True, opcode, operands, type_id, result_id)
 
     def replace(
@@ -389,16 +394,18 @@ class BasicEditor:
         return _key(words, info[1]) if info and info[2] else None
 
     def _remember(self, node: int) -> int:
-        if self._declarations is not None and self._draft.section_of(node) != Section.FUNCTIONS:
-            if key := self._declaration_key(node):
-                self._declarations.setdefault(key, []).append(node)
+        is_global = self._draft.section_of(node) != Section.FUNCTIONS
+        if self._declarations is not None and is_global and (key := self._declaration_key(node)):
+            self._declarations.setdefault(key, []).append(node)
         return node
 
     def _reusable(self, node: int, key: bytes) -> Id | None:
         if self._draft.section_of(node) is None or self._declaration_key(node) != key:
             return None
         found = self._decode(node)
-        if found.opcode in _AGGREGATES or found.opcode == Op.OpSpecConstantComposite:
-            if Section.ANNOTATIONS in map(self._draft.section_of, self._notes_of(found.result_id)):
-                return None
-        return Id(found.result_id)
+        notes = self._notes_of(found.result_id) if found.opcode in _OWN_IF_DECORATED else ()
+        return (
+            None
+            if Section.ANNOTATIONS in map(self._draft.section_of, notes)
+            else Id(found.result_id)
+        )

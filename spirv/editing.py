@@ -135,7 +135,7 @@ class Editor(BasicEditor):
                 self._draft.discard(node)
 
     def add_capability(self, capability: int | str) -> None:
-        """Declares a capability unless it is declared, with its extension if the version needs one."""
+        """Declares a capability once, with its extension if the version needs one."""
         info = self._enumerant("Capability", capability)
         self._add_once(Section.CAPABILITIES, Op.OpCapability, info.value)
         self._enable(info)
@@ -151,7 +151,7 @@ class Editor(BasicEditor):
         *operands: Any,
         stage: int | str | None = None,
     ) -> None:
-        """Gives an entry point, by name or id, an execution mode in place of any such that it has."""
+        """Gives an entry point, by name or id, an execution mode. It replaces one of its kind."""
         function = (
             self._entry_point(entry_point, stage)[1].operands[1]
             if isinstance(entry_point, str)

@@ -19,10 +19,10 @@ if TYPE_CHECKING:
     from .grammar import Grammar
 
 _WORDS_PER_LINE = 8
-_C_KEYWORDS = frozenset(
-    "auto bool break case char class const continue default delete do double else enum extern "
-    "false float for goto if inline int long main new register restrict return short signed "
-    "sizeof static struct switch template this true typedef union unsigned void volatile while".split()
+_RESERVED = (
+    "auto|bool|break|case|char|class|const|continue|default|delete|do|double|else|enum|extern|"
+    "false|float|for|goto|if|inline|int|long|main|new|register|restrict|return|short|signed|"
+    "sizeof|static|struct|switch|template|this|true|typedef|union|unsigned|void|volatile|while"
 )
 
 
@@ -52,7 +52,7 @@ def identifier_for(file_name: str) -> str:
 
 
 def _is_identifier(name: str) -> bool:
-    return name.isascii() and name.isidentifier() and name not in _C_KEYWORDS
+    return name.isascii() and name.isidentifier() and not re.fullmatch(_RESERVED, name)
 
 
 def c_array(module: Module, name: str) -> str:

@@ -160,8 +160,8 @@ class _Reflector:
         read_only = descriptor_type not in _WRITABLE or Decoration.NonWritable in notes
         write_only = Decoration.NonReadable in notes
         if members and descriptor_type in _WRITABLE:
-            read_only = read_only or all([member.read_only for member in members])
-            write_only = write_only or all([member.write_only for member in members])
+            read_only = read_only or all(member.read_only for member in members)
+            write_only = write_only or all(member.write_only for member in members)
         return Binding(
             type, size, members, id, name, type_name, set, binding, descriptor_type,
             descriptor_count(type), usage is not None, read_only, write_only, inner.image,
@@ -212,8 +212,9 @@ class _Reflector:
         size, spec_ids = (
             self.workgroup_size(instruction, modes) if stage in _WORKGROUP_STAGES else (None, None)
         )
+        execution_modes = {kind: tuple(values) for kind, values in modes.items()}
         return EntryPoint(
-            id, name, stage, {kind: tuple(values) for kind, values in modes.items()}, size, spec_ids,
+            id, name, stage, execution_modes, size, spec_ids,
             bindings, push_constants, _by_location(inputs), _by_location(outputs),
             self.arguments(id) if stage == ExecutionModel.Kernel else [],
         )  # fmt: skip
@@ -237,7 +238,7 @@ class _Reflector:
             return None, None
         if not size:
             return None, None
-        if any([type(length) is not int for length in size]):
+        if any(type(length) is not int for length in size):
             raise error_at(entry, "its workgroup size must be three integers")
         return size, tuple([literal(self.notes(id), Decoration.SpecId) for id in ids] or [None] * 3)
 

@@ -186,10 +186,10 @@ def _tabulate(tables: Scan, path: str, module: Module) -> None:
         f"{generator.vendor} {generator.tool}".rstrip(), module.bound, len(module), functions,
         len(stages), " ".join(dict.fromkeys(stages)),
     )  # fmt: skip
-    for column, values in zip(
-        tables.opcodes.values(), ([path] * len(opcodes), opcodes, opnames, counts), strict=True
-    ):
-        column += values
+    tables.opcodes["path"] += [path] * len(opcodes)
+    tables.opcodes["opcode"] += opcodes
+    tables.opcodes["opname"] += opnames
+    tables.opcodes["count"] += counts
     tables.capabilities["path"] += [path] * len(capabilities)
     tables.capabilities["capability"] += capabilities
     for row in bindings:

@@ -39,9 +39,9 @@ def validate(
     program = shutil.which(os.fspath(executable))
     if program is None:
         raise Error(
-            f"{os.fspath(executable)} wasn't found. Install SPIRV-Tools (`apt install spirv-tools`, "
-            "`brew install spirv-tools`, `conda install -c conda-forge spirv-tools` or the Vulkan "
-            "SDK), or pass executable=."
+            f"{os.fspath(executable)} wasn't found. Install SPIRV-Tools "
+            "(`apt install spirv-tools`, `brew install spirv-tools`, "
+            "`conda install -c conda-forge spirv-tools` or the Vulkan SDK), or pass executable=."
         )
     command = [program, *(["--target-env", target_env] if target_env else []), *flags, "-"]
     result = subprocess.run(command, input=module.words.tobytes(), capture_output=True)

@@ -102,7 +102,7 @@ def assembly_files():
 
 @functools.cache
 def corpus():
-    """Every module of the corpus and the cases, by relative path, as the reference tools give it."""
+    """Every module of the corpus and the cases, by relative path, from the reference tools."""
     root = data() / "corpus"
     modules = {p: p.read_bytes() for p in sorted([*root.rglob("*.spv"), *SHADERS.glob("*.spv")])}
     modules |= {path: spirv_as(path.read_bytes()) for path in assembly_files()}

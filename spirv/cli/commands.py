@@ -1,4 +1,4 @@
-"""One function for each subcommand. Its docstring is its help, and it imports only what it needs."""
+"""One function for each subcommand. Its docstring is its help."""
 
 from __future__ import annotations
 

@@ -76,8 +76,7 @@ def _vendors(data: bytes) -> dict[int, tuple[str, str]]:
 
 def _typed(value: object, expected: type[_T], what: str) -> _T:
     if not isinstance(value, expected):
-        names = {dict: "an object", list: "a list", str: "a string"}
-        wanted = next(name for kind, name in names.items() if kind is expected)
+        wanted = {"dict": "an object", "list": "a list", "str": "a string"}[expected.__name__]
         raise GrammarError(f"{what} is missing" if value is None else f"{what} must be {wanted}")
     return value
 

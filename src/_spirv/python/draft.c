@@ -173,11 +173,13 @@ static PyObject *list_section(const sv_draft *draft, uint32_t section, uint32_t 
     sv_buffer pairs = {0};
     /* The node before a section's end, by number, is the end of the section before. */
     uint32_t end = sv_section_end(draft, section);
-    for (uint32_t node = sv_node_at(draft, end - 1)->next; node != end; node = sv_node_at(draft, node)->next) {
+    for (uint32_t node = sv_node_at(draft, end - 1)->next; node != end;
+         node = sv_node_at(draft, node)->next) {
         if (sv_node_at(draft, node)->number == SV_NONE) continue;
         sv_instruction instruction = sv_draft_instruction(draft, node);
         const uint32_t pair[] = {node, instruction.opcode};
-        if (decoration == SV_NONE || concerns(instruction, decoration)) sv_append(&pairs, pair, sizeof pair);
+        if (decoration == SV_NONE || concerns(instruction, decoration))
+            sv_append(&pairs, pair, sizeof pair);
     }
     return sv_take_rows(&pairs, 2);
 }
@@ -191,21 +193,26 @@ static PyObject *in_section(draft_object *self, PyObject *argument) {
 
 static PyObject *decorations(draft_object *self, PyObject *argument) {
     uint32_t decoration;
-    return sv_to_word(argument, &decoration) ? list_section(&self->draft, SV_SECTION_ANNOTATIONS, decoration) : NULL;
+    return sv_to_word(argument, &decoration)
+               ? list_section(&self->draft, SV_SECTION_ANNOTATIONS, decoration)
+               : NULL;
 }
 
 static PyObject *section_of(draft_object *self, PyObject *argument) {
     uint32_t node;
     if (!sv_to_word(argument, &node)) return NULL;
-    bool present = node < sv_node_count(&self->draft) && sv_node_at(&self->draft, node)->number != SV_NONE;
+    bool present =
+        node < sv_node_count(&self->draft) && sv_node_at(&self->draft, node)->number != SV_NONE;
     return sv_optional(present ? sv_node_at(&self->draft, node)->section : SV_NONE);
 }
 
 static PyObject *in_function(draft_object *self, PyObject *Py_UNUSED(unused)) {
     const sv_draft *draft = &self->draft;
     uint32_t node = sv_section_end(draft, SV_SECTION_FUNCTIONS), first = node - 1;
-    while (node != first && sv_node_at(draft, node)->number == SV_NONE) node = sv_node_at(draft, node)->previous;
-    return PyBool_FromLong(node != first && sv_draft_instruction(draft, node).opcode != SV_OpFunctionEnd);
+    while (node != first && sv_node_at(draft, node)->number == SV_NONE)
+        node = sv_node_at(draft, node)->previous;
+    return PyBool_FromLong(node != first &&
+                           sv_draft_instruction(draft, node).opcode != SV_OpFunctionEnd);
 }
 
 static PyObject *new_id(draft_object *self, PyObject *Py_UNUSED(unused)) {
@@ -267,11 +274,13 @@ static PyObject *exclusively(draft_object *self, PyObject *(*method)(draft_objec
 
 #define METHODS(X)                                                                                 \
     X(words, METH_O)                                                                               \
-    X(decode, METH_O) X(encode, METH_VARARGS) X(insert, METH_VARARGS) X(section_end, METH_O)       \
+    X(decode, METH_O)                                                                              \
+    X(encode, METH_VARARGS) X(insert, METH_VARARGS) X(section_end, METH_O)                         \
         X(replace, METH_VARARGS) X(discard, METH_O) X(definition, METH_O) X(uses, METH_VARARGS)    \
-            X(unknown_use, METH_O) X(in_section, METH_O) X(decorations, METH_O) X(section_of, METH_O) X(in_function, METH_NOARGS) X(new_id, METH_NOARGS)                    \
-                X(id_limit, METH_NOARGS) X(strip_debug, METH_NOARGS) X(renumber, METH_NOARGS)      \
-                    X(build, METH_NOARGS)
+            X(unknown_use, METH_O) X(in_section, METH_O) X(decorations, METH_O)                    \
+                X(section_of, METH_O) X(in_function, METH_NOARGS) X(new_id, METH_NOARGS)           \
+                    X(id_limit, METH_NOARGS) X(strip_debug, METH_NOARGS) X(renumber, METH_NOARGS)  \
+                        X(build, METH_NOARGS)
 #define GUARD(name, flags)                                                                         \
     static PyObject *guarded_##name(PyObject *self, PyObject *argument) {                          \
         return exclusively((draft_object *)self, name, argument);                                  \

@@ -177,7 +177,8 @@ static bool list_opcodes(sv_source *self, PyObject *const lists[3]) {
     bool ok = count_opcodes(self, &pairs);
     for (uint32_t at = 0; ok && at < sv_length(&pairs); at += 2) {
         uint32_t opcode = sv_items(&pairs)[at];
-        ok = sv_list_add(lists[0], PyLong_FromUnsignedLong(opcode)) && sv_list_add(lists[1], name_of(self->plain.grammar, SV_KIND_OP, opcode)) &&
+        ok = sv_list_add(lists[0], PyLong_FromUnsignedLong(opcode)) &&
+             sv_list_add(lists[1], name_of(self->plain.grammar, SV_KIND_OP, opcode)) &&
              sv_list_add(lists[2], PyLong_FromUnsignedLong(sv_items(&pairs)[at + 1]));
     }
     sv_buffer_free(&pairs);
@@ -186,9 +187,12 @@ static bool list_opcodes(sv_source *self, PyObject *const lists[3]) {
 
 PyObject *sv_source_summary(sv_source *self, PyObject *Py_UNUSED(argument)) {
     PyObject *parts[6] = {PyList_New(0), PyList_New(0), PyList_New(0)};
-    bool ok = parts[0] && parts[1] && parts[2] && list_opcodes(self, parts) && (parts[3] = leading_names(self, SV_OpCapability)) != NULL &&
-              (parts[4] = leading_names(self, SV_OpEntryPoint)) != NULL && (parts[5] = sv_resource_rows(self, true)) != NULL;
-    PyObject *summary = ok ? PyTuple_Pack(6, parts[0], parts[1], parts[2], parts[3], parts[4], parts[5]) : NULL;
+    bool ok = parts[0] && parts[1] && parts[2] && list_opcodes(self, parts) &&
+              (parts[3] = leading_names(self, SV_OpCapability)) != NULL &&
+              (parts[4] = leading_names(self, SV_OpEntryPoint)) != NULL &&
+              (parts[5] = sv_resource_rows(self, true)) != NULL;
+    PyObject *summary =
+        ok ? PyTuple_Pack(6, parts[0], parts[1], parts[2], parts[3], parts[4], parts[5]) : NULL;
     for (size_t at = 0; at < SV_COUNT(parts); at++) Py_XDECREF(parts[at]);
     return summary;
 }

@@ -1,0 +1,159 @@
+"""Instructions and diffs, highlighted from the C printer's tokens."""
+
+from __future__ import annotations
+
+import re
+import secrets
+from collections.abc import Iterator, Sequence
+from itertools import groupby, zip_longest
+
+from .._spirv import Error, Source
+from ..diffing import Diff
+from ..instruction import Instruction, number_of
+from ..module import Module
+from ..tokens import Token, TokenType
+from .markup import cut_note, note, text
+
+MAX_LINES = 1500
+_MAX_SIZE = 400_000
+_MAX_TOKENS = 256
+_OPCODE_COLUMN = 15
+_CLASSES = {type.value: f"sv-{type.name.lower()}" for type in TokenType}
+
+
+def _span(token: Token) -> str:
+    equals = " =" if token[0] == TokenType.RESULT else ""
+    return f'<span class="{_CLASSES[token[0]]}">{text(token[1])}</span>{equals}'
+
+
+def _line(spans: Iterator[str], tokens: Sequence[Token]) -> str:
+    return " ".join(spans) + (" ..." if len(tokens) > _MAX_TOKENS else "")
+
+
+def _logical_lines(sources: dict[str, str]) -> dict[tuple[str, int], str]:
+    """Source lines by file and number, after #line directives."""
+    lines = {}
+    for file, source in sources.items():
+        number = 1
+        for line in source.split("\n"):
+            if directive := re.match(r'\s*#\s*line\s+([0-9]{1,9})(?:\s+"(.*)")?', line):
+                number, file = int(directive[1]), directive[2] or file
+            else:
+                lines[file, number], number = line.strip(), number + 1
+    return lines
+
+
+class _Listing:
+    """Lines of one module. Its anchors are unique, so that outputs in a notebook don't mix."""
+
+    def __init__(self, source: Source) -> None:
+        self.module = Module(source)
+        self.anchor = f"spirv-{secrets.token_hex(6)}-"
+        self.defined: set[int] = set()
+        self.titles: dict[int, str] = {}
+        self.place: tuple[str, int] | None = None
+        try:
+            self.source_lines = _logical_lines(self.module.sources)
+        except Error:
+            self.source_lines = {}
+
+    def title(self, id: int) -> str:
+        if id not in self.titles:
+            try:
+                self.titles[id] = text(f"%{id}: {self.module.type(id)}", 80)
+            except Error:
+                self.titles[id] = f"%{id}"
+        return self.titles[id]
+
+    def span(self, token: Token) -> str:
+        type, name, id = token
+        if type == TokenType.RESULT:
+            anchor = "" if id in self.defined else f' id="{self.anchor}{id}"'
+            self.defined.add(id)
+            return f'<span class="sv-result"{anchor} title="{self.title(id)}">{text(name)}</span> ='
+        if type == TokenType.ID:
+            return f'<a href="#{self.anchor}{id}" title="{self.title(id)}">{text(name)}</a>'
+        return _span(token)
+
+    def source_line(self, instruction: Instruction) -> str:
+        try:
+            location = self.module.location(instruction)
+        except Error:
+            location = None
+        if location is None or location[:2] == self.place:
+            return ""
+        self.place = file, line = location[:2]
+        quoted = text(self.source_lines.get(self.place, ""), 200)
+        return f'<span class="sv-source">; {text(file[-80:])}:{line}  {quoted}</span>\n'
+
+    def line(self, instruction: Instruction) -> str:
+        try:
+            tokens = self.module._source.tokens(number_of(instruction))
+        except Error as error:
+            return f"; {text(error)}"
+        result = len(tokens[0][1]) + 3 if tokens[0][0] == TokenType.RESULT else 0
+        indent = " " * (_OPCODE_COLUMN - result)
+        return (
+            self.source_line(instruction)
+            + indent
+            + _line(map(self.span, tokens[:_MAX_TOKENS]), tokens)
+        )
+
+    def without_dead_links(self, markup: str) -> str:
+        def keep_if_shown(link: re.Match[str]) -> str:
+            return link[0] if int(link[1]) in self.defined else "<a"
+
+        return re.sub(rf'<a href="#{self.anchor}(\d+)"', keep_if_shown, markup)
+
+
+def instructions(items: Sequence[Instruction]) -> str:
+    listings: dict[Source, _Listing] = {}
+    lines, size = [], 0
+    for instruction in items[:MAX_LINES]:
+        if size > _MAX_SIZE:
+            break
+        if instruction._source not in listings:
+            listings[instruction._source] = _Listing(instruction._source)
+        lines.append(listings[instruction._source].line(instruction))
+        size += len(lines[-1])
+    markup = "\n".join(lines)
+    for listing in listings.values():
+        markup = listing.without_dead_links(markup)
+    if not lines:
+        return note("No instructions.")
+    return f'<div class="sv-code">{markup}</div>' + cut_note(len(lines), len(items), "instructions")
+
+
+def _cell(tokens: list[Token] | None, style: str) -> str:
+    if tokens is None:
+        return "<td></td>"
+    return f'<td class="{style}">{_line(map(_span, tokens[:_MAX_TOKENS]), tokens)}</td>'
+
+
+def _diff_rows(difference: Diff) -> Iterator[str]:
+    for (a0, _, b0, _), lines in difference._hunks(MAX_LINES):
+        left, right = (text(label, 200) for label in difference._labels)
+        yield f"<tr><th>{left}, instruction {a0}</th><th>{right}, instruction {b0}</th></tr>"
+        for unchanged, group in groupby(lines, key=lambda line: line[0] == " "):
+            run = list(group)
+            old, new = ([tokens for mark, tokens in run if mark != other] for other in "+-")
+            styles = ("", "") if unchanged else ("sv-removed", "sv-added")
+            yield from (
+                f"<tr>{''.join(map(_cell, pair, styles))}</tr>" for pair in zip_longest(old, new)
+            )
+
+
+def diff(difference: Diff) -> str:
+    rows: list[str] = []
+    size, ending = 0, ""
+    for row in _diff_rows(difference):
+        if size > _MAX_SIZE or len(rows) == MAX_LINES // 2:
+            ending = note("Cut off: print the diff to see all of it.")
+            break
+        rows.append(row)
+        size += len(row)
+    return (
+        f'<table class="sv-diff">{"".join(rows)}</table>{ending}'
+        if rows
+        else note("No differences.")
+    )
