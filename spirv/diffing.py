@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .grammar import Grammar
 
 _CONTEXT = 3
+_Keys = tuple[list[int], list[int]]
 
 
 class Hunk(NamedTuple):
@@ -124,6 +125,10 @@ def _hashes(module: Module, keys: dict[int, int] | None) -> list[int]:
     return memoryview(module._source.fingerprints(keys)).cast("Q").tolist()
 
 
+def _size(gaps: list[Gap]) -> int:
+    return sum(a1 - a0 + b1 - b0 for a0, a1, b0, b1 in gaps)
+
+
 class _Matching:
     """Pairs the ids of two modules, and finds the instructions that differ under that pairing."""
 
@@ -134,12 +139,17 @@ class _Matching:
         self.results = columns[0]["result_id"].tolist(), columns[1]["result_id"].tolist()
         self.twins: dict[int, int] = {}  # from an id of b to that of a
         deep = _hashes(a, None), _hashes(b, None)
-        gaps = self.pair(*deep, [self.whole])
-        self.pair_moved(*deep, gaps)
-        gaps = self.pair(_hashes(a, {}), _hashes(b, {}), gaps)
-        self.pair(columns[0]["opcode"].tolist(), columns[1]["opcode"].tolist(), gaps)
-        self.twins.pop(0, None)
-        self.gaps = self.compare()
+        shallow = _hashes(a, {}), _hashes(b, {})
+        opcodes = columns[0]["opcode"].tolist(), columns[1]["opcode"].tolist()
+        # Structure tells similar instructions apart, but one change to a type or a name alters the
+        # structure of all that follows from it. So both orders are tried.
+        self.gaps = self.attempt(deep, [deep, shallow, opcodes])
+        if _size(self.gaps) > max(1, abs(len(a) - len(b))):
+            first = self.twins
+            if _size(gaps := self.attempt(deep, [shallow, opcodes])) < _size(self.gaps):
+                self.gaps = gaps
+            else:
+                self.twins = first
         if not self.gaps and _canonical(a)[2] != _canonical(b)[2]:
             # Unknown instructions, or ids without a definition, make the numbers themselves count.
             self.twins = {}
@@ -147,6 +157,16 @@ class _Matching:
         self.paired = {a_id: b_id for b_id, a_id in self.twins.items()}
         self.names: dict[tuple[int, int], str] = {}
         self.given: set[str] = set()
+
+    def attempt(self, deep: _Keys, rounds: list[_Keys]) -> list[Gap]:
+        """Pairs ids by ever coarser keys, and returns what then differs."""
+        self.twins = {}
+        gaps = self.pair(*rounds[0], [self.whole])
+        self.pair_moved(*deep, gaps)
+        for keys in rounds[1:]:
+            gaps = self.pair(*keys, gaps)
+        self.twins.pop(0, None)
+        return self.compare()
 
     def pair(self, a_keys: list[int], b_keys: list[int], gaps: list[Gap]) -> list[Gap]:
         """Pairs what has equal keys within the gaps, and returns the gaps that remain."""

@@ -105,6 +105,15 @@ class Editor(BasicEditor):
             if other != node and (known.operands[0], known.operands[2]) == (entry.operands[0], new):
                 raise Error(f"a {label(known.operands[0])} entry point is already named {new!r}")
         self._rewrite(node, [*entry.operands[:2], new, *entry.operands[3:]])
+        # clspv's reflection repeats a kernel's name, and spirv-val compares the two.
+        for user, at in self._draft.uses(entry.operands[1], Section.FUNCTIONS):
+            operands = self._decode(user).operands if at == 5 else ()
+            if (
+                len(operands) > 3
+                and label(operands[1]) == "Kernel"
+                and self._decode(self._node(operands[3])).operands == (old,)
+            ):
+                self._set_words(user, {6: self.declare(Op.OpString, new)})
 
     def decorate(
         self, target: int, decoration: int | str, *operands: Any, member: int | None = None

@@ -73,7 +73,7 @@ static uint32_t measure(const sv_module *module) {
         section = sv_next_section(module->grammar, section, opcode);
         if (!in_function && !awaits_function && has_memory_model) end = at + instruction.count;
     }
-    return in_function ? 0 : end;
+    return in_function || awaits_function ? 0 : end;
 }
 
 bool sv_carve(const sv_grammar *grammar, const uint8_t *blob, size_t size, sv_buffer *spans,
