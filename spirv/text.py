@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import compress
 from typing import TYPE_CHECKING, Literal
 
 from . import _spirv, files
@@ -29,7 +30,10 @@ TARGET_ENVIRONMENTS = {
     **{f"opengl4.{n}": 0 for n in (0, 1, 2, 3, 5)},
 }
 _LEADING_COMMENTS = re.compile(r"(?:\s++|;[^\n]*+)*+")
-_VERSION = re.compile(r"^[ \t]*+; Version: ([0-9]{1,3})\.([0-9]{1,3})\b(?: \(0x(\w{8})\))?", re.M)
+_VERSION = re.compile(
+    r"\s*+(?:;(?! Version: [0-9])[^\n]*+\s*+)*+"
+    r"; Version: ([0-9]{1,3})\.([0-9]{1,3})\b(?: \(0x(\w{8})\))?"
+)
 
 
 def disassemble(
@@ -51,7 +55,7 @@ def disassemble(
     The options are those of spirv-dis. Of them, glslang's listing has only `header`.
     """
     flags = (raw_ids, header, indent, offsets, comments, nested_indent, reorder_blocks, color)
-    options = sum([1 << bit for bit, flag in enumerate(flags) if flag])
+    options = sum(compress((1, 2, 4, 8, 16, 32, 64, 128), flags))
     module = load(source, grammar=grammar)._source
     if style == "khronos":
         return module.print(options)
@@ -132,8 +136,7 @@ def _located(error: AssemblyError, text: str, grammar: Grammar | None) -> Assemb
 
 
 def _header(text: str, preserve: bool, target_env: str | None, grammar: Grammar | None) -> Header:
-    tables = getattr(grammar, "_tables", _spirv.builtin)
-    comments = next(_LEADING_COMMENTS.finditer(text))[0]
+    tables = _spirv.builtin if grammar is None else grammar._tables
     version = tables.version
     if target_env is not None:
         if target_env not in TARGET_ENVIRONMENTS:
@@ -141,7 +144,7 @@ def _header(text: str, preserve: bool, target_env: str | None, grammar: Grammar 
                 f"target_env is one of {', '.join(TARGET_ENVIRONMENTS)}; not {target_env!r}"
             )
         version = 0x10000 | TARGET_ENVIRONMENTS[target_env] << 8
-    elif found := _VERSION.search(comments):
+    elif found := _VERSION.match(text):
         stated = (int(found[1]) & 0xFF) << 16 | (int(found[2]) & 0xFF) << 8
         if preserve and found[3] and re.fullmatch("[0-9a-f]+", found[3]):
             version = int(found[3], 16)
@@ -149,6 +152,7 @@ def _header(text: str, preserve: bool, target_env: str | None, grammar: Grammar 
             version = stated
     if not preserve:
         return version, 0, None, 0
+    comments = next(_LEADING_COMMENTS.finditer(text))[0]
     bound, schema = (_header_number(comments, field) for field in ("Bound", "Schema"))
     return version, _generator(comments, tables), bound, schema or 0
 

@@ -43,7 +43,36 @@ def test_names_and_decorations_with_groups():
 
 @pytest.mark.parametrize(
     "type",
-    ["float", "double", "int", "uint", "bool", "int64_t", "uint8_t", "float16_t", "vec4", "ivec2", "uvec3", "bvec2", "dvec3", "f16vec2", "u16vec4", "mat4", "mat4x3", "dmat2x3", "Light", "Light[8]", "float[3][2]", "sampler2D", "isampler2DArray", "samplerCubeShadow", "utexture3D", "sampler2DMS", "samplerBuffer", "sampler"],
+    [
+        "float",
+        "double",
+        "int",
+        "uint",
+        "bool",
+        "int64_t",
+        "uint8_t",
+        "float16_t",
+        "vec4",
+        "ivec2",
+        "uvec3",
+        "bvec2",
+        "dvec3",
+        "f16vec2",
+        "u16vec4",
+        "mat4",
+        "mat4x3",
+        "dmat2x3",
+        "Light",
+        "Light[8]",
+        "float[3][2]",
+        "sampler2D",
+        "isampler2DArray",
+        "samplerCubeShadow",
+        "utexture3D",
+        "sampler2DMS",
+        "samplerBuffer",
+        "sampler",
+    ],
 )
 def test_types_print_as_glsl_spells_them(type, tmp_path):
     path = tmp_path / "type.frag"
@@ -121,7 +150,22 @@ def test_specialization(case):
         module.constant(length, {4: -1})
 
 
-BINARY_OPERATIONS = ["IAdd", "ISub", "IMul", "UDiv", "SDiv", "UMod", "SRem", "SMod", "BitwiseOr", "BitwiseXor", "BitwiseAnd", "ShiftLeftLogical", "ShiftRightLogical", "ShiftRightArithmetic"]
+BINARY_OPERATIONS = [
+    "IAdd",
+    "ISub",
+    "IMul",
+    "UDiv",
+    "SDiv",
+    "UMod",
+    "SRem",
+    "SMod",
+    "BitwiseOr",
+    "BitwiseXor",
+    "BitwiseAnd",
+    "ShiftLeftLogical",
+    "ShiftRightLogical",
+    "ShiftRightArithmetic",
+]
 COMPARISONS = ["IEqual", "INotEqual", "ULessThan", "SLessThan", "UGreaterThanEqual", "SGreaterThan"]
 
 

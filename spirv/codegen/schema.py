@@ -111,6 +111,7 @@ class EntryRow(NamedTuple):
     fixed_words: int
     id_mask: int
     tail: int
+    leading_ids: int
     section: int
     version: int
     last_version: int

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import takewhile
 
 from . import perfect_hash
 from .model import EnumerantInfo, InstructionInfo, Kind, Model, OperandInfo, Version
@@ -178,6 +179,7 @@ class _Builder:
                 len(entry.operands),
                 flags,
                 *shape,
+                self.leading_ids(entry.operands),
                 place,
                 _version_word(entry.version),
                 _version_word(entry.last_version),
@@ -190,6 +192,10 @@ class _Builder:
                 self.string(entry.class_ if isinstance(entry, InstructionInfo) else ""),
             )
         )
+
+    def leading_ids(self, operands: tuple[OperandInfo, ...]) -> int:
+        is_id = (not o.quantifier and self.forms[o.kind] in _ID_FORMS for o in operands)
+        return min(sum(takewhile(bool, is_id)), 31)
 
     def shape(self, operands: tuple[OperandInfo, ...]) -> tuple[int, int, int]:
         """The words that always have one meaning, or no words if the walker must look."""

@@ -168,6 +168,14 @@ static bool put_number(assembler *self, sv_number_format format) {
     return true;
 }
 
+SV_INLINE bool put_word(assembler *self) {
+    if (self->token.type != SV_LEX_WORD || self->token.numeral == SV_NONE)
+        return put_number(self, word_format);
+    sv_push(&self->writer.words, self->token.numeral);
+    sv_lex(&self->token);
+    return true;
+}
+
 static bool put_string(assembler *self) {
     if (self->token.type != SV_LEX_STRING) return expected(self, "a quoted string");
     sv_buffer *words = &self->writer.words;
@@ -292,7 +300,7 @@ static bool put_inner_opcode(assembler *self) {
 SV_INLINE bool put_operand(assembler *self, const sv_operand_row *row) {
     if (row->form <= SV_FORM_ID) return put_id(self);
     switch (row->form) {
-    case SV_FORM_INTEGER: return put_number(self, word_format);
+    case SV_FORM_INTEGER: return put_word(self);
     case SV_FORM_FLOAT: return put_number(self, (sv_number_format){sv_float32, 32, false});
     case SV_FORM_STRING: return put_string(self);
     case SV_FORM_NUMBER:
@@ -306,12 +314,7 @@ SV_INLINE bool put_operand(assembler *self, const sv_operand_row *row) {
 
 static bool put_operands(assembler *self, uint32_t result_id) {
     sv_pattern *pattern = &self->pattern;
-    for (;;) {
-        if (pattern->next < pattern->end && pattern->next->form == SV_FORM_RESULT_ID) {
-            pattern->next++;
-            sv_push(&self->writer.words, result_id);
-        }
-        if (at_instruction_end(self)) break;
+    while (!at_instruction_end(self)) {
         const sv_operand_row *row = sv_pattern_take(pattern);
         if (row == NULL && self->token.type == SV_LEX_RAW)
             return true; /* it starts the next instruction */
@@ -403,11 +406,13 @@ static bool put_instruction(assembler *self) {
     self->opname = sv_string(self->grammar, entry->name);
     sv_push(&self->writer.words, entry->value);
     sv_pattern_begin(&self->pattern, self->grammar, entry);
-    if ((entry->flags & SV_ENTRY_RESULT_TYPE) && token->type == SV_LEX_ID &&
-        sv_pattern_take(&self->pattern) && !put_id(self))
-        return false;
-    uint32_t result_id = 0;
-    if (has_result && !resolve_id(self, &result, &result_id)) return false;
+    uint32_t result_id = 0, result_at = sv_entry_result_word(entry), at = 1;
+    for (; at <= entry->leading_ids && (at == result_at || token->type == SV_LEX_ID); at++) {
+        if (at == result_at ? !resolve_id(self, &result, &result_id) : !put_id(self)) return false;
+        if (at == result_at) sv_push(&self->writer.words, result_id);
+    }
+    self->pattern.next += at - 1;
+    if (at <= result_at && has_result && !resolve_id(self, &result, &result_id)) return false;
     if (!put_operands(self, result_id) || !sv_writer_commit(&self->writer, self->error))
         return false;
 
@@ -421,7 +426,9 @@ static bool put_instruction(assembler *self) {
     bool declares = (entry->flags & SV_ENTRY_TYPE) || entry->value == SV_OpExtInstImport;
     if (declares && !self->options.verbatim && sv_definition_number(module, result_id) != SV_NONE)
         return reject_token(self, &result, "is already defined");
-    sv_record_definition(module, sv_instruction_at(module, module->count - 1), module->count - 1);
+    sv_instruction written = {module->bytes + (size_t)self->start * 4, self->start, count,
+                              entry->value};
+    if (has_result) sv_record_definition(module, written, module->count - 1);
     return true;
 }
 

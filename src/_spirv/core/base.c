@@ -3,26 +3,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-uint64_t sv_hash_text(uint32_t seed, const char *text, size_t length) {
-    uint64_t state = (uint64_t)seed << 32 | (uint32_t)length, chunk = 0;
-    size_t at = 0;
-    for (; at + 8 <= length; at += 8) {
-        memcpy(&chunk, text + at, 8);
-        state = sv_mix(state, chunk);
-    }
-    size_t rest = length - at;
-    if (rest == 0) return state;
-    /* The last bytes as one zero-extended number, from loads that overlap. */
-    const uint8_t *tail = (const uint8_t *)text + at;
-    if (rest >= 4) {
-        chunk = sv_load(tail, 0) | (uint64_t)sv_load(tail + rest - 4, 0) << 8 * (rest - 4);
-    } else {
-        chunk = tail[0] | (uint64_t)tail[rest / 2] << 8 * (rest / 2) |
-                (uint64_t)tail[rest - 1] << 8 * (rest - 1);
-    }
-    return sv_mix(state, chunk);
-}
-
 void sv_swap_words(uint8_t *to, const uint8_t *from, size_t words) {
     for (size_t at = 0; at < words; at++) sv_store(to, at, sv_swap(sv_load(from, at)));
 }

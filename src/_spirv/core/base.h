@@ -11,10 +11,12 @@
 #ifdef _MSC_VER
 #include <intrin.h>
 #define SV_INLINE static __forceinline
+#define SV_NOINLINE static __declspec(noinline)
 #define SV_PRINTF(format_at, first)
 #define SV_UNLIKELY(condition) (condition)
 #else
 #define SV_INLINE static inline __attribute__((always_inline))
+#define SV_NOINLINE static __attribute__((noinline))
 #define SV_PRINTF(format_at, first) __attribute__((format(printf, format_at, first)))
 #define SV_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
@@ -61,13 +63,22 @@ SV_INLINE uint32_t sv_lowest_bit(uint32_t bits) {
 #endif
 }
 
+/* The index of the lowest byte that isn't zero; there is one. */
+SV_INLINE uint32_t sv_lowest_byte(uint64_t bytes) {
+#ifdef _MSC_VER
+    return (uint32_t)bytes ? sv_lowest_bit((uint32_t)bytes) / 8
+                           : sv_lowest_bit((uint32_t)(bytes >> 32)) / 8 + 4;
+#else
+    return (uint32_t)__builtin_ctzll(bytes) / 8;
+#endif
+}
+
 SV_INLINE uint64_t sv_mix(uint64_t state, uint64_t value) {
     const uint64_t multiplier = 0x9E3779B97F4A7C15u;
     state = (state * multiplier ^ value) * multiplier;
     return state ^ state >> 32;
 }
 
-uint64_t sv_hash_text(uint32_t seed, const char *text, size_t length);
 /* Copies words, reversing the bytes of each. The two may be the same. */
 void sv_swap_words(uint8_t *to, const uint8_t *from, size_t words);
 
@@ -113,8 +124,9 @@ SV_INLINE bool sv_reserve(sv_buffer *buffer, size_t extra) {
 
 SV_INLINE void sv_append(sv_buffer *buffer, const void *data, size_t size) {
     if (sv_reserve(buffer, size)) {
-        memcpy(buffer->data + buffer->size, data, size);
-        buffer->size += size;
+        size_t used = buffer->size; /* read once, since the copy might alias it */
+        memcpy(buffer->data + used, data, size);
+        buffer->size = used + size;
     }
 }
 

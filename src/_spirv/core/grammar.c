@@ -1,8 +1,11 @@
 #include "grammar.h"
 
+#include "hash.h"
+
 const sv_entry_row *sv_search_value(const sv_grammar *grammar, uint32_t kind, uint32_t value) {
     const sv_entry_row *entries = grammar->entries + grammar->kinds[kind].entries;
     uint32_t low = 0, high = grammar->kinds[kind].entry_count;
+    if (value < high) high = value + 1; /* no entry's index exceeds its value */
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
         if (entries[middle].value == value) return &entries[middle];
@@ -26,7 +29,7 @@ const sv_name_row *sv_find_name(const sv_grammar *grammar, uint32_t kind, const 
     uint32_t salt = grammar->salts[slot(state, 0, count)];
     const sv_name_row *name = &grammar->names[grammar->slots[slot(state, salt, count)]];
     bool same = name->kind == kind && name->length == length &&
-                memcmp(sv_string(grammar, name->text), text, length) == 0;
+                sv_same_text(sv_string(grammar, name->text), text, length);
     return same ? name : NULL;
 }
 

@@ -25,7 +25,7 @@ typedef struct {
     sv_lexeme type;
     const char *start;
     size_t length;
-    uint32_t numeral; /* of an id spelt as a plain decimal number; otherwise SV_NONE */
+    uint32_t numeral; /* of an id or a word that is a short decimal number; otherwise SV_NONE */
 } sv_lexer;
 
 void sv_lexer_begin(sv_lexer *lexer, const char *text, size_t size);

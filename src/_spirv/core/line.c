@@ -6,7 +6,7 @@
 
 typedef enum { PRINTED, NOT_UNDERSTOOD, FAILED } outcome;
 
-static size_t open_token(sv_line_printer *printer, sv_token_type type) {
+SV_INLINE size_t open_token(sv_line_printer *printer, sv_token_type type) {
     static const char *const colors[] = {"\x1b[34m", "", "\x1b[33m", "\x1b[31m",
                                          "",         "", "\x1b[31m"};
     if (printer->color) sv_put(printer->out, colors[type]);
@@ -14,7 +14,8 @@ static size_t open_token(sv_line_printer *printer, sv_token_type type) {
 }
 
 /* spirv-dis resets the colour after every operand, and once more after a number. */
-static void close_token(sv_line_printer *printer, sv_token_type type, size_t start, uint32_t id) {
+SV_INLINE void close_token(sv_line_printer *printer, sv_token_type type, size_t start,
+                           uint32_t id) {
     sv_token token = {start, printer->out->size, type, id};
     if (printer->tokens) sv_append(printer->tokens, &token, sizeof token);
     if (printer->color && type != SV_TOKEN_OPCODE)
@@ -46,8 +47,8 @@ static void put_mask(sv_line_printer *printer, uint32_t kind, uint32_t mask) {
 }
 
 /* Whether the operand's usual text would assemble to the same words. */
-static bool has_text(const sv_line_printer *printer, sv_instruction instruction,
-                     const sv_operand *operand, uint32_t number) {
+SV_INLINE bool has_text(const sv_line_printer *printer, sv_instruction instruction,
+                        const sv_operand *operand, uint32_t number) {
     const sv_module *module = printer->module;
     switch (operand->form) {
     case SV_FORM_OPAQUE: return false;
@@ -122,24 +123,42 @@ static void put_raw_words(sv_line_printer *printer, sv_instruction instruction,
     }
 }
 
-static outcome put_operands(sv_line_printer *printer, sv_instruction instruction, uint32_t number,
+/* The commonest operands, without tokens or colour. NULL for any other. */
+SV_INLINE char *format_plain(const sv_line_printer *printer, const sv_operand *operand, char *to) {
+    const sv_grammar *grammar = printer->module->grammar;
+    *to++ = ' ';
+    if (operand->form == SV_FORM_INTEGER) return sv_format_unsigned(to, operand->value);
+    if (operand->form == SV_FORM_ID) {
+        *to++ = '%';
+        return sv_format_id(to, printer->names, operand->value);
+    }
+    const sv_entry_row *entry = operand->form == SV_FORM_VALUE_ENUM ? operand->entry : NULL;
+    if (operand->form == SV_FORM_BIT_ENUM && !(operand->value & (operand->value - 1)))
+        entry = sv_find_value(grammar, operand->kind, operand->value);
+    return entry ? sv_copy_padded(to, sv_string(grammar, entry->name), entry->name_length) : NULL;
+}
+
+/* Prints the operands from word `first` on. The first `skipped` of them all are ids. */
+static outcome put_operands(sv_line_printer *printer, uint32_t number, uint32_t skipped,
                             uint32_t first) {
     sv_buffer *out = printer->out;
-    const bool plain = !printer->color && printer->tokens == NULL;
+    const sv_instruction instruction = sv_instruction_at(printer->module, number);
+    bool plain = !printer->color && printer->tokens == NULL;
     bool raw = false; /* after one raw word, the assembler takes no more names but ids */
     sv_walker walker;
     sv_walk_begin(&walker, printer->module, instruction, printer->error);
+    sv_walk_skip(&walker, skipped);
     walker.horizon = number; /* the assembler will have seen no more */
     for (sv_operand operand; sv_walk(&walker, &operand);) {
         if (operand.form == SV_FORM_RESULT_ID || operand.at < first) continue;
-        if (operand.form <= SV_FORM_ID && plain && sv_reserve(out, ID_ROOM)) {
-            char *to = out->data + out->size;
-            to[0] = ' ';
-            to[1] = '%';
-            out->size = (size_t)(sv_format_id(to + 2, printer->names, operand.value) - out->data);
+        if (!operand.known) return NOT_UNDERSTOOD;
+        const char *end = plain && !raw && sv_reserve(out, ID_ROOM)
+                              ? format_plain(printer, &operand, out->data + out->size)
+                              : NULL;
+        if (end != NULL) {
+            out->size = (size_t)(end - out->data);
             continue;
         }
-        if (!operand.known) return NOT_UNDERSTOOD;
         raw = raw || !has_text(printer, instruction, &operand, number);
         if (raw && operand.form > SV_FORM_ID) put_raw_words(printer, instruction, &operand);
         else put_operand(printer, instruction, &operand);
@@ -149,8 +168,7 @@ static outcome put_operands(sv_line_printer *printer, sv_instruction instruction
 
 void sv_print_operands(sv_line_printer *printer, uint32_t number, uint32_t first) {
     size_t start = printer->out->size;
-    if (put_operands(printer, sv_instruction_at(printer->module, number), number, first) != PRINTED)
-        printer->out->size = start;
+    if (put_operands(printer, number, 0, first) != PRINTED) printer->out->size = start;
 }
 
 static void put_result(sv_line_printer *printer, uint32_t id) {
@@ -183,22 +201,59 @@ static void put_unknown(sv_line_printer *printer, sv_instruction instruction) {
     printer->color = color;
 }
 
-bool sv_print_line(sv_line_printer *printer, uint32_t number, uint32_t nesting) {
+static outcome put_line(sv_line_printer *printer, uint32_t number, const sv_entry_row *entry,
+                        uint32_t nesting) {
     const sv_grammar *grammar = printer->module->grammar;
+    sv_instruction instruction = sv_instruction_at(printer->module, number);
+    uint32_t at = sv_result_word(grammar, instruction);
+    if (at != 0) put_result(printer, sv_word(instruction, at));
+    sv_put_spaces(printer->out, (at != 0 ? 0 : printer->indent) + nesting);
+    size_t start = printer->out->size;
+    sv_put_name(printer->out, grammar, entry);
+    close_token(printer, SV_TOKEN_OPCODE, start, 0);
+    return put_operands(printer, number, 0, 1);
+}
+
+/* The same text without tokens, colour or nesting. Up to the leading ids, it needs no walk. */
+SV_INLINE outcome put_plain_line(sv_line_printer *printer, uint32_t number,
+                                 const sv_entry_row *entry, sv_instruction instruction) {
+    sv_buffer *out = printer->out;
+    const sv_names names = *printer->names; /* a local, which the stores below can't alias */
+    const uint32_t leading = entry->leading_ids, result = sv_entry_result_word(entry);
+    if (!sv_reserve(out, (size_t)(leading + 2) * ID_ROOM)) return FAILED;
+    char *to = out->data + out->size;
+    memset(to, ' ', SV_OPCODE_COLUMN + 1);
+    if (result == 0) {
+        to += printer->indent;
+    } else {
+        uint32_t id = sv_load(instruction.bytes, result), length = sv_id_length(&names, id) + 4;
+        to += printer->indent > length ? printer->indent - length : 0;
+        *to++ = '%';
+        to = sv_format_id(to, &names, id);
+        memcpy(to, " = ", 4);
+        to += 3;
+    }
+    to = sv_copy_padded(to, sv_string(printer->module->grammar, entry->name), entry->name_length);
+    for (uint32_t at = result == 1 ? 2 : 1; at <= leading; at += at + 1 == result ? 2 : 1) {
+        to[0] = ' ';
+        to[1] = '%';
+        to = sv_format_id(to + 2, &names, sv_load(instruction.bytes, at));
+    }
+    out->size = (size_t)(to - out->data);
+    if (instruction.count == leading + 1 && sv_is_simple(entry, instruction.count)) return PRINTED;
+    return put_operands(printer, number, leading, 1);
+}
+
+bool sv_print_line(sv_line_printer *printer, uint32_t number, uint32_t nesting) {
     sv_buffer *out = printer->out;
     sv_instruction instruction = sv_instruction_at(printer->module, number);
-    const sv_entry_row *entry = sv_opcode_entry(grammar, instruction.opcode);
+    const sv_entry_row *entry = sv_opcode_entry(printer->module->grammar, instruction.opcode);
     size_t line_start = out->size, token_start = printer->tokens ? printer->tokens->size : 0;
-    outcome result = NOT_UNDERSTOOD;
-    if (entry != NULL) {
-        uint32_t at = sv_result_word(grammar, instruction);
-        if (at != 0) put_result(printer, sv_word(instruction, at));
-        sv_put_spaces(out, (at != 0 ? 0 : printer->indent) + nesting);
-        size_t start = out->size;
-        sv_put_name(out, grammar, entry);
-        close_token(printer, SV_TOKEN_OPCODE, start, 0);
-        result = put_operands(printer, instruction, number, 1);
-    }
+    bool plain = !printer->color && printer->tokens == NULL && nesting == 0;
+    outcome result = entry == NULL ? NOT_UNDERSTOOD
+                     : plain && entry->leading_ids < instruction.count
+                         ? put_plain_line(printer, number, entry, instruction)
+                         : put_line(printer, number, entry, nesting);
     printer->unknown = result == NOT_UNDERSTOOD;
     if (printer->unknown) {
         out->size = line_start;

@@ -20,6 +20,7 @@ typedef struct {
     uint32_t id;
 } sv_token;
 
+#define SV_OPCODE_COLUMN 15u
 #define SV_ANSI_RESET "\x1b[0m"
 
 typedef struct {
@@ -27,7 +28,7 @@ typedef struct {
     const sv_names *names;
     sv_buffer *out;
     sv_buffer *tokens; /* gets an sv_token for each token, unless NULL */
-    uint32_t indent;   /* the column of the opcode, or zero */
+    uint32_t indent;   /* SV_OPCODE_COLUMN, or zero */
     bool color;
     bool unknown; /* the last line was an OpUnknown */
     sv_error *error;

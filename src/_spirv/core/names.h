@@ -19,6 +19,14 @@ typedef struct {
 bool sv_names_build(sv_names *names, const sv_module *module, sv_error *error);
 void sv_names_free(sv_names *names);
 
+SV_INLINE uint32_t sv_id_length(const sv_names *names, uint32_t id) {
+    uint32_t place = sv_idmap_get(&names->places, id), length = 0;
+    if (place > SV_NAMED_BY_NUMBER) memcpy(&length, names->text.data + place - 2, 2);
+    else if (id < SV_EIGHT_DIGITS) sv_short_decimal(id, &length);
+    else length = id < SV_EIGHT_DIGITS * 10 ? 9 : 10;
+    return length;
+}
+
 /* Needs room for SV_MAX_ID_NAME + SV_STRING_PADDING bytes, and returns the end. */
 SV_INLINE char *sv_format_id(char *out, const sv_names *names, uint32_t id) {
     uint32_t place = sv_idmap_get(&names->places, id);

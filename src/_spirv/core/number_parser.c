@@ -2,7 +2,6 @@
 #include "numbers.h"
 
 #include <math.h>
-#include <stdio.h>
 
 /* More digits than this can't change how a double rounds, but for being zero or not. */
 #define MAX_DECIMAL_DIGITS 800
@@ -69,7 +68,7 @@ static sv_number_status parse_integer(cursor text, sv_number_format format, uint
 
 static int top_bit(uint64_t value) {
     int top = 0;
-    while (value >>= 1) top++;
+    for (int step = 32; step > 0; step /= 2) top += value >> top >> step ? step : 0;
     return top;
 }
 
@@ -172,7 +171,8 @@ static sv_number_status parse_hex_float(cursor text, bool negative, const sv_flo
 /* strtod gets digits and an exponent but no decimal point, so the locale plays no part. */
 static sv_number_status parse_decimal_float(cursor text, bool negative,
                                             const sv_float_format *format, uint64_t *bits) {
-    char digits[MAX_DECIMAL_DIGITS + 32] = "0";
+    char digits[MAX_DECIMAL_DIGITS + 2 + SV_NUMBER_TEXT_SIZE];
+    digits[0] = '0';
     size_t count = 1;
     int64_t exponent = 0;
     bool pointed = false, any = false;
@@ -195,7 +195,9 @@ static sv_number_status parse_decimal_float(cursor text, bool negative,
     if ((take(&text, 'e') || take(&text, 'E')) && !take_exponent(&text, &exponent))
         return SV_NUMBER_INVALID;
     if (!any || text.at != text.end) return SV_NUMBER_INVALID;
-    (void)snprintf(digits + count, sizeof digits - count, "e%lld", (long long)exponent);
+    digits[count++] = 'e';
+    digits[count++] = exponent < 0 ? '-' : '+';
+    *sv_format_unsigned(digits + count, (uint64_t)llabs(exponent)) = 0;
     double value = format->width == 64 ? strtod(digits, NULL) : (double)strtof(digits, NULL);
     return narrow(format, negative ? -value : value, bits);
 }

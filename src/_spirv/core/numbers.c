@@ -77,7 +77,7 @@ double sv_float_value(const sv_float_format *format, uint64_t bits) {
     return parts.negative ? -value : value;
 }
 
-char *sv_format_unsigned(char *out, uint64_t value) {
+char *sv_format_large(char *out, uint64_t value) {
     char *end = out + 1;
     for (uint64_t rest = value; rest >= 10; rest /= 10) end++;
     for (char *at = end; at > out; value /= 10) *--at = (char)('0' + value % 10);

@@ -51,8 +51,30 @@ SV_INLINE uint64_t sv_number_bits(sv_instruction instruction, uint32_t at, uint3
 
 double sv_float_value(const sv_float_format *format, uint64_t bits);
 
+#define SV_EIGHT_DIGITS 100000000u
+
+/* The decimal text of a number below SV_EIGHT_DIGITS, in the low `*length` bytes. It splits four
+ * digits from four, two from two and one from one, in all lanes at once and without a branch. */
+SV_INLINE uint64_t sv_short_decimal(uint32_t value, uint32_t *length) {
+    uint64_t lanes = value / 10000 | (uint64_t)(value % 10000) << 32;
+    uint64_t high = lanes * 10486 >> 20 & 0x0000007F0000007Fu; /* each lane / 100 */
+    lanes = high | (lanes - high * 100) << 16;
+    high = lanes * 103 >> 10 & 0x000F000F000F000Fu; /* each lane / 10 */
+    lanes = high | (lanes - high * 10) << 8;
+    uint32_t zeros = sv_lowest_byte(lanes | (uint64_t)1 << 56);
+    *length = 8 - zeros;
+    return (lanes | 0x3030303030303030u) >> zeros * 8;
+}
+
 /* These write at most SV_NUMBER_TEXT_SIZE bytes, with no terminator, and return the end. */
-char *sv_format_unsigned(char *out, uint64_t value);
+char *sv_format_large(char *out, uint64_t value);
+SV_INLINE char *sv_format_unsigned(char *out, uint64_t value) {
+    if (SV_UNLIKELY(value >= SV_EIGHT_DIGITS)) return sv_format_large(out, value);
+    uint32_t length;
+    uint64_t text = sv_short_decimal((uint32_t)value, &length);
+    memcpy(out, &text, 8);
+    return out + length;
+}
 char *sv_format_hex(char *out, uint64_t value, uint32_t digits);
 /* A number of at most 64 bits, as spirv-dis prints it. */
 char *sv_format_number(char *out, sv_number_format format, uint64_t bits);

@@ -66,16 +66,11 @@ bool sv_walk_complex(sv_walker *walker, const sv_operand_row *row, sv_operand *o
     case SV_FORM_CASE: return walk_number(walker, row, operand);
     case SV_FORM_FLOAT: operand->format = (sv_number_format){sv_float32, 32, false}; break;
     case SV_FORM_EXT_OPCODE: walk_extended(walker, operand); break;
-    case SV_FORM_SPEC_OPCODE:
+    default:
         operand->kind = SV_KIND_OP;
         operand->entry = sv_opcode_entry(grammar, operand->value);
         operand->known = sv_pattern_inner_opcode(&walker->pattern, operand->entry);
         break;
-    case SV_FORM_VALUE_ENUM:
-        operand->entry = sv_find_value(grammar, row->kind, operand->value);
-        operand->known = sv_pattern_enumerant(&walker->pattern, row->kind, operand->entry);
-        break;
-    default: operand->known = sv_pattern_mask(&walker->pattern, row->kind, operand->value); break;
     }
     return true;
 }

@@ -58,7 +58,27 @@ SV_INLINE bool sv_walk(sv_walker *walker, sv_operand *operand) {
     operand->form = row ? row->form : SV_FORM_UNKNOWN;
     operand->kind = row ? row->kind : 0;
     walker->at = at + 1;
-    return row == NULL || row->form <= SV_FORM_INTEGER || sv_walk_complex(walker, row, operand);
+    if (row == NULL || row->form <= SV_FORM_INTEGER) return true;
+    if (row->form == SV_FORM_BIT_ENUM) {
+        operand->known = sv_pattern_mask(&walker->pattern, row->kind, operand->value);
+    } else if (row->form == SV_FORM_VALUE_ENUM) {
+        operand->entry = sv_find_value(walker->pattern.grammar, row->kind, operand->value);
+        operand->known = sv_pattern_enumerant(&walker->pattern, row->kind, operand->entry);
+    } else {
+        return sv_walk_complex(walker, row, operand);
+    }
+    return true;
+}
+
+/* How many words after the first are ids, whatever follows them. Most operands are among these. */
+SV_INLINE uint32_t sv_leading_ids(const sv_entry_row *entry, sv_instruction instruction) {
+    return entry != NULL && entry->leading_ids < instruction.count ? entry->leading_ids : 0;
+}
+
+/* Starts a walk after the leading ids. */
+SV_INLINE void sv_walk_skip(sv_walker *walker, uint32_t leading_ids) {
+    walker->at += leading_ids;
+    walker->pattern.next += leading_ids;
 }
 
 /* Whether the entry's id_mask and tail describe every word, so that no walk is needed. */
@@ -74,12 +94,14 @@ typedef void (*sv_id_visitor)(void *context, uint32_t at, uint32_t id, uint32_t 
 SV_INLINE bool sv_visit_ids(const sv_module *module, sv_instruction instruction,
                             sv_id_visitor visit, void *context, sv_error *error) {
     const sv_entry_row *entry = sv_opcode_entry(module->grammar, instruction.opcode);
+    uint32_t leading = sv_leading_ids(entry, instruction), result = sv_entry_result_word(entry);
+    for (uint32_t at = 1; at <= leading; at++)
+        visit(context, at, sv_load(instruction.bytes, at),
+              at == result ? SV_FORM_RESULT_ID : SV_FORM_ID);
     if (sv_is_simple(entry, instruction.count)) {
-        uint32_t result = sv_result_word(module->grammar, instruction);
-        for (uint32_t mask = entry->id_mask; mask != 0; mask &= mask - 1) {
-            uint32_t at = sv_lowest_bit(mask);
-            visit(context, at, sv_load(instruction.bytes, at),
-                  at == result ? SV_FORM_RESULT_ID : SV_FORM_ID);
+        for (uint32_t mask = entry->id_mask >> leading >> 1; mask != 0; mask &= mask - 1) {
+            uint32_t at = sv_lowest_bit(mask) + leading + 1;
+            visit(context, at, sv_load(instruction.bytes, at), SV_FORM_ID);
         }
         for (uint32_t at = entry->fixed_words; at < instruction.count && entry->tail == SV_TAIL_IDS;
              at++)
@@ -88,6 +110,7 @@ SV_INLINE bool sv_visit_ids(const sv_module *module, sv_instruction instruction,
     }
     sv_walker walker;
     sv_walk_begin(&walker, module, instruction, error);
+    sv_walk_skip(&walker, leading);
     for (sv_operand operand; sv_walk(&walker, &operand);) {
         if (operand.form <= SV_FORM_ID || operand.form == SV_FORM_UNKNOWN)
             visit(context, operand.at, operand.value,

@@ -6,18 +6,11 @@ static bool give_up(sv_pattern *pattern) {
     return false;
 }
 
-static void expect(sv_pattern *pattern, uint32_t first, uint32_t count) {
-    pattern->next = pattern->grammar->operands + first;
-    pattern->end = pattern->next + count;
-}
-
-static bool nest(sv_pattern *pattern, uint32_t first, uint32_t count, uint32_t mask_kind,
-                 uint32_t mask) {
-    if (count == 0 && mask == 0) return true;
+bool sv_pattern_push(sv_pattern *pattern, uint32_t mask_kind, uint32_t mask) {
     if (pattern->depth == SV_PATTERN_DEPTH) return give_up(pattern);
     pattern->stack[pattern->depth++] =
         (sv_pattern_frame){pattern->next, pattern->end, mask, mask_kind};
-    expect(pattern, first, count);
+    pattern->next = pattern->end;
     return true;
 }
 
@@ -36,14 +29,14 @@ bool sv_pattern_resume(sv_pattern *pattern) {
             sv_find_value(pattern->grammar, frame->mask_kind, 1u << sv_lowest_bit(frame->mask));
         frame->mask &= frame->mask - 1;
         if (bit == NULL) return give_up(pattern);
-        expect(pattern, bit->operands, bit->operand_count);
+        sv_pattern_nest(pattern, bit->operands, bit->operand_count);
     }
     return true;
 }
 
 const sv_operand_row *sv_pattern_open_pair(sv_pattern *pattern, const sv_operand_row *pair) {
     const sv_kind_row *kind = &pattern->grammar->kinds[pair->kind];
-    return nest(pattern, kind->bases, kind->base_count, 0, 0) ? pattern->next++ : NULL;
+    return sv_pattern_nest(pattern, kind->bases, kind->base_count) ? pattern->next++ : NULL;
 }
 
 const sv_operand_row *sv_pattern_search_required(sv_pattern *pattern) {
@@ -56,14 +49,13 @@ static bool has_parameters(const sv_pattern *pattern, uint32_t kind) {
     return pattern->grammar->kinds[kind].flags & SV_KIND_PARAMETERS;
 }
 
-bool sv_pattern_enumerant(sv_pattern *pattern, uint32_t kind, const sv_entry_row *entry) {
-    if (entry != NULL) return nest(pattern, entry->operands, entry->operand_count, 0, 0);
+bool sv_pattern_unknown_enumerant(sv_pattern *pattern, uint32_t kind) {
     return has_parameters(pattern, kind) && give_up(pattern);
 }
 
-bool sv_pattern_mask(sv_pattern *pattern, uint32_t kind, uint32_t mask) {
+bool sv_pattern_several_bits(sv_pattern *pattern, uint32_t kind, uint32_t mask) {
     /* The known bits below an unknown one keep their parameters. */
-    bool nested = !has_parameters(pattern, kind) || nest(pattern, 0, 0, kind, mask);
+    bool nested = !has_parameters(pattern, kind) || sv_pattern_push(pattern, kind, mask);
     return nested && sv_mask_is_known(pattern->grammar, kind, mask);
 }
 
@@ -71,14 +63,14 @@ bool sv_pattern_inner_opcode(sv_pattern *pattern, const sv_entry_row *entry) {
     const uint32_t results = SV_ENTRY_RESULT | SV_ENTRY_RESULT_TYPE;
     if (entry == NULL || (entry->flags & results) != results || entry->operand_count < 2)
         return give_up(pattern);
-    return nest(pattern, entry->operands + 2, entry->operand_count - 2, 0, 0);
+    return sv_pattern_nest(pattern, entry->operands + 2, entry->operand_count - 2);
 }
 
 bool sv_pattern_extended(sv_pattern *pattern, uint32_t import, const sv_entry_row *entry) {
     /* Only a non-semantic instruction keeps the trailing ids that OpExtInst allows. */
     bool non_semantic = import & SV_IMPORT_NON_SEMANTIC;
     if (!non_semantic) give_up(pattern);
-    return entry ? nest(pattern, entry->operands, entry->operand_count, 0, 0) : non_semantic;
+    return entry ? sv_pattern_nest(pattern, entry->operands, entry->operand_count) : non_semantic;
 }
 
 uint32_t sv_import_bits(const sv_module *module, uint32_t id, uint32_t horizon) {

@@ -3,7 +3,6 @@
 #include "block_order.h"
 #include "line.h"
 
-#define OPCODE_COLUMN 15u
 #define COMMENT_COLUMN 50u
 #define MAX_KEPT_COMMENT_COLUMN 256u
 
@@ -161,7 +160,7 @@ static void put_comment(printer *self, uint32_t number, size_t line_start) {
     self->comment_column = column < MAX_KEPT_COMMENT_COLUMN ? column : MAX_KEPT_COMMENT_COLUMN;
 }
 
-static bool put_instruction(printer *self, uint32_t number, uint32_t nesting) {
+SV_INLINE bool put_instruction(printer *self, uint32_t number, uint32_t nesting) {
     size_t line_start = self->line.out->size;
     if (!sv_print_line(&self->line, number, nesting)) return false;
     if (SV_UNLIKELY(self->line.unknown))
@@ -218,7 +217,7 @@ static bool put_instructions(printer *self) {
 bool sv_print_module(const sv_module *module, uint32_t options, sv_buffer *out, sv_error *error) {
     sv_names names = {0};
     printer self = {
-        .line = {module, &names, out, NULL, options & SV_PRINT_INDENT ? OPCODE_COLUMN : 0,
+        .line = {module, &names, out, NULL, options & SV_PRINT_INDENT ? SV_OPCODE_COLUMN : 0,
                  (options & SV_PRINT_COLOR) != 0, false, error},
         .options = options,
     };

@@ -103,8 +103,8 @@ bool sv_count_instructions(const sv_module *module, uint32_t *count, sv_error *e
 size_t sv_unpadded_size(const uint8_t *bytes, size_t size) {
     size_t used = size, at = SV_HEADER_WORDS;
     if (size <= at * 4 || size > SV_MAX_BYTES) return size;
+    if (size % 4 == 0 && sv_load(bytes, size / 4 - 1) != 0) return size;
     while (used > 0 && bytes[used - 1] == 0) used--;
-    if (used == size) return size;
     bool swapped = sv_load(bytes, 0) == SV_SWAPPED_MAGIC;
     while (at * 4 < used && at < size / 4) {
         uint32_t count = (swapped ? sv_swap(sv_load(bytes, at)) : sv_load(bytes, at)) >> 16;

@@ -70,10 +70,13 @@ void sv_record_import(sv_module *module, sv_instruction instruction, uint32_t id
 /* The number of the instruction that holds a word, in a mapped module that has instructions. */
 uint32_t sv_number_of_word(const sv_module *module, uint32_t word);
 
+SV_INLINE uint32_t sv_entry_result_word(const sv_entry_row *entry) {
+    return entry == NULL ? 0 : (entry->flags & SV_ENTRY_RESULT) + (entry->flags >> 1 & 1);
+}
+
 /* Which word holds the result id, or zero. */
 SV_INLINE uint32_t sv_result_word(const sv_grammar *grammar, sv_instruction instruction) {
-    const sv_entry_row *entry = sv_opcode_entry(grammar, instruction.opcode);
-    uint32_t at = entry == NULL ? 0 : (entry->flags & SV_ENTRY_RESULT) + (entry->flags >> 1 & 1);
+    uint32_t at = sv_entry_result_word(sv_opcode_entry(grammar, instruction.opcode));
     return at < instruction.count ? at : 0;
 }
 

@@ -16,7 +16,10 @@ SV_INLINE char *sv_copy_padded(char *to, const char *text, size_t length) {
 }
 
 SV_INLINE void sv_put_name(sv_buffer *out, const sv_grammar *grammar, const sv_entry_row *entry) {
-    sv_append(out, sv_string(grammar, entry->name), entry->name_length);
+    if (!sv_reserve(out, SV_MAX_GRAMMAR_NAME)) return;
+    const char *name = sv_string(grammar, entry->name);
+    out->size =
+        (size_t)(sv_copy_padded(out->data + out->size, name, entry->name_length) - out->data);
 }
 
 SV_INLINE void sv_put_spaces(sv_buffer *out, size_t count) {

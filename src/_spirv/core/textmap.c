@@ -1,5 +1,7 @@
 #include "textmap.h"
 
+#include "hash.h"
+
 static bool grow(sv_textmap *map) {
     uint32_t capacity = map->capacity ? map->capacity * (map->capacity < 4096 ? 4 : 2) : 128;
     sv_textmap_slot *slots = calloc(capacity, sizeof *slots);
@@ -29,7 +31,7 @@ sv_textmap_slot *sv_textmap_add(sv_textmap *map, const char *base, uint32_t offs
             return slot;
         }
         if (slot->hash == hash && slot->length == length &&
-            memcmp(base + slot->offset, base + offset, length) == 0)
+            sv_same_text(base + slot->offset, base + offset, length))
             return slot;
     }
 }

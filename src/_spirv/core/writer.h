@@ -13,8 +13,6 @@ typedef struct {
 bool sv_writer_init(sv_writer *writer, const sv_grammar *grammar, uint32_t dense_ids,
                     sv_error *error);
 void sv_writer_free(sv_writer *writer);
-/* Makes one instruction of the words pushed since the last; there is at least one. */
-bool sv_writer_commit(sv_writer *writer, sv_error *error);
 
 /* Valid until the next push. */
 SV_INLINE sv_module *sv_writer_view(sv_writer *writer) {
@@ -22,6 +20,23 @@ SV_INLINE sv_module *sv_writer_view(sv_writer *writer) {
     writer->module.size = writer->words.size;
     writer->module.starts = sv_items(&writer->starts);
     return &writer->module;
+}
+
+SV_INLINE bool sv_writer_check(const sv_writer *writer, sv_error *error) {
+    bool failed = writer->words.failed || writer->starts.failed ||
+                  writer->module.definitions.failed || writer->module.imports.failed;
+    return !SV_UNLIKELY(failed) || sv_no_memory(error);
+}
+
+/* Makes one instruction of the words pushed since the last; there is at least one. */
+SV_INLINE bool sv_writer_commit(sv_writer *writer, sv_error *error) {
+    if (SV_UNLIKELY(writer->words.size > SV_MAX_BYTES))
+        return sv_fail(error, SV_BAD_MEANING, 0, "a module is limited to 1 GiB");
+    sv_push(&writer->starts, sv_length(&writer->words));
+    sv_writer_view(writer);
+    if (!sv_writer_check(writer, error)) return false;
+    writer->module.count++;
+    return true;
 }
 
 /* Ends a string whose bytes were just appended: a zero byte, and padding to a whole word. */

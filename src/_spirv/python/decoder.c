@@ -58,6 +58,12 @@ static bool walk_into(sv_tables *tables, const sv_module *module, sv_instruction
     sv_error error;
     sv_walker walker;
     sv_walk_begin(&walker, module, instruction, &error);
+    const sv_entry_row *entry = sv_opcode_entry(module->grammar, instruction.opcode);
+    uint32_t leading = sv_leading_ids(entry, instruction), result = sv_entry_result_word(entry);
+    for (uint32_t at = first > result ? first : result + 1; at <= leading; at++, ++*count)
+        if ((items[*count] = sv_id(tables->state, sv_load(instruction.bytes, at))) == NULL)
+            return false;
+    sv_walk_skip(&walker, leading);
     for (sv_operand operand; sv_walk(&walker, &operand);) {
         if (walker.used_definitions && module->starts == NULL) return false;
         if (operand.form < SV_FORM_ID || operand.at < first) continue;

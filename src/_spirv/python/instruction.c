@@ -3,6 +3,8 @@
 
 #include <structmember.h>
 
+#include "../core/hash.h"
+
 PyObject *sv_instruction_new(sv_source *source, sv_instruction instruction) {
     PyObject *opcode = sv_opcode(source->tables, instruction.opcode);
     sv_py_instruction *self =

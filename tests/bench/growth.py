@@ -1,0 +1,112 @@
+"""Peak memory, and how time and memory grow from libclc to a module ten times its size."""
+
+import ctypes
+import gc
+import re
+from functools import cache, partial
+from pathlib import Path
+
+import reference
+from measure import best_times, duration, row
+from peers import count_loads, read_operands, stripped
+
+import spirv
+
+LINEAR = 15  # ten times the work, and room for a module that no longer fits the caches
+
+
+@cache
+def repeated_libclc(copies):
+    """One module with that many copies of each section, each copy with ids of its own."""
+    module = spirv.Module(reference.libclc())
+    text = spirv.disassemble(module, raw_ids=True, header=False, indent=False)
+    openings = ("OpName", "OpDecorate", r"%\d+ = OpType", r"%\d+ = OpFunction ")
+    cuts = [re.search(f"^{opening}", text, re.MULTILINE).start() for opening in openings]
+    sections = [text[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
+    return bytes(
+        spirv.assemble("".join(s.replace("%", f"%c{n}_") for s in sections for n in range(copies)))
+    )
+
+
+def renumbered(binary):
+    editor = spirv.Editor(binary)
+    editor.renumber()
+    return editor.build()
+
+
+def operations(binary):
+    module = partial(spirv.Module, binary)
+    text, editor = spirv.disassemble(binary), spirv.Editor(binary)
+    editor.insert_before(module().find("OpReturnValue")[-1], "OpNop")
+    edited = editor.build()
+    return {
+        "loop": lambda: count_loads(spirv.instructions(binary)),
+        "operands": partial(read_operands, binary),
+        "histogram": lambda: module().histogram(),
+        "columns": lambda: module().columns(),
+        "index": lambda: module().uses(2**32 - 1),
+        "disassemble": partial(spirv.disassemble, binary),
+        "assemble": partial(spirv.assemble, text),
+        "nested, reordered text": partial(
+            spirv.disassemble, binary, comments=True, nested_indent=True, reorder_blocks=True
+        ),
+        "listing": partial(spirv.disassemble, binary, style="glslang"),
+        "blocks and callees": lambda: [(f.blocks, f.callees) for f in module().functions],
+        "requirements": lambda: module().requirements(),
+        "reflect": partial(spirv.reflect, binary),
+        "strip": partial(stripped, binary),
+        "renumber": partial(renumbered, binary),
+        "diff": lambda: str(spirv.diff(binary, edited)),
+        "extract": lambda: list(spirv.extract(binary)),
+        "display": lambda: module()._repr_html_(),
+    }
+
+
+def resident(field):
+    return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
+
+
+def peak_memory(job):
+    """How far a job raises the resident size, once glibc has given back its free pages."""
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")
+    before = resident("VmRSS")
+    result = job()
+    peak = resident("VmHWM") - before
+    del result
+    return peak
+
+
+def megabytes(size):
+    return f"{size / 1e6:.1f} MB"
+
+
+def memory():
+    binary = reference.libclc()
+    jobs, both = operations(binary), len(binary) + len(spirv.disassemble(binary))
+    for name, base_name, base, target in (
+        ("disassemble", "input and output", both, 3),
+        ("assemble", "input and output", both, 3),
+        ("index", "the module", len(binary), 4),
+    ):
+        peak = peak_memory(jobs[name])
+        yield row(
+            f"Peak memory of {name}, libclc", megabytes(peak), f"{base_name}, {megabytes(base)}",
+            f"{peak / base:.2f}x its size", f"{target}x", peak <= target * base,
+        )  # fmt: skip
+
+
+def tenfold():
+    small, large = operations(repeated_libclc(1)), operations(repeated_libclc(10))
+    for name in small:
+        once, ten_times = best_times(small[name], large[name])
+        low, high = peak_memory(small[name]), peak_memory(large[name])
+        yield row(
+            f"Ten times libclc: {name}", f"{duration(ten_times)}, {megabytes(high)}",
+            f"once, {duration(once)}, {megabytes(low)}", f"{ten_times / once:.1f}x its time",
+            f"{LINEAR}x", ten_times <= LINEAR * once,
+        )  # fmt: skip
+
+
+GROUPS = [memory, tenfold]
