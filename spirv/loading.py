@@ -82,7 +82,8 @@ def _buffer_of(source: Any) -> Buffer:
 
 def from_buffer(buffer: Buffer, grammar: Grammar | None) -> Module:
     if type(buffer) is bytes and buffer.startswith(_MAGIC) and unpadded_size(buffer) == len(buffer):
-        return Module(buffer, grammar=grammar)  # the usual case, without the cost of views
+        # The usual case, without the cost of views.
+        return Module(buffer) if grammar is None else Module(buffer, grammar=grammar)
     view = memoryview(buffer)
     if not view.c_contiguous or not view.nbytes:
         return from_buffer(view.tobytes(), grammar) if view.nbytes else Module(b"")

@@ -29,6 +29,9 @@ TARGET_ENVIRONMENTS = {
     },
     **{f"opengl4.{n}": 0 for n in (0, 1, 2, 3, 5)},
 }
+_USUAL_HEADERS: dict[str, Header] = {
+    f"; SPIR-V\n; Version: 1.{minor}\n": (0x10000 | minor << 8, 0, None, 0) for minor in range(7)
+}
 _LEADING_COMMENTS = re.compile(r"(?:\s++|;[^\n]*+)*+")
 _VERSION = re.compile(
     r"\s*+(?:;(?! Version: [0-9])[^\n]*+\s*+)*+"
@@ -81,7 +84,7 @@ def assemble(
     keeps its ids and its header.
     """
     binary = assemble_words(text, style, preserve_ids, preserve_header, target_env, grammar)
-    return Module(binary, grammar=grammar)
+    return Module(binary) if grammar is None else Module(binary, grammar=grammar)
 
 
 def assemble_words(
@@ -96,14 +99,16 @@ def assemble_words(
     text = text.removeprefix("\ufeff") if isinstance(text, str) else files.decode(bytes(text))
     if "\0" in text[:4]:
         raise _error_in(text, 0, "this is UTF-16 text or a binary: save text as UTF-8")
-    _check_style(style)
-    if style == "glslang":
+    if style != "khronos":
+        _check_style(style)
         from .listing import read_listing
 
         if target_env is not None:
             raise Error('style="glslang" takes no target_env: a listing states its version')
         return read_listing(text, grammar)
-    header = _header(text, preserve_header, target_env, grammar)
+    header = _USUAL_HEADERS.get(text[:24]) if grammar is target_env is None else None
+    if header is None or preserve_header:
+        header = _header(text, preserve_header, target_env, grammar)
     data = text if text.isascii() else files.encode(text)
     try:
         return _spirv.assemble(data, grammar, header, preserve_ids, preserve_header)

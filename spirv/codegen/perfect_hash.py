@@ -8,14 +8,19 @@ from .model import GrammarError
 
 _MASK = (1 << 64) - 1
 _MULTIPLIER = 0x9E3779B97F4A7C15
+_HEAD_SIZE = 24
+
+
+def _mix(state: int, chunk: bytes) -> int:
+    state = (state * _MULTIPLIER ^ int.from_bytes(chunk, "little")) * _MULTIPLIER & _MASK
+    return state ^ state >> 32
 
 
 def hash_name(kind: int, name: bytes) -> int:
-    state = kind << 32 | len(name)
-    for start in range(0, len(name), 8):
-        state = (state * _MULTIPLIER ^ int.from_bytes(name[start : start + 8], "little")) & _MASK
-        state = state * _MULTIPLIER & _MASK
-        state ^= state >> 32
+    start = kind << 32 | len(name) << 2
+    state = sum(_mix(start + at // 8, name[at : at + 8]) for at in range(0, _HEAD_SIZE, 8)) & _MASK
+    for at in range(_HEAD_SIZE, len(name), 8):
+        state = _mix(state, name[: at + 8][-8:])
     return state
 
 

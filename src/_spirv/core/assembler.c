@@ -98,13 +98,11 @@ static uint32_t fresh_id(assembler *self) {
 
 static bool named_id(assembler *self, const sv_lexer *token, uint32_t *id) {
     sv_textmap_slot *slot =
-        sv_textmap_add(&self->named, token->text, (uint32_t)offset_of(self, token->start),
-                       (uint32_t)token->length);
+        sv_textmap_add(&self->named, token->text, offset_of(self, token->end),
+                       (uint32_t)offset_of(self, token->start), (uint32_t)token->length);
     if (slot == NULL) return sv_no_memory(self->error);
     if (slot->value == 0) {
-        size_t at = 1;
-        while (at < token->length && sv_is_name_char(token->start[at])) at++;
-        if (at == 1 || at < token->length)
+        if (!sv_is_name(token->start + 1, token->length - 1))
             return reject_token(self, token,
                                 "isn't an id: after % come letters, digits and underscores");
         slot->value = fresh_id(self);
@@ -180,9 +178,10 @@ static bool put_string(assembler *self) {
     if (self->token.type != SV_LEX_STRING) return expected(self, "a quoted string");
     sv_buffer *words = &self->writer.words;
     if (!sv_reserve(words, self->token.length)) return sv_no_memory(self->error);
-    char *to = words->data + words->size;
-    for (const char *at = self->token.start + 1, *end = at + self->token.length - 2; at < end;
-         at++) {
+    const char *at = self->token.start + 1, *end = at + self->token.length - 2;
+    size_t plain = strcspn(at, "\"\\\r");
+    char *to = (char *)memcpy(words->data + words->size, at, plain) + plain;
+    for (at += plain; at < end; at++) {
         at += *at == '\\';
         if (*at == 0)
             return sv_fail(self->error, SV_BAD_TEXT, offset_of(self, at),
@@ -231,9 +230,14 @@ static bool put_typed_number(assembler *self, uint32_t form) {
     return put_number(self, format);
 }
 
+SV_INLINE const sv_name_row *look_up(const assembler *self, uint32_t kind) {
+    const sv_lexer *token = &self->token;
+    sv_key key = sv_make_key(token->start, token->length, (size_t)(token->end - token->start));
+    return sv_find_key(self->grammar, kind, &key);
+}
+
 static const sv_name_row *take_name(assembler *self, uint32_t kind) {
-    const sv_name_row *name =
-        sv_find_name(self->grammar, kind, self->token.start, self->token.length);
+    const sv_name_row *name = look_up(self, kind);
     if (name) sv_lex(&self->token);
     else if (self->token.type == SV_LEX_WORD || self->token.type == SV_LEX_OPCODE)
         unknown_name(self, kind);
@@ -367,8 +371,7 @@ static bool is_available(const assembler *self, const sv_entry_row *entry) {
 
 /* Takes the opcode, if it suits the version and the presence or absence of a result id. */
 static const sv_entry_row *take_opcode(assembler *self, bool has_result) {
-    const sv_name_row *name =
-        sv_find_name(self->grammar, SV_KIND_OP, self->token.start, self->token.length);
+    const sv_name_row *name = look_up(self, SV_KIND_OP);
     const sv_entry_row *entry = name ? sv_opcode_entry(self->grammar, name->value) : NULL;
     if (entry == NULL && self->token.type != SV_LEX_OPCODE && self->token.type != SV_LEX_WORD) {
         expected(self, has_result ? "an opcode" : "an opcode or '%result ='");
@@ -448,13 +451,13 @@ bool sv_assemble(const sv_grammar *grammar, const char *text, size_t size,
                       .options = options,
                       .crlf = sv_text_uses_crlf(text, size),
                       .error = error};
-    uint32_t dense_ids = (uint32_t)(size / 24) + 256;
+    uint32_t dense_ids = (uint32_t)(size / 24) + 128;
     sv_idmap_init(&self.numbered, dense_ids);
     sv_lexer_begin(&self.token, text, size);
     if (options.preserve_ids) reserve_numeric_ids(&self);
-    bool ok = sv_writer_init(&self.writer, grammar, dense_ids, error);
-    sv_reserve(&self.writer.words, size / 2);
-    sv_reserve(&self.writer.starts, size / 8);
+    bool ok = sv_writer_init(&self.writer, grammar, size / 2, dense_ids, error);
+    size_t likely_names = size < 1 << 18 ? size / 64 : 4096;
+    ok = ok && (sv_textmap_grow(&self.named, likely_names) || sv_no_memory(error));
     while (ok && self.token.type != SV_LEX_END) ok = put_instruction(&self);
     const sv_module *module = &self.writer.module;
     if (self.numbered.failed || module->definitions.failed || module->imports.failed ||

@@ -12,7 +12,9 @@ static void chain(sv_draft *draft, uint32_t *last, uint32_t node, uint32_t numbe
 bool sv_draft_init(sv_draft *draft, const sv_module *module, sv_error *error) {
     *draft = (sv_draft){.head = module->count, .bound = sv_load(module->bytes, SV_HEADER_BOUND)};
     sv_writer *writer = &draft->writer;
-    if (!sv_writer_init(writer, module->grammar, sv_dense_ids(module) + 256, error)) return false;
+    if (!sv_writer_init(writer, module->grammar, module->size + 4096, sv_dense_ids(module) + 256,
+                        error))
+        return false;
     writer->words.size = writer->starts.size = 0;
     sv_append(&writer->words, module->bytes, (size_t)module->starts[module->count] * 4);
     sv_append(&writer->starts, module->starts, ((size_t)module->count + 1) * 4);

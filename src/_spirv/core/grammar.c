@@ -1,7 +1,5 @@
 #include "grammar.h"
 
-#include "hash.h"
-
 const sv_entry_row *sv_search_value(const sv_grammar *grammar, uint32_t kind, uint32_t value) {
     const sv_entry_row *entries = grammar->entries + grammar->kinds[kind].entries;
     uint32_t low = 0, high = grammar->kinds[kind].entry_count;
@@ -15,22 +13,10 @@ const sv_entry_row *sv_search_value(const sv_grammar *grammar, uint32_t kind, ui
     return NULL;
 }
 
-/* The twin of `slot` in codegen/perfect_hash.py. */
-static uint32_t slot(uint64_t state, uint32_t salt, uint32_t count) {
-    uint64_t mixed = (state ^ (uint64_t)salt * 0x85EBCA6Bu) * 0x9E3779B97F4A7C15u;
-    return (uint32_t)((mixed >> 32) * count >> 32);
-}
-
 const sv_name_row *sv_find_name(const sv_grammar *grammar, uint32_t kind, const char *text,
                                 size_t length) {
-    uint32_t count = grammar->names_count;
-    if (count == 0 || length > SV_MAX_GRAMMAR_NAME) return NULL;
-    uint64_t state = sv_hash_text(kind, text, length);
-    uint32_t salt = grammar->salts[slot(state, 0, count)];
-    const sv_name_row *name = &grammar->names[grammar->slots[slot(state, salt, count)]];
-    bool same = name->kind == kind && name->length == length &&
-                sv_same_text(sv_string(grammar, name->text), text, length);
-    return same ? name : NULL;
+    sv_key key = sv_make_key(text, length, length);
+    return sv_find_key(grammar, kind, &key);
 }
 
 uint32_t sv_find_kind(const sv_grammar *grammar, const char *name) {

@@ -4,7 +4,7 @@
 
 #include "../generated/constants.h"
 #include "../generated/schema.h"
-#include "base.h"
+#include "hash.h"
 
 #define SV_KIND_OP 0u
 #define SV_MAX_GRAMMAR_NAME 255u
@@ -29,6 +29,24 @@ SV_INLINE const sv_entry_row *sv_find_value(const sv_grammar *grammar, uint32_t 
     if (value < row->entry_count && grammar->entries[row->entries + value].value == value)
         return &grammar->entries[row->entries + value];
     return sv_search_value(grammar, kind, value);
+}
+
+/* The twin of `slot` in codegen/perfect_hash.py. */
+SV_INLINE uint32_t sv_hash_slot(uint64_t state, uint32_t salt, uint32_t count) {
+    uint64_t mixed = (state ^ (uint64_t)salt * 0x85EBCA6Bu) * 0x9E3779B97F4A7C15u;
+    return (uint32_t)((mixed >> 32) * count >> 32);
+}
+
+SV_INLINE const sv_name_row *sv_find_key(const sv_grammar *grammar, uint32_t kind,
+                                         const sv_key *key) {
+    uint32_t count = grammar->names_count;
+    if (count == 0 || key->length > SV_MAX_GRAMMAR_NAME) return NULL;
+    uint64_t state = sv_hash_key(kind, key);
+    uint32_t salt = grammar->salts[sv_hash_slot(state, 0, count)];
+    const sv_name_row *name = &grammar->names[grammar->slots[sv_hash_slot(state, salt, count)]];
+    bool same = name->kind == kind && name->length == key->length &&
+                sv_key_matches(key, sv_string(grammar, name->text), SV_STRING_PADDING);
+    return same ? name : NULL;
 }
 
 const sv_name_row *sv_find_name(const sv_grammar *grammar, uint32_t kind, const char *text,

@@ -1,8 +1,18 @@
-/* Hashing and comparing short texts, without the cost of a call. */
+/* Hashing and comparing names. They are short and of every length, so a loop over one would
+ * mispredict its end. Instead a name's head is read as one block, and masked to its length. */
 #ifndef SV_HASH_H
 #define SV_HASH_H
 
 #include "base.h"
+
+#define SV_HEAD_SIZE 24u
+
+/* A text, with its first bytes zero-extended. */
+typedef struct {
+    const char *text;
+    size_t length;
+    uint64_t head[SV_HEAD_SIZE / 8];
+} sv_key;
 
 SV_INLINE uint64_t sv_load_eight(const char *text) {
     uint64_t bytes;
@@ -10,28 +20,39 @@ SV_INLINE uint64_t sv_load_eight(const char *text) {
     return bytes;
 }
 
-/* The last one to eight bytes of a nonempty text as a number, from loads that overlap. */
-SV_INLINE uint64_t sv_last_bytes(const char *text, size_t length) {
-    const uint8_t *bytes = (const uint8_t *)text;
-    if (length >= 8) return sv_load_eight(text + length - 8) >> (0 - length) % 8 * 8;
-    if (length >= 4)
-        return sv_load(bytes, 0) | (uint64_t)sv_load(bytes + length - 4, 0) << 8 * (length - 4);
-    return bytes[0] | (uint64_t)bytes[length / 2] << 8 * (length / 2) |
-           (uint64_t)bytes[length - 1] << 8 * (length - 1);
+/* `readable` counts the bytes from `text` on that may be read, which is at least `length`. */
+SV_INLINE sv_key sv_make_key(const char *text, size_t length, size_t readable) {
+    static const uint64_t ones[SV_HEAD_SIZE / 4] = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    size_t used = length < SV_HEAD_SIZE ? length : SV_HEAD_SIZE;
+    const char *mask = (const char *)ones + SV_HEAD_SIZE - used, *from = text;
+    char copy[SV_HEAD_SIZE];
+    if (SV_UNLIKELY(readable < SV_HEAD_SIZE))
+        from = memcpy(memset(copy, 0, sizeof copy), text, used);
+    return (sv_key){text,
+                    length,
+                    {sv_load_eight(from) & sv_load_eight(mask),
+                     sv_load_eight(from + 8) & sv_load_eight(mask + 8),
+                     sv_load_eight(from + 16) & sv_load_eight(mask + 16)}};
 }
 
-SV_INLINE uint64_t sv_hash_text(uint32_t seed, const char *text, size_t length) {
-    uint64_t state = (uint64_t)seed << 32 | (uint32_t)length;
-    for (size_t at = 0; at + 8 < length; at += 8) state = sv_mix(state, sv_load_eight(text + at));
-    return length ? sv_mix(state, sv_last_bytes(text, length)) : state;
+/* The twin of `hash_name` in codegen/perfect_hash.py. */
+SV_INLINE uint64_t sv_hash_key(uint32_t seed, const sv_key *key) {
+    uint64_t start = (uint64_t)seed << 32 | (uint32_t)key->length << 2;
+    uint64_t state = sv_mix(start, key->head[0]) + sv_mix(start + 1, key->head[1]) +
+                     sv_mix(start + 2, key->head[2]);
+    for (size_t at = SV_HEAD_SIZE; SV_UNLIKELY(at < key->length); at += 8)
+        state =
+            sv_mix(state, sv_load_eight(key->text + (at + 8 < key->length ? at : key->length - 8)));
+    return state;
 }
 
-/* The texts aren't empty. */
-SV_INLINE bool sv_same_text(const char *a, const char *b, size_t length) {
-    uint64_t difference = sv_last_bytes(a, length) ^ sv_last_bytes(b, length);
-    for (size_t at = 0; at + 8 < length; at += 8)
-        difference |= sv_load_eight(a + at) ^ sv_load_eight(b + at);
-    return difference == 0;
+/* Whether a text of the key's length is the key's. */
+SV_INLINE bool sv_key_matches(const sv_key *key, const char *text, size_t readable) {
+    sv_key other = sv_make_key(text, key->length, readable);
+    uint64_t difference = (key->head[0] ^ other.head[0]) | (key->head[1] ^ other.head[1]) |
+                          (key->head[2] ^ other.head[2]);
+    return difference == 0 &&
+           (!SV_UNLIKELY(key->length > SV_HEAD_SIZE) || memcmp(key->text, text, key->length) == 0);
 }
 
 #endif

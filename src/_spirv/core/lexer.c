@@ -23,8 +23,12 @@ static const char *skip_blanks(const char *at, const char *end) {
 
 /* The closing quote of the string that opens at `at`, or `end`. */
 static const char *closing_quote(const char *at, const char *end) {
-    for (at++; at < end && *at != '"'; at++) at += *at == '\\' && at + 1 < end;
-    return at;
+    while ((at = memchr(at + 1, '"', (size_t)(end - at - 1))) != NULL) {
+        const char *escapes = at;
+        while (escapes[-1] == '\\') escapes--;
+        if ((at - escapes) % 2 == 0) return at;
+    }
+    return end;
 }
 
 void sv_lexer_begin(sv_lexer *lexer, const char *text, size_t size) {

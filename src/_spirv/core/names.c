@@ -176,8 +176,8 @@ static bool is_taken_numeral(namer *self, const char *text, size_t length) {
 static sv_textmap_slot *look_up(namer *self, size_t place) {
     sv_buffer *text = &self->names->text;
     bool usable = !text->failed && text->size < UINT32_MAX;
-    sv_textmap_slot *slot = usable ? sv_textmap_add(&self->taken, text->data, (uint32_t)place,
-                                                    (uint32_t)(text->size - place))
+    sv_textmap_slot *slot = usable ? sv_textmap_add(&self->taken, text->data, text->capacity,
+                                                    (uint32_t)place, (uint32_t)(text->size - place))
                                    : NULL;
     self->failed |= slot == NULL;
     return slot;
@@ -251,7 +251,9 @@ static void name_instruction(namer *self, sv_instruction instruction) {
 bool sv_names_build(sv_names *names, const sv_module *module, sv_error *error) {
     *names = (sv_names){0};
     sv_idmap_init(&names->places, sv_dense_ids(module));
+    sv_reserve(&names->text, module->size / 4 + 1024);
     namer self = {.module = module, .names = names};
+    self.failed = !sv_textmap_grow(&self.taken, module->count < 4096 ? module->count : 4096);
     for (uint32_t number = 0; number < module->count && !self.failed; number++)
         name_instruction(&self, sv_instruction_at(module, number));
     bool failed =

@@ -50,9 +50,8 @@ bool sv_draft_renumber(sv_draft *draft, sv_buffer *old_ids, sv_error *error) {
     sv_buffer owners = {0};
     renumberer self = {.old_ids = old_ids};
     sv_idmap_init(&self.new_ids, module->definitions.dense_count);
-    bool ok = sv_writer_init(&fresh, module->grammar, module->count + 256, error);
+    bool ok = sv_writer_init(&fresh, module->grammar, module->size, module->count + 256, error);
     if (ok) memcpy(fresh.words.data, module->bytes, (size_t)SV_HEADER_WORDS * 4);
-    sv_reserve(&fresh.words, module->size);
     ok = ok && copy_renumbered(draft, &fresh, &owners, &self, error);
     sv_idmap_free(&self.new_ids);
     if (!ok) {

@@ -47,7 +47,13 @@ SV_INLINE void sv_put_number(sv_buffer *out, sv_number_format format, uint64_t b
 
 /* Whether a byte may be in the name of an id. */
 SV_INLINE bool sv_is_name_char(char c) {
-    return (unsigned)((c | 0x20) - 'a') < 26 || (unsigned)(c - '0') < 10 || c == '_';
+    return ((unsigned)((c | 0x20) - 'a') < 26) | ((unsigned)(c - '0') < 10) | (c == '_');
+}
+
+SV_INLINE bool sv_is_name(const char *text, size_t length) {
+    bool valid = length > 0;
+    for (size_t at = 0; at < length; at++) valid &= sv_is_name_char(text[at]);
+    return valid;
 }
 
 #endif

@@ -9,9 +9,9 @@ typedef struct {
     sv_buffer words, starts;
 } sv_writer;
 
-/* Starts with a header that holds the magic number and zeros. */
-bool sv_writer_init(sv_writer *writer, const sv_grammar *grammar, uint32_t dense_ids,
-                    sv_error *error);
+/* Starts with a header that holds the magic number and zeros, and room for `likely_size` bytes. */
+bool sv_writer_init(sv_writer *writer, const sv_grammar *grammar, size_t likely_size,
+                    uint32_t dense_ids, sv_error *error);
 void sv_writer_free(sv_writer *writer);
 
 /* Valid until the next push. */

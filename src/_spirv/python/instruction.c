@@ -3,8 +3,6 @@
 
 #include <structmember.h>
 
-#include "../core/hash.h"
-
 PyObject *sv_instruction_new(sv_source *source, sv_instruction instruction) {
     PyObject *opcode = sv_opcode(source->tables, instruction.opcode);
     sv_py_instruction *self =
@@ -105,8 +103,9 @@ static PyObject *compare(PyObject *left, PyObject *right, int operation) {
 }
 
 static Py_hash_t hash(sv_py_instruction *self) {
-    return (Py_hash_t)(sv_hash_text(0, (const char *)framed(self).bytes, (size_t)self->count * 4) &
-                       PY_SSIZE_T_MAX);
+    size_t size = (size_t)self->count * 4;
+    sv_key key = sv_make_key((const char *)framed(self).bytes, size, size);
+    return (Py_hash_t)(sv_hash_key(0, &key) & PY_SSIZE_T_MAX);
 }
 
 static PyMemberDef members[] = {

@@ -10,7 +10,8 @@
     X(histogram, METH_NOARGS)                                                                      \
     X(columns, METH_O)                                                                             \
     X(sections, METH_NOARGS)                                                                       \
-    X(first_uses, METH_NOARGS) X(line_marks, METH_NOARGS) X(fingerprints, METH_O)                  \
+    X(first_uses, METH_NOARGS)                                                                     \
+    X(line_marks, METH_NOARGS) X(fingerprints, METH_O)                                             \
         X(summary, METH_NOARGS) /* source_meaning.c */                                             \
         X(number_of, METH_O) X(definition, METH_O) X(words_of, METH_O) X(users, METH_O)            \
             X(notes, METH_O) X(resources, METH_NOARGS) X(usage, METH_O) X(callees, METH_O)         \
