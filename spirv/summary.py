@@ -35,14 +35,21 @@ def cell(value: object) -> str:
     return printable(text if len(text) <= _MAX_CELL else text[:_MAX_CELL] + "...")
 
 
+def _declared(module: Module, opname: str) -> str:
+    try:
+        return ", ".join(label(instruction.operands[0]) for instruction in module.find(opname))
+    except Error as error:
+        return f"unreadable: {error}"
+
+
 def facts(module: Module) -> list[tuple[str, str]]:
     return [
         ("Version", "{}.{}".format(*module.version)),
         ("Generator", str(module.generator)),
         ("Size", f"{module.words.nbytes:,} bytes, {len(module):,} instructions"),
         ("Bound", str(module.bound)),
-        ("Capabilities", ", ".join(map(label, module.capabilities))),
-        ("Extensions", ", ".join(module.extensions)),
+        ("Capabilities", _declared(module, "OpCapability")),
+        ("Extensions", _declared(module, "OpExtension")),
     ]
 
 

@@ -2,10 +2,13 @@
 
 import re
 import shutil
+from contextlib import suppress
 from html.parser import HTMLParser
 
 import pytest
 import reference
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import spirv
 from spirv import Op
@@ -64,6 +67,7 @@ def test_instructions_link_to_definitions_and_show_types(lighting):
     assert page.values("href")
     assert {link[1:] for link in page.values("href")} <= set(page.values("id"))
     assert f"%{instructions[1].result_id}: float*" in page.values("title")
+    assert f"%{lighting.functions[1].blocks[0].id}: OpLabel" in page.values("title")
 
 
 @pytest.mark.parametrize("name", ["lighting.lines.spv", "lighting.debuginfo.spv"])
@@ -105,10 +109,95 @@ def test_graphs_mark_loops_and_merges(lighting, monkeypatch):
     assert main._repr_markdown_().count("|merge|") == 2
 
 
+def test_edges_say_when_they_are_taken():
+    module = spirv.assemble(
+        """%1 = OpTypeInt 32 1 %2 = OpUndef %1 %3 = OpFunction %1 None %4
+        %10 = OpLabel OpSwitch %2 %11 -1 %12 7 %12
+        %11 = OpLabel OpBranchConditional %2 %13 %12
+        %12 = OpLabel OpReturn %13 = OpLabel OpReturn OpFunctionEnd""",
+        preserve_ids=True,
+    )
+    assert re.findall(r'(\d+ -> \d+) \[label=" (.*) "', module.functions[0].to_dot()) == [
+        ("10 -> 11", "default"),
+        ("10 -> 12", "-1, 7"),
+        ("11 -> 13", "true"),
+        ("11 -> 12", "false"),
+    ]
+
+
+def test_what_is_empty_says_so():
+    empty = spirv.Module(reference.binary_of())
+    declared = spirv.assemble("%f = OpFunction %void None %type OpFunctionEnd").functions[0]
+    assert Page(empty[:]).text == "No instructions."
+    assert Page(spirv.reflect(empty)).text == "No entry points or resources."
+    assert "No functions." in Page(empty.call_graph).text
+    assert "Only declared." in Page(declared).text
+    assert declared._repr_markdown_() is None
+
+
+def test_a_malformed_module_shows_what_it_can():
+    module = spirv.Module(reference.binary_of((Op.OpCapability,), (60000, 1), (Op.OpNop,)))
+    text = Page(module).text
+    for part in ("1.6", "'Capability' is missing", "OpUnknown(60000, 2) 1", "OpNop"):
+        assert part in text
+    lost = spirv.assemble("%f = OpFunction %v None %t %a = OpLabel OpBranch %b OpFunctionEnd")
+    assert Page(lost.functions[0]).text.startswith("Can't be shown: byte ")
+    assert lost.functions[0]._repr_markdown_() is None
+
+
+@settings(max_examples=40)
+@given(st.data())
+def test_a_senseless_module_is_shown_or_refused(data):
+    original = spirv.load(reference.SHADERS / "lighting.lines.spv")
+    words = original.words.tolist()
+    operands = [i.offset // 4 + n for i in original for n in range(1, len(i.words))]
+    values = st.integers(0, original.bound) | st.sampled_from([2**31, 2**32 - 1])
+    for at in data.draw(st.lists(st.sampled_from(operands), min_size=1, max_size=8)):
+        words[at] = data.draw(values)
+    module = spirv.load(words)
+    assert "Disassembly" in Page(module).text
+    with suppress(spirv.Error):
+        assert Page(spirv.reflect(module)).text
+    with suppress(spirv.Error):
+        assert Page(spirv.diff(original, module)).text
+    with suppress(spirv.Error):
+        assert all(function.to_dot().startswith("digraph") for function in module.functions)
+
+
 def test_byte_map_shows_the_padding(lighting):
     titles = Page(spirv.reflect(lighting).bindings[0]).values("title")
     assert titles[:2] == ["normal_matrix column 0: bytes 0 to 11", "padding: bytes 12 to 15"]
-    assert {"padding: bytes 52 to 63", "lights[7].color: bytes 304 to 315"} <= set(titles)
+    assert {"padding: bytes 52 to 63", "lights[1].color: bytes 112 to 123"} <= set(titles)
+    assert titles[-1] == "lights[2] to [7]: bytes 128 to 319"
+
+
+def block_of(tmp_path, members):
+    path = tmp_path / "block.comp"
+    path.write_text(
+        f"#version 450\nlayout(binding = 0) buffer B {{ {members} }};\nvoid main() {{}}"
+    )
+    return spirv.reflect(reference.compile_glsl(path)).bindings[0]
+
+
+def test_byte_map_goes_on_past_a_long_array(tmp_path):
+    page = Page(block_of(tmp_path, "vec4 many[1000]; float after; vec3 tail[];"))
+    assert page.values("title")[2:] == [
+        "many[2] to [999]: bytes 32 to 15999",
+        "after: bytes 16000 to 16003",
+        "padding: bytes 16004 to 16015",
+        "tail[0]: bytes 16016 to 16027",
+        "padding: bytes 16028 to 16031",
+        "tail[1]: bytes 16032 to 16043",
+        "padding: bytes 16044 to 16047",
+        "tail[2] and on: from byte 16048",
+    ]
+    assert "Cut off" not in page.text
+
+
+def test_byte_map_is_cut_off(tmp_path):
+    page = Page(block_of(tmp_path, f"vec4 deep{'[4]' * 12};"))
+    assert page.values("class").count("sv-offset") == 48
+    assert "Cut off" in page.text
 
 
 def test_diff_is_side_by_side(lighting):
@@ -118,6 +207,8 @@ def test_diff_is_side_by_side(lighting):
         r'<tr><td class="sv-removed">.*?</td><td class="sv-added">',
         spirv.diff(lighting, e.build())._repr_html_(),
     )
+    marked = re.findall(r"<mark><span[^>]*>(.*?)<", spirv.diff(lighting, e.build())._repr_html_())
+    assert marked == ["0", "5"]
     assert Page(spirv.diff(lighting, lighting)).text == "No differences."
 
 
@@ -145,6 +236,7 @@ def test_a_large_module_is_cut_off():
         markup = value._repr_html_()
         assert len(markup) < 1_000_000
         assert "Cut off" in markup or value is largest
+    assert module.call_graph._repr_markdown_().count("-->") > 50
 
 
 def test_the_lexer_is_an_entry_point():

@@ -15,6 +15,7 @@ from ..tokens import Token, TokenType
 from .markup import cut_note, note, text
 
 MAX_LINES = 1500
+_MAX_DIFF_ROWS = MAX_LINES // 2
 _MAX_SIZE = 400_000
 _MAX_TOKENS = 256
 _OPCODE_COLUMN = 15
@@ -60,9 +61,12 @@ class _Listing:
     def title(self, id: int) -> str:
         if id not in self.titles:
             try:
-                self.titles[id] = text(f"%{id}: {self.module.type(id)}", 80)
+                what = str(self.module.type(id))
             except Error:
-                self.titles[id] = f"%{id}"
+                definition = self.module._source.words_of(id)[:1]
+                info = self.module._source.tables.opcode_info(*definition) if definition else None
+                what = info[0] if info else "unknown"
+            self.titles[id] = text(f"%{id}: {what}", 80)
         return self.titles[id]
 
     def span(self, token: Token) -> str:
@@ -115,22 +119,34 @@ def instructions(items: Sequence[Instruction]) -> str:
         if instruction._source not in listings:
             listings[instruction._source] = _Listing(instruction._source)
         lines.append(listings[instruction._source].line(instruction))
-        size += len(lines[-1])
+        size += len(lines[-1].encode())
     markup = "\n".join(lines)
     for listing in listings.values():
         markup = listing.without_dead_links(markup)
     if not lines:
         return note("No instructions.")
-    return f'<div class="sv-code">{markup}</div>' + cut_note(len(lines), len(items), "instructions")
+    # Exporters collapse the spaces between tags, except in a pre.
+    return f'<pre class="sv-code">{markup}</pre>' + cut_note(len(lines), len(items), "instructions")
 
 
-def _cell(tokens: list[Token] | None, style: str) -> str:
+def _cell(tokens: list[Token] | None, other: list[Token] | None, style: str) -> str:
+    """One side of a row. Where the other side has the same shape, what differs is marked."""
     if tokens is None:
         return "<td></td>"
-    return f'<td class="{style}">{_line(map(_span, tokens[:_MAX_TOKENS]), tokens)}</td>'
+    twins = other if other and _shape(other) == _shape(tokens) else tokens
+    spans = (
+        _span(token) if token[1] == twin[1] else f"<mark>{_span(token)}</mark>"
+        for token, twin in zip(tokens[:_MAX_TOKENS], twins, strict=False)
+    )
+    return f'<td class="{style}">{_line(spans, tokens)}</td>'
+
+
+def _shape(tokens: list[Token]) -> list[str]:
+    return [name if type == TokenType.OPCODE else "" for type, name, _ in tokens]
 
 
 def _diff_rows(difference: Diff) -> Iterator[str]:
+    # A row takes at most two lines, so a hunk that is cut short here overflows the table too.
     for (a0, _, b0, _), lines in difference._hunks(MAX_LINES):
         left, right = (text(label, 200) for label in difference._labels)
         yield f"<tr><th>{left}, instruction {a0}</th><th>{right}, instruction {b0}</th></tr>"
@@ -138,22 +154,21 @@ def _diff_rows(difference: Diff) -> Iterator[str]:
             run = list(group)
             old, new = ([tokens for mark, tokens in run if mark != other] for other in "+-")
             styles = ("", "") if unchanged else ("sv-removed", "sv-added")
-            yield from (
-                f"<tr>{''.join(map(_cell, pair, styles))}</tr>" for pair in zip_longest(old, new)
-            )
+            for a, b in zip_longest(old, new):
+                yield f"<tr>{_cell(a, b, styles[0])}{_cell(b, a, styles[1])}</tr>"
 
 
 def diff(difference: Diff) -> str:
     rows: list[str] = []
     size, ending = 0, ""
     for row in _diff_rows(difference):
-        if size > _MAX_SIZE or len(rows) == MAX_LINES // 2:
+        if size > _MAX_SIZE or len(rows) == _MAX_DIFF_ROWS:
             ending = note("Cut off: print the diff to see all of it.")
             break
         rows.append(row)
-        size += len(row)
+        size += len(row.encode())
     return (
-        f'<table class="sv-diff">{"".join(rows)}</table>{ending}'
+        f'<div class="sv-scroll"><table class="sv-diff">{"".join(rows)}</table></div>{ending}'
         if rows
         else note("No differences.")
     )

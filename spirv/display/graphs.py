@@ -5,13 +5,16 @@ from __future__ import annotations
 import re
 import shutil
 import subprocess
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..enums import Op
 from ..flow import Block, CallGraph, Function
 from ..showing import printable
 
 MAX_NODES = 120
 _MAX_EDGES = 400
+_MAX_CASES = 4
 _DOT_SECONDS = 5
 _DOT_STYLES = {
     "": "",
@@ -34,12 +37,14 @@ class Edge(NamedTuple):
     source: int
     target: int
     role: str = ""
+    label: str = ""
 
 
 class Graph(NamedTuple):
     name: str
     nodes: list[Node]
     edges: list[Edge]
+    sideways: bool = False
 
 
 def _name(function: Function) -> str:
@@ -53,21 +58,56 @@ def _block_node(block: Block) -> Node:
     return Node(block.id, (title, f"{count} instructions, {block.terminator.opname}"), role)
 
 
+def _conditions(block: Block) -> dict[int, str]:
+    """When each successor is taken, if the block has a choice."""
+    end = block.terminator
+    if len(block.successors) < 2 or end.opcode not in (Op.OpBranchConditional, Op.OpSwitch):
+        return {}
+    _, first, *rest = end.operands
+    if end.opcode == Op.OpBranchConditional:
+        return {first: "true", rest[0]: "false"}
+    cases = {first: ["default"]}
+    for value, target in zip(rest[::2], rest[1::2], strict=False):
+        cases.setdefault(target, []).append(str(value))
+    return {
+        target: ", ".join(values[:_MAX_CASES]) + ", ..." * (len(values) > _MAX_CASES)
+        for target, values in cases.items()
+    }
+
+
+def _block_edges(block: Block) -> Iterator[Edge]:
+    labels = _conditions(block)
+    for to in block.successors:
+        yield Edge(block.id, to.id, "back" if to.dominates(block) else "", labels.get(to.id, ""))
+    for role, target in (("merge", block.merge), ("continue", block.continue_target)):
+        if target:
+            yield Edge(block.id, target.id, role, role)
+
+
 def of_function(function: Function, limit: int | None = None) -> Graph:
-    edges, blocks = [], function.blocks[:limit]
-    for block in blocks:
-        edges += [
-            Edge(block.id, s.id, "back" if s.dominates(block) else "") for s in block.successors
-        ]
-        for role, target in (("merge", block.merge), ("continue", block.continue_target)):
-            edges += [Edge(block.id, target.id, role)] if target else []
+    blocks = function.blocks[:limit]
+    edges = [edge for block in blocks for edge in _block_edges(block)]
     return Graph(_name(function), list(map(_block_node, blocks)), edges)
 
 
+def _callers_with_callees(graph: CallGraph, limit: int) -> list[Function]:
+    """A library's first functions may call nothing, which would leave a graph without edges."""
+    chosen: dict[Function, None] = {}
+    for function in graph.functions:
+        if len(chosen) >= limit:
+            break
+        if function.callees:
+            chosen |= dict.fromkeys([function, *function.callees])
+    return list(chosen | dict.fromkeys(graph.functions[:limit]))[:limit]
+
+
 def of_calls(graph: CallGraph, limit: int | None = None) -> Graph:
-    functions = graph.functions[:limit]
+    functions = graph.functions
+    if limit is not None and len(functions) > limit:
+        functions = _callers_with_callees(graph, limit)
+    nodes = [Node(function.id, (_name(function),)) for function in functions]
     edges = [Edge(function.id, callee.id) for function in functions for callee in function.callees]
-    return Graph("calls", [Node(function.id, (_name(function),)) for function in functions], edges)
+    return Graph("calls", nodes, edges, sideways=True)
 
 
 def shortened(value: Function | CallGraph) -> tuple[Graph, str]:
@@ -92,9 +132,11 @@ def _quoted(*lines: str) -> str:
 def to_dot(*graphs: Graph) -> str:
     """One digraph. Several graphs become its clusters."""
     font = 'fontname="Helvetica,Arial,sans-serif", fontsize=10'
+    sideways = any(graph.sideways for graph in graphs)
+    spacing = "rankdir=LR, nodesep=0.1" if sideways else "ranksep=0.3"
     lines = [
         "digraph {",
-        f"  graph [{font}, ranksep=0.3];",
+        f"  graph [{font}, {spacing}];",
         f"  node [{font}, shape=box, style=rounded, height=0.3];",
         f"  edge [{font}, arrowsize=0.7];",
     ]
@@ -103,9 +145,10 @@ def to_dot(*graphs: Graph) -> str:
             f'  {n.id} [label={_quoted(*n.lines)}, class="{n.role}"{_DOT_STYLES[n.role]}];'
             for n in graph.nodes
         ]
-        for source, target, role in graph.edges:
-            label = f', label=" {role}"' if role in ("merge", "continue") else ""
-            attributes = f' [class="{role}"{_DOT_STYLES[role]}{label}]' if role else ""
+        for source, target, role, label in graph.edges:
+            parts = [f'class="{role}"{_DOT_STYLES[role]}'] if role else []
+            parts += [f'label=" {label} "'] if label else []
+            attributes = f" [{', '.join(parts)}]" if parts else ""
             body.append(f"  {source} -> {target}{attributes};")
         if len(graphs) > 1:
             body = [
@@ -119,7 +162,7 @@ def to_dot(*graphs: Graph) -> str:
 
 
 def to_mermaid(graph: Graph) -> str:
-    lines = ["flowchart TD"]
+    lines = ["flowchart LR" if graph.sideways else "flowchart TD"]
     for node in graph.nodes:
         # An entity code for all but letters and digits keeps names from being read as syntax.
         safe = (
@@ -129,8 +172,8 @@ def to_mermaid(graph: Graph) -> str:
         lines.append(f'  n{node.id}("{"<br>".join(safe)}")')
         if node.role:
             lines.append(f"  style n{node.id} {_MERMAID_STYLES[node.role]},stroke-width:3px")
-    for source, target, role in graph.edges:
-        arrow = f"-.->|{role}|" if role in ("merge", "continue") else "==>" if role else "-->"
+    for source, target, role, label in graph.edges:
+        arrow = {"": "-->", "back": "==>"}.get(role, "-.->") + (f"|{label}|" if label else "")
         lines.append(f"  n{source} {arrow} n{target}")
     return "\n".join(lines) + "\n"
 
@@ -153,4 +196,6 @@ def to_svg(graph: Graph) -> str | None:
     except (OSError, subprocess.SubprocessError):
         return None
     # Graphviz numbers its elements alike in every picture, and a page's ids must be unique.
-    return re.sub(r'<g id="[^"]*"', "<g", result.stdout[result.stdout.find("<svg") :])
+    svg = re.sub(r'<g id="[^"]*"', "<g", result.stdout[result.stdout.find("<svg") :])
+    # Its titles would show as tooltips, and only repeat the ids.
+    return re.sub(r"<title>.*?</title>|<!--.*?-->", "", svg)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.resources import files
@@ -21,7 +22,8 @@ def text(value: object, limit: int = 2000) -> str:
 
 @cache
 def _style() -> str:
-    return " ".join(files(__package__).joinpath("style.css").read_text("utf-8").split())
+    rules = files(__package__).joinpath("style.css").read_text("utf-8")
+    return " ".join(re.sub(r"/\*.*?\*/", "", rules).split())
 
 
 def page(body: str) -> str:
@@ -57,12 +59,15 @@ def facts(pairs: Iterable[tuple[str, str]]) -> str:
 
 
 def table(data: Table, title: str | None = None) -> str:
-    heads, *rows = zip(
-        *filled_columns(data._replace(rows=data.rows[:MAX_ROWS])) or [[""]], strict=True
-    )
-    lines = ["".join(f"<th>{text(head)}</th>" for head in heads)]
-    lines += ["".join(f"<td>{text(value)}</td>" for value in row) for row in rows]
-    body = f'<table class="sv-table">{"".join(f"<tr>{line}</tr>" for line in lines)}</table>'
+    shown = data._replace(rows=data.rows[:MAX_ROWS])
+    columns = []
+    for head, *cells in filled_columns(shown):
+        align = ' class="sv-count"' if all(cell.isdigit() for cell in cells if cell) else ""
+        columns.append(
+            [f"<th{align}>{text(head)}</th>", *(f"<td{align}>{text(cell)}</td>" for cell in cells)]
+        )
+    rows = "".join(f"<tr>{''.join(row)}</tr>" for row in zip(*columns, strict=True))
+    body = f'<table class="sv-table">{rows}</table>'
     return section(title or data.title, body + cut_note(MAX_ROWS, len(data.rows), "rows"))
 
 
@@ -70,7 +75,7 @@ def bars(title: str, counts: Sequence[tuple[str, int]]) -> str:
     largest = max((count for _, count in counts), default=0) or 1
     rows = "".join(
         f'<tr><td>{text(name)}</td><td class="sv-count">{count:,}</td>'
-        f'<td><div class="sv-bar" style="width:{max(1, 160 * count // largest)}px"></div></td></tr>'
+        f'<td><div class="sv-bar" style="width:{max(1, 140 * count // largest)}px"></div></td></tr>'
         for name, count in counts
     )
     return section(title, f'<table class="sv-bars">{rows}</table>')

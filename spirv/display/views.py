@@ -31,9 +31,8 @@ def view(value: object) -> str | None:
 
 @view.register
 def _module(module: Module) -> str:
-    parts = []
+    parts = [markup.section("SPIR-V module", markup.facts(summary.facts(module)))]
     try:
-        parts.append(markup.section("SPIR-V module", markup.facts(summary.facts(module))))
         reflection = reflect(module)
         tables = (
             summary.entry_point_table(reflection.entry_points),
@@ -50,7 +49,8 @@ def _module(module: Module) -> str:
         markup.bars("Commonest opcodes", opcodes),
     )
     text = code.instructions(module)  # type: ignore[arg-type]
-    return "".join(parts) + markup.side_by_side(charts) + markup.folded("Disassembly", text)
+    rows = markup.side_by_side(parts) + (markup.side_by_side(charts) if opcodes else "")
+    return rows + markup.folded("Disassembly", text)
 
 
 @view.register
@@ -71,10 +71,14 @@ def _block(block: Block) -> str:
 @view.register
 def _graph(value: Function | CallGraph) -> str | None:
     graph, cut = graphs.shortened(value)
-    picture = graphs.to_svg(graph)
-    if picture is None:
+    is_function = isinstance(value, Function)
+    if not graph.nodes:
+        picture = markup.note("Only declared." if is_function else "No functions.")
+    elif svg := graphs.to_svg(graph):
+        picture = f'<div class="sv-scroll">{svg}</div>'
+    else:
         return None
-    title = f"Function {graph.name}" if isinstance(value, Function) else "Call graph"
+    title = f"Function {graph.name}" if is_function else "Call graph"
     body = markup.section(title, picture + (markup.note(cut) if cut else ""))
     if isinstance(value, Function):
         body += markup.folded("Instructions", code.instructions(value.instructions))
@@ -100,7 +104,9 @@ def _members(block: Layout) -> str:
 @view.register
 def _reflection(scope: Reflection | EntryPoint) -> str:
     blocks = summary.blocks_of(scope)
-    tables = markup.side_by_side(map(markup.table, summary.resource_tables(scope)))
+    if not (resources := summary.resource_tables(scope)):
+        return markup.note("No entry points or resources.")
+    tables = markup.side_by_side(map(markup.table, resources))
     layouts = "".join(map(_members, blocks[:_MAX_BLOCKS]))
     return tables + layouts + markup.cut_note(_MAX_BLOCKS, len(blocks), "blocks")
 
