@@ -265,6 +265,7 @@ static bool put_operands(listing *self, sv_instruction instruction, sv_listing_l
     uint32_t mask_kind = SV_KIND_OP; /* of the last mask, if there was one */
     bool spaced = false;             /* a parameter would need no space before it */
     bool open_ended = false;         /* a mask has parameters that the grammar can't account for */
+    const sv_operand_row *own_operands = walker.pattern.end;
     uint32_t end = 1;
     for (sv_operand operand; walker.at < layout.tail_at && sv_walk(&walker, &operand);) {
         end = walker.at;
@@ -274,7 +275,7 @@ static bool put_operands(listing *self, sv_instruction instruction, sv_listing_l
             operand.form = SV_FORM_ID; /* as are the parameters that only glslang knows */
         }
         bool is_mask = operand.form == SV_FORM_BIT_ENUM;
-        bool is_parameter = !is_mask && (walker.pattern.depth > 0 || !operand.known);
+        bool is_parameter = !is_mask && (walker.pattern.end != own_operands || !operand.known);
         bool has_parameters = self->grammar->kinds[operand.kind].flags & SV_KIND_PARAMETERS;
         if (is_mask && has_parameters && !operand.known) open_ended = true;
         if (!spaced || !is_parameter) sv_put_char(self->out, ' ');
