@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from difflib import SequenceMatcher
-from itertools import compress, count
-from operator import ne
 
 # A stretch of each sequence: the start and stop in the first, and those in the second.
 Gap = tuple[int, int, int, int]
-Keys = Sequence[int]
+Keys = memoryview
 
 # difflib is quadratic, so it gets only small gaps. Unique keys cut larger ones down first.
 _DIFFLIB_LENGTH = 200
@@ -33,7 +31,12 @@ def equal_runs(gaps: list[Gap], within: Gap) -> Iterator[Gap]:
 
 
 def _common_length(a: Keys, b: Keys) -> int:
-    return next(compress(count(), map(ne, a, b)), min(len(a), len(b)))
+    """Compares in steps that double while they are equal, so the time follows the answer."""
+    same, step, limit = 0, 1, min(len(a), len(b))
+    while step:
+        equal = same + step <= limit and a[same : same + step] == b[same : same + step]
+        same, step = (same + step, step * 2) if equal else (same, step // 2)
+    return same
 
 
 def _split(a: Keys, b: Keys, gap: Gap, rounds: int) -> Iterator[Gap]:
@@ -47,19 +50,19 @@ def _split(a: Keys, b: Keys, gap: Gap, rounds: int) -> Iterator[Gap]:
     if a0 == a1 or b0 == b1 or rounds == 0:
         yield a0, a1, b0, b1
     elif max(a1 - a0, b1 - b0) <= _DIFFLIB_LENGTH:
-        matcher = SequenceMatcher(None, a[a0:a1], b[b0:b1], autojunk=False)
+        matcher = SequenceMatcher(None, a[a0:a1].tolist(), b[b0:b1].tolist(), autojunk=False)
         for tag, i0, i1, j0, j1 in matcher.get_opcodes():
             if tag != "equal":
                 yield a0 + i0, a0 + i1, b0 + j0, b0 + j1
     else:
         a_at, b_at = a0, b0
-        for i, j in [*_anchors(a[a0:a1], b[b0:b1]), (a1 - a0, b1 - b0)]:
+        for i, j in [*_anchors(a[a0:a1].tolist(), b[b0:b1].tolist()), (a1 - a0, b1 - b0)]:
             if (a_at, b_at) != (a0 + i, b0 + j):
                 yield from _split(a, b, (a_at, a0 + i, b_at, b0 + j), rounds - 1)
             a_at, b_at = a0 + i + 1, b0 + j + 1
 
 
-def _anchors(a: Keys, b: Keys) -> list[tuple[int, int]]:
+def _anchors(a: list[int], b: list[int]) -> list[tuple[int, int]]:
     """Patience diff: the longest ordered run of keys that both sides have equally often."""
     in_a, in_b = Counter(a), Counter(b)
     balanced = {key: n for key, n in in_a.items() if in_b[key] == n}

@@ -139,8 +139,7 @@ _OPERATIONS = {
 }
 
 
-def can_apply(opname: str) -> bool:
-    return opname in _OPERATIONS or opname == "OpBitcast"
+OPNAMES = (*_OPERATIONS, "OpBitcast")
 
 
 def apply(opname: str, result: Scalar, values: tuple[Any, ...], types: list[Scalar]) -> Any:

@@ -25,14 +25,12 @@ _BOOLEANS: dict[int, bool] = {
 _NUMBERS = {Op.OpConstant, Op.OpSpecConstant}
 _COMPOSITES = {Op.OpConstantComposite, Op.OpSpecConstantComposite}
 _REPLICATES = {Op.OpConstantCompositeReplicateEXT, Op.OpSpecConstantCompositeReplicateEXT}
-_CONTINUED = {
-    Op.OpConstantCompositeContinuedINTEL,
-    Op.OpSpecConstantCompositeContinuedINTEL,
-    Op.OpTypeStructContinuedINTEL,
-}
 _REPEATING_TYPES = {Op.OpTypeVector, Op.OpTypeMatrix, Op.OpTypeArray, Op.OpTypeVectorIdEXT}
+_SCALAR_TYPES = {Op.OpTypeBool, Op.OpTypeInt, Op.OpTypeFloat}
+_EXPRESSION = Op.OpSpecConstantOp
+_ARITHMETIC: dict[int, str] = {Op[name]: name for name in arithmetic.OPNAMES}
 _NULLS = {Op.OpConstantNull, Op.OpUndef}
-_FROM_OPERANDS = {*_COMPOSITES, *_REPEATING_TYPES, Op.OpTypeStruct, Op.OpSpecConstantOp}
+_FROM_OPERANDS = {*_COMPOSITES, *_REPEATING_TYPES, Op.OpTypeStruct, _EXPRESSION}
 
 
 class NotComputable(Error):
@@ -41,13 +39,8 @@ class NotComputable(Error):
 
 def with_continuations(instruction: Instruction) -> tuple[Any, ...]:
     """The operands of a composite or a struct, and of the instructions that continue it."""
-    source, operands = instruction._source, list(instruction.operands)
-    start = instruction.offset // 4 + len(instruction.words)
-    words = memoryview(source).cast("I")
-    while start < len(words) and words[start] & 0xFFFF in _CONTINUED and words[start] >> 16:
-        operands += map(Id, words[start + 1 : start + (words[start] >> 16)])
-        start += words[start] >> 16
-    return tuple(operands)
+    more = instruction._source.continuations(instruction.offset)
+    return instruction.operands + tuple(map(Id, more)) if more else instruction.operands
 
 
 class Evaluator:
@@ -60,13 +53,18 @@ class Evaluator:
         self.source = source
         self.specialization = specialization
         self.values: dict[int, Any] = {}
+        self.scalars: dict[int, Scalar] = {}
         self.elements = 0
 
     def constant(self, id: int, user: int | Instruction | None = None) -> Any:
         instruction = self._definition(id, user)
         if instruction.type_id is None:
             raise error_about(self.source, user or id, f"%{id} isn't a constant")
+        if id in self.values:
+            return self.values[id]
         self.elements = 0
+        if instruction.opcode in _NUMBERS:  # most are, and they need no others
+            return self.values.setdefault(id, self._checked(instruction))
         pending, opened = [instruction], set()
         while pending:
             instruction = pending[-1]
@@ -91,6 +89,8 @@ class Evaluator:
 
     def _needs(self, instruction: Instruction) -> list[int]:
         opcode = instruction.opcode
+        if opcode in _NUMBERS:
+            return []
         own_type = [instruction.type_id or 0] if opcode in _NULLS or opcode in _REPLICATES else []
         if opcode not in _FROM_OPERANDS and opcode not in _REPLICATES:
             return own_type
@@ -115,7 +115,7 @@ class Evaluator:
             return self._specialized(instruction, scalar, default) if specialized else default
         if opcode in _NULLS:
             return self.values[instruction.type_id or 0]
-        if opcode in (Op.OpTypeBool, Op.OpTypeInt, Op.OpTypeFloat):
+        if opcode in _SCALAR_TYPES:
             return self._scalar(own, instruction).kind()
         if opcode not in _FROM_OPERANDS and opcode not in _REPLICATES:
             if instruction.opname.startswith("OpType"):
@@ -130,7 +130,7 @@ class Evaluator:
         if opcode in _REPLICATES:
             count = len(self.values[instruction.type_id or 0] or [None])
             return self._repeated(instruction, values[0], count)
-        if opcode == Op.OpSpecConstantOp:
+        if opcode == _EXPRESSION:
             return self._operation(instruction, operands[0], operands[1:], values[1:])
         return values
 
@@ -145,6 +145,11 @@ class Evaluator:
 
     def _scalar(self, type_id: int, user: Instruction) -> Scalar:
         """A scalar type, or a vector's component type."""
+        if type_id not in self.scalars:
+            self.scalars[type_id] = self._read_scalar(type_id, user)
+        return self.scalars[type_id]
+
+    def _read_scalar(self, type_id: int, user: Instruction) -> Scalar:
         words = self.source.words_of(type_id)
         if len(words) > 2 and words[0] in (Op.OpTypeVector, Op.OpTypeVectorIdEXT):
             words = self.source.words_of(words[2])
@@ -171,6 +176,9 @@ class Evaluator:
     def _operation(
         self, instruction: Instruction, inner: int, ids: tuple[Any, ...], values: tuple[Any, ...]
     ) -> Any:
+        name = _ARITHMETIC.get(inner)
+        if name is not None:
+            return self._arithmetic(instruction, name, ids, values)
         if inner == Op.OpSelect:
             if isinstance(values[0], tuple):
                 return tuple(a if chosen else b for chosen, a, b in zip(*values, strict=True))
@@ -185,9 +193,11 @@ class Evaluator:
             return value
         if inner == Op.OpCompositeInsert:
             return self._inserted(instruction, values[0], values[1], values[2:])
-        name = label(inner)
-        if not arithmetic.can_apply(name):
-            raise error_at(instruction, f"only a driver can compute {name}", NotComputable)
+        raise error_at(instruction, f"only a driver can compute {label(inner)}", NotComputable)
+
+    def _arithmetic(
+        self, instruction: Instruction, name: str, ids: tuple[Any, ...], values: tuple[Any, ...]
+    ) -> Any:
         result = self._scalar(instruction.type_id or 0, instruction)
         types = [self._scalar(self.source.words_of(id)[1], instruction) for id in ids]
         if not isinstance(values[0], tuple):

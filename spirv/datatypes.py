@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ._spirv import Error, Id, Source
 from .constants import Evaluator, NotComputable, with_continuations
-from .definitions import MAX_TYPE_DEPTH, error_about, has_unknown_opcodes, literal
+from .definitions import MAX_TYPE_DEPTH, NO_NOTES, error_about, has_unknown_opcodes, literal
 from .enums import Decoration, Dim, Op
 from .instruction import Instruction
 from .showing import label, printable
@@ -15,7 +15,10 @@ from .showing import label, printable
 ARRAYS = frozenset({Op.OpTypeArray, Op.OpTypeRuntimeArray, Op.OpTypeNodePayloadArrayAMDX})
 VECTORS = frozenset({Op.OpTypeVector, Op.OpTypeVectorIdEXT})
 POINTERS = frozenset({Op.OpTypePointer, Op.OpTypeUntypedPointerKHR})
+# On Python 3.11, looking a member up in its class is slow enough to show in a profile.
 STRUCT, MATRIX, FLOAT = Op.OpTypeStruct, Op.OpTypeMatrix, Op.OpTypeFloat
+_VECTOR, _ARRAY, _FUNCTION = Op.OpTypeVector, Op.OpTypeArray, Op.OpTypeFunction
+_ARRAY_STRIDE = Decoration.ArrayStride
 
 _ENCODED_FLOATS = {0: "bfloat16_t", 4214: "floate4m3_t", 4215: "floate5m2_t"}
 _PREFIXES = {"float": "", "double": "d", "int": "i", "uint": "u", "bool": "b", "bfloat16_t": "bf16"}
@@ -58,6 +61,7 @@ class Type:
     _depth = 0
     _member_total = 0  # in its expanded layout
     _stride: int | None = None
+    _size = 0  # of a number or a vector of numbers, in bytes
     _notes: Mapping[int | None, dict[Any, Any]] = {}
 
     def __str__(self) -> str:
@@ -84,7 +88,7 @@ def without_arrays(type: Type) -> Type:
 
 def _spell(type: Type, top: bool = True) -> str:
     """Spells an array, a pointer or a function. Other types have their text from the start."""
-    if type.opcode == Op.OpTypeFunction and top:
+    if type.opcode == _FUNCTION and top:
         result, *parameters = (
             _spell(part, False) for part in (type.element or type, *type.members)
         )
@@ -92,14 +96,12 @@ def _spell(type: Type, top: bool = True) -> str:
     suffix = lengths = ""
     for _ in range(MAX_TYPE_DEPTH + 1):
         if type.opcode in ARRAYS:
-            length = "?" if type.opcode == Op.OpTypeArray else ""
+            length = "?" if type.opcode == _ARRAY else ""
             lengths += f"[{length if type.count is None else type.count}]"
         elif type.opcode in POINTERS:
             suffix, lengths = f"*{lengths}{suffix}", ""
         else:
-            return (
-                ("function" if type.opcode == Op.OpTypeFunction else type._text) + lengths + suffix
-            )
+            return ("function" if type.opcode == _FUNCTION else type._text) + lengths + suffix
         if type.element is None:
             return f"void{suffix}"
         type = type.element
@@ -109,8 +111,9 @@ def _spell(type: Type, top: bool = True) -> str:
 def _prefix(scalar: Type) -> str:
     """What comes before `vec` or `mat`."""
     text = scalar._text
-    sized = f"{text[:1]}{scalar.width}" if text.endswith(f"{scalar.width}_t") else f"{text[:-2]}_"
-    return _PREFIXES.get(text, sized)
+    if text in _PREFIXES:
+        return _PREFIXES[text]
+    return f"{text[:1]}{scalar.width}" if text.endswith(f"{scalar.width}_t") else f"{text[:-2]}_"
 
 
 def _image_text(image: Type, word: str) -> str:
@@ -155,13 +158,13 @@ class TypeTable:
 
 class _Builder:
     def __init__(self, table: TypeTable) -> None:
-        self.table, self.source = table, table.source
+        self.table, self.source, self.known = table, table.source, table.types
         self.made: dict[int, Type] = {}
         # Targets wait their turn, which ends cycles and keeps the recursion within the limit.
         self.pointers: list[tuple[Type, int]] = []
 
     def type(self, id: int, user: int | Instruction, depth: int) -> Type:
-        type = self.table.types.get(id) or self.made.get(id)
+        type = self.known.get(id) or self.made.get(id)
         if type is not None:
             return type
         instruction = self.source.definition(id)
@@ -174,18 +177,25 @@ class _Builder:
             raise error_about(self.source, user, f"%{id} isn't a type")
         operands = with_continuations(instruction) if parts is None else instruction.operands
         inner = []
-        for part in operands[:parts]:
-            if depth < MAX_TYPE_DEPTH:
-                inner.append(self.type(part, id, depth + 1))
-                type._depth = max(type._depth, inner[-1]._depth + 1)
-            if depth >= MAX_TYPE_DEPTH or type._depth > MAX_TYPE_DEPTH:
-                cause = (
-                    f"types are limited to a depth of {MAX_TYPE_DEPTH}, and can't hold themselves"
-                )
-                raise error_about(self.source, id, cause)
+        if parts != 0 and operands:
+            if depth >= MAX_TYPE_DEPTH:
+                raise self.too_deep(id)
+            made, deepest = self.made, 0
+            for part in operands[:parts]:
+                found = made.get(part) or self.type(part, id, depth + 1)
+                inner.append(found)
+                if found._depth > deepest:
+                    deepest = found._depth
+            if deepest >= MAX_TYPE_DEPTH:
+                raise self.too_deep(id)
+            type._depth = deepest + 1
         fill(self, type, inner, operands)
         self.made[id] = type
         return type
+
+    def too_deep(self, id: int) -> Error:
+        cause = f"types are limited to a depth of {MAX_TYPE_DEPTH}, and can't hold themselves"
+        return error_about(self.source, id, cause)
 
     def unknown(self, id: int, user: int | Instruction) -> Type:
         if self.table.may_hide_types is None:
@@ -214,14 +224,14 @@ _Operands = tuple[Any, ...]
 
 
 def _integer(_: _Builder, type: Type, __: list[Type], operands: _Operands) -> None:
-    type.width, type.signed = operands[0], bool(operands[1])
+    type.width, type.signed, type._size = operands[0], bool(operands[1]), (operands[0] + 7) // 8
     type._text = ("int" if type.signed else "uint") + (
         "" if type.width == 32 else f"{type.width}_t"
     )
 
 
 def _float(_: _Builder, type: Type, __: list[Type], operands: _Operands) -> None:
-    type.width = operands[0]
+    type.width, type._size = operands[0], (operands[0] + 7) // 8
     if len(operands) > 1:
         type._text = _ENCODED_FLOATS.get(operands[1], f"{label(operands[1]).lower()}_t")
     else:
@@ -232,8 +242,9 @@ def _vector(builder: _Builder, type: Type, inner: list[Type], operands: _Operand
     type.element = scalar = inner[0]
     is_scalar = scalar.width is not None or scalar.opcode == Op.OpTypeBool
     builder.expect(type, is_scalar or scalar.opcode in POINTERS, "a scalar type")
-    literal_count = type.opcode == Op.OpTypeVector
+    literal_count = type.opcode == _VECTOR
     type.count = operands[1] if literal_count else builder.length(type, operands[1])
+    type._size = scalar._size * (type.count or 0)
     type._text = f"{_prefix(scalar) if is_scalar else 'ptr_'}vec{type.count}"
 
 
@@ -246,17 +257,19 @@ def _matrix(builder: _Builder, type: Type, inner: list[Type], operands: _Operand
 
 def _array(builder: _Builder, type: Type, inner: list[Type], operands: _Operands) -> None:
     type.element, type._member_total = inner[0], inner[0]._member_total
-    if type.opcode == Op.OpTypeArray:
+    if type.opcode == _ARRAY:
         type.count = builder.length(type, operands[1])
-    type._stride = literal(builder.source.notes(type.id).get(None, {}), Decoration.ArrayStride)
+    type._stride = literal(builder.source.notes(type.id).get(None, NO_NOTES), _ARRAY_STRIDE)
 
 
 def _struct(builder: _Builder, type: Type, inner: list[Type], _: _Operands) -> None:
     type._notes = notes = builder.source.notes(type.id)
-    type.name = notes.get(None, {}).get(None)
-    type.members = tuple(inner)
-    type.member_names = tuple([notes.get(n, {}).get(None, "") for n in range(len(inner))])
-    type._member_total = sum([member._member_total for member in inner], len(inner))
+    type.name = notes.get(None, NO_NOTES).get(None)
+    names, total = [], len(inner)
+    for index, member in enumerate(inner):
+        names.append(notes.get(index, NO_NOTES).get(None, ""))
+        total += member._member_total
+    type.members, type.member_names, type._member_total = tuple(inner), tuple(names), total
     type._text = type.name or f"struct_{type.id}"
 
 

@@ -8,6 +8,7 @@ from ._spirv import Error, Source
 from .instruction import Instruction, error_at
 
 MAX_TYPE_DEPTH = 255
+NO_NOTES: dict[Any, Any] = {}
 
 
 def error_about(source: Source, id: int | Instruction | None, cause: str) -> Error:

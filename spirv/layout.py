@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._spirv import Source
 from .datatypes import ARRAYS, MATRIX, POINTERS, STRUCT, VECTORS, Type
-from .definitions import error_about
+from .definitions import NO_NOTES, error_about
 from .enums import Decoration, Op
 from .showing import Displayable
 
@@ -17,13 +17,12 @@ if TYPE_CHECKING:
 MAX_MEMBERS = 500_000
 Usage = dict[int | None, Any]
 _ALL_USED: Usage = {None: None}
-_NO_NOTES: dict[Any, Any] = {}
 _OFFSET, _MATRIX_STRIDE, _ROW_MAJOR = (
     Decoration.Offset,
     Decoration.MatrixStride,
     Decoration.RowMajor,
 )
-_NON_WRITABLE, _NON_READABLE = Decoration.NonWritable, Decoration.NonReadable
+NON_WRITABLE, NON_READABLE = Decoration.NonWritable, Decoration.NonReadable
 
 
 @dataclass(slots=True)
@@ -105,19 +104,25 @@ class Layouts:
             if target.opcode == STRUCT:
                 pointee.size, pointee.members = self._members(target, 0, used)
             else:
-                whole = self._member("", target, _NO_NOTES, 0, 0, used)
+                whole = self._member("", target, NO_NOTES, 0, 0, used)
                 pointee.size, pointee.members = whole.size, [whole]
         return result
 
     def _members(self, struct: Type, base: int, usage: Usage | None) -> tuple[int, list[Member]]:
-        members, end, all_notes = [], 0, struct._notes
+        members, end, all_notes, names = [], 0, struct._notes, struct.member_names
         whole = usage is not None and None in usage
         for index, type in enumerate(struct.members):
-            notes = all_notes.get(index, _NO_NOTES)
+            notes = all_notes.get(index, NO_NOTES)
             # Early compilers left some offsets out. Such a member follows the one before.
             offset = notes[_OFFSET][0] if _OFFSET in notes else end
             used = _ALL_USED if whole else usage.get(index) if usage else None
-            member = self._member(struct.member_names[index], type, notes, offset, base, used)
+            if type._size:  # most members, and they need nothing worked out
+                member = Member(
+                    names[index], type, offset, base + offset, type._size, (), (), None, False,
+                    NON_WRITABLE in notes, NON_READABLE in notes, used is not None, [],
+                )  # fmt: skip
+            else:
+                member = self._member(names[index], type, notes, offset, base, used)
             members.append(member)
             if offset + member.size > end:
                 end = offset + member.size
@@ -139,7 +144,9 @@ class Layouts:
         members: list[Member] = []
         matrix_stride = pointee = None
         row_major = False
-        if inner.opcode == STRUCT:
+        if inner._size:
+            size = inner._size
+        elif inner.opcode == STRUCT:
             size, members = self._members(inner, base + offset, usage)
         elif inner.opcode == MATRIX and inner.element:
             row_major = _ROW_MAJOR in notes
@@ -164,7 +171,7 @@ class Layouts:
             self.budget.check(type.id)
         return Member(
             name, type, offset, base + offset, size, dims, strides, matrix_stride, row_major,
-            _NON_WRITABLE in notes, _NON_READABLE in notes, usage is not None, members, pointee,
+            NON_WRITABLE in notes, NON_READABLE in notes, usage is not None, members, pointee,
         )  # fmt: skip
 
     def _pointee(self, type: Type | None) -> Layout | None:
@@ -187,5 +194,5 @@ def scalar_size(type: Type) -> int:
     """Zero for an opaque type, whose size only a driver knows."""
     scalar = scalar_of(type)
     if scalar.width is not None:
-        return (scalar.width + 7) // 8
+        return scalar._size
     return 8 if scalar.opcode in POINTERS else 4 if scalar.opcode == Op.OpTypeBool else 0

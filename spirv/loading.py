@@ -31,11 +31,11 @@ def load(source: Source, *, grammar: Grammar | None = None) -> Module:
 
     Text may be assembly, a glslang listing or hex. Zero padding after a binary is dropped.
     """
+    if type(source) is bytes:
+        return from_buffer(source, grammar)
     if isinstance(source, Module):
         same = grammar is None or grammar is source.grammar
         return source if same else Module(source, grammar=grammar)
-    if type(source) is bytes:
-        return from_buffer(source, grammar)
     if isinstance(source, str) and _is_text(source):
         return from_buffer(files.encode(source), grammar)
     is_path = isinstance(source, (str, os.PathLike))

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 from ._spirv import Id
 from .constants import NotComputable, with_continuations
 from .datatypes import ARRAYS, STRUCT, Type, TypeTable, without_arrays
-from .definitions import error_about, literal
+from .definitions import NO_NOTES, error_about, literal
 from .enums import BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass
 from .instruction import Instruction, error_at
 from .interface import InterfaceVariable, interface_variables
-from .layout import Layouts, Member, MemberBudget, Usage
+from .layout import NON_READABLE, NON_WRITABLE, Layouts, Member, MemberBudget, Usage
 from .loading import Source, load
 from .module import Module
 from .reflection import Argument, Binding, EntryPoint, PushConstant, Reflection, SpecConstant
@@ -26,6 +26,7 @@ _MODES = {Op.OpExecutionMode, Op.OpExecutionModeId}
 _SPEC_CONSTANTS = {Op.OpSpecConstant, Op.OpSpecConstantTrue, Op.OpSpecConstantFalse}
 _QUERIES = tuple((0, opcode) for opcode in (Op.OpEntryPoint, *_MODES, *_SPEC_CONSTANTS))
 _INPUT, _OUTPUT, _PUSH = StorageClass.Input, StorageClass.Output, StorageClass.PushConstant
+_ATTACHMENT_INDEX = Decoration.InputAttachmentIndex
 _DESCRIPTOR_TYPES = {int(member): member for member in DescriptorType}
 _BUFFERS = {DescriptorType.UNIFORM_BUFFER, DescriptorType.STORAGE_BUFFER}
 _WRITABLE = {
@@ -38,7 +39,6 @@ _WORKGROUP_STAGES = {
     ExecutionModel[name]
     for name in ("GLCompute", "Kernel", "TaskEXT", "MeshEXT", "TaskNV", "MeshNV")
 }
-_NO_NOTES: dict[Any, Any] = {}
 _Size = tuple[tuple[int, ...], tuple[int | None, ...]] | tuple[None, None]
 
 
@@ -106,7 +106,7 @@ class _Reflector:
         return Reflection(entry_points, bindings, push_constants, spec_constants, inputs, outputs)
 
     def notes(self, id: int) -> dict[Any, Any]:
-        return self.source.notes(id).get(None, _NO_NOTES)
+        return self.source.notes(id).get(None, NO_NOTES)
 
     def spec_constant(self, instruction: Instruction) -> SpecConstant | None:
         id = instruction.result_id or Id(0)
@@ -157,15 +157,15 @@ class _Reflector:
             self.block(row, inner, layouts, usage) if descriptor_type in _BUFFERS else (0, [])
         )
         self.budget.left -= 1
-        read_only = descriptor_type not in _WRITABLE or Decoration.NonWritable in notes
-        write_only = Decoration.NonReadable in notes
+        read_only = descriptor_type not in _WRITABLE or NON_WRITABLE in notes
+        write_only = NON_READABLE in notes
         if members and descriptor_type in _WRITABLE:
             read_only = read_only or all(member.read_only for member in members)
             write_only = write_only or all(member.write_only for member in members)
         return Binding(
             type, size, members, id, name, type_name, set, binding, descriptor_type,
             descriptor_count(type), usage is not None, read_only, write_only, inner.image,
-            literal(notes, Decoration.InputAttachmentIndex),
+            literal(notes, _ATTACHMENT_INDEX),
         )  # fmt: skip
 
     def push_constant(self, row: _Resource, layouts: Layouts, usage: Usage | None) -> PushConstant:

@@ -120,7 +120,7 @@ def scan(
 
 
 def _progress_bar(total: int) -> Any:
-    from tqdm.autonotebook import tqdm
+    from tqdm import tqdm
 
     return tqdm(total=total, unit="file", delay=_PROGRESS_DELAY, leave=False, disable=None)
 

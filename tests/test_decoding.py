@@ -178,7 +178,8 @@ def test_unknown_non_semantic_sets_have_only_ids(case):
 
 
 def test_versioned_sets_match_by_prefix_and_may_gain_ids():
-    text = '%s = OpExtInstImport "NonSemantic.Shader.DebugInfo.777" %r = OpExtInst %t %s DebugNoLine %t'
+    text = '%s = OpExtInstImport "NonSemantic.Shader.DebugInfo.777"'
+    text += " %r = OpExtInst %t %s DebugNoLine %t"
     _, name, extra = spirv.assemble(text)[1].operands
     assert (name.name, type(extra)) == ("DebugNoLine", Id)
 

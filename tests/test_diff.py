@@ -1,6 +1,7 @@
 """diff."""
 
 import random
+from array import array
 
 import reference
 from hypothesis import given
@@ -114,7 +115,7 @@ def test_alignment_pairs_only_equal_keys(seed, alphabet, length):
     a = [generator.randrange(alphabet) for _ in range(length)]
     b = [key for old in a for key in generator.choices([[old], [], [old, 7]], [20, 1, 1])[0]]
     whole = 0, len(a), 0, len(b)
-    gaps = differences(a, b, whole)
+    gaps = differences(memoryview(array("Q", a)), memoryview(array("Q", b)), whole)
     runs = list(equal_runs(gaps, whole))
     assert all(a[a0:a1] == b[b0:b1] for a0, a1, b0, b1 in runs)
     assert [n for *_, b0, b1 in sorted(gaps + runs) for n in range(b0, b1)] == list(range(len(b)))

@@ -144,7 +144,8 @@ def test_rebind_changes_only_its_words(lighting):
 
 
 def test_an_edit_takes_a_target_out_of_a_shared_group():
-    module = spirv.assemble("""OpDecorate %g DescriptorSet 2 OpDecorate %g Restrict %g = OpDecorationGroup
+    module = spirv.assemble("""OpDecorate %g DescriptorSet 2 OpDecorate %g Restrict
+        %g = OpDecorationGroup
         OpGroupDecorate %g %a %b OpDecorate %a Binding 0 OpDecorate %b Binding 1
         %t = OpTypeSampler %p = OpTypePointer UniformConstant %t
         %a = OpVariable %p UniformConstant %b = OpVariable %p UniformConstant""")

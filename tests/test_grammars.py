@@ -261,7 +261,7 @@ def test_corrupt_tables_are_refused_or_harmless(lighting):
                 (*packed[:table], words.tobytes(), *packed[table + 1 :]), grammar
             )
             spirv.disassemble(lighting, comments=True, grammar=grammar)
-            spirv.Module(lighting, grammar=grammar)._source.fingerprints(None)
+            spirv.Module(lighting, grammar=grammar)._source.fingerprints(None, 0)
             _spirv.assemble(text, grammar, (0x10600, 0, None, 0), False, False)
         except spirv.Error:
             refused += 1

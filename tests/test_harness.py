@@ -97,7 +97,8 @@ def test_golden_files(tmp_path, name, tail):
 
 def test_filecheck(lighting):
     reference.package("filecheck")
-    checks = "; CHECK: [[F:%\\w+]] = OpTypeFloat 32\n; CHECK-NOT: OpKill\n; CHECK: OpExtInst [[F]] %1 Pow\n"
+    checks = "; CHECK: [[F:%\\w+]] = OpTypeFloat 32\n; CHECK-NOT: OpKill\n"
+    checks += "; CHECK: OpExtInst [[F]] %1 Pow\n"
     testing.filecheck(lighting, checks)
     with pytest.raises(AssertionError, match="OpKill"):
         testing.filecheck(lighting, "CHECK: OpKill")

@@ -63,7 +63,8 @@ def c_program(tmp_path, header, spell, prefix, standard):
             {checks}
             bool result, type;
             {prefix}HasResultAndType({spell("Op", "", "OpLabel")}, &result, &type);
-            printf("%d %d %s %x", result, type, {prefix}DimToString({spell("Dim", "", "Dim2D")}), {prefix}MagicNumber);
+            printf("%d %d %s %x", result, type,
+                   {prefix}DimToString({spell("Dim", "", "Dim2D")}), {prefix}MagicNumber);
         }}""")
     flags = f"-std={standard}", "-Wall", "-Wextra", "-Werror"
     reference.run("gcc" if standard == "c99" else "g++", *flags, source, "-o", tmp_path / "main")

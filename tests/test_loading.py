@@ -30,10 +30,12 @@ HEX_FORMS = {
     "xxd -p": BINARY.hex("\n", -30),
     "groups of four bytes": BINARY.hex(" ", 4),
     "glslc": "{" + joined("0x{:08x}", WORDS) + "}\n",
-    "C": f"/* 0x1 */\n#include <stdint.h>\nconst uint32_t a[{len(WORDS)}] = {{ // 7\n{joined('0x{:08x}U', WORDS)},\n}};",
+    "C": f"/* 0x1 */\n#include <stdint.h>\nconst uint32_t a[{len(WORDS)}] = {{ // 7\n"
+    f"{joined('0x{:08x}U', WORDS)},\n}};",
     "decimal C": f"unsigned code[] = {{{joined('{}', WORDS)}}};",
     "C string": 'const char code[] = "' + "".join(f"\\x{byte:02x}" for byte in BINARY) + '";\n',
-    "Rust words": f"#[rustfmt::skip]\npub const A: [u32; {len(WORDS)}] = [{joined('0x{:09_x}_u32', WORDS)}];",
+    "Rust words": f"#[rustfmt::skip]\npub const A: [u32; {len(WORDS)}] = "
+    f"[{joined('0x{:09_x}_u32', WORDS)}];",
     "Rust bytes": f"static A: &[u8] = &[{joined('{}', BINARY)}];",
 }
 

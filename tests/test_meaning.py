@@ -178,7 +178,8 @@ def test_expressions_agree_with_spirv_opt(a, b):
     module = spirv.assemble(
         "OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450\n"
         + "".join(f'OpName %r{n} "{n}"\n' for n in range(len(lines)))
-        + f"%int = OpTypeInt 32 1 %bool = OpTypeBool %a = OpConstant %int {a} %b = OpConstant %int {b}\n"
+        + "%int = OpTypeInt 32 1 %bool = OpTypeBool "
+        + f"%a = OpConstant %int {a} %b = OpConstant %int {b}\n"
         + f"%shift = OpConstant %int {abs(b)}\n"
         + "".join(f"%r{n} = OpSpecConstantOp {line}\n" for n, line in enumerate(lines))
     )
@@ -223,7 +224,8 @@ def test_source_is_joined_before_it_is_decoded(case):
 def test_requirements():
     module = spirv.assemble("""; Version: 1.4
         OpCapability Geometry OpCapability RayQueryKHR OpExtension "SPV_KHR_ray_query"
-        %query = OpTypeRayQueryKHR OpEmitVertex %a = OpCopyLogical %b %c %d = OpGroupNonUniformElect %b %c""")
+        %query = OpTypeRayQueryKHR OpEmitVertex %a = OpCopyLogical %b %c
+        %d = OpGroupNonUniformElect %b %c""")
     needs = module.requirements()
     assert {c.name: need.instruction.opname for c, need in needs.capabilities.items()} == {
         "RayQueryKHR": "OpTypeRayQueryKHR",

@@ -32,7 +32,8 @@ def spelt(**values):
 def binding_facts(b):
     return spelt(
         set=b.set, binding=b.binding, type=b.descriptor_type.name, count=b.count, size=b.size,
-        fixed_size=b.size, used=b.used, name=b.name, input_attachment_index=b.input_attachment_index,
+        fixed_size=b.size, used=b.used, name=b.name,
+        input_attachment_index=b.input_attachment_index,
         member_offsets=[m.offset for m in b.members],
     )  # fmt: skip
 
@@ -170,7 +171,10 @@ def test_access_and_use(tmp_path):
         layout(binding = 1, r32f) writeonly uniform image2DArray target;
         layout(binding = 2) buffer Dead { float x; };
         void never() { x = 1; }
-        void main() { Pair p = source.whole; imageStore(target, ivec3(0), vec4(source.pairs[gl_LocalInvocationIndex].b + p.a)); }
+        void main() {
+            Pair p = source.whole;
+            imageStore(target, ivec3(0), vec4(source.pairs[gl_LocalInvocationIndex].b + p.a));
+        }
         """, "--keep-uncalled")  # fmt: skip
     source, target, _ = reflection.bindings
     assert [(b.read_only, b.write_only, b.used) for b in reflection.bindings] == [

@@ -8,12 +8,12 @@ import yaml
 import spirv
 from spirv import DescriptorType
 
-# Members whose use SPIRV-Reflect gets wrong. Vulkan's "static use" is what an instruction refers to.
+# Members whose use SPIRV-Reflect gets wrong. In Vulkan, what an instruction refers to is used.
 USE_DIFFERS = {
     # It misses that OpArrayLength refers to the array.
-    "array_length_from_access_chain.spv": {""},
+    "array_length_from_access_chain.spv": {("", 4)},
     # It doesn't follow an access chain into a second one, and takes the whole struct as used.
-    "bindless.vert.spv": {"lightDir", "_pad0", "_pad1", "borderColor"},
+    "bindless.vert.spv": {("lightDir", 128), ("_pad0", 152), ("_pad1", 156), ("borderColor", 0)},
 }
 # A member lies in the padding at the end of an array or matrix here. spirv-cross ends the block
 # with that member, and we with the array, whose size Vulkan gives as its stride times its length.
@@ -25,20 +25,17 @@ def check_members(name, ours, theirs):
         if other == ["recursive"]:  # it gives up at a pointer cycle
             continue
         assert (member.name, member.offset) == (other["name"] or "", other["offset"]), name
-        agree = member.used == (not other["flags"] & 1)
-        assert agree == (member.name not in USE_DIFFERS.get(name, ())) or (
-            agree and not member.name
-        ), (name, member.name)
+        differs = (member.name, member.offset) in USE_DIFFERS.get(name, ())
+        assert (member.used == bool(other["flags"] & 1)) == differs, (name, member.name)
         if member.members:
             check_members(name, member.members, other)
 
 
 def flattened(variable):
-    return (
-        [v for member in variable["members"] for v in flattened(member)]
-        if variable["members"]
-        else [variable]
-    )
+    """An array of structs stays one variable, since its members' locations aren't consecutive."""
+    if not variable["members"] or variable["array"]["dims_count"]:
+        return 1
+    return sum(map(flattened, variable["members"]))
 
 
 def test_spirv_reflect_files():
@@ -77,7 +74,8 @@ def test_spirv_reflect_files():
             for other in theirs[f"{side}_variables"] or []:
                 own = [v for v in variables if v.id == other["spirv_id"]]
                 if other["members"]:
-                    assert len(own) == len(flattened(other)), name
+                    once = other | {"array": {"dims_count": 0}} if own[0].arrayed else other
+                    assert len(own) == flattened(once), name
                     continue
                 (v,) = own
                 assert (v.location, v.semantic) == (

@@ -2,8 +2,8 @@
 
 import time
 
-SECONDS_PER_ROW = 1.5
-LEAST_ROUNDS = 5
+SECONDS_PER_ROW = 3
+LEAST_ROUNDS = 7
 
 
 def best_times(*jobs):
@@ -20,7 +20,9 @@ def best_times(*jobs):
 
 
 def duration(seconds):
-    unit, scale = next(u for u in (("ns", 1e9), ("µs", 1e6), ("ms", 1e3)) if seconds * u[1] < 5000)
+    unit, scale = next(
+        u for u in (("ns", 1e9), ("µs", 1e6), ("ms", 1e3)) if seconds * u[1] < 10_000
+    )
     value = seconds * scale
     return f"{value:,.{value < 100:d}f} {unit}"
 

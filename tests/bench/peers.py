@@ -175,7 +175,8 @@ def scanning():
         ours, theirs = ours / len(paths), theirs / len(sample)
         yield row(
             "`scan` of 10,000 small shaders, a file", duration(ours),
-            f"`spirv-dis`, {duration(theirs)}", f"{theirs / ours:.1f}x faster", "50x", theirs / ours >= 50,
+            f"`spirv-dis`, {duration(theirs)}", f"{theirs / ours:.1f}x faster",
+            "50x", theirs / ours >= 50,
         )  # fmt: skip
 
 
@@ -200,7 +201,8 @@ def loaded_grammar():
     _, (binary,), count = next(workloads())
     grammar = spirv.Grammar.load(reference.headers())
     yield within(
-        "`disassemble` with a loaded grammar, libclc", lambda: spirv.disassemble(binary, grammar=grammar),
+        "`disassemble` with a loaded grammar, libclc",
+        lambda: spirv.disassemble(binary, grammar=grammar),
         "the built-in one", lambda: spirv.disassemble(binary), 1.05, count,
     )  # fmt: skip
 
@@ -215,17 +217,5 @@ def display():
     )
 
 
-GROUPS = [
-    *(
-        reading,
-        importing,
-        text,
-        index,
-        reflection,
-        editing,
-        scanning,
-        threads,
-        loaded_grammar,
-        display,
-    )
-]
+GROUPS = [reading, importing, text, index, reflection, editing]
+GROUPS += [scanning, threads, loaded_grammar, display]

@@ -1,7 +1,5 @@
 #include "draft.h"
 
-#include "operands.h"
-
 static void chain(sv_draft *draft, uint32_t *last, uint32_t node, uint32_t number,
                   uint32_t section) {
     *sv_node_at(draft, node) = (sv_node){*last, SV_NONE, number, (uint8_t)section, false};
@@ -126,66 +124,4 @@ uint32_t sv_draft_unknown_use(const sv_draft *draft, uint32_t id) {
         if (node != SV_NONE) return node;
     }
     return SV_NONE;
-}
-
-enum { OPENED = 1, WRITTEN = 2, DECLARED = 4 };
-
-typedef struct {
-    sv_draft *draft;
-    uint8_t *states; /* by node */
-    sv_buffer pending;
-    bool moves_all; /* the user is edited, or is itself moving */
-} builder;
-
-static void require(void *context, uint32_t at, uint32_t id, uint32_t form) {
-    (void)at;
-    builder *self = context;
-    uint32_t node = form == SV_FORM_ID ? sv_draft_definition(self->draft, id) : SV_NONE;
-    if (node == SV_NONE || self->states[node] != 0) return;
-    const sv_node *needed = sv_node_at(self->draft, node);
-    if (needed->section == SV_SECTION_GLOBALS && (self->moves_all || needed->edited))
-        sv_push(&self->pending, node);
-}
-
-static void write_global(builder *self, uint32_t first, sv_buffer *out) {
-    sv_draft *draft = self->draft;
-    sv_push(&self->pending, first);
-    while (self->pending.size > 0 && !self->pending.failed) {
-        uint32_t node = sv_pop(&self->pending);
-        sv_instruction instruction = sv_draft_instruction(draft, node);
-        if (self->states[node] & WRITTEN) continue;
-        if (self->states[node] & OPENED) {
-            self->states[node] |= WRITTEN;
-            sv_append(out, instruction.bytes, (size_t)instruction.count * 4);
-            continue;
-        }
-        self->states[node] |= OPENED;
-        sv_push(&self->pending, node);
-        self->moves_all = node != first || sv_node_at(draft, node)->edited;
-        uint32_t declared = instruction.opcode == SV_OpTypeForwardPointer
-                                ? sv_draft_definition(draft, sv_word(instruction, 1))
-                                : SV_NONE;
-        if (declared != SV_NONE) self->states[declared] |= DECLARED;
-        /* A malformed instruction is written as it is. */
-        if (instruction.opcode != SV_OpExtInstWithForwardRefsKHR)
-            (void)sv_visit_ids(&draft->writer.module, instruction, require, self, NULL);
-    }
-}
-
-bool sv_draft_build(sv_draft *draft, sv_buffer *out, sv_error *error) {
-    builder self = {.draft = draft, .states = calloc(sv_node_count(draft), 1)};
-    if (self.states == NULL) return sv_no_memory(error);
-    sv_reserve(out, draft->writer.words.size);
-    sv_items(&draft->writer.words)[SV_HEADER_BOUND] = draft->bound;
-    sv_append(out, draft->writer.words.data, (size_t)SV_HEADER_WORDS * 4);
-    for (uint32_t node = sv_draft_next(draft, draft->head); node != SV_NONE;
-         node = sv_draft_next(draft, node)) {
-        sv_instruction instruction = sv_draft_instruction(draft, node);
-        if (sv_node_at(draft, node)->section == SV_SECTION_GLOBALS) write_global(&self, node, out);
-        else sv_append(out, instruction.bytes, (size_t)instruction.count * 4);
-    }
-    bool failed = out->failed || self.pending.failed;
-    free(self.states);
-    sv_buffer_free(&self.pending);
-    return !failed || sv_no_memory(error);
 }

@@ -79,8 +79,9 @@ bool sv_draft_uses(sv_draft *draft, uint32_t id, uint32_t last_section, sv_buffe
 /* The first node with a word that might be this id, for all that the grammar knows, or SV_NONE.
  * Call sv_draft_uses first. */
 uint32_t sv_draft_unknown_use(const sv_draft *draft, uint32_t id);
-/* Writes the module. A global that an edit made others depend on moves up before them. */
-bool sv_draft_build(sv_draft *draft, sv_buffer *out, sv_error *error);
+size_t sv_draft_size(const sv_draft *draft);
+/* Writes that many bytes. A global that an edit made others depend on moves up before them. */
+bool sv_draft_build(sv_draft *draft, uint8_t *out, sv_error *error);
 
 bool sv_draft_strip_debug(sv_draft *draft, sv_error *error);
 /* Numbers ids from 1 by first mention, and appends the old ids in that order. */

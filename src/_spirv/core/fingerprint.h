@@ -6,8 +6,9 @@
 
 /* Gives each id a key that follows from its name, its definition, and whether it is used. */
 bool sv_structural_keys(const sv_module *module, sv_idmap *keys, sv_error *error);
-/* Writes a 64-bit hash of each instruction, with every id replaced by its key, or by zero. */
-bool sv_fingerprints(const sv_module *module, const sv_idmap *keys, uint8_t *hashes,
+/* Writes a 64-bit hash of each instruction, with every id replaced by its key. An id without one
+ * counts as `scale` times its number, or as zero if nothing defines it. */
+bool sv_fingerprints(const sv_module *module, const sv_idmap *keys, uint64_t scale, uint8_t *hashes,
                      sv_error *error);
 
 #endif

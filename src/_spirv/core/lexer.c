@@ -84,8 +84,27 @@ SV_NOINLINE void lex_any(sv_lexer *lexer) {
 #define LONGEST_WORD 48
 #define LOOK_AHEAD (LONGEST_WORD + 32)
 
+#if (defined(__SSE2__) || defined(_M_X64)) && !defined(SV_PORTABLE)
+#define SV_SSE2
+#include <emmintrin.h>
+
+SV_INLINE uint32_t sixteen_stops(const char *at) {
+    __m128i bytes = _mm_loadu_si128((const __m128i *)(const void *)at);
+    __m128i low = _mm_or_si128(_mm_cmplt_epi8(bytes, _mm_set1_epi8(',' + 1)),
+                               _mm_cmpeq_epi8(bytes, _mm_set1_epi8(';')));
+    __m128i high = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('=')),
+                                _mm_cmpeq_epi8(bytes, _mm_set1_epi8('|')));
+    return (uint32_t)_mm_movemask_epi8(_mm_or_si128(low, high));
+}
+#endif
+
 /* The first byte that may end a word; or the byte LONGEST_WORD on. */
 SV_INLINE const char *first_stop(const char *at) {
+#ifdef SV_SSE2
+    uint32_t found = sixteen_stops(at) | sixteen_stops(at + 16) << 16;
+    return at +
+           (found ? sv_lowest_bit(found) : 32 + sv_lowest_bit(sixteen_stops(at + 32) | 1 << 16));
+#else
     for (const char *limit = at + LONGEST_WORD; at < limit; at += 8) {
         uint64_t bytes = sv_load_eight(at);
         /* A subtraction borrows at a byte up to a comma, or at one of the other three marks. */
@@ -95,6 +114,7 @@ SV_INLINE const char *first_stop(const char *at) {
         if (stops != 0) return at + sv_lowest_byte(stops);
     }
     return at;
+#endif
 }
 
 /* Reads from one to seven digits. */

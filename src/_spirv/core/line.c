@@ -27,7 +27,10 @@ static void put_string(sv_line_printer *printer, const char *text, size_t length
     sv_put(out, printer->color ? "\"\x1b[32m" : "\"");
     if (!sv_reserve(out, length * 2)) return;
     char *to = out->data + out->size;
-    for (size_t at = 0; at < length; at++) {
+    size_t at = 0;
+    if (!memchr(text, '"', length) && !memchr(text, '\\', length))
+        to = (char *)memcpy(to, text, at = length) + length;
+    for (; at < length; at++) {
         char c = text[at];
         if (c == '"' || c == '\\') *to++ = '\\';
         *to++ = c;
@@ -219,7 +222,9 @@ SV_INLINE outcome put_plain_line(sv_line_printer *printer, uint32_t number,
                                  const sv_entry_row *entry, sv_instruction instruction) {
     sv_buffer *out = printer->out;
     const sv_names names = *printer->names; /* a local, which the stores below can't alias */
-    const uint32_t leading = entry->leading_ids, result = sv_entry_result_word(entry);
+    const uint32_t result = sv_entry_result_word(entry);
+    const bool only_ids = sv_has_only_ids(entry, instruction.count) && instruction.count < 64;
+    const uint32_t leading = only_ids ? instruction.count - 1 : entry->leading_ids;
     if (!sv_reserve(out, (size_t)(leading + 2) * ID_ROOM)) return FAILED;
     char *to = out->data + out->size;
     memset(to, ' ', SV_OPCODE_COLUMN + 1);
@@ -240,11 +245,10 @@ SV_INLINE outcome put_plain_line(sv_line_printer *printer, uint32_t number,
         to = sv_format_id(to + 2, &names, sv_load(instruction.bytes, at));
     }
     out->size = (size_t)(to - out->data);
-    if (instruction.count == leading + 1 && sv_is_simple(entry, instruction.count)) return PRINTED;
-    return put_operands(printer, number, leading, 1);
+    return only_ids ? PRINTED : put_operands(printer, number, leading, 1);
 }
 
-bool sv_print_line(sv_line_printer *printer, uint32_t number, uint32_t nesting) {
+SV_INLINE bool print_line(sv_line_printer *printer, uint32_t number, uint32_t nesting) {
     sv_buffer *out = printer->out;
     sv_instruction instruction = sv_instruction_at(printer->module, number);
     const sv_entry_row *entry = sv_opcode_entry(printer->module->grammar, instruction.opcode);
@@ -264,4 +268,16 @@ bool sv_print_line(sv_line_printer *printer, uint32_t number, uint32_t nesting) 
     if (out->failed || (printer->tokens && printer->tokens->failed))
         return sv_no_memory(printer->error);
     return result != FAILED;
+}
+
+bool sv_print_line(sv_line_printer *printer, uint32_t number, uint32_t nesting) {
+    return print_line(printer, number, nesting);
+}
+
+bool sv_print_lines(sv_line_printer *printer) {
+    for (uint32_t number = 0, count = printer->module->count; number < count; number++) {
+        if (!print_line(printer, number, 0)) return false;
+        sv_end_line(printer);
+    }
+    return true;
 }

@@ -36,6 +36,15 @@ typedef struct {
 
 /* Prints no line end. `nesting` is the number of extra spaces before the opcode. */
 bool sv_print_line(sv_line_printer *printer, uint32_t number, uint32_t nesting);
+/* Prints each of the module's instructions as a whole line. */
+bool sv_print_lines(sv_line_printer *printer);
+
+SV_INLINE void sv_end_line(sv_line_printer *printer) {
+    if (SV_UNLIKELY(printer->unknown))
+        sv_put(printer->out, "  ; note: ID bound may be incorrect after reassembly");
+    sv_put_char(printer->out, '\n');
+}
+
 /* Prints the operands from word `first` on, each after a space, if the grammar knows them all. */
 void sv_print_operands(sv_line_printer *printer, uint32_t number, uint32_t first);
 

@@ -3,6 +3,12 @@
 #include "operands.h"
 #include "textmap.h"
 
+#define UNDERSCORES "________________________________"
+const char sv_name_chars[257] =
+    UNDERSCORES "________________0123456789______"
+                "_ABCDEFGHIJKLMNOPQRSTUVWXYZ_____"
+                "_abcdefghijklmnopqrstuvwxyz_____" UNDERSCORES UNDERSCORES UNDERSCORES UNDERSCORES;
+
 typedef struct {
     const sv_module *module;
     sv_names *names;
@@ -193,9 +199,9 @@ static void claim(namer *self, uint32_t id) {
     if (suggestion->size == 0) sv_put_char(suggestion, '_');
     size_t place = text->size + 2, length = suggestion->size;
     if (suggestion->failed || !sv_reserve(text, SV_MAX_ID_NAME + SV_STRING_PADDING + 2)) return;
-    for (size_t at = 0; at < length; at++)
-        text->data[place + at] =
-            (char)(sv_is_name_char(suggestion->data[at]) ? suggestion->data[at] : '_');
+    const uint8_t *from = (const uint8_t *)suggestion->data;
+    char *to = text->data + place;
+    for (size_t at = 0; at < length; at++) to[at] = sv_name_chars[from[at]];
     text->size = place + length;
     sv_textmap_slot *slot = look_up(self, place);
     if (slot == NULL) return;
@@ -253,6 +259,7 @@ bool sv_names_build(sv_names *names, const sv_module *module, sv_error *error) {
     sv_idmap_init(&names->places, sv_dense_ids(module));
     sv_reserve(&names->text, module->size / 4 + 1024);
     namer self = {.module = module, .names = names};
+    sv_reserve(&self.suggestion, 2 * SV_MAX_ID_NAME);
     self.failed = !sv_textmap_grow(&self.taken, module->count < 4096 ? module->count : 4096);
     for (uint32_t number = 0; number < module->count && !self.failed; number++)
         name_instruction(&self, sv_instruction_at(module, number));

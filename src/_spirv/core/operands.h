@@ -87,6 +87,12 @@ SV_INLINE bool sv_is_simple(const sv_entry_row *entry, uint32_t count) {
                              (count > entry->fixed_words && entry->tail != SV_TAIL_OTHER));
 }
 
+SV_INLINE bool sv_has_only_ids(const sv_entry_row *entry, uint32_t count) {
+    return entry != NULL && entry->leading_ids + 1 == entry->fixed_words &&
+           (count == entry->fixed_words ||
+            (count > entry->fixed_words && entry->tail == SV_TAIL_IDS));
+}
+
 /* Gets each word that is an id, with SV_FORM_RESULT_ID or SV_FORM_ID, and each word that might
  * be one, with SV_FORM_UNKNOWN. */
 typedef void (*sv_id_visitor)(void *context, uint32_t at, uint32_t id, uint32_t form);

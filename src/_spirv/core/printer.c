@@ -160,14 +160,12 @@ static void put_comment(printer *self, uint32_t number, size_t line_start) {
     self->comment_column = column < MAX_KEPT_COMMENT_COLUMN ? column : MAX_KEPT_COMMENT_COLUMN;
 }
 
-SV_INLINE bool put_instruction(printer *self, uint32_t number, uint32_t nesting) {
+static bool put_instruction(printer *self, uint32_t number, uint32_t nesting) {
     size_t line_start = self->line.out->size;
     if (!sv_print_line(&self->line, number, nesting)) return false;
-    if (SV_UNLIKELY(self->line.unknown))
-        sv_put(self->line.out, "  ; note: ID bound may be incorrect after reassembly");
-    else if (self->options & (SV_PRINT_OFFSETS | SV_PRINT_COMMENTS))
+    if (!self->line.unknown && (self->options & (SV_PRINT_OFFSETS | SV_PRINT_COMMENTS)))
         put_comment(self, number, line_start);
-    sv_put_char(self->line.out, '\n');
+    sv_end_line(&self->line);
     return true;
 }
 
@@ -194,6 +192,9 @@ static bool put_blocks(printer *self, uint32_t *number) {
 
 static bool put_instructions(printer *self) {
     const sv_module *module = self->line.module;
+    if (!(self->options & (SV_PRINT_OFFSETS | SV_PRINT_COMMENTS | SV_PRINT_NESTED_INDENT |
+                           SV_PRINT_REORDER_BLOCKS)))
+        return sv_print_lines(&self->line);
     for (uint32_t number = 0; number < module->count;) {
         sv_instruction instruction = sv_instruction_at(module, number);
         uint32_t first = number;

@@ -145,12 +145,21 @@ bool sv_module_map(sv_module *module, sv_error *error) {
     /* Room for one-word instructions; pages that are never written cost nothing. */
     uint32_t *starts = malloc((module->size / 4 + 1) * sizeof *starts);
     if (starts == NULL) return sv_no_memory(error);
-    sv_module mapped = *module; /* a local, which the stores below can't alias */
+    sv_module mapped = *module;
     sv_idmap_init(&mapped.definitions, sv_dense_ids(module));
+    const sv_module plain = *module; /* locals that the stores below can't alias */
+    const sv_grammar grammar = *module->grammar;
+    const sv_idmap known = mapped.definitions;
     uint32_t at = SV_HEADER_WORDS, count = 0;
-    for (sv_instruction instruction; sv_frame(&mapped, at, &instruction); at += instruction.count) {
-        sv_record_definition(&mapped, instruction, count);
+    for (sv_instruction instruction; sv_frame(&plain, at, &instruction); at += instruction.count) {
+        uint32_t result = sv_result_word(&grammar, instruction),
+                 id = sv_load(instruction.bytes, result);
         starts[count++] = at;
+        if (result == 0) continue;
+        if (SV_UNLIKELY(id >= known.dense_count || known.dense[id] ||
+                        instruction.opcode == SV_OpExtInstImport))
+            sv_record_definition(&mapped, instruction, count - 1);
+        else known.dense[id] = count;
     }
     starts[count] = at;
     mapped.starts = starts;

@@ -45,15 +45,15 @@ SV_INLINE void sv_put_number(sv_buffer *out, sv_number_format format, uint64_t b
         out->size = (size_t)(sv_format_number(out->data + out->size, format, bits) - out->data);
 }
 
-/* Whether a byte may be in the name of an id. */
-SV_INLINE bool sv_is_name_char(char c) {
-    return ((unsigned)((c | 0x20) - 'a') < 26) | ((unsigned)(c - '0') < 10) | (c == '_');
-}
+/* Each byte as it goes into the name of an id: itself if it may, and else an underscore. */
+extern const char sv_name_chars[257];
+
+SV_INLINE bool sv_is_name_char(char c) { return sv_name_chars[(uint8_t)c] == c; }
 
 SV_INLINE bool sv_is_name(const char *text, size_t length) {
-    bool valid = length > 0;
-    for (size_t at = 0; at < length; at++) valid &= sv_is_name_char(text[at]);
-    return valid;
+    size_t at = 0;
+    while (at < length && sv_is_name_char(text[at])) at++;
+    return at == length && length > 0;
 }
 
 #endif

@@ -96,6 +96,14 @@ PyObject *sv_take_bytes(sv_buffer *buffer) {
     return bytes;
 }
 
+PyObject *sv_blank_bytes(size_t rows, size_t row_size, uint8_t **data) {
+    PyObject *bytes = rows < PY_SSIZE_T_MAX / row_size
+                          ? PyBytes_FromStringAndSize(NULL, (Py_ssize_t)(rows * row_size))
+                          : PyErr_NoMemory();
+    *data = bytes ? (uint8_t *)PyBytes_AsString(bytes) : NULL;
+    return bytes;
+}
+
 void sv_free_object(void *object) {
     PyTypeObject *type = Py_TYPE((PyObject *)object);
     ((freefunc)PyType_GetSlot(type, Py_tp_free))(object);

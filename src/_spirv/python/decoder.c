@@ -89,10 +89,8 @@ static PyObject *decode_ids(sv_state *state, sv_instruction instruction, uint32_
 PyObject *sv_decode(sv_tables *tables, const sv_module *module, sv_instruction instruction,
                     uint32_t first) {
     const sv_entry_row *entry = sv_opcode_entry(module->grammar, instruction.opcode);
-    if (first == 1 && sv_is_simple(entry, instruction.count) && entry->tail != SV_TAIL_LITERALS &&
-        entry->id_mask + 2 == (uint64_t)1 << entry->fixed_words)
-        return decode_ids(tables->state, instruction,
-                          sv_result_word(module->grammar, instruction) + 1);
+    if (first == 1 && sv_has_only_ids(entry, instruction.count))
+        return decode_ids(tables->state, instruction, sv_entry_result_word(entry) + 1);
     PyObject *stack[STACK_ITEMS];
     PyObject **items = instruction.count <= STACK_ITEMS
                            ? stack

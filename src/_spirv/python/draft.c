@@ -249,7 +249,14 @@ static PyObject *renumber(draft_object *self, PyObject *Py_UNUSED(unused)) {
     return run_pass(self, sv_draft_renumber);
 }
 static PyObject *build(draft_object *self, PyObject *Py_UNUSED(unused)) {
-    return run_pass(self, sv_draft_build);
+    uint8_t *data = NULL;
+    PyObject *bytes = sv_blank_bytes(sv_draft_size(&self->draft), 1, &data);
+    if (bytes == NULL) return NULL;
+    sv_error error;
+    PyThreadState *thread = sv_release_gil(self->draft.writer.words.size / 8);
+    bool ok = sv_draft_build(&self->draft, data, &error);
+    sv_acquire_gil(thread);
+    return sv_keep_if(ok || sv_raise(self->tables->state, &error), bytes);
 }
 
 /* A method may let other code run while it points into memory that an edit would move. */
@@ -278,8 +285,9 @@ static PyObject *exclusively(draft_object *self, PyObject *(*method)(draft_objec
     X(encode, METH_VARARGS)                                                                        \
     X(insert, METH_VARARGS)                                                                        \
     X(section_end, METH_O)                                                                         \
-    X(replace, METH_VARARGS) X(discard, METH_O) X(definition, METH_O) X(uses, METH_VARARGS)        \
-        X(unknown_use, METH_O) X(in_section, METH_O) X(decorations, METH_O) X(section_of, METH_O)  \
+    X(replace, METH_VARARGS)                                                                       \
+    X(discard, METH_O) X(definition, METH_O) X(uses, METH_VARARGS) X(unknown_use, METH_O)          \
+        X(in_section, METH_O) X(decorations, METH_O) X(section_of, METH_O)                         \
             X(in_function, METH_NOARGS) X(new_id, METH_NOARGS) X(id_limit, METH_NOARGS)            \
                 X(strip_debug, METH_NOARGS) X(renumber, METH_NOARGS) X(build, METH_NOARGS)
 #define GUARD(name, flags)                                                                         \

@@ -109,6 +109,7 @@ static bool add_error(PyObject *module, int which, const char *name, const char 
 
 static int execute(PyObject *module) {
     sv_state *state = PyModule_GetState(module);
+    state->new_int = (newfunc)PyType_GetSlot(&PyLong_Type, Py_tp_new);
     PyType_Spec *const specs[] = {&sv_id_spec,          &sv_tables_spec,   &sv_source_spec,
                                   &sv_instruction_spec, &sv_iterator_spec, &sv_module_spec,
                                   &sv_draft_spec};
@@ -140,6 +141,7 @@ static int clear(PyObject *module) {
     sv_state *state = PyModule_GetState(module);
     for (size_t at = 0; at < SV_ID_CACHE_SIZE; at++)
         if (state->ids[at].object != NULL) Py_CLEAR(state->ids[at].object);
+    Py_CLEAR(state->id_arguments);
     for (int which = 0; which < SV_STATE_OBJECTS; which++) Py_CLEAR(state->objects[which]);
     return 0;
 }

@@ -19,7 +19,9 @@ static sv_state *state_of(PyTypeObject *type) {
 static PyObject *module_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
     static char *names[] = {"buffer", "grammar", NULL};
     PyObject *buffer, *grammar = Py_None;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O|$O:Module", names, &buffer, &grammar))
+    if (keywords == NULL && PyTuple_Size(arguments) == 1) buffer = PyTuple_GetItem(arguments, 0);
+    else if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O|$O:Module", names, &buffer,
+                                          &grammar))
         return NULL;
     sv_state *state = state_of(type);
     module_object *self = state ? (module_object *)PyType_GenericAlloc(type, 0) : NULL;

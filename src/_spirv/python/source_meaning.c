@@ -50,6 +50,26 @@ PyObject *sv_source_words_of(sv_source *self, PyObject *argument) {
     return sv_keep_if(ok, words);
 }
 
+static bool is_continuation(uint32_t opcode) {
+    return opcode == SV_OpTypeStructContinuedINTEL ||
+           opcode == SV_OpConstantCompositeContinuedINTEL ||
+           opcode == SV_OpSpecConstantCompositeContinuedINTEL;
+}
+
+PyObject *sv_source_continuations(sv_source *self, PyObject *argument) {
+    uint32_t offset;
+    if (!sv_to_word(argument, &offset)) return NULL;
+    PyObject *words = PyList_New(0);
+    sv_instruction part;
+    bool ok = words != NULL,
+         more = offset < self->plain.size && sv_frame(&self->plain, offset / 4, &part);
+    while (more && sv_frame(&self->plain, part.start + part.count, &part) &&
+           is_continuation(part.opcode))
+        for (uint32_t at = 1; ok && at < part.count; at++)
+            ok = sv_list_add(words, PyLong_FromUnsignedLong(sv_word(part, at)));
+    return sv_keep_if(ok, words);
+}
+
 PyObject *sv_source_users(sv_source *self, PyObject *argument) {
     uint32_t id;
     const sv_module *module = begin(self, argument, &id);

@@ -62,20 +62,11 @@ PyObject *sv_source_histogram(sv_source *self, PyObject *Py_UNUSED(argument)) {
     return sv_keep_if(ok, counts);
 }
 
-/* Bytes that nothing else has seen yet, so they may be filled without the GIL. */
-static PyObject *blank_bytes(size_t rows, size_t row_size, uint8_t **data) {
-    PyObject *bytes = rows < PY_SSIZE_T_MAX / row_size
-                          ? PyBytes_FromStringAndSize(NULL, (Py_ssize_t)(rows * row_size))
-                          : PyErr_NoMemory();
-    *data = bytes ? (uint8_t *)PyBytes_AsString(bytes) : NULL;
-    return bytes;
-}
-
 PyObject *sv_source_columns(sv_source *self, PyObject *argument) {
     uint32_t rows;
     uint8_t *data = NULL;
     if (!sv_to_word(argument, &rows)) return NULL;
-    PyObject *bytes = blank_bytes(rows, (size_t)SV_COLUMNS * 4, &data);
+    PyObject *bytes = sv_blank_bytes(rows, (size_t)SV_COLUMNS * 4, &data);
     if (bytes == NULL) return NULL;
     PyThreadState *thread = sv_release_gil(self->plain.size / 8);
     sv_fill_columns(&self->plain, rows, data);
@@ -107,7 +98,7 @@ PyObject *sv_source_first_uses(sv_source *self, PyObject *Py_UNUSED(argument)) {
 PyObject *sv_source_line_marks(sv_source *self, PyObject *Py_UNUSED(argument)) {
     const sv_module *module = sv_mapped(self);
     uint8_t *data = NULL;
-    PyObject *bytes = module ? blank_bytes(module->count, 4, &data) : NULL;
+    PyObject *bytes = module ? sv_blank_bytes(module->count, 4, &data) : NULL;
     if (bytes != NULL) sv_find_line_marks(module, data);
     return bytes;
 }
@@ -124,11 +115,13 @@ static bool read_keys(PyObject *mapping, sv_idmap *keys) {
 }
 
 PyObject *sv_source_fingerprints(sv_source *self, PyObject *argument) {
+    unsigned long long scale;
+    if (!PyArg_ParseTuple(argument, "OK", &argument, &scale)) return NULL;
     if (argument != Py_None && !PyDict_Check(argument))
         return PyErr_Format(PyExc_TypeError, "expected a dict or None");
     const sv_module *module = sv_mapped(self);
     uint8_t *data = NULL;
-    PyObject *bytes = module ? blank_bytes(module->count, 8, &data) : NULL;
+    PyObject *bytes = module ? sv_blank_bytes(module->count, 8, &data) : NULL;
     if (bytes == NULL) return NULL;
     sv_idmap keys = {0};
     if (argument != Py_None) sv_idmap_init(&keys, module->definitions.dense_count);
@@ -137,7 +130,7 @@ PyObject *sv_source_fingerprints(sv_source *self, PyObject *argument) {
         sv_error error;
         PyThreadState *thread = sv_release_gil(module->size);
         ok = (argument != Py_None || sv_structural_keys(module, &keys, &error)) &&
-             sv_fingerprints(module, &keys, data, &error);
+             sv_fingerprints(module, &keys, scale, data, &error);
         sv_acquire_gil(thread);
         if (!ok) sv_raise(self->state, &error);
     }

@@ -41,6 +41,8 @@ typedef struct {
         PyObject *object;
         uint32_t value;
     } ids[SV_ID_CACHE_SIZE];
+    PyObject *id_arguments;
+    newfunc new_int;
 } sv_state;
 
 /* A grammar's tables, with the enum classes and members made so far. */
@@ -122,6 +124,8 @@ bool sv_dict_put(PyObject *dict, PyObject *key_item, PyObject *item);
  */
 PyObject *sv_take_rows(sv_buffer *words, uint32_t width);
 PyObject *sv_take_bytes(sv_buffer *buffer);
+/* Bytes that nothing else has seen yet, so they may be filled without the GIL. */
+PyObject *sv_blank_bytes(size_t rows, size_t row_size, uint8_t **data);
 /* Drops the object and gives NULL, unless `ok`. */
 PyObject *sv_keep_if(bool ok, PyObject *object);
 void sv_free_object(void *object);
