@@ -22,12 +22,17 @@ def error_at(instruction: Instruction, cause: str, kind: type[Error] = Error) ->
     return kind(f"{place} ({instruction.opname}): {cause}")
 
 
-def _repr(self: Instruction) -> str:
+def safe_line(instruction: Instruction) -> str:
+    """Its text for a repr: one short line that a terminal can show, whatever the words are."""
     try:
-        text = printable(str(self))
+        text = printable(str(instruction)[:121])
     except Error:
-        text = f"{self.opname}, malformed"
-    return f"<Instruction {self.offset:#x}: {text if len(text) <= 120 else text[:117] + '...'}>"
+        text = f"{instruction.opname}, malformed"
+    return text if len(text) <= 120 else text[:117] + "..."
+
+
+def _repr(self: Instruction) -> str:
+    return f"<Instruction {self.offset:#x}: {safe_line(self)}>"
 
 
 def _reduce(self: Instruction) -> tuple[object, ...]:

@@ -9,7 +9,7 @@ from ._spirv import Source
 from .datatypes import ARRAYS, MATRIX, POINTERS, STRUCT, VECTORS, Type
 from .definitions import NO_NOTES, error_about
 from .enums import Decoration, Op
-from .showing import Displayable
+from .showing import Displayable, declaration
 
 if TYPE_CHECKING:
     import numpy
@@ -48,7 +48,11 @@ class Member:
     write_only: bool
     used: bool
     members: list[Member]
-    pointee: Layout | None = field(default=None, repr=False, compare=False)
+    pointee: Layout | None = field(default=None, compare=False)
+
+    def __repr__(self) -> str:
+        place = f"offset {self.offset}, {self.size:,} bytes"
+        return f"<Member {declaration(self.type, self.name)}: {place}>"
 
 
 @dataclass(slots=True)

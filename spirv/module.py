@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex, TypeVar, cast, overload
 
 from ._spirv import Error, ModuleBase
-from .instruction import Instruction
+from .instruction import Instruction, safe_line
 from .showing import Displayable
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .requirements import Requirements
 
 COLUMNS = ("opcode", "offset", "word_count", "result_id", "type_id", "function", "block")
+_REPR_LINES = 1500
 _T = TypeVar("_T")
 
 
@@ -41,6 +42,12 @@ class InstructionList(list[Instruction], Displayable):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self))
+
+    def __repr__(self) -> str:
+        lines = list(map(safe_line, self[:_REPR_LINES]))
+        if len(self) > _REPR_LINES:
+            lines.append(f"... and {len(self) - _REPR_LINES:,} more: str() gives all")
+        return "\n".join(lines) or "[]"
 
 
 class Module(ModuleBase, Displayable):

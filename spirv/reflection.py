@@ -10,7 +10,7 @@ from ._spirv import Id
 from .datatypes import ImageInfo, Type
 from .interface import InterfaceVariable
 from .layout import Layout
-from .showing import Displayable
+from .showing import Displayable, declaration, label, printable
 from .vulkan import DescriptorType
 
 
@@ -35,6 +35,10 @@ class Binding(Layout):
     image: ImageInfo | None
     input_attachment_index: int | None
 
+    def __repr__(self) -> str:
+        slot = f"set {self.set}, binding {self.binding}, {self.descriptor_type.name}"
+        return f"<Binding {declaration(self.type, self.name)}: {slot}>"
+
 
 @dataclass(slots=True)
 class PushConstant(Layout):
@@ -45,6 +49,10 @@ class PushConstant(Layout):
     type_name: str
     offset: int
     used: bool
+
+    def __repr__(self) -> str:
+        place = f"offset {self.offset}, {self.size:,} bytes"
+        return f"<PushConstant {declaration(self.type, self.name)}: {place}>"
 
 
 @dataclass(slots=True)
@@ -86,6 +94,9 @@ class EntryPoint(Displayable):
     inputs: list[InterfaceVariable]
     outputs: list[InterfaceVariable]
     arguments: list[Argument]
+
+    def __repr__(self) -> str:
+        return f"<EntryPoint {printable(self.name)}: {label(self.stage)}>"
 
 
 @dataclass(slots=True)

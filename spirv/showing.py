@@ -31,6 +31,10 @@ def _escape(character: str) -> str:
     return f"\\x{code & 0xFF:02x}" if 0xDC80 <= code <= 0xDCFF else ascii(character)[1:-1]
 
 
+def declaration(type: object, name: str) -> str:
+    return printable(f"{type} {name}".rstrip())
+
+
 def label(value: object) -> str:
     """An enum member's name, or the text of any other value."""
     return str(getattr(value, "name", None) or value)

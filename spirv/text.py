@@ -106,7 +106,7 @@ def assemble_words(
         if target_env is not None:
             raise Error('style="glslang" takes no target_env: a listing states its version')
         return read_listing(text, grammar)
-    header = _USUAL_HEADERS.get(text[:24]) if grammar is target_env is None else None
+    header = _USUAL_HEADERS.get(text[:24]) if grammar is None and target_env is None else None
     if header is None or preserve_header:
         header = _header(text, preserve_header, target_env, grammar)
     data = text if text.isascii() else files.encode(text)

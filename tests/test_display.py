@@ -266,3 +266,16 @@ def test_cell_magic(capsys):
     assert (shell.user_ns["tiny"].version, len(shell.user_ns["tiny"])) == ((1, 3), 1)
     shell.run_cell("%%spirv\nOpCapability Shadr")
     assert "line 2, column 14" in capsys.readouterr().err
+
+
+def test_plain_reprs_are_short(lighting):
+    reflection = spirv.reflect(lighting)
+    scene = reflection.bindings[0]
+    assert repr(scene) == "<Binding Scene scene: set 0, binding 0, UNIFORM_BUFFER>"
+    assert repr(scene.members[2]) == "<Member Light[8] lights: offset 64, 256 bytes>"
+    assert repr(reflection.push_constants) == "[<PushConstant Draw draw: offset 0, 16 bytes>]"
+    assert repr(reflection.entry_points) == "[<EntryPoint main: Fragment>]"
+    assert repr(lighting[:2]) == 'OpCapability Shader\n%1 = OpExtInstImport "GLSL.std.450"'
+    assert repr(spirv.assemble("OpNop " * 2000)[:]).endswith(
+        "OpNop\n... and 500 more: str() gives all"
+    )

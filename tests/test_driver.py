@@ -1,10 +1,10 @@
 """Edited and built shaders on Mesa's lavapipe. The host code is that of docs/driver.md."""
 
-import re
 from contextlib import chdir
 
 import pytest
 import reference
+from manual import run_python
 
 import spirv
 
@@ -32,12 +32,8 @@ def page():
     """The variables that the page's blocks leave."""
     reference.package("numpy")
     require_lavapipe()
-    text, names = PAGE.read_text("utf-8"), {}
     with chdir(reference.ROOT):
-        for block in re.finditer(r"^```python\n(.*?)^```", text, re.M | re.S):
-            # Blank lines in front give a traceback the page's line numbers.
-            code = "\n" * text.count("\n", 0, block.start(1)) + block[1]
-            exec(compile(code, PAGE, "exec"), names)
+        names = run_python(PAGE)
     yield names
     names["vk"].vkDestroyInstance(names["instance"], None)
 

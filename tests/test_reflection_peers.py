@@ -14,6 +14,19 @@ USE_DIFFERS = {
     "array_length_from_access_chain.spv": {("", 4)},
     # It doesn't follow an access chain into a second one, and takes the whole struct as used.
     "bindless.vert.spv": {("lightDir", 128), ("_pad0", 152), ("_pad1", 156), ("borderColor", 0)},
+    # Here that makes it miss the members that the second chain selects.
+    "atomics_1.spv": {("a", 0), ("c", 8), ("f", 20)},
+    "copy_array_3.spv": {("b", 16), ("e", 16), ("data", 0)},
+    # It takes a struct's members as unused when an array's element is loaded or stored whole.
+    "runtime_array_of_array_of_struct.spv": {("a", 0), ("b", 4)},
+    "append_consume.spv": {("rgba", 0)},
+    "counter_buffers.spv": {("f4", 0), ("i", 16)},
+}
+# VK_QCOM_image_processing gives these images descriptor types of their own. SPIRV-Reflect reports
+# them as sampled images, with a flag.
+TYPE_DIFFERS = {
+    DescriptorType.SAMPLE_WEIGHT_IMAGE_QCOM: DescriptorType.SAMPLED_IMAGE,
+    DescriptorType.BLOCK_MATCH_IMAGE_QCOM: DescriptorType.SAMPLED_IMAGE,
 }
 # A member lies in the padding at the end of an array or matrix here. spirv-cross ends the block
 # with that member, and we with the array, whose size Vulkan gives as its stride times its length.
@@ -55,7 +68,7 @@ def test_spirv_reflect_files():
                 other["binding"],
                 other["name"] or "",
             ), name
-            assert (b.descriptor_type, b.used) == (
+            assert (TYPE_DIFFERS.get(b.descriptor_type, b.descriptor_type), b.used) == (
                 other["descriptor_type"],
                 bool(other["accessed"]),
             ), (name, b.name)

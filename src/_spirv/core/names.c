@@ -259,7 +259,7 @@ bool sv_names_build(sv_names *names, const sv_module *module, sv_error *error) {
     sv_idmap_init(&names->places, sv_dense_ids(module));
     sv_reserve(&names->text, module->size / 4 + 1024);
     namer self = {.module = module, .names = names};
-    sv_reserve(&self.suggestion, 2 * SV_MAX_ID_NAME);
+    sv_reserve(&self.suggestion, (size_t)2 * SV_MAX_ID_NAME);
     self.failed = !sv_textmap_grow(&self.taken, module->count < 4096 ? module->count : 4096);
     for (uint32_t number = 0; number < module->count && !self.failed; number++)
         name_instruction(&self, sv_instruction_at(module, number));

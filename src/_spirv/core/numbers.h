@@ -39,8 +39,8 @@ SV_INLINE uint64_t sv_low_bits(uint32_t count) {
 }
 
 SV_INLINE int64_t sv_sign_extend(uint64_t bits, uint32_t width) {
-    uint64_t sign = (uint64_t)1 << (width - 1);
-    return (int64_t)(((bits & sv_low_bits(width)) ^ sign) - sign);
+    uint64_t mask = sv_low_bits(width), sign = mask ^ mask >> 1;
+    return (int64_t)(((bits & mask) ^ sign) - sign);
 }
 
 /* The one or two words of a number, low word first. */

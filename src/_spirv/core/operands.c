@@ -5,13 +5,13 @@ static bool stop(sv_walker *walker) {
     return false;
 }
 
-bool sv_walk_missing(sv_walker *walker, const sv_operand_row *row) {
+void sv_walk_missing(sv_walker *walker, const sv_operand_row *row) {
     uint32_t count = walker->instruction.count;
     if (walker->error)
         sv_fail_at(walker->module, walker->instruction.start, SV_BAD_BINARY, walker->error,
                    "the operand '%s' is missing: the instruction ends after %u word%s",
                    sv_operand_label(walker->module->grammar, row), count, count == 1 ? "" : "s");
-    return stop(walker);
+    stop(walker);
 }
 
 static bool walk_string(sv_walker *walker, sv_operand *operand) {
@@ -41,7 +41,10 @@ static bool walk_number(sv_walker *walker, const sv_operand_row *row, sv_operand
         operand->words = left;
     } else {
         operand->words = sv_number_words(operand->format);
-        if (operand->words > left) return sv_walk_missing(walker, row);
+        if (operand->words > left) {
+            sv_walk_missing(walker, row);
+            return false;
+        }
     }
     walker->at = operand->at + operand->words;
     return true;

@@ -40,7 +40,7 @@ SV_INLINE void sv_walk_begin(sv_walker *walker, const sv_module *module, sv_inst
                      sv_opcode_entry(module->grammar, instruction.opcode));
 }
 
-bool sv_walk_missing(sv_walker *walker, const sv_operand_row *row);
+void sv_walk_missing(sv_walker *walker, const sv_operand_row *row);
 bool sv_walk_complex(sv_walker *walker, const sv_operand_row *row, sv_operand *operand);
 
 /* False at the end, and at a fault, which sets `failed`. */
@@ -48,7 +48,8 @@ SV_INLINE bool sv_walk(sv_walker *walker, sv_operand *operand) {
     uint32_t at = walker->at;
     if (at >= walker->instruction.count) {
         const sv_operand_row *missing = sv_pattern_finish(&walker->pattern);
-        return SV_UNLIKELY(missing != NULL) && sv_walk_missing(walker, missing);
+        if (SV_UNLIKELY(missing != NULL)) sv_walk_missing(walker, missing);
+        return false;
     }
     const sv_operand_row *row = sv_pattern_take(&walker->pattern);
     operand->at = at;

@@ -34,8 +34,9 @@ static uint32_t add_node(tracer *self, uint32_t parent, uint32_t key, uint32_t t
 
 static uint32_t root(tracer *self, uint32_t key, uint32_t type, bool is_pointee) {
     uint32_t index = sv_idmap_get(&self->node_of, key) - 1;
-    if (index == SV_NONE && (index = add_node(self, SV_NONE, key, type, is_pointee)) != SV_NONE)
-        sv_idmap_set(&self->node_of, key, index + 1);
+    if (index != SV_NONE) return index;
+    index = add_node(self, SV_NONE, key, type, is_pointee);
+    if (index != SV_NONE) sv_idmap_set(&self->node_of, key, index + 1);
     return index;
 }
 

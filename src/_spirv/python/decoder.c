@@ -52,6 +52,11 @@ static PyObject *value_of(sv_tables *tables, sv_instruction instruction,
     return PyLong_FromUnsignedLong(operand->value);
 }
 
+SV_INLINE bool keep(PyObject **items, uint32_t *count, PyObject *item) {
+    if (item != NULL) items[(*count)++] = item;
+    return item != NULL;
+}
+
 /* Fills `items`, which has room for one a word. False with an exception, or if a map is needed. */
 static bool walk_into(sv_tables *tables, const sv_module *module, sv_instruction instruction,
                       uint32_t first, PyObject **items, uint32_t *count) {
@@ -60,16 +65,14 @@ static bool walk_into(sv_tables *tables, const sv_module *module, sv_instruction
     sv_walk_begin(&walker, module, instruction, &error);
     const sv_entry_row *entry = sv_opcode_entry(module->grammar, instruction.opcode);
     uint32_t leading = sv_leading_ids(entry, instruction), result = sv_entry_result_word(entry);
-    for (uint32_t at = first > result ? first : result + 1; at <= leading; at++, ++*count)
-        if ((items[*count] = sv_id(tables->state, sv_load(instruction.bytes, at))) == NULL)
-            return false;
+    for (uint32_t at = first > result ? first : result + 1; at <= leading; at++)
+        if (!keep(items, count, sv_id(tables->state, sv_load(instruction.bytes, at)))) return false;
     sv_walk_skip(&walker, leading);
     for (sv_operand operand; sv_walk(&walker, &operand);) {
         if (walker.used_definitions && module->starts == NULL) return false;
         if (operand.form < SV_FORM_ID || operand.at < first) continue;
         for (uint32_t word = operand.form == SV_FORM_OPAQUE ? operand.words : 1; word > 0; word--) {
-            if ((items[*count] = value_of(tables, instruction, &operand)) == NULL) return false;
-            ++*count;
+            if (!keep(items, count, value_of(tables, instruction, &operand))) return false;
             operand.value = sv_word(instruction, ++operand.at);
         }
     }

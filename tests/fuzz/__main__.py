@@ -1,0 +1,70 @@
+"""Builds and runs the libFuzzer targets: `python tests/fuzz SECONDS [TARGET...]`. Needs clang.
+
+Inputs and findings stay in build/fuzz, so a later run goes on from an earlier one.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import spirv
+
+FUZZ = Path(__file__).resolve().parent
+TESTS, ROOT = FUZZ.parent, FUZZ.parent.parent
+WORK = ROOT / "build/fuzz"
+TARGETS = ("decoder", "index", "printers", "assembler")
+CLANG = ["clang", "-std=c11", "-O1", "-g", "-fsanitize=address,undefined"]
+CLANG += ["-fno-sanitize-recover=all", *os.environ.get("CFLAGS", "").split()]
+FAILING_ALLOCATORS = [f"-D{name}=fuzz_{name}" for name in ("malloc", "calloc", "realloc")]
+
+
+def compile_object(source):
+    output = WORK / f"{source.parent.name}-{source.stem}.o"
+    flags = ["-fsanitize=fuzzer-no-link", *FAILING_ALLOCATORS]
+    if source.name == "harness.c":
+        flags = []
+    subprocess.run([*CLANG, *flags, "-c", source, "-o", output], check=True)
+    return output
+
+
+def write_seeds(folder, as_text):
+    folder.mkdir(exist_ok=True)
+    for path in [*TESTS.glob("shaders/*.spv"), *TESTS.glob("cases/*.spvasm")]:
+        module = spirv.load(path)
+        if not as_text:
+            module.save(folder / path.name)
+        elif path.suffix == ".spv":
+            (folder / path.name).write_text(str(module), "utf-8")
+        else:
+            (folder / path.name).write_bytes(path.read_bytes())
+
+
+def run(target, objects, seconds, seed):
+    program, inputs = WORK / target, WORK / f"{target}-inputs"
+    sources = [FUZZ / f"{target}.c", *objects]
+    subprocess.run([*CLANG, "-fsanitize=fuzzer", *sources, "-lm", "-o", program], check=True)
+    write_seeds(inputs, as_text=target == "assembler")
+    options = [f"-max_total_time={seconds}", f"-seed={seed}", "-timeout=10", "-max_len=8192"]
+    options += ["-len_control=0", f"-artifact_prefix={program}-"]
+    result = subprocess.run([program, *options, inputs], capture_output=True)
+    report = result.stderr.decode(errors="replace").splitlines()
+    print(f"{target}:", "\n".join(report[-60 if result.returncode else -1 :]), flush=True)
+    return result.returncode
+
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("seconds", type=int, help="how long each target runs")
+parser.add_argument("targets", nargs="*", default=TARGETS, help=f"of {', '.join(TARGETS)}")
+parser.add_argument("--seed", type=int, default=1)
+arguments = parser.parse_args()
+WORK.mkdir(parents=True, exist_ok=True)
+core = [*ROOT.glob("src/_spirv/core/*.c"), *ROOT.glob("src/_spirv/generated/*.c")]
+with ThreadPoolExecutor(os.cpu_count()) as pool:
+    built = list(pool.map(compile_object, [*core, FUZZ / "harness.c"]))
+    fuzz = partial(run, objects=built, seconds=arguments.seconds, seed=arguments.seed)
+    statuses = list(pool.map(fuzz, arguments.targets))
+sys.exit(any(statuses))

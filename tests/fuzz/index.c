@@ -1,0 +1,150 @@
+/* Uses, notes, control flow, resources, fingerprints and the editor's draft. */
+#include "harness.h"
+
+#include "../../src/_spirv/core/blocks.h"
+#include "../../src/_spirv/core/draft.h"
+#include "../../src/_spirv/core/fingerprint.h"
+#include "../../src/_spirv/core/resources.h"
+#include "../../src/_spirv/core/usage.h"
+
+static uint32_t result_of(const sv_module *module, uint32_t number) {
+    sv_instruction instruction = sv_instruction_at(module, number);
+    return sv_word(instruction, sv_result_word(module->grammar, instruction));
+}
+
+static bool has_word(sv_instruction instruction, uint32_t word) {
+    for (uint32_t at = 1; at < instruction.count; at++)
+        if (sv_word(instruction, at) == word) return true;
+    return false;
+}
+
+static void check_uses(const sv_module *module) {
+    sv_error error;
+    sv_index index = {0};
+    sv_buffer users = {0};
+    bool indexed = sv_index_update(&index, module, &error);
+    for (uint32_t number = 0; indexed && number < module->count; number++) {
+        uint32_t id = result_of(module, number);
+        if (sv_definition_number(module, id) != number) continue;
+        sv_index_users(&index, module, id, &users);
+        while (users.size > 0) CHECK(has_word(sv_instruction_at(module, sv_pop(&users)), id));
+    }
+    sv_buffer_free(&users);
+    sv_index_free(&index);
+}
+
+static void check_notes(const sv_module *module) {
+    sv_error error;
+    sv_notes notes = {0};
+    sv_buffer resources = {0};
+    if (sv_notes_build(&notes, module, &error)) {
+        (void)sv_find_resources(module, &notes, &resources, &error);
+        sv_note note;
+        for (uint32_t number = 0; number < module->count; number++)
+            for (sv_note_cursor cursor = sv_notes_of(&notes, module, result_of(module, number));
+                 sv_next_note(&cursor, &note);)
+                CHECK(note.number < module->count);
+    }
+    sv_buffer_free(&resources);
+    sv_notes_free(&notes);
+}
+
+static void check_blocks(const sv_module *module, uint32_t first) {
+    sv_error error;
+    sv_blocks function;
+    bool ok = sv_blocks_read(&function, module, first, false, &error);
+    uint32_t count = function.count, *dominators = calloc((size_t)count * 2 + 1, 4);
+    CHECK(dominators != NULL);
+    ok = ok && sv_blocks_analyse(&function, dominators, dominators + count, &error);
+    for (uint32_t block = 0; ok && block < count; block++) {
+        uint32_t steps = 0; /* the dominators form a tree */
+        for (uint32_t at = block; at != SV_NONE; at = dominators[at])
+            CHECK(at < count && steps++ < count);
+    }
+    free(dominators);
+    sv_blocks_free(&function);
+}
+
+static void check_functions(const sv_module *module) {
+    sv_error error;
+    sv_buffer functions = {0}, found = {0};
+    for (uint32_t number = 0; number < module->count; number++) {
+        if (sv_instruction_at(module, number).opcode != SV_OpFunction) continue;
+        sv_push(&functions, result_of(module, number));
+        check_blocks(module, number);
+        (void)sv_find_callees(module, number, &found, &error);
+    }
+    sv_buffer_free(&found);
+    (void)sv_find_usage(module, &functions, &found, &error);
+    sv_buffer_free(&found);
+    sv_buffer_free(&functions);
+}
+
+static void check_fingerprints(const sv_module *module) {
+    sv_error error;
+    sv_idmap keys = {0};
+    uint8_t *hashes = malloc((size_t)module->count * 8 + 1);
+    CHECK(hashes != NULL);
+    if (sv_structural_keys(module, &keys, &error))
+        (void)sv_fingerprints(module, &keys, 0, hashes, &error);
+    free(hashes);
+    sv_idmap_free(&keys);
+}
+
+/* Builds the draft, and compares it with the expected bytes if there are any. */
+static void check_build(sv_draft *draft, const uint8_t *expected, size_t expected_size) {
+    sv_error error;
+    sv_module built = {0};
+    size_t size = sv_draft_size(draft);
+    uint8_t *bytes = calloc(size, 1);
+    CHECK(bytes != NULL);
+    if (sv_draft_build(draft, bytes, &error)) {
+        CHECK(!expected || (size == expected_size && memcmp(bytes, expected, size) == 0));
+        CHECK(map_input(&built, bytes, size) || out_of_memory());
+    }
+    sv_module_free(&built);
+    free(bytes);
+}
+
+/* Copies one instruction to a place before another. The generator word chooses both. */
+static bool edit(sv_draft *draft, const sv_module *module) {
+    sv_error error;
+    uint32_t choice = sv_load(module->bytes, SV_HEADER_GENERATOR);
+    sv_instruction copied = sv_instruction_at(module, (choice & 0xFFFF) % module->count);
+    uint32_t node = sv_draft_add_node(draft, (choice >> 16) % module->count);
+    if (node == SV_NONE || !sv_draft_set(draft, node, copied.bytes, copied.count, &error))
+        return false;
+    sv_buffer pairs = {0};
+    if (sv_draft_uses(draft, sv_word(copied, 1), SV_SECTION_FUNCTIONS, &pairs, &error))
+        (void)sv_draft_unknown_use(draft, sv_word(copied, 1));
+    sv_buffer_free(&pairs);
+    return true;
+}
+
+static void check_draft(const sv_module *module) {
+    sv_error error;
+    sv_draft draft;
+    sv_buffer old_ids = {0};
+    bool ok = sv_draft_init(&draft, module, &error);
+    if (ok) check_build(&draft, module->bytes, module->size);
+    if (ok && module->count > 0 && edit(&draft, module)) {
+        check_build(&draft, NULL, 0);
+        (void)sv_draft_strip_debug(&draft, &error);
+        (void)sv_draft_renumber(&draft, &old_ids, &error);
+        check_build(&draft, NULL, 0);
+    }
+    sv_buffer_free(&old_ids);
+    sv_draft_free(&draft);
+}
+
+void fuzz(const uint8_t *data, size_t size) {
+    sv_module module;
+    if (map_input(&module, data, size)) {
+        check_uses(&module);
+        check_notes(&module);
+        check_functions(&module);
+        check_fingerprints(&module);
+        check_draft(&module);
+    }
+    sv_module_free(&module);
+}
