@@ -20,6 +20,7 @@ STRUCT, MATRIX, FLOAT = Op.OpTypeStruct, Op.OpTypeMatrix, Op.OpTypeFloat
 _VECTOR, _ARRAY, _FUNCTION = Op.OpTypeVector, Op.OpTypeArray, Op.OpTypeFunction
 _ARRAY_STRIDE = Decoration.ArrayStride
 
+_SPELT_POINTERS = 16
 _ENCODED_FLOATS = {0: "bfloat16_t", 4214: "floate4m3_t", 4215: "floate5m2_t"}
 _PREFIXES = {"float": "", "double": "d", "int": "i", "uint": "u", "bool": "b", "bfloat16_t": "bf16"}
 _DIMS = {Dim.Dim1D: "1D", Dim.Dim2D: "2D", Dim.Dim3D: "3D", Dim.Rect: "2DRect"}
@@ -94,18 +95,19 @@ def _spell(type: Type, top: bool = True) -> str:
         )
         return f"{result}({', '.join(parameters)})"
     suffix = lengths = ""
-    for _ in range(MAX_TYPE_DEPTH + 1):
+    pointers = 0
+    while pointers < _SPELT_POINTERS:
         if type.opcode in ARRAYS:
             length = "?" if type.opcode == _ARRAY else ""
             lengths += f"[{length if type.count is None else type.count}]"
         elif type.opcode in POINTERS:
-            suffix, lengths = f"*{lengths}{suffix}", ""
+            suffix, lengths, pointers = f"*{lengths}{suffix}", "", pointers + 1
         else:
             return ("function" if type.opcode == _FUNCTION else type._text) + lengths + suffix
         if type.element is None:
             return f"void{suffix}"
         type = type.element
-    return "...*"  # pointers that lead back to themselves, with no struct on the way
+    return "...*"  # pointers can lead on and on, or back to themselves
 
 
 def _prefix(scalar: Type) -> str:

@@ -24,6 +24,7 @@ class Block(Displayable):
     """
 
     id: Id
+    function: Function
     successors: list[Block]
     predecessors: list[Block]
     merge: Block | None

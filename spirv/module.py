@@ -192,9 +192,14 @@ class Module(ModuleBase, Displayable):
         """
         from .constants import Evaluator
 
-        if specialization:
-            return Evaluator(self._source, specialization).constant(id)
-        return self._cached("_constants", lambda: Evaluator(self._source, {})).constant(id)
+        if not specialization:
+            return self._cached("_constants", lambda: Evaluator(self._source, {})).constant(id)
+        # A loop over constants passes the same values each time. Their text tells 1 from 1.0.
+        values = dict(specialization)
+        last: Evaluator | None = vars(self).get("_specialized")
+        if last is None or repr(last.specialization) != repr(values):
+            last = vars(self)["_specialized"] = Evaluator(self._source, values)
+        return last.constant(id)
 
     @property
     def capabilities(self) -> list[int]:

@@ -27,3 +27,8 @@ def case():
         return spirv.load(path if path.suffix == ".spvasm" else reference.compile_glsl(path))
 
     return load
+
+
+@pytest.fixture
+def without_graphviz(monkeypatch):
+    monkeypatch.setenv("PATH", "")

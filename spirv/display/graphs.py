@@ -125,8 +125,8 @@ def shortened(value: Function | CallGraph) -> tuple[Graph, str]:
 
 def _quoted(*lines: str) -> str:
     """Graphviz reads backslash escapes and HTML entities in a label."""
-    safe = (re.sub(r'["\\]', r"\\\g<0>", printable(line)).replace("&", "&amp;") for line in lines)
-    return '"' + "\\n".join(safe) + '"'
+    text = "\n".join(map(printable, lines)).replace("\\", "\\\\").replace('"', '\\"')
+    return '"' + text.replace("&", "&amp;").replace("\n", "\\n") + '"'
 
 
 def to_dot(*graphs: Graph) -> str:
