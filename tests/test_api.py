@@ -70,7 +70,5 @@ def test_every_name_has_a_docstring():
 def test_the_reference_lists(name):
     page = (reference.ROOT / "docs/api.md").read_text("utf-8")
     row, *_ = re.findall(rf"^\| `{name}[`(].*", page, re.M)
-    cls = CLASSES.get(name)
-    assert [
-        member for member in (members(cls) if cls else ()) if not re.search(rf"`{member}[`(]", row)
-    ] == []
+    expected = members(CLASSES[name]) if name in CLASSES else []
+    assert [member for member in expected if not re.search(rf"`{member}[`(]", row)] == []

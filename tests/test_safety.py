@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import itertools
 import mmap
 import random
 import subprocess
@@ -153,7 +154,7 @@ def test_nothing_leaks(work):
     # A leak adds at least one block or reference in every round, while a cache fills up.
     counts = [after_rounds() for _ in range(4)]
     for series in zip(*counts, strict=True):
-        assert min(b - a for a, b in zip(series, series[1:], strict=False)) < rounds, counts
+        assert min(b - a for a, b in itertools.pairwise(series)) < rounds, counts
 
 
 def test_a_loaded_grammar_is_freed(tmp_path):
