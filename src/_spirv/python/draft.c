@@ -279,18 +279,28 @@ static PyObject *exclusively(draft_object *self, PyObject *(*method)(draft_objec
     return result;
 }
 
-#define METHODS(X)                                                                                 \
-    X(words, METH_O)                                                                               \
-    X(decode, METH_O)                                                                              \
-    X(encode, METH_VARARGS)                                                                        \
-    X(insert, METH_VARARGS)                                                                        \
-    X(section_end, METH_O)                                                                         \
-    X(replace, METH_VARARGS)                                                                       \
-    X(discard, METH_O)                                                                             \
-    X(definition, METH_O) X(uses, METH_VARARGS) X(unknown_use, METH_O) X(in_section, METH_O)       \
-        X(decorations, METH_O) X(section_of, METH_O) X(in_function, METH_NOARGS)                   \
-            X(new_id, METH_NOARGS) X(id_limit, METH_NOARGS) X(strip_debug, METH_NOARGS)            \
-                X(renumber, METH_NOARGS) X(build, METH_NOARGS)
+/* clang-format off */
+#define METHODS(X) \
+    X(words, METH_O) \
+    X(decode, METH_O) \
+    X(encode, METH_VARARGS) \
+    X(insert, METH_VARARGS) \
+    X(section_end, METH_O) \
+    X(replace, METH_VARARGS) \
+    X(discard, METH_O) \
+    X(definition, METH_O) \
+    X(uses, METH_VARARGS) \
+    X(unknown_use, METH_O) \
+    X(in_section, METH_O) \
+    X(decorations, METH_O) \
+    X(section_of, METH_O) \
+    X(in_function, METH_NOARGS) \
+    X(new_id, METH_NOARGS) \
+    X(id_limit, METH_NOARGS) \
+    X(strip_debug, METH_NOARGS) \
+    X(renumber, METH_NOARGS) \
+    X(build, METH_NOARGS)
+/* clang-format on */
 #define GUARD(name, flags)                                                                         \
     static PyObject *guarded_##name(PyObject *self, PyObject *argument) {                          \
         return exclusively((draft_object *)self, name, argument);                                  \
