@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from ._spirv import Id
 from .enums import Decoration, Op
@@ -112,7 +112,8 @@ class Function(Displayable):
             block.successors = [blocks[n] for n in dict.fromkeys(edges[edge : edge + count])]
             for successor in block.successors:
                 successor.predecessors.append(block)
-        return blocks
+        # Blocks compare by identity, so threads that race here must all get the first one's.
+        return cast("list[Block]", vars(self).setdefault("blocks", blocks))
 
     @cached_property
     def callees(self) -> list[Function]:

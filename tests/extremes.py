@@ -3,6 +3,7 @@
 `python tests/extremes.py NAME` runs every operation on one, under the caps, and prints the results.
 """
 
+import ctypes
 import json
 import os
 import resource
@@ -15,7 +16,9 @@ from operations import OPERATIONS, outcomes
 import spirv
 
 MEMORY_CAP, SECONDS_CAP = 10**9, 10
-MANY = 100_000
+# ASan reserves terabytes, and is slow. Under it the inputs are smaller, and there are no caps.
+SANITIZED = hasattr(ctypes.CDLL(None), "__asan_init")
+MANY = 5_000 if SANITIZED else 100_000
 OPENING = 'OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main "main"\n'
 BASICS = """%void = OpTypeVoid %signature = OpTypeFunction %void %bool = OpTypeBool
     %true = OpConstantTrue %bool %t0 = OpTypeInt 32 0 %one = OpConstant %t0 1\n"""
@@ -73,9 +76,11 @@ def chained_constants():
 def chained_calls():
     function = "%f{n} = OpFunction %void None %signature %l{n} = OpLabel "
     calls = repeat(
-        function + "%r{n} = OpFunctionCall %void %f{last} OpReturn OpFunctionEnd", 30_000
+        function + "%r{n} = OpFunctionCall %void %f{last} OpReturn OpFunctionEnd", MANY // 4
     )
-    return shader(body="%r = OpFunctionCall %void %f30000", after=calls.replace("%f0", "%main"))
+    return shader(
+        body=f"%r = OpFunctionCall %void %f{MANY // 4}", after=calls.replace("%f0", "%main")
+    )
 
 
 def one_name():
@@ -83,7 +88,7 @@ def one_name():
 
 
 def million_uses():
-    return shader(declarations=repeat("%s{n} = OpConstantComposite %t0" + " %one" * 20, 50_000))
+    return shader(declarations=repeat("%s{n} = OpConstantComposite %t0" + " %one" * 20, MANY // 2))
 
 
 CASES = [huge_bound, huge_ids, nested_types, nested_pointers, nested_blocks, doubling_structs]
@@ -94,12 +99,11 @@ def run(name):
     """Each operation's seconds, and its error or None. Passing a cap ends the process."""
     os.environ.update(OPENBLAS_NUM_THREADS="1", PATH="")  # no thread pools, and no Graphviz
     binary, report = bytes(globals()[name]()), {}
-    capped = "asan" not in os.environ.get("LD_PRELOAD", "")  # it reserves terabytes, and is slow
-    if capped:
+    if not SANITIZED:
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
     for operation in OPERATIONS:
         print(operation.__name__, file=sys.stderr)
-        signal.setitimer(signal.ITIMER_PROF, SECONDS_CAP * capped)
+        signal.setitimer(signal.ITIMER_PROF, 0 if SANITIZED else SECONDS_CAP)
         start = time.process_time()
         (result,) = outcomes(spirv.Module(binary), [lambda m, work=operation: work(m) and None])
         report[operation.__name__] = round(time.process_time() - start, 2), result or None

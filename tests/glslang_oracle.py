@@ -20,9 +20,8 @@ def listings(binaries):
 
     path = reference.library("libglslang.so")._name
     request = pickle.dumps([bytes(binary) for binary in binaries])
-    reply = subprocess.run(
-        [sys.executable, "-S", __file__, path], input=request, capture_output=True, check=True
-    )
+    command = [sys._base_executable, "-S", __file__, path]  # never a sanitized one: it forks slowly
+    reply = subprocess.run(command, input=request, capture_output=True, check=True)
     return pickle.loads(reply.stdout)
 
 

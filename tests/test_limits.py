@@ -2,6 +2,7 @@
 
 import json
 import mmap
+import os
 import struct
 import subprocess
 import sys
@@ -27,7 +28,9 @@ REFUSED = {
 @pytest.mark.parametrize("name", [case.__name__ for case in extremes.CASES])
 def test_extreme_input(name):
     command = [sys.executable, reference.TESTS / "extremes.py", name]
-    result = subprocess.run(command, capture_output=True, text=True)
+    # A free-threaded Python would reserve a whole gigabyte of addresses as it starts.
+    environment = os.environ | {"MIMALLOC_ARENA_RESERVE": "32MiB"}
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     errors = {work: error for work, (_, error) in json.loads(result.stdout).items() if error}
     assert errors.keys() == REFUSED.get(name, {}).keys(), errors

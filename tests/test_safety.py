@@ -180,7 +180,7 @@ def test_each_python_allocation_may_fail():
     pytest.importorskip("_testcapi")
     failed, wrong = in_new_process("""if True:
         import itertools, _testcapi, spirv
-        binary = open("shaders/scale.comp.spv", "rb").read()
+        binary = bytes(spirv.load("shaders/scale.comp.spv"))
         text, source = str(spirv.Module(binary)), lambda: spirv.Module(binary)._source
         draft, main = lambda: spirv._spirv.Draft(source()), 4
         start = spirv.Module(binary).index(spirv.Module(binary).definition(main))
@@ -226,14 +226,16 @@ def test_running_out_of_memory_raises_memory_error():
         binary = binary_of() + binary_of((1, 1, 2))[20:] * 5_000_000
         text = "OpNop\\n" * 10_000_000
         module, spirv.Editor, spirv.assemble = spirv.Module(binary), spirv.Editor, spirv.assemble
-        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
-        resource.setrlimit(resource.RLIMIT_AS, (used + 20_000_000, -1))
+        with open("/proc/self/statm") as sizes:
+            used = int(sizes.read().split()[0]) * resource.getpagesize()
+        limits = resource.getrlimit(resource.RLIMIT_AS)
+        resource.setrlimit(resource.RLIMIT_AS, (used + 20_000_000, limits[1]))
         for call in (str, spirv.Editor, lambda m: m.uses(1), lambda m: spirv.assemble(text)):
             try:
                 call(module)
             except MemoryError:
                 print("refused")
-        resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
+        resource.setrlimit(resource.RLIMIT_AS, limits)
         print(module.definition(2).offset)
     """) == [*["refused"] * 4, "20"]
 
