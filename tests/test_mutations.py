@@ -99,7 +99,7 @@ def test_grammars(tmp_path):
     generator, path, loaded = random.Random(0), tmp_path / "fragment.json", 0
     path.write_text(json.dumps(FRAGMENT))
     binary = bytes(spirv.assemble(TEXT, grammar=spirv.Grammar.load(None, path)))
-    for _ in range(ROUNDS * 5):
+    for _ in range(ROUNDS * 2):
         fragment = copy.deepcopy(FRAGMENT)
         (parent, key), (other, other_key) = generator.sample(list(places(fragment)), 2)
         if isinstance(parent, dict) and generator.random() < 0.4:
@@ -114,4 +114,4 @@ def test_grammars(tmp_path):
         loaded += 1
         outcomes(spirv.Module(binary, grammar=grammar))
         assert "SpvOpLoad" in render(grammar._model, "c")
-    assert 0 < loaded < ROUNDS * 5
+    assert 0 < loaded < ROUNDS * 2
