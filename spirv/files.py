@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from ._spirv import Error
+from ._spirv import Error, read_small_files
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
 
 MAX_SIZE = 1 << 30
 _SCAN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+_PREFETCH = 64
 _TOO_LARGE = "the input is larger than the limit of 1 GiB"
 
 
@@ -25,8 +26,16 @@ def read_path(path: str | os.PathLike[str]) -> bytes:
         return file.readall() if stat.S_ISREG(status.st_mode) else read_stream(file.read)
 
 
+def prefetched(paths: list[str]) -> Iterator[tuple[str, bytes]]:
+    """Each path with its content, or with no bytes if `read_regular_file` must see to it."""
+    for start in range(0, len(paths), _PREFETCH):
+        some = paths[start : start + _PREFETCH]
+        names = os.fsencode("\0".join(["" if "\0" in path else path for path in some]))
+        yield from zip(some, read_small_files(names), strict=True)
+
+
 def read_regular_file(path: str) -> bytes:
-    """For scans: in few system calls, and without waiting on a pipe that has a module's name."""
+    """For scans: it doesn't wait on a pipe that has a module's name."""
     descriptor = os.open(path, _SCAN_FLAGS)
     try:
         status = os.fstat(descriptor)

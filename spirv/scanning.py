@@ -10,11 +10,12 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import lru_cache
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from . import files
-from ._spirv import Error
+from ._spirv import Error, builtin
 from .loading import from_buffer
 from .module import Module
 from .showing import Displayable
@@ -152,21 +153,28 @@ def _expand(target: str, result: Scan) -> Iterator[str]:
 
 def _scan_batch(paths: list[str], grammar: Grammar | None, stop: threading.Event | None) -> Scan:
     tables = Scan()
-    for path in paths:
+    for path, data in files.prefetched(paths):
         if stop is not None and stop.is_set():
             break
         try:
-            _tabulate(tables, path, from_buffer(files.read_regular_file(path), grammar))
-        except Error as error:
+            _tabulate(tables, path, from_buffer(data or files.read_regular_file(path), grammar))
+        except ValueError as error:  # ours, or a path that no file can have
             _add_row(tables.errors, path, str(error))
         except OSError as error:
             _add_row(tables.errors, path, error.strerror)
+    names, opcodes = _opnames(grammar), tables.opcodes["opcode"]
+    tables.opcodes["opname"] = [names.get(opcode) or str(opcode) for opcode in opcodes]
     return tables
+
+
+@lru_cache(maxsize=8)
+def _opnames(grammar: Grammar | None) -> dict[int, str]:
+    return dict((builtin if grammar is None else grammar._tables).opname())
 
 
 def _tabulate(tables: Scan, path: str, module: Module) -> None:
     """Adds no row until all that can fail is done."""
-    opcodes, opnames, counts, capabilities, stages, descriptors = module._source.summary()
+    opcodes, counts, capabilities, stages, descriptors = module._source.summary()
     bindings = [
         (
             path,
@@ -188,7 +196,6 @@ def _tabulate(tables: Scan, path: str, module: Module) -> None:
     )  # fmt: skip
     tables.opcodes["path"] += [path] * len(opcodes)
     tables.opcodes["opcode"] += opcodes
-    tables.opcodes["opname"] += opnames
     tables.opcodes["count"] += counts
     tables.capabilities["path"] += [path] * len(capabilities)
     tables.capabilities["capability"] += capabilities

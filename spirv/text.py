@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from itertools import compress
+from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
 from . import _spirv, files
@@ -58,7 +58,7 @@ def disassemble(
     The options are those of spirv-dis. Of them, glslang's listing has only `header`.
     """
     flags = (raw_ids, header, indent, offsets, comments, nested_indent, reorder_blocks, color)
-    options = sum(compress((1, 2, 4, 8, 16, 32, 64, 128), flags))
+    options = _options(flags)
     module = load(source, grammar=grammar)._source
     if style == "khronos":
         return module.print(options)
@@ -66,6 +66,11 @@ def disassemble(
     if raw_ids or not indent or any(flags[3:]):
         raise Error('style="glslang" takes no option but header')
     return module.listing(options)
+
+
+@lru_cache(maxsize=256)
+def _options(flags: tuple[bool, ...]) -> int:
+    return sum(1 << bit for bit, flag in enumerate(flags) if flag)
 
 
 def assemble(

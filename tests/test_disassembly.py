@@ -1,6 +1,7 @@
 """The Khronos printer, against SPIRV-Tools, and its round trip."""
 
 import locale
+import random
 import struct
 
 import pytest
@@ -129,6 +130,16 @@ def test_wide_numbers(values):
     binary = binary_of(*instructions, bound=999)
     assert ours(binary) == spirv_tools.to_text(binary)
     assert round_trip(binary) == binary
+
+
+def test_floats_around_the_short_cut_for_nine_digits():
+    generator = random.Random(0)
+    values = [generator.randrange(0x38000000, 0x4F000000) for _ in range(20_000)]
+    values += [value & 0xFFFFF000 for value in values]  # few bits, so that some are ties
+    powers = struct.unpack("<16I", struct.pack("<16f", *(10.0**n for n in range(-5, 11))))
+    values += [power + step for power in powers for step in range(-3, 4)]
+    binary = binary_of((22, 1, 32), *[(43, 1, n, v) for n, v in enumerate(values, 2)])
+    assert spirv.disassemble(binary).encode() == spirv_tools.to_text(binary)
 
 
 def test_no_result_depends_on_the_locale(tmp_path, monkeypatch):

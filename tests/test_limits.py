@@ -89,3 +89,14 @@ def test_a_constant_may_have_2_to_the_22_elements():
     assert len(null(2**22)) == 2**22
     with pytest.raises(spirv.Error, match="4,194,304 elements"):
         null(2**22 + 1)
+
+
+def test_groups_may_apply_a_million_decorations():
+    def offsets(times):
+        notes = extremes.repeat("OpDecorate %group Offset {n}", 1000)
+        notes += f"%group = OpDecorationGroup OpGroupDecorate %group{' %99' * times}"
+        return extremes.shader(notes).decorations(99)[spirv.Decoration.Offset]
+
+    assert offsets(100) == tuple(range(1, 1001)) * 100
+    with pytest.raises(spirv.Error, match="groups are limited"):
+        offsets(60_000)

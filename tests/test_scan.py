@@ -133,3 +133,13 @@ spirv.scan(map(str, range(100_000)))
         started, error = process.communicate(timeout=60)
     assert b"KeyboardInterrupt" in error
     assert len(started) <= 4 * os.cpu_count()
+
+
+def test_files_of_any_size_and_impossible_paths(tmp_path, lighting):
+    paths = []
+    for count in (0, 15_000, 16_000, 40_000):  # around the size that is read ahead
+        paths.append(tmp_path / f"{count}.spv")
+        paths[-1].write_bytes(bytes(lighting) + b"\0\0\1\0" * count)
+    scan = spirv.scan(["a\0b", *paths], workers=1)
+    assert scan.modules["size"] == [path.stat().st_size for path in paths]
+    assert scan.errors["path"] == ["a\0b"]

@@ -4,6 +4,9 @@ const sv_entry_row *sv_search_value(const sv_grammar *grammar, uint32_t kind, ui
     const sv_entry_row *entries = grammar->entries + grammar->kinds[kind].entries;
     uint32_t low = 0, high = grammar->kinds[kind].entry_count;
     if (value < high) high = value + 1; /* no entry's index exceeds its value */
+    /* Values come in runs, so the last candidate's distance from it is usually the way to it. */
+    uint32_t guess = high > 0 ? high - 1 - (entries[high - 1].value - value) : 0;
+    if (guess < high && entries[guess].value == value) return &entries[guess];
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
         if (entries[middle].value == value) return &entries[middle];

@@ -90,11 +90,13 @@ SV_NOINLINE void lex_any(sv_lexer *lexer) {
 
 SV_INLINE uint32_t sixteen_stops(const char *at) {
     __m128i bytes = _mm_loadu_si128((const __m128i *)(const void *)at);
-    __m128i low = _mm_or_si128(_mm_cmplt_epi8(bytes, _mm_set1_epi8(',' + 1)),
-                               _mm_cmpeq_epi8(bytes, _mm_set1_epi8(';')));
-    __m128i high = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('=')),
-                                _mm_cmpeq_epi8(bytes, _mm_set1_epi8('|')));
-    return (uint32_t)_mm_movemask_epi8(_mm_or_si128(low, high));
+    /* Each sum wraps a range around to the lowest signed bytes: from '|' on to ',', and ';' to '='.
+     */
+    __m128i outer = _mm_cmplt_epi8(_mm_add_epi8(bytes, _mm_set1_epi8(128 - '|')),
+                                   _mm_set1_epi8(128 - '|' + ',' + 1));
+    __m128i inner =
+        _mm_cmplt_epi8(_mm_add_epi8(bytes, _mm_set1_epi8(128 - ';')), _mm_set1_epi8(-128 + 3));
+    return (uint32_t)_mm_movemask_epi8(_mm_or_si128(outer, inner));
 }
 #endif
 

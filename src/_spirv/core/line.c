@@ -225,7 +225,7 @@ SV_INLINE outcome put_plain_line(sv_line_printer *printer, uint32_t number,
     const uint32_t result = sv_entry_result_word(entry);
     const bool only_ids = sv_has_only_ids(entry, instruction.count) && instruction.count < 64;
     const uint32_t leading = only_ids ? instruction.count - 1 : entry->leading_ids;
-    if (!sv_reserve(out, (size_t)(leading + 2) * ID_ROOM)) return FAILED;
+    if (!sv_reserve(out, (size_t)(leading + 4) * ID_ROOM)) return FAILED;
     char *to = out->data + out->size;
     memset(to, ' ', SV_OPCODE_COLUMN + 1);
     if (result == 0) {
@@ -244,8 +244,19 @@ SV_INLINE outcome put_plain_line(sv_line_printer *printer, uint32_t number,
         to[1] = '%';
         to = sv_format_id(to + 2, &names, sv_load(instruction.bytes, at));
     }
+    const sv_grammar *grammar = printer->module->grammar;
+    uint32_t kind;
+    const sv_entry_row *closing =
+        only_ids ? NULL : sv_closing_enumerant(grammar, entry, instruction, &kind);
+    if (closing != NULL) {
+        *to = ' ';
+        to = sv_copy_padded(to + 1, sv_string(grammar, closing->name), closing->name_length);
+        *to = ' ';
+        if (closing->operand_count)
+            to = sv_format_unsigned(to + 1, sv_word(instruction, leading + 2));
+    }
     out->size = (size_t)(to - out->data);
-    return only_ids ? PRINTED : put_operands(printer, number, leading, 1);
+    return only_ids || closing ? PRINTED : put_operands(printer, number, leading, 1);
 }
 
 SV_INLINE bool print_line(sv_line_printer *printer, uint32_t number, uint32_t nesting) {

@@ -1,8 +1,29 @@
 #include "notes.h"
 
+static uint32_t count_of(const sv_notes *notes, uint32_t id) {
+    uint32_t first = notes->notes.failed ? 0 : sv_idmap_get(&notes->first, id);
+    return first ? ((const sv_note *)(void *)notes->notes.data)[first - 1].rest : 0;
+}
+
+static bool check_groups(const sv_notes *notes, const sv_module *module, sv_error *error) {
+    uint64_t total = 0;
+    for (size_t at = 0; at < notes->notes.size / sizeof(sv_note); at++) {
+        const sv_note *note = (const sv_note *)(void *)notes->notes.data + at;
+        if (note->at != 0) continue;
+        sv_instruction applier = sv_instruction_at(module, note->number);
+        total += count_of(notes, sv_word(applier, 1));
+        if (total > SV_MAX_GROUP_NOTES + module->size)
+            return sv_fail_at(module, applier.start, SV_BAD_MEANING, error,
+                              "groups are limited to %u decorations in all, and one for each byte",
+                              SV_MAX_GROUP_NOTES);
+    }
+    return true;
+}
+
 static void prepend(sv_notes *notes, uint32_t target, uint32_t number, uint32_t member,
                     uint32_t at) {
-    sv_note note = {number, member, at, sv_idmap_get(&notes->first, target)};
+    sv_note note = {number, member, at, sv_idmap_get(&notes->first, target),
+                    count_of(notes, target) + 1};
     sv_append(&notes->notes, &note, sizeof note);
     sv_idmap_set(&notes->first, target, (uint32_t)(notes->notes.size / sizeof note));
 }
@@ -34,7 +55,8 @@ bool sv_notes_build(sv_notes *notes, const sv_module *module, sv_error *error) {
         default: break;
         }
     }
-    return !(notes->first.failed || notes->notes.failed) || sv_no_memory(error);
+    if (notes->first.failed || notes->notes.failed) return sv_no_memory(error);
+    return check_groups(notes, module, error);
 }
 
 void sv_notes_free(sv_notes *notes) {

@@ -4,11 +4,15 @@
 
 #include "reader.h"
 
+/* Groups multiply: a small module could apply a large one many times. */
+#define SV_MAX_GROUP_NOTES (1u << 20)
+
 typedef struct {
     uint32_t number; /* the instruction */
     uint32_t member; /* or SV_NONE */
     uint32_t at;     /* the word of the name or the decoration; zero if it applies a group */
     uint32_t next;   /* the target's next note + 1, or zero */
+    uint32_t rest;   /* how many notes there are from this one on */
 } sv_note;
 
 typedef struct {

@@ -106,9 +106,29 @@ static char *format_hex_float(char *out, float_parts parts) {
     return sv_format_unsigned(out, (uint64_t)abs(exponent));
 }
 
+/* "%.9g" of a 32-bit float from 1e-4 to 1e9, many times faster than snprintf. Times a power of ten
+ * up to 1e12, its 24 bits still fit a double, so the rounding is exact. */
+static char *format_nine_digits(char *out, double magnitude) {
+    uint32_t decimals = 0;
+    for (; magnitude < 1e8; decimals++) magnitude *= 10;
+    uint32_t digits = (uint32_t)magnitude;
+    double rest = magnitude - digits;
+    digits += rest > 0.5 || (rest == 0.5 && (digits & 1));
+    for (; decimals > 0 && digits % 10 == 0; decimals--) digits /= 10;
+    char text[16 + SV_NUMBER_TEXT_SIZE] = "0000000000000000";
+    const char *end = sv_format_unsigned(text + 16, digits), *point = end - decimals;
+    for (const char *at = point > text + 16 ? text + 16 : point - 1; at < end; at++) {
+        if (at == point) *out++ = '.';
+        *out++ = *at;
+    }
+    return out;
+}
+
 static char *format_decimal(char *out, double magnitude, int precision) {
     if (magnitude < 1e9 && magnitude == (double)(uint32_t)magnitude)
         return sv_format_unsigned(out, (uint32_t)magnitude);
+    if (precision == 9 && magnitude >= 1e-4 && magnitude < 1e9)
+        return format_nine_digits(out, magnitude);
     char text[64];
     (void)snprintf(text, sizeof text, "%.*g", precision, magnitude);
     /* Whatever the locale's decimal point is, it becomes one dot. */

@@ -60,13 +60,21 @@ SV_INLINE bool keep(PyObject **items, uint32_t *count, PyObject *item) {
 /* Fills `items`, which has room for one a word. False with an exception, or if a map is needed. */
 static bool walk_into(sv_tables *tables, const sv_module *module, sv_instruction instruction,
                       uint32_t first, PyObject **items, uint32_t *count) {
-    sv_error error;
-    sv_walker walker;
-    sv_walk_begin(&walker, module, instruction, &error);
     const sv_entry_row *entry = sv_opcode_entry(module->grammar, instruction.opcode);
     uint32_t leading = sv_leading_ids(entry, instruction), result = sv_entry_result_word(entry);
     for (uint32_t at = first > result ? first : result + 1; at <= leading; at++)
         if (!keep(items, count, sv_id(tables->state, sv_load(instruction.bytes, at)))) return false;
+    uint32_t kind = 0;
+    const sv_entry_row *closing =
+        first <= leading + 1 ? sv_closing_enumerant(module->grammar, entry, instruction, &kind)
+                             : NULL;
+    if (closing != NULL)
+        return keep(items, count, sv_member(tables, kind, closing, closing->value)) &&
+               (closing->operand_count == 0 ||
+                keep(items, count, PyLong_FromUnsignedLong(sv_word(instruction, leading + 2))));
+    sv_error error;
+    sv_walker walker;
+    sv_walk_begin(&walker, module, instruction, &error);
     sv_walk_skip(&walker, leading);
     for (sv_operand operand; sv_walk(&walker, &operand);) {
         if (walker.used_definitions && module->starts == NULL) return false;

@@ -157,6 +157,7 @@ static PyMethodDef functions[] = {
     {"unpadded_size", unpadded_size, METH_O, NULL},
     {"swap_words", swap_words, METH_O, NULL},
     {"carve", carve, METH_VARARGS, NULL},
+    {"read_small_files", sv_read_small_files, METH_O, NULL},
     {"listing_dialect", sv_listing_dialect, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

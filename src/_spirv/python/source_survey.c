@@ -164,28 +164,27 @@ static PyObject *leading_names(sv_source *self, uint32_t opcode) {
     return sv_keep_if(ok, names);
 }
 
-/* Fills three lists: the opcodes that occur, their names and their counts. */
-static bool list_opcodes(sv_source *self, PyObject *const lists[3]) {
+/* Fills two lists: the opcodes that occur, and their counts. */
+static bool list_opcodes(sv_source *self, PyObject *const lists[2]) {
     sv_buffer pairs = {0};
     bool ok = count_opcodes(self, &pairs);
     for (uint32_t at = 0; ok && at < sv_length(&pairs); at += 2) {
         uint32_t opcode = sv_items(&pairs)[at];
         ok = sv_list_add(lists[0], PyLong_FromUnsignedLong(opcode)) &&
-             sv_list_add(lists[1], name_of(self->plain.grammar, SV_KIND_OP, opcode)) &&
-             sv_list_add(lists[2], PyLong_FromUnsignedLong(sv_items(&pairs)[at + 1]));
+             sv_list_add(lists[1], PyLong_FromUnsignedLong(sv_items(&pairs)[at + 1]));
     }
     sv_buffer_free(&pairs);
     return ok;
 }
 
 PyObject *sv_source_summary(sv_source *self, PyObject *Py_UNUSED(argument)) {
-    PyObject *parts[6] = {PyList_New(0), PyList_New(0), PyList_New(0)};
-    bool ok = parts[0] && parts[1] && parts[2] && list_opcodes(self, parts) &&
-              (parts[3] = leading_names(self, SV_OpCapability)) != NULL &&
-              (parts[4] = leading_names(self, SV_OpEntryPoint)) != NULL &&
-              (parts[5] = sv_resource_rows(self, true)) != NULL;
+    PyObject *parts[5] = {PyList_New(0), PyList_New(0)};
+    bool ok = parts[0] && parts[1] && list_opcodes(self, parts) &&
+              (parts[2] = leading_names(self, SV_OpCapability)) != NULL &&
+              (parts[3] = leading_names(self, SV_OpEntryPoint)) != NULL &&
+              (parts[4] = sv_resource_rows(self, true)) != NULL;
     PyObject *summary =
-        ok ? PyTuple_Pack(6, parts[0], parts[1], parts[2], parts[3], parts[4], parts[5]) : NULL;
+        ok ? PyTuple_Pack(5, parts[0], parts[1], parts[2], parts[3], parts[4]) : NULL;
     for (size_t at = 0; at < SV_COUNT(parts); at++) Py_XDECREF(parts[at]);
     return summary;
 }

@@ -164,6 +164,9 @@ SV_INLINE PyObject *sv_opcode(sv_tables *tables, uint32_t opcode) {
     return sv_member(tables, SV_KIND_OP, sv_opcode_entry(&tables->grammar, opcode), opcode);
 }
 
+/* files.c */
+PyObject *sv_read_small_files(PyObject *module, PyObject *paths);
+
 /* listing.c */
 PyObject *sv_listing_dialect(PyObject *module, PyObject *unused);
 
