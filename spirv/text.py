@@ -116,7 +116,7 @@ def assemble_words(
         header = _header(text, preserve_header, target_env, grammar)
     data = text if text.isascii() else files.encode(text)
     try:
-        return _spirv.assemble(data, grammar, header, preserve_ids, preserve_header)
+        return _spirv.assemble(data, grammar, header, bool(preserve_ids), bool(preserve_header))
     except AssemblyError as error:
         raise _located(error, text, grammar) from None
 

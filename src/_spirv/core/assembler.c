@@ -96,7 +96,7 @@ static uint32_t fresh_id(assembler *self) {
     return self->last_fresh_id;
 }
 
-static bool named_id(assembler *self, const sv_lexer *token, uint32_t *id) {
+SV_INLINE bool named_id(assembler *self, const sv_lexer *token, uint32_t *id) {
     sv_textmap_slot *slot =
         sv_textmap_add(&self->named, token->text, offset_of(self, token->end),
                        (uint32_t)offset_of(self, token->start), (uint32_t)token->length);
@@ -236,7 +236,7 @@ SV_INLINE const sv_name_row *look_up(const assembler *self, uint32_t kind) {
     return sv_find_key(self->grammar, kind, &key);
 }
 
-static const sv_name_row *take_name(assembler *self, uint32_t kind) {
+SV_INLINE const sv_name_row *take_name(assembler *self, uint32_t kind) {
     const sv_name_row *name = look_up(self, kind);
     if (name) sv_lex(&self->token);
     else if (self->token.type == SV_LEX_WORD || self->token.type == SV_LEX_OPCODE)
@@ -408,16 +408,18 @@ static bool put_instruction(assembler *self) {
     if (entry == NULL) return false;
     self->opname = sv_string(self->grammar, entry->name);
     sv_push(&self->writer.words, entry->value);
-    sv_pattern_begin(&self->pattern, self->grammar, entry);
     uint32_t result_id = 0, result_at = sv_entry_result_word(entry), at = 1;
     for (; at <= entry->leading_ids && (at == result_at || token->type == SV_LEX_ID); at++) {
         if (at == result_at ? !resolve_id(self, &result, &result_id) : !put_id(self)) return false;
         if (at == result_at) sv_push(&self->writer.words, result_id);
     }
-    self->pattern.next += at - 1;
-    if (at <= result_at && has_result && !resolve_id(self, &result, &result_id)) return false;
-    if (!put_operands(self, result_id) || !sv_writer_commit(&self->writer, self->error))
-        return false;
+    if (at <= entry->operand_count || !at_instruction_end(self)) {
+        sv_pattern_begin(&self->pattern, self->grammar, entry);
+        self->pattern.next += at - 1;
+        if (at <= result_at && has_result && !resolve_id(self, &result, &result_id)) return false;
+        if (!put_operands(self, result_id)) return false;
+    }
+    if (!sv_writer_commit(&self->writer, self->error)) return false;
 
     uint32_t count = sv_length(&self->writer.words) - self->start;
     if (count > SV_MAX_INSTRUCTION_WORDS)

@@ -139,11 +139,17 @@ SV_INLINE const char *skip_indentation(const char *at) {
 
 SV_INLINE bool lex_usual_word(sv_lexer *lexer) {
     const char *start = lexer->next;
-    if (lexer->end - start < LOOK_AHEAD || class_of(start) != WORD_PART) return false;
+    if (lexer->end - start < LOOK_AHEAD) return false;
     sv_lexeme type = word_type(start);
     uint32_t numeral = SV_NONE;
     const char *at = start + (type == SV_LEX_ID);
     at = is_digit(at) ? read_digits(at, &numeral) : first_stop(at);
+    if (*start == '"') { /* a short string of one word */
+        at = first_stop(start + 1);
+        if (*at != '"' || at[-1] == '\\') return false;
+        type = SV_LEX_STRING;
+        at++;
+    }
     const char *next = at + 1;
     if (*at == '\n') {
         next = skip_indentation(next);
@@ -153,7 +159,7 @@ SV_INLINE bool lex_usual_word(sv_lexer *lexer) {
         type = SV_LEX_RESULT;
         next += 2;
     }
-    if (class_of(next) != WORD_PART && *next != '"') return false;
+    if (class_of(next) == SPACE || *next == ';' || *next == '=') return false;
     lexer->numeral = numeral;
     accept(lexer, type, at, next);
     return true;

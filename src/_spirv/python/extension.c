@@ -26,18 +26,24 @@ static const char *text_of(PyObject *text, Py_ssize_t *size) {
     return PyBytes_AsStringAndSize(text, &data, size) == 0 ? data : NULL;
 }
 
-static PyObject *assemble(PyObject *module, PyObject *arguments) {
-    PyObject *text, *grammar, *bound;
-    sv_assembly_options options = {0};
-    int preserve_ids, verbatim;
-    if (!PyArg_ParseTuple(arguments, "OO(O&O&OO&)pp", &text, &grammar, sv_to_word, &options.version,
-                          sv_to_word, &options.generator, &bound, sv_to_word, &options.schema,
-                          &preserve_ids, &verbatim) ||
-        (bound != Py_None && !sv_to_word(bound, &options.bound)))
-        return NULL;
-    options.has_bound = bound != Py_None;
-    options.preserve_ids = preserve_ids;
-    options.verbatim = verbatim;
+static bool read_header(PyObject *header, sv_assembly_options *options) {
+    uint32_t *const fields[] = {&options->version, &options->generator, &options->bound,
+                                &options->schema};
+    for (Py_ssize_t at = 0; at < (Py_ssize_t)SV_COUNT(fields); at++) {
+        PyObject *value = PyTuple_GetItem(header, at);
+        if (value == NULL || (value != Py_None && !sv_to_word(value, fields[at]))) return false;
+    }
+    options->has_bound = PyTuple_GetItem(header, 2) != Py_None;
+    return true;
+}
+
+/* For a small shader, PyArg_ParseTuple would take a noticeable part of the time. */
+static PyObject *assemble(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    if (count != 5) return PyErr_Format(PyExc_TypeError, "assemble takes 5 arguments");
+    PyObject *text = arguments[0], *grammar = arguments[1];
+    sv_assembly_options options = {.preserve_ids = arguments[3] == Py_True,
+                                   .verbatim = arguments[4] == Py_True};
+    if (!read_header(arguments[2], &options)) return NULL;
     sv_state *state = PyModule_GetState(module);
     Py_ssize_t size = 0;
     const char *data = text_of(text, &size);
@@ -153,7 +159,7 @@ static PyMethodDef functions[] = {
      "instructions($module, /, buffer, *, grammar=None)\n--\n\n"
      "Streams the instructions of any contiguous buffer, without copying it.\n\n"
      "A fault in the header raises DecodeError at once, and a later one when the loop reaches it."},
-    {"assemble", assemble, METH_VARARGS, NULL},
+    {"assemble", (PyCFunction)(void (*)(void))assemble, METH_FASTCALL, NULL},
     {"unpadded_size", unpadded_size, METH_O, NULL},
     {"swap_words", swap_words, METH_O, NULL},
     {"carve", carve, METH_VARARGS, NULL},
