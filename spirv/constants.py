@@ -14,6 +14,8 @@ from .enums import Decoration, Op
 from .instruction import Instruction, error_at
 from .showing import label
 
+_Operands = tuple[Any, ...]
+
 MAX_ELEMENTS = 1 << 22
 _SPECIALIZABLE = {Op.OpSpecConstant, Op.OpSpecConstantTrue, Op.OpSpecConstantFalse}
 _BOOLEANS: dict[int, bool] = {
@@ -60,26 +62,32 @@ class Evaluator:
         instruction = self._definition(id, user)
         if instruction.type_id is None:
             raise error_about(self.source, user or id, f"%{id} isn't a constant")
-        if id in self.values:
-            return self.values[id]
-        self.elements = 0
-        if instruction.opcode in _NUMBERS:  # most are, and they need no others
-            return self.values.setdefault(id, self._checked(instruction))
-        pending, opened = [instruction], set()
+        values, opened, self.elements = self.values, set(), 0
+        # An instruction comes up twice: to queue what it needs, and then with its operands.
+        pending: list[tuple[int, Instruction, _Operands | None]] = [(id, instruction, None)]
         while pending:
-            instruction = pending[-1]
-            own = instruction.result_id or 0
-            if own not in self.values:
-                needs = [need for need in self._needs(instruction) if need not in self.values]
-                if needs and own in opened:
+            own, instruction, operands = pending.pop()
+            if own in values:
+                continue
+            if operands is None and instruction.opcode not in _NUMBERS:
+                if own in opened:
                     raise error_at(instruction, "its value depends on itself")
-                if needs:
-                    opened.add(own)
-                    pending += [self._definition(need, instruction) for need in needs]
-                    continue
-                self.values[own] = self._checked(instruction)
-            pending.pop()
-        return self.values[id]
+                opened.add(own)
+                operands, needs = self._needs(instruction)
+                pending.append((own, instruction, operands))
+                for need in needs:
+                    if type(need) is Id and need not in values:
+                        pending.append((need, self._definition(need, instruction), None))
+                continue
+            try:
+                values[own] = self._compute(instruction, operands or ())
+            except Error:
+                raise
+            except ZeroDivisionError:
+                raise error_at(instruction, "it divides by zero", NotComputable) from None
+            except (ArithmeticError, LookupError, TypeError, ValueError, struct.error):
+                raise error_at(instruction, "its operands don't suit it") from None
+        return values[id]
 
     def _definition(self, id: int, user: int | Instruction | None) -> Instruction:
         instruction = self.source.definition(id)
@@ -87,32 +95,24 @@ class Evaluator:
             raise error_about(self.source, user, f"%{id} is not defined")
         return instruction
 
-    def _needs(self, instruction: Instruction) -> list[int]:
+    def _needs(self, instruction: Instruction) -> tuple[_Operands, _Operands]:
+        """The operands that its value is made of, and those with its type if that counts too."""
         opcode = instruction.opcode
-        if opcode in _NUMBERS:
-            return []
-        own_type = [instruction.type_id or 0] if opcode in _NULLS or opcode in _REPLICATES else []
-        if opcode not in _FROM_OPERANDS and opcode not in _REPLICATES:
-            return own_type
-        return own_type + [o for o in with_continuations(instruction) if type(o) is Id]
+        from_operands = opcode in _FROM_OPERANDS or opcode in _REPLICATES
+        operands = with_continuations(instruction) if from_operands else ()
+        typed = opcode in _NULLS or opcode in _REPLICATES
+        return operands, (instruction.type_id, *operands) if typed else operands
 
-    def _checked(self, instruction: Instruction) -> Any:
-        try:
-            return self._compute(instruction)
-        except Error:
-            raise
-        except ZeroDivisionError:
-            raise error_at(instruction, "it divides by zero", NotComputable) from None
-        except (ArithmeticError, LookupError, TypeError, ValueError, struct.error):
-            raise error_at(instruction, "its operands don't suit it") from None
-
-    def _compute(self, instruction: Instruction) -> Any:
-        opcode, own = instruction.opcode, instruction.result_id or 0
+    def _compute(self, instruction: Instruction, operands: _Operands) -> Any:
+        opcode = instruction.opcode
+        if opcode == _EXPRESSION:
+            return self._operation(instruction, operands[0], operands[1:])
         if opcode in _NUMBERS or opcode in _BOOLEANS:
             default = _BOOLEANS[opcode] if opcode in _BOOLEANS else instruction.operands[0]
             scalar = self._scalar(instruction.type_id or 0, instruction)
             specialized = self.specialization and opcode in _SPECIALIZABLE
             return self._specialized(instruction, scalar, default) if specialized else default
+        own = instruction.result_id or 0
         if opcode in _NULLS:
             return self.values[instruction.type_id or 0]
         if opcode in _SCALAR_TYPES:
@@ -123,16 +123,16 @@ class Evaluator:
             if "Constant" in instruction.opname or opcode == Op.OpExtInst:
                 raise error_at(instruction, "only a driver knows its value", NotComputable)
             raise error_at(instruction, f"%{own} isn't a constant")
-        operands = with_continuations(instruction)
-        values = tuple([self.values[o] if type(o) is Id else o for o in operands])
+        values = self._resolved(operands)
         if opcode in _REPEATING_TYPES:
             return self._repeated(instruction, values[0], values[1])
         if opcode in _REPLICATES:
             count = len(self.values[instruction.type_id or 0] or [None])
             return self._repeated(instruction, values[0], count)
-        if opcode == _EXPRESSION:
-            return self._operation(instruction, operands[0], operands[1:], values[1:])
         return values
+
+    def _resolved(self, operands: _Operands) -> _Operands:
+        return tuple([self.values[o] if type(o) is Id else o for o in operands])
 
     def _repeated(self, instruction: Instruction, value: Any, count: int) -> tuple[Any, ...]:
         self._spend(instruction, count)
@@ -173,10 +173,8 @@ class Evaluator:
             raise error_at(instruction, f"{value!r} doesn't suit the type of SpecId {spec_id}")
         return scalar.fit(value)
 
-    def _operation(
-        self, instruction: Instruction, inner: int, ids: tuple[Any, ...], values: tuple[Any, ...]
-    ) -> Any:
-        name = _ARITHMETIC.get(inner)
+    def _operation(self, instruction: Instruction, inner: int, ids: _Operands) -> Any:
+        name, values = _ARITHMETIC.get(inner), self._resolved(ids)
         if name is not None:
             return self._arithmetic(instruction, name, ids, values)
         if inner == Op.OpSelect:

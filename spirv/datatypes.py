@@ -153,7 +153,8 @@ class TypeTable:
         builder = _Builder(self)
         result = builder.type(id, user, 0)
         for pointer, target in builder.pointers:
-            pointer.element = builder.type(target, pointer.id, 0)
+            found = self.types.get(target) or builder.made.get(target)
+            pointer.element = found or builder.type(target, pointer.id, 0)
         self.types.update(builder.made)
         return result
 
@@ -166,9 +167,7 @@ class _Builder:
         self.pointers: list[tuple[Type, int]] = []
 
     def type(self, id: int, user: int | Instruction, depth: int) -> Type:
-        type = self.known.get(id) or self.made.get(id)
-        if type is not None:
-            return type
+        """Makes a type that is neither known nor made."""
         instruction = self.source.definition(id)
         if instruction is None:
             return self.unknown(id, user)
@@ -184,7 +183,7 @@ class _Builder:
                 raise self.too_deep(id)
             made, deepest = self.made, 0
             for part in operands[:parts]:
-                found = made.get(part) or self.type(part, id, depth + 1)
+                found = self.known.get(part) or made.get(part) or self.type(part, id, depth + 1)
                 inner.append(found)
                 if found._depth > deepest:
                     deepest = found._depth

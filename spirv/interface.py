@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 from ._spirv import Id
-from .datatypes import ARRAYS, FLOAT, MATRIX, STRUCT, VECTORS, Type, without_arrays
+from .datatypes import ARRAYS, MATRIX, STRUCT, Type, without_arrays
 from .definitions import literal
 from .enums import BuiltIn, Decoration, ExecutionModel
 from .layout import Usage
@@ -52,13 +52,21 @@ class InterfaceVariable:
     used: bool
 
 
-@cache
-def _format(scalar_text: str, width: int, count: int) -> VkFormat | None:
+@lru_cache(maxsize=256)
+def _format(scalar_text: str, width: int, count: int) -> tuple[VkFormat | None, int]:
+    """The format of a number or a vector, and the locations that it takes."""
+    locations = (count * max(width, 32) + 127) // 128
+    if count > 4 or scalar_text == "bfloat16_t":
+        return None, locations
     kind = "SFLOAT" if scalar_text[0] in "fd" else "SINT" if scalar_text[0] == "i" else "UINT"
-    return VkFormat.__members__.get("".join(f"{c}{width}" for c in "RGBA"[:count]) + f"_{kind}")
+    name = "".join(f"{channel}{width}" for channel in "RGBA"[:count]) + f"_{kind}"
+    return VkFormat.__members__.get(name), locations
 
 
 def _format_and_locations(type: Type) -> tuple[VkFormat | None, int]:
+    if type._size:  # a number or a vector of numbers
+        scalar = type.element or type
+        return _format(scalar._text, scalar.width or 0, type.count or 1)
     repeats = 1
     while (type.opcode in ARRAYS or type.opcode == MATRIX) and type.element:
         repeats *= type.count or 1
@@ -68,17 +76,11 @@ def _format_and_locations(type: Type) -> tuple[VkFormat | None, int]:
         for member in type.members:
             locations += _format_and_locations(member)[1]
         return None, repeats * locations
-    scalar, count = (type.element or type, type.count or 1) if type.opcode in VECTORS else (type, 1)
-    if scalar.width is None:
-        return None, repeats
-    named = count <= 4 and not (scalar.opcode == FLOAT and scalar._text == "bfloat16_t")
-    format = _format(scalar._text, scalar.width, count) if named else None
-    return format, repeats * ((count * max(scalar.width, 32) + 127) // 128)
+    format, locations = _format_and_locations(type) if type._size else (None, 1)
+    return format, repeats * locations
 
 
 def _is_arrayed(type: Type, notes: dict[Any, Any], stage: int, is_input: bool) -> bool:
-    if type.opcode not in ARRAYS:
-        return False
     if Decoration.PerVertexKHR in notes:
         return True
     members = without_arrays(type)._notes.values()
@@ -91,7 +93,7 @@ def _is_arrayed(type: Type, notes: dict[Any, Any], stage: int, is_input: bool) -
 def interface_variables(
     id: Id, type: Type, notes: dict[Any, Any], usage: Usage | None, stage: int, is_input: bool
 ) -> list[InterfaceVariable]:
-    arrayed = _is_arrayed(type, notes, stage, is_input)
+    arrayed = type.opcode in ARRAYS and _is_arrayed(type, notes, stage, is_input)
     found: list[InterfaceVariable] = []
     location = None
     pending = [

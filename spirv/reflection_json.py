@@ -6,25 +6,27 @@ Within one SCHEMA_VERSION, keys may be added but never removed or given a new me
 from __future__ import annotations
 
 import math
-from enum import Enum
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .datatypes import ImageInfo
     from .interface import InterfaceVariable
     from .layout import Layout, Member
     from .reflection import Binding, EntryPoint, PushConstant, Reflection
 
 SCHEMA_VERSION = 1
 Data = dict[str, Any]
+_AS_THEY_ARE = {int, str, bool, type(None)}
 
 
 def _plain(value: Any) -> Any:
     """An enum member's name, an id's number, and a string for what JSON has no number for."""
-    if isinstance(value, Enum):
-        return value._name_ or int(value.value)
-    if isinstance(value, float):
+    kind = type(value)
+    if kind in _AS_THEY_ARE:
+        return value
+    if kind is float:
         return value if math.isfinite(value) else str(value)
-    return value if value is None or isinstance(value, (str, bool)) else int(value)
+    return getattr(value, "_name_", None) or int(value)
 
 
 def to_dict(reflection: Reflection) -> Data:
@@ -96,8 +98,7 @@ class _Writer:
             "used": binding.used,
             "read_only": binding.read_only,
             "write_only": binding.write_only,
-            "image": image
-            and image._asdict() | {"dim": _plain(image.dim), "format": _plain(image.format)},
+            "image": image and _image(image),
             "input_attachment_index": binding.input_attachment_index,
             "size": binding.size,
             "members": self.members(binding.members),
@@ -125,6 +126,10 @@ class _Writer:
             }
             for p in self.pointees
         ]
+
+
+def _image(image: ImageInfo) -> Data:
+    return dict(zip(image._fields, map(_plain, image), strict=True))
 
 
 def _variable(variable: InterfaceVariable) -> Data:

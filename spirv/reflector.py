@@ -26,7 +26,9 @@ _MODES = {Op.OpExecutionMode, Op.OpExecutionModeId}
 _SPEC_CONSTANTS = {Op.OpSpecConstant, Op.OpSpecConstantTrue, Op.OpSpecConstantFalse}
 _QUERIES = tuple((0, opcode) for opcode in (Op.OpEntryPoint, *_MODES, *_SPEC_CONSTANTS))
 _INPUT, _OUTPUT, _PUSH = StorageClass.Input, StorageClass.Output, StorageClass.PushConstant
-_ATTACHMENT_INDEX = Decoration.InputAttachmentIndex
+_ATTACHMENT_INDEX, _SPEC_ID = Decoration.InputAttachmentIndex, Decoration.SpecId
+_LOCAL_SIZE, _LOCAL_SIZE_ID = ExecutionMode.LocalSize, ExecutionMode.LocalSizeId
+_FUNCTION, _KERNEL = Op.OpFunction, ExecutionModel.Kernel
 _DESCRIPTOR_TYPES = {int(member): member for member in DescriptorType}
 _BUFFERS = {DescriptorType.UNIFORM_BUFFER, DescriptorType.STORAGE_BUFFER}
 _WRITABLE = {
@@ -111,7 +113,7 @@ class _Reflector:
     def spec_constant(self, instruction: Instruction) -> SpecConstant | None:
         id = instruction.result_id or Id(0)
         notes = self.notes(id)
-        spec_id = literal(notes, Decoration.SpecId)
+        spec_id = literal(notes, _SPEC_ID)
         if spec_id is None:
             return None
         type, default = (
@@ -187,7 +189,7 @@ class _Reflector:
     ) -> EntryPoint:
         stage, id, name = operands[:3]
         function = self.source.definition(id)
-        if function is None or function.opcode != Op.OpFunction:
+        if function is None or function.opcode != _FUNCTION:
             raise error_at(instruction, f"%{id} isn't a function")
         modes: dict[int, list[Any]] = {}
         for mode in self.modes.get(id, ()):
@@ -216,12 +218,12 @@ class _Reflector:
         return EntryPoint(
             id, name, stage, execution_modes, size, spec_ids,
             bindings, push_constants, _by_location(inputs), _by_location(outputs),
-            self.arguments(id) if stage == ExecutionModel.Kernel else [],
+            self.arguments(id) if stage == _KERNEL else [],
         )  # fmt: skip
 
     def workgroup_size(self, entry: Instruction, modes: dict[int, list[Any]]) -> _Size:
         """The WorkgroupSize built-in overrides the execution modes."""
-        ids = modes.get(ExecutionMode.LocalSizeId, ())[:3]
+        ids = modes.get(_LOCAL_SIZE_ID, ())[:3]
         evaluate = self.types.constants.constant
         try:
             for id in self.built_in_constants[:4]:
@@ -231,16 +233,14 @@ class _Reflector:
                     and literal(self.notes(id), Decoration.BuiltIn) == BuiltIn.WorkgroupSize
                 ):
                     ids = (with_continuations(constant) * 3)[:3]
-            size = tuple(
-                [evaluate(id, entry) for id in ids] or modes.get(ExecutionMode.LocalSize, ())[:3]
-            )
+            size = tuple([evaluate(id, entry) for id in ids] or modes.get(_LOCAL_SIZE, ())[:3])
         except NotComputable:
             return None, None
         if not size:
             return None, None
         if any(type(length) is not int for length in size):
             raise error_at(entry, "its workgroup size must be three integers")
-        return size, tuple([literal(self.notes(id), Decoration.SpecId) for id in ids] or [None] * 3)
+        return size, tuple([literal(self.notes(id), _SPEC_ID) for id in ids] or [None] * 3)
 
     def arguments(self, id: int) -> list[Argument]:
         function = self.module.call_graph._by_id[id]

@@ -247,7 +247,7 @@ SV_INLINE outcome put_plain_line(sv_line_printer *printer, uint32_t number,
     const sv_grammar *grammar = printer->module->grammar;
     uint32_t kind;
     const sv_entry_row *closing =
-        only_ids ? NULL : sv_closing_enumerant(grammar, entry, instruction, &kind);
+        only_ids ? NULL : sv_closing_enumerant(grammar, entry, instruction, leading, &kind);
     if (closing != NULL) {
         *to = ' ';
         to = sv_copy_padded(to + 1, sv_string(grammar, closing->name), closing->name_length);

@@ -94,16 +94,18 @@ SV_INLINE bool sv_has_only_ids(const sv_entry_row *entry, uint32_t count) {
             (count > entry->fixed_words && entry->tail == SV_TAIL_IDS));
 }
 
-/* Many instructions end, after their leading ids, in one enumerant with at most a number for its
- * parameter, as in "Aligned 4". This gives that enumerant, so that no walk is needed, or NULL. */
+/* Many instructions end in one enumerant with at most a number for its parameter, as in
+ * "Aligned 4". This gives that enumerant, so that no walk is needed, or NULL. Before it come
+ * `skipped` operands of one word each. */
 SV_INLINE const sv_entry_row *sv_closing_enumerant(const sv_grammar *grammar,
                                                    const sv_entry_row *entry,
-                                                   sv_instruction instruction, uint32_t *kind) {
+                                                   sv_instruction instruction, uint32_t skipped,
+                                                   uint32_t *kind) {
     if (entry == NULL) return NULL;
-    uint32_t at = entry->leading_ids + 1, rows = entry->operand_count - entry->leading_ids;
+    uint32_t at = skipped + 1, rows = entry->operand_count - skipped;
     uint32_t parameters = instruction.count - at - 1;
     if (rows - 1 > 1 || parameters > 1) return NULL;
-    const sv_operand_row *row = &grammar->operands[entry->operands + entry->leading_ids];
+    const sv_operand_row *row = &grammar->operands[entry->operands + skipped];
     uint32_t value = sv_load(instruction.bytes, at);
     bool is_single = row->form == SV_FORM_VALUE_ENUM ||
                      (row->form == SV_FORM_BIT_ENUM && (value & (value - 1)) == 0);
@@ -137,7 +139,7 @@ SV_INLINE bool sv_visit_ids(const sv_module *module, sv_instruction instruction,
         return true;
     }
     uint32_t kind;
-    if (sv_closing_enumerant(module->grammar, entry, instruction, &kind)) return true;
+    if (sv_closing_enumerant(module->grammar, entry, instruction, leading, &kind)) return true;
     sv_walker walker;
     sv_walk_begin(&walker, module, instruction, error);
     sv_walk_skip(&walker, leading);

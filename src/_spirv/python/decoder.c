@@ -66,8 +66,9 @@ static bool walk_into(sv_tables *tables, const sv_module *module, sv_instruction
         if (!keep(items, count, sv_id(tables->state, sv_load(instruction.bytes, at)))) return false;
     uint32_t kind = 0;
     const sv_entry_row *closing =
-        first <= leading + 1 ? sv_closing_enumerant(module->grammar, entry, instruction, &kind)
-                             : NULL;
+        first <= leading + 1
+            ? sv_closing_enumerant(module->grammar, entry, instruction, leading, &kind)
+            : NULL;
     if (closing != NULL)
         return keep(items, count, sv_member(tables, kind, closing, closing->value)) &&
                (closing->operand_count == 0 ||

@@ -3,6 +3,7 @@
 
 #include "../core/blocks.h"
 #include "../core/index.h"
+#include "../core/operands.h"
 #include "../core/resources.h"
 #include "../core/usage.h"
 
@@ -97,20 +98,42 @@ static PyObject *inner_dict(PyObject *outer, PyObject *key_item) {
     return sv_dict_put(outer, key_item, inner) ? inner : NULL;
 }
 
-/* The first name wins. A repeated decoration's operands follow each other in a list. */
-static bool add_note(PyObject *notes, PyObject *operands, bool is_name) {
-    if (PyTuple_Size(operands) == 0) return true;
-    PyObject *key = is_name ? Py_None : PyTuple_GetItem(operands, 0);
-    PyObject *known = PyDict_GetItemWithError(notes, key);
-    if (known == NULL && PyErr_Occurred()) return false;
-    if (is_name)
-        return known != NULL || PyDict_SetItem(notes, key, PyTuple_GetItem(operands, 0)) == 0;
-    PyObject *rest = PyTuple_GetSlice(operands, 1, PY_SSIZE_T_MAX);
-    if (known == NULL || rest == NULL) return sv_dict_put(notes, Py_NewRef(key), rest);
-    PyObject *list = PyList_Check(known) ? Py_NewRef(known) : PySequence_List(known);
-    bool ok = list != NULL && PyList_SetSlice(list, PY_SSIZE_T_MAX, PY_SSIZE_T_MAX, rest) == 0;
-    Py_DECREF(rest);
-    return sv_dict_put(notes, Py_NewRef(key), sv_keep_if(ok, list));
+/* The first name wins. A repeated decoration's operands follow each other in a list. Steals both
+ * items. */
+static bool add_note(PyObject *notes, PyObject *key_item, PyObject *item) {
+    PyObject *known = key_item && item ? PyDict_GetItemWithError(notes, key_item) : NULL;
+    if (known == NULL) return sv_dict_put(notes, key_item, sv_keep_if(!PyErr_Occurred(), item));
+    PyObject *kept =
+        key_item == Py_None || PyList_Check(known) ? Py_NewRef(known) : PySequence_List(known);
+    bool ok = key_item == Py_None ||
+              (kept != NULL && PyList_SetSlice(kept, PY_SSIZE_T_MAX, PY_SSIZE_T_MAX, item) == 0);
+    Py_DECREF(item);
+    return sv_dict_put(notes, key_item, sv_keep_if(ok, kept));
+}
+
+/* The usual decoration has at most a number, and the usual name is well-formed. */
+static bool read_note(sv_source *self, const sv_module *module, sv_note note, PyObject *notes) {
+    sv_instruction instruction = sv_instruction_at(module, note.number);
+    bool is_name = sv_is_naming(instruction.opcode);
+    size_t length = 0;
+    const char *name = is_name ? sv_string_at(instruction, note.at, &length) : NULL;
+    if (name != NULL) return add_note(notes, Py_NewRef(Py_None), sv_text(name, length));
+    uint32_t kind = 0;
+    const sv_entry_row *entry = sv_opcode_entry(module->grammar, instruction.opcode);
+    const sv_entry_row *closing =
+        sv_closing_enumerant(module->grammar, entry, instruction, note.at - 1, &kind);
+    if (closing != NULL) {
+        PyObject *key = sv_member(self->tables, kind, closing, closing->value);
+        const char *format = closing->operand_count ? "(I)" : "()";
+        return key &&
+               add_note(notes, key, Py_BuildValue(format, sv_word(instruction, note.at + 1)));
+    }
+    PyObject *operands = sv_decode(self->tables, module, instruction, note.at);
+    bool ok = operands != NULL && (is_name || PyTuple_Size(operands) == 0 ||
+                                   add_note(notes, Py_NewRef(PyTuple_GetItem(operands, 0)),
+                                            PyTuple_GetSlice(operands, 1, PY_SSIZE_T_MAX)));
+    Py_XDECREF(operands);
+    return ok;
 }
 
 PyObject *sv_source_notes(sv_source *self, PyObject *argument) {
@@ -123,11 +146,8 @@ PyObject *sv_source_notes(sv_source *self, PyObject *argument) {
     sv_note note;
     for (sv_note_cursor cursor = sv_notes_of(notes, module, id);
          ok && sv_next_note(&cursor, &note);) {
-        sv_instruction instruction = sv_instruction_at(module, note.number);
         PyObject *own = inner_dict(by_member, sv_optional(note.member));
-        PyObject *operands = own ? sv_decode(self->tables, module, instruction, note.at) : NULL;
-        ok = operands != NULL && add_note(own, operands, sv_is_naming(instruction.opcode));
-        Py_XDECREF(operands);
+        ok = own != NULL && read_note(self, module, note, own);
     }
     return sv_keep_if(ok, by_member);
 }
