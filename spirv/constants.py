@@ -39,6 +39,12 @@ class NotComputable(Error):
     """The constant is valid, but only a driver knows its value."""
 
 
+def checked_specialization(values: Mapping[int, float]) -> dict[int, float]:
+    if not isinstance(values, Mapping) or not all(hasattr(key, "__index__") for key in values):
+        raise TypeError(f"expected a mapping from SpecId numbers to values, not {values!r}")
+    return dict(values)
+
+
 def with_continuations(instruction: Instruction) -> tuple[Any, ...]:
     """The operands of a composite or a struct, and of the instructions that continue it."""
     more = instruction._source.continuations(instruction.offset)

@@ -269,7 +269,8 @@ class BasicEditor:
             else None
         )
         if number is None or info is None:
-            raise Error(f"the grammar has no opcode {label(opcode)}")
+            hint = self._original.grammar._hint(opcode) if isinstance(opcode, str) else ""
+            raise Error(f"the grammar has no opcode {label(opcode)}{hint}")
         return number, *info[1:]
 
     def _type_word(self, opcode: int, has_type: bool, type_id: int | None) -> int:

@@ -9,6 +9,7 @@ from typing import Any
 from ._spirv import Error, Id
 from .codegen.model import EnumerantInfo
 from .codegen.schema import Section
+from .constants import checked_specialization
 from .drafting import BasicEditor, Decoded
 from .enums import BuiltIn, Decoration, Op
 from .showing import label
@@ -36,9 +37,11 @@ class Editor(BasicEditor):
 
         A mapping from old to new makes its moves all at once, so it can swap.
         """
-        if isinstance(old, Mapping) == (new is not None):
+        pairs: list[Any] = list(old.items()) if isinstance(old, Mapping) else [(old, new)]
+        well_formed = all(isinstance(s, (tuple, list)) and len(s) == 2 for p in pairs for s in p)
+        if not well_formed or isinstance(old, Mapping) == (new is not None):
             raise TypeError("rebind takes two (set, binding) pairs, or one mapping of them")
-        moves = old if isinstance(old, Mapping) else {tuple(old): new or old}
+        moves = {tuple(source): target for source, target in pairs}
         sets, bindings = (
             self._values(kind) for kind in (Decoration.DescriptorSet, Decoration.Binding)
         )
@@ -48,8 +51,6 @@ class Editor(BasicEditor):
         for source, target in moves.items():
             if source not in at_slot:
                 raise Error(f"no variable has the set and binding {source}")
-            if len(target) != 2:
-                raise Error(f"{target!r} isn't a (set, binding) pair")
             for number in target:
                 self._decoration_words(at_slot[source][0], None, Decoration.Binding, (number,))
         for source, (to_set, to_binding) in moves.items():
@@ -88,7 +89,7 @@ class Editor(BasicEditor):
 
         With `freeze`, they become ordinary constants and lose their SpecId.
         """
-        spec_ids = self._values(Decoration.SpecId)
+        values, spec_ids = checked_specialization(values), self._values(Decoration.SpecId)
         for unknown in values.keys() - spec_ids.values():
             raise Error(f"no specialization constant has the SpecId {unknown!r}")
         chosen = {id: values[spec_id] for id, spec_id in spec_ids.items() if spec_id in values}
@@ -194,7 +195,8 @@ class Editor(BasicEditor):
                 return self._original.grammar.enumerant(kind, value)
         except KeyError:
             pass
-        raise Error(f"{value!r} isn't a {kind}")
+        hint = self._original.grammar._hint(value, kind) if isinstance(value, str) else ""
+        raise Error(f"the grammar has no {kind} {value!r}{hint}")
 
     def _add_once(self, section: Section, opcode: int, operand: int | str) -> None:
         words = self._draft.encode(opcode, 0, 0, (operand,))

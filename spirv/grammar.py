@@ -111,6 +111,16 @@ class Grammar:
     def _kind(self, kind: str | type[int]) -> Kind:
         return self._model.kinds[kind if isinstance(kind, str) else kind.__name__]
 
+    def _hint(self, word: str, kind: str = "Op") -> str:
+        """The end of a message that offers the nearest name, in an extended set if it is there."""
+        from .text_errors import suggestion
+
+        for import_name in ("GLSL.std.450", "OpenCL.std") if kind == "Op" else ():
+            extended = self._tables.find_set(import_name)
+            if extended and self._tables.look_up(extended, word) is not None:
+                return f"; did you mean '{import_name}.{word}'?"
+        return suggestion(word, (name for name, _ in self._kind(kind).names()))
+
     def _adopt(self, enum: Any) -> None:
         """Makes the members of one of this grammar's own classes pickle along with it."""
         enum.__reduce_ex__ = lambda member, _: (_member, (self, enum.__name__, int(member)))

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Source: TypeAlias = "str | os.PathLike[str] | IO[Any] | Buffer | Iterable[int] | Module"
 
-_MAGIC = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
+MAGIC = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
 _INSTRUCTION = r"(?:%\w+\s*=|![0-9]|Op[A-Z]\w*(?:[\s(;]|$))"
 _ASSEMBLY_START = r"; SPIR-V|(?:\s++|;[^\n]*+)*+" + _INSTRUCTION
 _ONE_LINE_TEXT = _INSTRUCTION + r"|.*?(?:7230203|(?:x0?3|03)\W+(?:0?x)?0?2\W)|03022307"
@@ -81,14 +81,14 @@ def _buffer_of(source: Any) -> Buffer:
 
 
 def from_buffer(buffer: Buffer, grammar: Grammar | None) -> Module:
-    if type(buffer) is bytes and buffer.startswith(_MAGIC) and unpadded_size(buffer) == len(buffer):
+    if type(buffer) is bytes and buffer.startswith(MAGIC) and unpadded_size(buffer) == len(buffer):
         # The usual case, without the cost of views.
         return Module(buffer) if grammar is None else Module(buffer, grammar=grammar)
     view = memoryview(buffer)
     if not view.c_contiguous or not view.nbytes:
         return from_buffer(view.tobytes(), grammar) if view.nbytes else Module(b"")
     view = view.cast("B")
-    if view[:4] in _MAGIC:
+    if view[:4] in MAGIC:
         size = unpadded_size(view)
         return Module(buffer if size == len(view) else view[:size], grammar=grammar)
     is_text = len(view) <= files.MAX_SIZE and 0 not in view[:64]

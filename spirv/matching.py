@@ -41,7 +41,7 @@ class Matching:
     def __init__(self, a: Module, b: Module) -> None:
         self.modules = a, b
         self.whole = 0, len(a), 0, len(b)
-        columns = a.columns(), b.columns()
+        self.columns = columns = a.columns(), b.columns()
         self.results = columns[0]["result_id"], columns[1]["result_id"]
         self.twins: dict[int, int] = {}  # from an id of b to that of a
         deep = _hashes(a, None), _hashes(b, None)
@@ -70,8 +70,27 @@ class Matching:
         self.pair_moved(*deep, gaps)
         for keys in rounds[1:]:
             gaps = self.pair(*keys, gaps)
+        if any(a0 < a1 and b0 < b1 for a0, a1, b0, b1 in gaps):
+            self.pair(*self.roles, gaps)
         self.twins.pop(0, None)
         return self.compare()
+
+    @cached_property
+    def roles(self) -> _Keys:
+        """Opcodes, but one key for all values, so that a replaced one keeps its name and users."""
+        a, b = (
+            memoryview(
+                array(
+                    "I",
+                    [
+                        0 if type else op + 1
+                        for op, type in zip(c["opcode"], c["type_id"], strict=True)
+                    ],
+                )
+            )
+            for c in self.columns
+        )
+        return a, b
 
     def pair(self, a_keys: memoryview, b_keys: memoryview, gaps: list[Gap]) -> list[Gap]:
         """Pairs what has equal keys within the gaps, and returns the gaps that remain."""
@@ -124,10 +143,10 @@ class Matching:
             a, b = self.modules
             name = own_name
             old = a.definition(id) if side == 0 else None
-            if old and old.opname == "OpConstant" and not a.name(id):
+            if old and old.opname.startswith("OpConstant") and not a.name(id):
                 # A name such as %int_5 would mislead if the value has changed.
                 new = b.definition(self.paired.get(id, 0))
-                if new and old.words[3:] != new.words[3:]:
+                if new and (old.opcode, old.words[3:]) != (new.opcode, new.words[3:]):
                     name = f"%{id}"
             if side == 1 and name[1:].isdigit():
                 name = f"%{max(a.bound, 1) + id}" if a.definition(id) else name

@@ -130,6 +130,8 @@ class Module(ModuleBase, Displayable):
 
     def index(self, instruction: Instruction) -> int:
         """The position of one of the module's instructions."""
+        if not isinstance(instruction, Instruction):
+            raise TypeError(f"expected an Instruction, such as definition(id), not {instruction!r}")
         number = self._source.number_of(instruction.offset)
         if number is None or self._at(number) != instruction:
             raise Error(f"{instruction!r} isn't an instruction of this module")
@@ -190,12 +192,12 @@ class Module(ModuleBase, Displayable):
 
         `specialization` maps SpecId numbers to values that replace their defaults.
         """
-        from .constants import Evaluator
+        from .constants import Evaluator, checked_specialization
 
         if not specialization:
             return self._cached("_constants", lambda: Evaluator(self._source, {})).constant(id)
         # A loop over constants passes the same values each time. Their text tells 1 from 1.0.
-        values = dict(specialization)
+        values = checked_specialization(specialization)
         last: Evaluator | None = vars(self).get("_specialized")
         if last is None or repr(last.specialization) != repr(values):
             last = vars(self)["_specialized"] = Evaluator(self._source, values)
@@ -237,12 +239,23 @@ class Module(ModuleBase, Displayable):
         mark = marks[self.index(instruction)]
         return locate(self, self._at(mark)) if mark < len(self) else None
 
+    def source_line(self, instruction: Instruction) -> str | None:
+        """The text at an instruction's `location`, if it is embedded. It follows #line."""
+        location = self.location(instruction)
+        return None if location is None else self._source_lines.get(location[:2])
+
     @property
     def sources(self) -> dict[str, str]:
         """The embedded source text, by file name."""
         from .debug_info import embedded_sources
 
         return dict(self._cached("_sources", lambda: embedded_sources(self)))
+
+    @property
+    def _source_lines(self) -> dict[tuple[str, int], str]:
+        from .debug_info import logical_lines
+
+        return self._cached("_logical_lines", lambda: logical_lines(self.sources))
 
     def _cached(self, key: str, make: Callable[[], _T]) -> _T:
         # Nothing cached refers back to the module, so dropping it frees the buffer at once.
@@ -265,7 +278,9 @@ class Module(ModuleBase, Displayable):
             kind = kind if import_name else "Op"
             value = None if kind is None else tables.look_up(kind, name)
             if kind is None or value is None:
-                raise Error(f"the grammar has no instruction {opcode!r}")
+                raise Error(
+                    f"the grammar has no instruction {opcode!r}{self.grammar._hint(opcode)}"
+                )
         else:
             kind, value = opcode.__class__.__name__ if hasattr(opcode, "name") else "Op", opcode
         if kind == "Op":

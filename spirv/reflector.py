@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from ._spirv import Id
-from .constants import NotComputable, with_continuations
+from .constants import NotComputable, checked_specialization, with_continuations
 from .datatypes import ARRAYS, STRUCT, Type, TypeTable, without_arrays
 from .definitions import NO_NOTES, error_about, literal
 from .enums import BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass
@@ -57,7 +57,8 @@ def reflect(
     module = load(source, grammar=grammar)
     if type(module._source.buffer) is not bytes:  # it could change between the passes
         module = Module(bytes(module), grammar=module._source.grammar)
-    return _Reflector(module, specialization or {}).reflection()
+    values = {} if specialization is None else checked_specialization(specialization)
+    return _Reflector(module, values).reflection()
 
 
 def descriptor_count(type: Type) -> int | None:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from os import PathLike
 from typing import TYPE_CHECKING, Literal
 
 from . import _spirv, files
 from ._spirv import AssemblyError, Error
-from .loading import Source, load
+from .loading import MAGIC, Source, load
 from .module import Module
 
 if TYPE_CHECKING:
@@ -101,7 +102,7 @@ def assemble_words(
     grammar: Grammar | None,
 ) -> bytes:
     """The bytes, which raw words may have made malformed on purpose."""
-    text = text.removeprefix("\ufeff") if isinstance(text, str) else files.decode(bytes(text))
+    text = text.removeprefix("\ufeff") if isinstance(text, str) else _decoded(text)
     if "\0" in text[:4]:
         raise _error_in(text, 0, "this is UTF-16 text or a binary: save text as UTF-8")
     if style != "khronos":
@@ -119,6 +120,15 @@ def assemble_words(
         return _spirv.assemble(data, grammar, header, bool(preserve_ids), bool(preserve_header))
     except AssemblyError as error:
         raise _located(error, text, grammar) from None
+
+
+def _decoded(data: bytes) -> str:
+    if isinstance(data, PathLike):
+        raise TypeError("assemble takes the text itself; load takes a path")
+    data = memoryview(data).tobytes()
+    if data.startswith(MAGIC):
+        raise _error_in("", 0, "this is already a SPIR-V binary")
+    return files.decode(data)
 
 
 def _check_style(style: str) -> None:

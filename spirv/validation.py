@@ -14,6 +14,8 @@ from .loading import Source, load
 from .module import Module
 from .showing import printable
 
+_VERDICT = r"^error: (line )?\d+: "
+
 
 class ValidationError(Error):
     """spirv-val refused a module. `instruction` is the one that it blamed, or None."""
@@ -35,6 +37,8 @@ def validate(
 
     `flags` are further arguments for it, such as "--scalar-block-layout".
     """
+    if isinstance(flags, str):
+        raise TypeError("flags is a list of arguments, not one string")
     module = load(source)
     program = shutil.which(os.fspath(executable))
     if program is None:
@@ -48,17 +52,19 @@ def validate(
     if result.returncode == 0:
         return
     report = (result.stderr or result.stdout).decode(errors="backslashreplace").strip()
-    message = (
-        "\n".join(map(printable, report.splitlines()))
-        or f"spirv-val ended with status {result.returncode}"
-    )
+    if not re.search(_VERDICT, report, re.MULTILINE):
+        cause = (
+            printable(report.partition("\n")[0]) if result.stderr else "it refused its arguments"
+        )
+        raise Error(f"spirv-val gave no verdict (status {result.returncode}): {cause}")
+    message = "\n".join(map(printable, report.splitlines()))
     blamed = _blamed(module, report)
     place = (
         f"byte {blamed.offset:#x}, instruction {module.index(blamed)} ({blamed.opname}): "
         if blamed
         else ""
     )
-    error = ValidationError(place + re.sub(r"^error: (line )?\d+: ", "", message))
+    error = ValidationError(place + re.sub(_VERDICT, "", message))
     error.instruction = blamed
     raise error
 

@@ -119,3 +119,21 @@ def test_alignment_pairs_only_equal_keys(seed, alphabet, length):
     runs = list(equal_runs(gaps, whole))
     assert all(a[a0:a1] == b[b0:b1] for a0, a1, b0, b1 in runs)
     assert [n for *_, b0, b1 in sorted(gaps + runs) for n in range(b0, b1)] == list(range(len(b)))
+
+
+def test_a_value_with_another_opcode_keeps_its_name_and_its_users(lighting):
+    e, (quotient,) = Editor(lighting), lighting.find(Op.OpFDiv)
+    e.replace(quotient, Op.OpFMul, *quotient.operands)
+    e.specialize({0: 3}, freeze=True)
+    assert changes(lighting, renumbered(e)) == [
+        "-OpDecorate %LIGHT_COUNT SpecId 0",
+        "-%LIGHT_COUNT = OpSpecConstant %int 4",
+        "+%LIGHT_COUNT = OpConstant %int 3",
+        f"-{quotient}",
+        f"+{quotient}".replace("OpFDiv", "OpFMul"),
+    ]
+    text = "%bool = OpTypeBool %c = OpConstant{}  %bool %n = OpLogicalNot %bool %c"
+    assert changes(text.format("True"), text.format("False")) == [
+        "-%2 = OpConstantTrue %bool",
+        "+%2 = OpConstantFalse %bool",
+    ]

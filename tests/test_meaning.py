@@ -248,3 +248,12 @@ def test_valid_modules_meet_their_requirements(corpus):
         ):
             assert not reference.is_valid(binary), name
         assert set(module.capabilities) <= needs.capabilities.keys()
+
+
+@pytest.mark.parametrize("name", ["lighting.lines.spv", "lighting.debuginfo.spv"])
+def test_source_line_is_the_files_own(name, lighting):
+    module = spirv.load(reference.SHADERS / name)
+    lines = (reference.SHADERS / "lighting.frag").read_text().splitlines()
+    for instruction in module.find("GLSL.std.450.Pow", "OpDot", "OpImageSampleImplicitLod"):
+        assert module.source_line(instruction) == lines[module.location(instruction).line - 1]
+    assert lighting.source_line(lighting[-2]) is None

@@ -173,12 +173,14 @@ def stats(arguments: Namespace) -> None:
     from ..scanning import scan
     from . import reports
 
+    if arguments.table and not arguments.csv:
+        raise Error("--table goes with --csv")
     result = scan(arguments.paths, arguments.workers, grammar=grammar_of(arguments))
     failures = list(zip(*result.errors.values(), strict=True))
     if not result.modules["path"] and not any(map(os.path.exists, arguments.paths)):
         raise Error("{}: {}".format(*failures[0]))
     if arguments.csv:
-        write_text(arguments.output, reports.to_csv(getattr(result, arguments.table)))
+        write_text(arguments.output, reports.to_csv(getattr(result, arguments.table or "modules")))
         if failures and arguments.table != "errors":
             print(f"spirv stats: {len(failures)} not read; see --table errors", file=sys.stderr)
     else:

@@ -113,7 +113,7 @@ def build_parser() -> ArgumentParser:
     formats.add_argument("--csv", action="store_true", help="write one table as CSV")
     formats.add_argument("--json", action="store_true", help="write all tables as JSON")
     tables = ("modules", "opcodes", "capabilities", "bindings", "errors")
-    sub.add_argument("--table", choices=tables, default="modules", help="the table for --csv")
+    sub.add_argument("--table", choices=tables, help="the table for --csv (default: modules)")
     sub.add_argument("--workers", type=int, metavar="N", help="the number of threads")
 
     sub = command("headers", commands.headers, takes_file=False)

@@ -31,19 +31,6 @@ def _line(spans: Iterator[str], tokens: Sequence[Token]) -> str:
     return " ".join(spans) + (" ..." if len(tokens) > _MAX_TOKENS else "")
 
 
-def _logical_lines(sources: dict[str, str]) -> dict[tuple[str, int], str]:
-    """Source lines by file and number, after #line directives."""
-    lines = {}
-    for file, source in sources.items():
-        number = 1
-        for line in source.split("\n"):
-            if directive := re.match(r'\s*#\s*line\s+([0-9]{1,9})(?:\s+"(.*)")?', line):
-                number, file = int(directive[1]), directive[2] or file
-            else:
-                lines[file, number], number = line.strip(), number + 1
-    return lines
-
-
 class _Listing:
     """Lines of one module. Its anchors are unique, so that outputs in a notebook don't mix."""
 
@@ -54,7 +41,7 @@ class _Listing:
         self.titles: dict[int, str] = {}
         self.place: tuple[str, int] | None = None
         try:
-            self.source_lines = _logical_lines(self.module.sources)
+            self.source_lines = self.module._source_lines
         except Error:
             self.source_lines = {}
 
@@ -87,7 +74,7 @@ class _Listing:
         if location is None or location[:2] == self.place:
             return ""
         self.place = file, line = location[:2]
-        quoted = text(self.source_lines.get(self.place, ""), 200)
+        quoted = text(self.source_lines.get(self.place, "").strip(), 200)
         return f'<span class="sv-source">; {text(file[-80:])}:{line}  {quoted}</span>\n'
 
     def line(self, instruction: Instruction) -> str:
