@@ -31,6 +31,12 @@ def _word_hashes(module: Module) -> memoryview:
     return memoryview(array("q", map(hash, module)))
 
 
+def _roles(columns: dict[str, memoryview]) -> memoryview:
+    """Opcodes, but one key for all values, so that a replaced one keeps its name and its users."""
+    rows = zip(columns["opcode"], columns["type_id"], strict=True)
+    return memoryview(array("I", [0 if type_id else opcode + 1 for opcode, type_id in rows]))
+
+
 def _size(gaps: list[Gap]) -> int:
     return sum(a1 - a0 + b1 - b0 for a0, a1, b0, b1 in gaps)
 
@@ -77,20 +83,7 @@ class Matching:
 
     @cached_property
     def roles(self) -> _Keys:
-        """Opcodes, but one key for all values, so that a replaced one keeps its name and users."""
-        a, b = (
-            memoryview(
-                array(
-                    "I",
-                    [
-                        0 if type else op + 1
-                        for op, type in zip(c["opcode"], c["type_id"], strict=True)
-                    ],
-                )
-            )
-            for c in self.columns
-        )
-        return a, b
+        return _roles(self.columns[0]), _roles(self.columns[1])
 
     def pair(self, a_keys: memoryview, b_keys: memoryview, gaps: list[Gap]) -> list[Gap]:
         """Pairs what has equal keys within the gaps, and returns the gaps that remain."""

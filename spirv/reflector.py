@@ -117,6 +117,8 @@ class _Reflector:
         spec_id = literal(notes, _SPEC_ID)
         if spec_id is None:
             return None
+        if self.source.definition(id) != instruction:
+            raise error_at(instruction, f"%{id} is already defined")
         type, default = (
             self.types.get(instruction.type_id or 0, id),
             self.defaults.constants.constant(id),

@@ -221,6 +221,10 @@ def test_kernel_arguments(case):
     ("text", "message"),
     [
         ('OpEntryPoint Vertex %f "main"', r"OpEntryPoint\): %1 isn't a function"),
+        (
+            "OpDecorate %c SpecId 0 %t = OpTypeBool %c = OpUndef %t %c = OpSpecConstantTrue %t",
+            r"OpSpecConstantTrue\): %1 is already defined",
+        ),
         ("%t = OpTypeVoid %v = OpVariable %t Uniform", r"OpVariable\): %1 isn't a pointer"),
         ("%p = OpTypePointer Uniform %s %v = OpVariable %p Uniform", "%2 is not defined"),
         (
