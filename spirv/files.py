@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
@@ -68,6 +69,12 @@ def encode(text: str) -> bytes:
 
 def decode(data: bytes) -> str:
     return data.decode("utf-8-sig", "surrogateescape")
+
+
+def with_line_feeds(text: str) -> str:
+    """Mends a text whose lines all end in a bare CR, which its first comment would swallow."""
+    bare = "\n" not in text and "\r" in re.sub(r'"(?:[^"\\]|\\.)*+"?', "", text)
+    return text.replace("\r", "\n") if bare else text
 
 
 def write_atomically(path: str | os.PathLike[str], data: Buffer) -> None:

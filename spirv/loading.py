@@ -101,6 +101,7 @@ def _from_text(text: str, grammar: Grammar | None) -> Module | None:
     from . import hex_text
     from .text import assemble
 
+    text = files.with_line_feeds(text)
     if re.match(_ASSEMBLY_START, text):
         return assemble(text, grammar=grammar)
     if re.search(r"//\s*+Module\s++Version\s++[0-9a-fA-F]", text):

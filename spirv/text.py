@@ -105,6 +105,7 @@ def assemble_words(
     text = text.removeprefix("\ufeff") if isinstance(text, str) else _decoded(text)
     if "\0" in text[:4]:
         raise _error_in(text, 0, "this is UTF-16 text or a binary: save text as UTF-8")
+    text = files.with_line_feeds(text)
     if style != "khronos":
         _check_style(style)
         from .listing import read_listing

@@ -16,6 +16,8 @@ def error_in(text: str, position: int, cause: str) -> AssemblyError:
     start = text.rfind("\n", 0, position) + 1
     before = text[max(start, position - _CONTEXT) : position]
     after = text[position : position + _CONTEXT].partition("\n")[0].rstrip()
+    if "\x1b[" in before + after:
+        cause += " (the text has a terminal's colour codes: print it without colour)"
     before, after = (printable(part.replace("\t", " ")) for part in (before, after))
     line, column = text.count("\n", 0, start) + 1, position - start + 1
     error = AssemblyError(

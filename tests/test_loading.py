@@ -133,3 +133,16 @@ def test_other_things_are_refused():
         spirv.load([*WORDS, -1])
     with pytest.raises(TypeError):
         spirv.load(5)
+
+
+@pytest.mark.parametrize("style", ["khronos", "glslang"])
+def test_lines_may_end_in_a_bare_cr(lighting, style):
+    text = spirv.disassemble(lighting, style).replace("\n", "\r")
+    assert not spirv.diff(text.encode(), lighting)
+    assert not spirv.diff(spirv.assemble(text, style), lighting)
+    assert spirv.assemble('OpExtension "a\rb"').extensions == ["a\rb"]
+
+
+def test_colour_codes_are_named(lighting):
+    with pytest.raises(spirv.AssemblyError, match="colour codes"):
+        spirv.load(spirv.disassemble(lighting, color=True))

@@ -96,8 +96,11 @@ def reading():
 
 
 def importing():
-    python = partial(process, sys.executable, "-P", "-c")
-    ours, bare = partial(python, "import spirv"), partial(python, "pass")
+    """Without `site`, whose hooks for an editable install would hide our share of the time."""
+    python = partial(process, sys.executable, "-S", "-c")
+    path = f"import sys; sys.path.insert(0, {str(Path(spirv.__file__).parent.parent)!r}); "
+    ours, bare = partial(python, path + "import spirv"), partial(python, path + "pass")
+    assert ours() == 0
     yield within("`import spirv`, a process", ours, "`pass`", bare, 1.25)
 
 
