@@ -15,6 +15,7 @@ from .instruction import Instruction, error_at
 from .showing import label
 
 _Operands = tuple[Any, ...]
+_Pending = list[tuple[int, Instruction, _Operands | None]]
 
 MAX_ELEMENTS = 1 << 22
 _SPECIALIZABLE = {Op.OpSpecConstant, Op.OpSpecConstantTrue, Op.OpSpecConstantFalse}
@@ -61,6 +62,7 @@ class Evaluator:
         self.source = source
         self.specialization = specialization
         self.values: dict[int, Any] = {}
+        self.unknowable: dict[int, str] = {}
         self.scalars: dict[int, Scalar] = {}
         self.elements = 0
 
@@ -68,14 +70,25 @@ class Evaluator:
         instruction = self._definition(id, user)
         if instruction.type_id is None:
             raise error_about(self.source, user or id, f"%{id} isn't a constant")
-        values, opened, self.elements = self.values, set(), 0
         # An instruction comes up twice: to queue what it needs, and then with its operands.
-        pending: list[tuple[int, Instruction, _Operands | None]] = [(id, instruction, None)]
+        pending: _Pending = [(id, instruction, None)]
+        try:
+            self._evaluate(pending)
+        except NotComputable as error:
+            # Many array lengths can wait on one long chain, which is then followed only once.
+            self.unknowable |= {own: str(error) for own, _, begun in pending if begun is not None}
+            raise
+        return self.values[id]
+
+    def _evaluate(self, pending: _Pending) -> None:
+        values, opened, self.elements = self.values, set(), 0
         while pending:
             own, instruction, operands = pending.pop()
             if own in values:
                 continue
             if operands is None and instruction.opcode not in _NUMBERS:
+                if own in self.unknowable:
+                    raise NotComputable(self.unknowable[own])
                 if own in opened:
                     raise error_at(instruction, "its value depends on itself")
                 opened.add(own)
@@ -93,7 +106,6 @@ class Evaluator:
                 raise error_at(instruction, "it divides by zero", NotComputable) from None
             except (ArithmeticError, LookupError, TypeError, ValueError, struct.error):
                 raise error_at(instruction, "its operands don't suit it") from None
-        return values[id]
 
     def _definition(self, id: int, user: int | Instruction | None) -> Instruction:
         instruction = self.source.definition(id)

@@ -42,6 +42,9 @@ class Diff(Displayable):
     def __bool__(self) -> bool:
         return self._differs
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Diff, (self._a, self._b, self._labels)
+
     def __str__(self) -> str:
         return "".join(self._lines(None))
 

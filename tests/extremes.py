@@ -73,6 +73,14 @@ def chained_constants():
     return shader(declarations="%c0 = OpSpecConstant %t0 1\n" + chain + array + buffer_of("%array"))
 
 
+def unknowable_lengths():
+    count = MANY // 10
+    first = "%zero = OpConstant %t0 0 %c0 = OpSpecConstantOp %t0 UDiv %one %zero\n"
+    chain = repeat("%c{n} = OpSpecConstantOp %t0 Not %c{last}", count)
+    arrays = repeat(f"%a{{n}} = OpTypeArray %t0 %c{count}", count)
+    return shader(declarations=first + chain + arrays + buffer_of(repeat("%a{n}", count)))
+
+
 def chained_calls():
     function = "%f{n} = OpFunction %void None %signature %l{n} = OpLabel "
     calls = repeat(
@@ -92,7 +100,7 @@ def million_uses():
 
 
 CASES = [huge_bound, huge_ids, nested_types, nested_pointers, nested_blocks, doubling_structs]
-CASES += [chained_constants, chained_calls, one_name, million_uses]
+CASES += [chained_constants, unknowable_lengths, chained_calls, one_name, million_uses]
 
 
 def run(name):

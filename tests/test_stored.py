@@ -60,6 +60,8 @@ def content(name, value):
 @pytest.mark.parametrize("origin", ["stored", "fresh"])
 def test_pickles(origin, tmp_path):
     expected = samples(tmp_path)
+    for name, value in expected.items():
+        content(name, value)  # fills caches, which must not get in a pickle's way
     data = (
         (STORED / "version1.pickle").read_bytes() if origin == "stored" else pickle.dumps(expected)
     )
