@@ -42,7 +42,7 @@ PyObject *sv_read_small_files(PyObject *Py_UNUSED(module), PyObject *paths) {
     bool ok = list != NULL;
     for (size_t at = 0, start = 0; ok && at < ends.size / sizeof start; at++) {
         size_t end = ((const size_t *)(void *)ends.data)[at];
-        const char *data = end > start ? contents.data + start : "";
+        const char *data = contents.data ? contents.data + start : "";
         ok = sv_list_add(list, PyBytes_FromStringAndSize(data, (Py_ssize_t)(end - start)));
         start = end;
     }
