@@ -1,19 +1,21 @@
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import IntEnum
 from typing import Any, Self, TypeAlias, final
 
 from typing_extensions import Buffer, disjoint_base
 
+from .datatypes import ImageInfo, Type
 from .grammar import Grammar
+from .interface import InterfaceVariable
+from .reflection import Binding, PushConstant
+from .vulkan import DescriptorType, VkFormat
 
 # Member index, or None for the id itself, to its decorations' operands, and None to its name.
 _Notes: TypeAlias = dict[int | None, dict[Any, Any]]
 # Member index to the same for that member. The key None says that all of it is used.
 _Usage: TypeAlias = dict[int | None, Any]
-# id, name, block name, storage class, type, set, binding, descriptor type, count
-_Resource: TypeAlias = tuple[
-    Id, str, str, int | None, int, int | None, int | None, int | None, int | None
-]
+# name, block name, type, set, binding, descriptor type, count
+_Descriptor: TypeAlias = tuple[str, str, int, int | None, int | None, int, int | None]
 # first, end, terminator, merge, continue target, dominator, loop depth, first edge, edge count
 _Block: TypeAlias = tuple[int, int, int, int | None, int | None, int | None, int, int, int]
 
@@ -104,7 +106,7 @@ class Source:
     # Opcodes and their counts; the names of capabilities and of stages; the descriptors.
     def summary(
         self,
-    ) -> tuple[list[int], list[int], list[str], list[str], list[_Resource]]: ...
+    ) -> tuple[list[int], list[int], list[str], list[str], list[_Descriptor]]: ...
     def number_of(self, offset: int, /) -> int | None: ...
     def definition(self, id: int, /) -> Instruction | None: ...
     # The definition's opcode and its other words; empty if there is none.
@@ -113,7 +115,6 @@ class Source:
     def continuations(self, offset: int, /) -> list[int]: ...
     def users(self, id: int, /) -> list[Instruction]: ...
     def notes(self, id: int, /) -> _Notes: ...
-    def resources(self) -> list[_Resource]: ...
     # By variable, or by the type that buffer references point to.
     def usage(self, functions: tuple[int, ...], /) -> dict[int, _Usage]: ...
     def callees(self, number: int, /) -> list[int]: ...
@@ -166,6 +167,50 @@ class Draft:
     # The old ids, in their new order.
     def renumber(self) -> bytes: ...
     def build(self) -> bytes: ...
+
+@final
+class Record:
+    # Each slot's name, and what makes its value plain, unless that is None.
+    def __new__(cls, kind: type, fields: dict[str, Callable[[Any], Any] | None], /) -> Self: ...
+    def plain(self, objects: Iterable[object], /) -> list[dict[str, Any]]: ...
+
+@final
+class Reflector:
+    # `length` takes the ids of a constant and of the type that it is the length of.
+    def __new__(
+        cls,
+        source: Source,
+        types: Record,
+        image: type[ImageInfo],
+        length: Callable[[int, int], int | None],
+        /,
+    ) -> Self: ...
+    # `user` is the id to blame for a fault.
+    def type(self, id: int, user: int, /) -> Type: ...
+    # Counts toward the limit on members.
+    def spend(self, members: int, user: int, /) -> None: ...
+    # The constant that is this built-in.
+    def workgroup_size(self) -> int | None: ...
+    def blocks(
+        self,
+        member: Record,
+        layout: Record,
+        binding: Record,
+        push_constant: Record,
+        descriptor_types: dict[int, DescriptorType],
+        usage: dict[int, _Usage],
+        used_only: bool,
+        /,
+    ) -> tuple[list[Binding], list[PushConstant]]: ...
+    # The inputs and the outputs of the OpEntryPoint at this offset.
+    def interface(
+        self,
+        variable: Record,
+        formats: dict[int, VkFormat],
+        usage: dict[int, _Usage],
+        offset: int,
+        /,
+    ) -> tuple[list[InterfaceVariable], list[InterfaceVariable]]: ...
 
 builtin: Tables
 

@@ -17,11 +17,6 @@ def error_about(source: Source, id: int | Instruction | None, cause: str) -> Err
     return Error(cause) if instruction is None else error_at(instruction, cause)
 
 
-def has_unknown_opcodes(source: Source) -> bool:
-    """If so, an id that seems undefined may be the result of one."""
-    return any(type(opcode) is int for opcode in source.histogram())
-
-
 def literal(notes: dict[Any, Any], decoration: int) -> Any:
     """The first operand of a decoration, or None without it."""
     operands = notes.get(decoration)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy
 
 from ._spirv import Error
-from .datatypes import FLOAT, MATRIX, STRUCT, VECTORS, without_arrays
-from .layout import Layout, Member, scalar_of, scalar_size
+from .datatypes import FLOAT, MATRIX, STRUCT, VECTORS, scalar_of, scalar_size, without_arrays
+from .layout import Layout, Member
 
 DType = numpy.dtype[Any]
 _IEEE_FLOATS = ("float", "double", "float16_t")

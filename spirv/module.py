@@ -183,9 +183,9 @@ class Module(ModuleBase, Displayable):
 
     def type(self, id: int) -> Type:
         """The type that an id declares, or the type of the value that it names."""
-        from .datatypes import TypeTable
+        from .type_table import TypeTable
 
-        return self._cached("_types", lambda: TypeTable(self._source, {})).type_of(id)
+        return self._cached("_types", lambda: TypeTable(self._source)).type_of(id)
 
     def constant(self, id: int, specialization: Mapping[int, float] | None = None) -> Any:
         """A constant's value: a bool, an int, a float, a tuple, or None for a null pointer.

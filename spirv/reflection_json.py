@@ -6,12 +6,17 @@ Within one SCHEMA_VERSION, keys may be added but never removed or given a new me
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from dataclasses import fields
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
+
+from ._spirv import Record
+from .interface import InterfaceVariable
+from .layout import Layout, Member
 
 if TYPE_CHECKING:
     from .datatypes import ImageInfo
-    from .interface import InterfaceVariable
-    from .layout import Layout, Member
     from .reflection import Binding, EntryPoint, PushConstant, Reflection
 
 SCHEMA_VERSION = 1
@@ -27,6 +32,16 @@ def _plain(value: Any) -> Any:
     if kind is float:
         return value if math.isfinite(value) else str(value)
     return getattr(value, "_name_", None) or int(value)
+
+
+def _record(kind: type, **converters: Callable[[Any], Any]) -> Record:
+    return Record(kind, {field.name: converters.get(field.name) for field in fields(kind)})
+
+
+_members = _record(Member, type=str, dims=list, array_strides=list, members=list).plain
+_variables = _record(
+    InterfaceVariable, id=int, type=str, built_in=_plain, format=attrgetter("_name_")
+).plain
 
 
 def to_dict(reflection: Reflection) -> Data:
@@ -58,31 +73,16 @@ class _Writer:
         self.pointees: list[Layout] = []
 
     def members(self, members: list[Member]) -> list[Data]:
-        found = []
-        for member in members:
-            pointee = member.pointee
-            if pointee and pointee.type.id not in self.seen:
-                self.seen.add(pointee.type.id)
-                self.pointees.append(pointee)
-            found.append(
-                {
-                    "name": member.name,
-                    "type": member.type._text or str(member.type),
-                    "offset": member.offset,
-                    "absolute_offset": member.absolute_offset,
-                    "size": member.size,
-                    "dims": list(member.dims),
-                    "array_strides": list(member.array_strides),
-                    "matrix_stride": member.matrix_stride,
-                    "row_major": member.row_major,
-                    "read_only": member.read_only,
-                    "write_only": member.write_only,
-                    "used": member.used,
-                    "members": self.members(member.members) if member.members else [],
-                    "pointee": int(pointee.type.id) if pointee else None,
-                }
-            )
-        return found
+        rows = _members(members)
+        for row in rows:
+            if pointee := row["pointee"]:
+                row["pointee"] = id = int(pointee.type.id)
+                if id not in self.seen:
+                    self.seen.add(id)
+                    self.pointees.append(pointee)
+            if row["members"]:
+                row["members"] = self.members(row["members"])
+        return rows
 
     def binding(self, binding: Binding) -> Data:
         image = binding.image
@@ -101,7 +101,7 @@ class _Writer:
             "image": image and _image(image),
             "input_attachment_index": binding.input_attachment_index,
             "size": binding.size,
-            "members": self.members(binding.members),
+            "members": self.members(binding.members) if binding.members else [],
         }
 
     def push_constant(self, block: PushConstant) -> Data:
@@ -129,25 +129,14 @@ class _Writer:
 
 
 def _image(image: ImageInfo) -> Data:
-    return dict(zip(image._fields, map(_plain, image), strict=True))
-
-
-def _variable(variable: InterfaceVariable) -> Data:
+    dim, depth, arrayed, multisampled, sampled, format = image
     return {
-        "id": int(variable.id),
-        "name": variable.name,
-        "type": variable.type._text or str(variable.type),
-        "location": variable.location,
-        "locations": variable.locations,
-        "component": variable.component,
-        "index": variable.index,
-        "built_in": None if variable.built_in is None else _plain(variable.built_in),
-        "format": None if variable.format is None else variable.format._name_,
-        "semantic": variable.semantic,
-        "flat": variable.flat,
-        "patch": variable.patch,
-        "arrayed": variable.arrayed,
-        "used": variable.used,
+        "dim": _plain(dim),
+        "depth": depth,
+        "arrayed": arrayed,
+        "multisampled": multisampled,
+        "sampled": sampled,
+        "format": _plain(format),
     }
 
 
@@ -170,8 +159,8 @@ def _entry_point(entry: EntryPoint) -> Data:
         "workgroup_size_spec_ids": None if spec_ids is None else list(spec_ids),
         "bindings": [_use(b) | {"set": b.set, "binding": b.binding} for b in entry.bindings],
         "push_constants": list(map(_use, entry.push_constants)),
-        "inputs": list(map(_variable, entry.inputs)),
-        "outputs": list(map(_variable, entry.outputs)),
+        "inputs": _variables(entry.inputs),
+        "outputs": _variables(entry.outputs),
         "arguments": [
             {
                 "id": int(a.id),

@@ -3,40 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
-from ._spirv import Id
-from .constants import NotComputable, checked_specialization, with_continuations
-from .datatypes import ARRAYS, STRUCT, Type, TypeTable, without_arrays
-from .definitions import NO_NOTES, error_about, literal
-from .enums import BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass
+from ._spirv import Id, Record
+from .constants import Evaluator, NotComputable, checked_specialization, with_continuations
+from .definitions import NO_NOTES, literal
+from .enums import Decoration, ExecutionMode, ExecutionModel, Op
 from .instruction import Instruction, error_at
-from .interface import InterfaceVariable, interface_variables
-from .layout import NON_READABLE, NON_WRITABLE, Layouts, Member, MemberBudget, Usage
+from .interface import InterfaceVariable
+from .layout import Layout, Member
 from .loading import Source, load
 from .module import Module
 from .reflection import Argument, Binding, EntryPoint, PushConstant, Reflection, SpecConstant
-from .vulkan import DescriptorType
+from .type_table import new_reflector
+from .vulkan import DescriptorType, VkFormat
 
 if TYPE_CHECKING:
-    from ._spirv import _Resource
+    from ._spirv import _Usage
     from .grammar import Grammar
 
 _MODES = {Op.OpExecutionMode, Op.OpExecutionModeId}
 _SPEC_CONSTANTS = {Op.OpSpecConstant, Op.OpSpecConstantTrue, Op.OpSpecConstantFalse}
 _QUERIES = tuple((0, opcode) for opcode in (Op.OpEntryPoint, *_MODES, *_SPEC_CONSTANTS))
-_INPUT, _OUTPUT, _PUSH = StorageClass.Input, StorageClass.Output, StorageClass.PushConstant
-_ATTACHMENT_INDEX, _SPEC_ID = Decoration.InputAttachmentIndex, Decoration.SpecId
+_SPEC_ID = Decoration.SpecId
 _LOCAL_SIZE, _LOCAL_SIZE_ID = ExecutionMode.LocalSize, ExecutionMode.LocalSizeId
 _FUNCTION, _KERNEL = Op.OpFunction, ExecutionModel.Kernel
 _DESCRIPTOR_TYPES = {int(member): member for member in DescriptorType}
-_BUFFERS = {DescriptorType.UNIFORM_BUFFER, DescriptorType.STORAGE_BUFFER}
-_WRITABLE = {
-    DescriptorType.STORAGE_BUFFER,
-    DescriptorType.STORAGE_IMAGE,
-    DescriptorType.STORAGE_TEXEL_BUFFER,
-    DescriptorType.TENSOR_ARM,
-}
+_FORMATS = {int(member): member for member in VkFormat}
+_MEMBER, _LAYOUT, _BINDING, _PUSH_CONSTANT, _VARIABLE = (
+    Record(kind, dict.fromkeys(field.name for field in fields(kind)))
+    for kind in (Member, Layout, Binding, PushConstant, InterfaceVariable)
+)
 _WORKGROUP_STAGES = {
     ExecutionModel[name]
     for name in ("GLCompute", "Kernel", "TaskEXT", "MeshEXT", "TaskNV", "MeshNV")
@@ -58,31 +56,20 @@ def reflect(
     if type(module._source.buffer) is not bytes:  # it could change between the passes
         module = Module(bytes(module), grammar=module._source.grammar)
     values = {} if specialization is None else checked_specialization(specialization)
-    return _Reflector(module, values).reflection()
-
-
-def descriptor_count(type: Type) -> int | None:
-    count = 1
-    while type.opcode in ARRAYS and type.element:
-        if type.count is None:
-            return None
-        count, type = count * type.count, type.element
-    return count
+    return _Gatherer(module, values).reflection()
 
 
 def _binding_order(binding: Binding) -> tuple[int, int, int]:
     return binding.set or 0, 1 << 32 if binding.binding is None else binding.binding, binding.id
 
 
-class _Reflector:
+class _Gatherer:
     def __init__(self, module: Module, specialization: Mapping[int, float]) -> None:
         self.module, self.source = module, module._source
-        self.types = TypeTable(self.source, specialization)
-        self.defaults = TypeTable(self.source, {}) if specialization else self.types
-        self.budget = MemberBudget(self.source)
-        self.globals: dict[int, _Resource] = {row[0]: row for row in self.source.resources()}
+        self.constants = Evaluator(self.source, specialization)
+        self.defaults = Evaluator(self.source, {}) if specialization else self.constants
+        self.core = new_reflector(self.constants)
         self.modes: dict[int, list[Instruction]] = {}
-        self.built_in_constants = [id for id, row in self.globals.items() if row[3] is None]
 
     def reflection(self) -> Reflection:
         entries, spec_constants = [], []
@@ -94,7 +81,7 @@ class _Reflector:
             elif constant := self.spec_constant(instruction):
                 spec_constants.append(constant)
         usage = self.source.usage(tuple([operands[1] for _, operands in entries]))
-        bindings, push_constants = self.resources(self.globals, usage)
+        bindings, push_constants = self.blocks(usage, used_only=False)
         entry_points = []
         for instruction, operands in entries:
             if len(entries) == 1:
@@ -102,7 +89,7 @@ class _Reflector:
                 own = [b for b in bindings if b.used], [p for p in push_constants if p.used]
             else:
                 own_usage = self.source.usage(operands[1:2]) if usage else usage
-                own = self.resources(own_usage, own_usage)
+                own = self.blocks(own_usage, used_only=True)
             entry_points.append(self.entry_point(instruction, operands, own_usage, *own))
         inputs = _merged([entry.inputs for entry in entry_points])
         outputs = _merged([entry.outputs for entry in entry_points])
@@ -119,74 +106,23 @@ class _Reflector:
             return None
         if self.source.definition(id) != instruction:
             raise error_at(instruction, f"%{id} is already defined")
-        type, default = (
-            self.types.get(instruction.type_id or 0, id),
-            self.defaults.constants.constant(id),
-        )
-        return SpecConstant(id, notes.get(None, ""), spec_id, type, default)
+        type = self.core.type(instruction.type_id or 0, id)
+        return SpecConstant(id, notes.get(None, ""), spec_id, type, self.defaults.constant(id))
 
-    def resources(
-        self, ids: Mapping[int, object], usage: dict[int, Usage]
+    def blocks(
+        self, usage: dict[int, _Usage], used_only: bool
     ) -> tuple[list[Binding], list[PushConstant]]:
-        layouts = Layouts(self.budget, usage)
-        bindings, push_constants = [], []
-        for id in ids:
-            row = self.globals.get(id)
-            if row is None:
-                continue
-            if row[7] is not None:
-                bindings.append(self.binding(row, layouts, usage.get(id)))
-            elif row[3] == _PUSH:
-                push_constants.append(self.push_constant(row, layouts, usage.get(id)))
+        bindings, push_constants = self.core.blocks(
+            _MEMBER, _LAYOUT, _BINDING, _PUSH_CONSTANT, _DESCRIPTOR_TYPES, usage, used_only
+        )
         bindings.sort(key=_binding_order)
         return bindings, push_constants
-
-    def variable_type(self, row: _Resource) -> Type:
-        """An untyped variable without a data type has only its pointer type."""
-        return self.types.get(row[4], row[0]) if row[4] else self.types.type_of(row[0])
-
-    def block(
-        self, row: _Resource, type: Type, layouts: Layouts, usage: Usage | None
-    ) -> tuple[int, list[Member]]:
-        if type.opcode == STRUCT:
-            return layouts.block(type, usage)
-        if row[4] and type.opcode != Op.OpNop:
-            raise error_about(self.source, row[0], f"a buffer must be a struct, not {type!r}")
-        return 0, []
-
-    def binding(self, row: _Resource, layouts: Layouts, usage: Usage | None) -> Binding:
-        id, name, type_name, _, _, set, binding, descriptor, _ = row
-        type, notes = self.variable_type(row), self.notes(id)
-        inner, descriptor_type = without_arrays(type), _DESCRIPTOR_TYPES[descriptor or 0]
-        size, members = (
-            self.block(row, inner, layouts, usage) if descriptor_type in _BUFFERS else (0, [])
-        )
-        self.budget.left -= 1
-        read_only = descriptor_type not in _WRITABLE or NON_WRITABLE in notes
-        write_only = NON_READABLE in notes
-        if members and descriptor_type in _WRITABLE:
-            read_only = read_only or all(member.read_only for member in members)
-            write_only = write_only or all(member.write_only for member in members)
-        return Binding(
-            type, size, members, id, name, type_name, set, binding, descriptor_type,
-            descriptor_count(type), usage is not None, read_only, write_only, inner.image,
-            literal(notes, _ATTACHMENT_INDEX),
-        )  # fmt: skip
-
-    def push_constant(self, row: _Resource, layouts: Layouts, usage: Usage | None) -> PushConstant:
-        type = self.variable_type(row)
-        end, members = self.block(row, without_arrays(type), layouts, usage)
-        offset = min([member.offset for member in members], default=0)
-        used = usage is not None
-        return PushConstant(
-            type, end - offset, members, row[0], row[1], type.name or "", offset, used
-        )
 
     def entry_point(
         self,
         instruction: Instruction,
         operands: tuple[Any, ...],
-        usage: dict[int, Usage],
+        usage: dict[int, _Usage],
         bindings: list[Binding],
         push_constants: list[PushConstant],
     ) -> EntryPoint:
@@ -195,25 +131,12 @@ class _Reflector:
         if function is None or function.opcode != _FUNCTION:
             raise error_at(instruction, f"%{id} isn't a function")
         modes: dict[int, list[Any]] = {}
-        for mode in self.modes.get(id, ()):
-            _, kind, *rest = mode.operands
-            modes.setdefault(kind, []).extend(rest)
-            self.budget.left -= 1
-        self.budget.check(id)
-        inputs: list[InterfaceVariable] = []
-        outputs: list[InterfaceVariable] = []
-        for variable in dict.fromkeys(operands[3:]):
-            row = self.globals.get(variable)
-            if row is None or row[3] is None:
-                raise error_at(instruction, f"%{variable} isn't a global variable")
-            if row[3] == _INPUT or row[3] == _OUTPUT:
-                type, is_input = self.variable_type(row), row[3] == _INPUT
-                self.budget.spend(type, 1)
-                (inputs if is_input else outputs).extend(
-                    interface_variables(
-                        row[0], type, self.notes(variable), usage.get(variable), stage, is_input
-                    )
-                )
+        if id in self.modes:
+            self.core.spend(len(self.modes[id]), id)
+            for mode in self.modes[id]:
+                _, kind, *rest = mode.operands
+                modes.setdefault(kind, []).extend(rest)
+        inputs, outputs = self.core.interface(_VARIABLE, _FORMATS, usage, instruction.offset)
         size, spec_ids = (
             self.workgroup_size(instruction, modes) if stage in _WORKGROUP_STAGES else (None, None)
         )
@@ -227,15 +150,11 @@ class _Reflector:
     def workgroup_size(self, entry: Instruction, modes: dict[int, list[Any]]) -> _Size:
         """The WorkgroupSize built-in overrides the execution modes."""
         ids = modes.get(_LOCAL_SIZE_ID, ())[:3]
-        evaluate = self.types.constants.constant
+        evaluate = self.constants.constant
+        built_in = self.core.workgroup_size()
+        if built_in is not None and (constant := self.source.definition(built_in)):
+            ids = (with_continuations(constant) * 3)[:3]
         try:
-            for id in self.built_in_constants[:4]:
-                constant = self.source.definition(id)
-                if (
-                    constant
-                    and literal(self.notes(id), Decoration.BuiltIn) == BuiltIn.WorkgroupSize
-                ):
-                    ids = (with_continuations(constant) * 3)[:3]
             size = tuple([evaluate(id, entry) for id in ids] or modes.get(_LOCAL_SIZE, ())[:3])
         except NotComputable:
             return None, None
@@ -247,9 +166,13 @@ class _Reflector:
 
     def arguments(self, id: int) -> list[Argument]:
         function = self.module.call_graph._by_id[id]
-        self.budget.left -= len(function.parameters)
-        ids = [parameter.result_id or Id(0) for parameter in function.parameters]
-        return [Argument(id, self.notes(id).get(None, ""), self.types.type_of(id)) for id in ids]
+        self.core.spend(len(function.parameters), id)
+        found = []
+        for parameter in function.parameters:
+            own = parameter.result_id or Id(0)
+            type = self.core.type(parameter.type_id or 0, own)
+            found.append(Argument(own, self.notes(own).get(None, ""), type))
+        return found
 
 
 def _by_location(variables: list[InterfaceVariable]) -> list[InterfaceVariable]:

@@ -185,7 +185,7 @@ def _tabulate(tables: Scan, path: str, module: Module) -> None:
             name,
             type_name,
         )
-        for _, name, type_name, _, type, set, binding, kind, count in descriptors
+        for name, type_name, type, set, binding, kind, count in descriptors
     ]
     functions = counts[opcodes.index(_OP_FUNCTION)] if _OP_FUNCTION in opcodes else 0
     generator = module.generator
@@ -204,6 +204,11 @@ def _tabulate(tables: Scan, path: str, module: Module) -> None:
 
 
 def _computed_count(module: Module, type_id: int) -> int | None:
-    from .reflector import descriptor_count
+    from .datatypes import ARRAYS
 
-    return descriptor_count(module.type(type_id))
+    type, count = module.type(type_id), 1
+    while type.opcode in ARRAYS and type.element:
+        if type.count is None:
+            return None
+        count, type = count * type.count, type.element
+    return count

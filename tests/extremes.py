@@ -67,6 +67,16 @@ def doubling_structs():
     return shader(declarations=structs + buffer_of("%t200") + "%null = OpConstantNull %t200")
 
 
+def long_names():
+    """Each of the many expansions of a member has its long name and semantic."""
+    long, levels = "x" * 200_000, MANY.bit_length()
+    notes = f'OpMemberName %t1 0 "{long}" OpMemberDecorateString %t1 1 UserSemantic "{long}"'
+    structs = repeat("%t{n} = OpTypeStruct %t{last} %t{last}", levels - 1)
+    output = f"%p = OpTypePointer Output %t{levels - 1} %output = OpVariable %p Output\n"
+    notes = f'%output OpName %output "{long}" {notes}'  # it starts with the interface
+    return shader(notes, structs + output + buffer_of(f"%t{levels - 1}"))
+
+
 def chained_constants():
     chain = repeat("%c{n} = OpSpecConstantOp %t0 IAdd %c{last} %c{last}")
     array = f"%array = OpTypeArray %t0 %c{MANY}\n"
@@ -100,7 +110,7 @@ def million_uses():
 
 
 CASES = [huge_bound, huge_ids, nested_types, nested_pointers, nested_blocks, doubling_structs]
-CASES += [chained_constants, unknowable_lengths, chained_calls, one_name, million_uses]
+CASES += [chained_constants, unknowable_lengths, chained_calls, one_name, million_uses, long_names]
 
 
 def run(name):

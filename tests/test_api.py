@@ -58,7 +58,7 @@ def test_every_name_has_a_docstring():
     described = {name: value for name, value in PUBLIC.items() if callable(value)}
     for name, cls in CLASSES.items():
         fields = [*getattr(cls, "_fields", ()), *getattr(cls, "__dataclass_fields__", ())]
-        for member in set(members(cls)) - set(fields):
+        for member in set(members(cls)) - {*fields, *getattr(cls, "__slots__", ())}:
             value = inspect.getattr_static(cls, member, None)
             if hasattr(value, "__get__"):
                 described[f"{name}.{member}"] = value

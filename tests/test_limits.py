@@ -22,6 +22,7 @@ REFUSED = {
     "nested_types": {"reflection": DEPTH},
     "nested_blocks": {"decorated_text": NESTING, "listing": NESTING},
     "doubling_structs": {"reflection": "limited to 500,000 members"},
+    "long_names": {"reflection": "limited to 500,000 members"},
 }
 
 

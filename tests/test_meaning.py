@@ -95,6 +95,10 @@ def test_types_survive_pointer_cycles(case):
     assert str(node.members[0]) == f"{node}*[2]"
     assert pickle.loads(pickle.dumps(node)) == node
     assert str(numbered("%1 = OpTypePointer Generic %1").type(1)) == "...*"
+    assert (
+        str(numbered("%1 = OpTypeTensorARM %2 %2 = OpTypePointer Generic %1").type(2))
+        == "tensorARM<...>*"
+    )
 
 
 @pytest.mark.parametrize(
@@ -102,7 +106,7 @@ def test_types_survive_pointer_cycles(case):
     [
         ("%1 = OpTypeVector %7 2", r"instruction 0 \(OpTypeVector\): %7 is not defined"),
         ("%2 = OpLabel %1 = OpTypeRuntimeArray %2", r"OpTypeRuntimeArray\): %2 isn't a type"),
-        ("%2 = OpTypeFloat 32 %1 = OpTypeMatrix %2 2", r"OpTypeMatrix\): float isn't a vector"),
+        ("%2 = OpTypeFloat 32 %1 = OpTypeMatrix %2 2", r"OpTypeMatrix\): %2 isn't a vector"),
         ("%2 = OpTypeFloat 32 %1 = OpTypeArray %2 %2", r"OpTypeArray\): %2 isn't a constant"),
         ("%1 = OpTypeStruct %1 %1", "can't hold themselves"),
     ],

@@ -231,6 +231,15 @@ def test_kernel_arguments(case):
             "%s = OpTypeBool %p = OpTypePointer Uniform %s %v = OpVariable %p Uniform",
             "must be a struct",
         ),
+        (
+            "%s = OpTypeBool %p = OpTypePointer Input %s %v = OpUndef %s %v = OpVariable %p Input",
+            r"OpVariable\): %3 is already defined",
+        ),
+        (
+            "%i = OpTypeInt 64 0 %n = OpConstant %i 0x4000000000000000 %a = OpTypeArray %i %n "
+            "%s = OpTypeStruct %a %p = OpTypePointer Uniform %s %v = OpVariable %p Uniform",
+            r"OpVariable\): sizes and counts are limited to 64 bits",
+        ),
     ],
 )
 def test_senseless_modules(text, message):

@@ -183,6 +183,7 @@ def test_each_python_allocation_may_fail():
         binary = bytes(spirv.load("shaders/scale.comp.spv"))
         text, source = str(spirv.Module(binary)), lambda: spirv.Module(binary)._source
         draft, main = lambda: spirv._spirv.Draft(source()), 4
+        lighting = bytes(spirv.load("shaders/lighting.frag.spv"))
         start = spirv.Module(binary).index(spirv.Module(binary).definition(main))
         calls = [
             lambda: [(i.operands, i.result_id, i.opname) for i in spirv.instructions(binary)],
@@ -190,12 +191,14 @@ def test_each_python_allocation_may_fail():
             lambda: (source().print(6), source().listing(2), source().tokens(3)),
             lambda: (source().summary(), source().histogram(), source().first_uses()),
             lambda: (source().find(((0, 61),), False), source().users(main), source().sections()),
-            lambda: (source().resources(), source().usage((main,)), source().words_of(main)),
+            lambda: (source().usage((main,)), source().words_of(main)),
             lambda: [source().notes(id) for id in range(25)],
             lambda: (source().blocks(start), source().callees(start), source().columns(9)),
             lambda: (draft().decode(3), draft().uses(main, 12), draft().in_section(0)),
             lambda: (draft().encode(5, 0, 0, (main, "x")), draft().renumber(), draft().build()),
             lambda: spirv._spirv.carve(binary, None),
+            lambda: spirv.reflect(binary).to_dict(),
+            lambda: spirv.reflect(lighting).to_dict(),
         ]
         failed = wrong = 0
         for call in calls:

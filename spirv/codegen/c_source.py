@@ -12,7 +12,7 @@ from .schema import ROW_TYPES, Tables
 
 NOTICE = "Written by `python -m spirv.codegen` from the SPIR-V grammar of The Khronos Group."
 # The kinds whose values the hand-written C names.
-_CONSTANT_KINDS = ("BuiltIn", "Decoration", "Dim", "StorageClass")
+_CONSTANT_KINDS = ("BuiltIn", "Decoration", "Dim", "ExecutionModel", "StorageClass")
 _ENUM_PREFIXES: dict[type[Enum], str] = {
     schema.Form: "FORM",
     schema.Quantifier: "QUANTIFIER",

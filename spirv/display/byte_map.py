@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from ..datatypes import MATRIX, without_arrays
-from ..layout import Layout, Member, scalar_size
+from ..datatypes import MATRIX, scalar_size, without_arrays
+from ..layout import Layout, Member
 from .markup import note, text
 
 _ROW = 16

@@ -1,4 +1,4 @@
-/* Uses, notes, control flow, resources, fingerprints and the editor's draft. */
+/* Uses, notes, types, control flow, resources, fingerprints and the editor's draft. */
 #include "harness.h"
 
 #include "../../src/_spirv/core/blocks.h"
@@ -33,12 +33,47 @@ static void check_uses(const sv_module *module) {
     sv_index_free(&index);
 }
 
+static bool any_count(void *context, sv_type_row *type, uint32_t id) {
+    (void)context;
+    type->has_count = id % 3 != 0;
+    type->count = type->has_count ? (uint64_t)id << id % 64 : 0;
+    return id % 17 != 0;
+}
+
+static void check_type(const sv_types *types, uint32_t index) {
+    const sv_type_row *type = sv_type_at(types, index);
+    bool is_pointer = type->instruction.opcode == SV_OpTypePointer;
+    CHECK(type->depth <= SV_MAX_TYPE_DEPTH && type->inner <= index);
+    CHECK(is_pointer ? type->element < sv_type_count(types)
+                     : type->element == SV_NONE || type->element < index);
+    for (uint32_t at = 0; at < type->member_count; at++) {
+        const sv_member_row *member = sv_member_at(types, type, at);
+        CHECK(member->type < index && sv_type_at(types, member->type)->depth < type->depth);
+        uint64_t size = sv_size_of(types, sv_type_at(types, member->type), &member->facts);
+        CHECK(type->instruction.opcode != SV_OpTypeStruct ||
+              sv_sum(member->offset, size) <= type->size);
+    }
+}
+
+static void check_types(const sv_module *module, const sv_notes *notes) {
+    sv_error error;
+    sv_types types = {.module = module, .notes = notes, .read_count = any_count};
+    for (uint32_t number = 0; number < module->count; number++) {
+        uint32_t id = result_of(module, number), index;
+        if (sv_find_type(&types, id, id, &index, &error))
+            CHECK(index < sv_type_count(&types) && sv_type_at(&types, index)->id == id);
+    }
+    for (uint32_t index = 0; index < sv_type_count(&types); index++) check_type(&types, index);
+    sv_types_free(&types);
+}
+
 static void check_notes(const sv_module *module) {
     sv_error error;
     sv_notes notes = {0};
     sv_buffer resources = {0};
     if (sv_notes_build(&notes, module, &error)) {
         (void)sv_find_resources(module, &notes, &resources, &error);
+        check_types(module, &notes);
         sv_note note;
         for (uint32_t number = 0; number < module->count; number++)
             for (sv_note_cursor cursor = sv_notes_of(&notes, module, result_of(module, number));

@@ -86,3 +86,12 @@ bool sv_is_understood(const sv_module *module, sv_instruction instruction, uint3
         if (!operand.known) return false;
     return !walker.failed && sv_opcode_entry(module->grammar, instruction.opcode) != NULL;
 }
+
+bool sv_check_operands(const sv_module *module, sv_instruction instruction, sv_error *error) {
+    if (sv_is_simple(sv_opcode_entry(module->grammar, instruction.opcode), instruction.count))
+        return true;
+    sv_walker walker;
+    sv_walk_begin(&walker, module, instruction, error);
+    for (sv_operand operand; sv_walk(&walker, &operand);) continue;
+    return !walker.failed;
+}

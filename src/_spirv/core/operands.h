@@ -151,6 +151,7 @@ SV_INLINE bool sv_visit_ids(const sv_module *module, sv_instruction instruction,
     return !walker.failed;
 }
 
+bool sv_check_operands(const sv_module *module, sv_instruction instruction, sv_error *error);
 /* Whether the instruction is well-formed and the grammar accounts for all of it. */
 bool sv_is_understood(const sv_module *module, sv_instruction instruction, uint32_t horizon);
 

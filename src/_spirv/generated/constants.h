@@ -1299,6 +1299,32 @@ enum {
 };
 
 enum {
+    SV_ExecutionModel_Vertex = 0,
+    SV_ExecutionModel_TessellationControl = 1,
+    SV_ExecutionModel_TessellationEvaluation = 2,
+    SV_ExecutionModel_Geometry = 3,
+    SV_ExecutionModel_Fragment = 4,
+    SV_ExecutionModel_GLCompute = 5,
+    SV_ExecutionModel_Kernel = 6,
+    SV_ExecutionModel_TaskNV = 5267,
+    SV_ExecutionModel_MeshNV = 5268,
+    SV_ExecutionModel_RayGenerationKHR = 5313,
+    SV_ExecutionModel_RayGenerationNV = 5313,
+    SV_ExecutionModel_IntersectionKHR = 5314,
+    SV_ExecutionModel_IntersectionNV = 5314,
+    SV_ExecutionModel_AnyHitKHR = 5315,
+    SV_ExecutionModel_AnyHitNV = 5315,
+    SV_ExecutionModel_ClosestHitKHR = 5316,
+    SV_ExecutionModel_ClosestHitNV = 5316,
+    SV_ExecutionModel_MissKHR = 5317,
+    SV_ExecutionModel_MissNV = 5317,
+    SV_ExecutionModel_CallableKHR = 5318,
+    SV_ExecutionModel_CallableNV = 5318,
+    SV_ExecutionModel_TaskEXT = 5364,
+    SV_ExecutionModel_MeshEXT = 5365,
+};
+
+enum {
     SV_StorageClass_UniformConstant = 0,
     SV_StorageClass_Input = 1,
     SV_StorageClass_Uniform = 2,

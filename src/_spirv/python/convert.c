@@ -34,6 +34,14 @@ PyObject *sv_text(const char *text, size_t length) {
     return PyUnicode_DecodeUTF8(length ? text : "", (Py_ssize_t)length, "surrogateescape");
 }
 
+PyObject *sv_span_text(const sv_module *module, sv_text_span span) {
+    return sv_text((const char *)module->bytes + (size_t)span.word * 4, span.length);
+}
+
+PyObject *sv_number_fact(const sv_facts *facts, sv_fact fact) {
+    return sv_has(facts, fact) ? PyLong_FromUnsignedLong(facts->numbers[fact]) : Py_NewRef(Py_None);
+}
+
 PyObject *sv_optional(uint32_t number) {
     return number == SV_NONE ? Py_NewRef(Py_None) : PyLong_FromUnsignedLong(number);
 }
@@ -86,6 +94,17 @@ PyObject *sv_take_rows(sv_buffer *words, uint32_t width) {
         ok = sv_list_add(list, row(sv_items(words) + at, width));
     sv_buffer_free(words);
     return sv_keep_if(ok, list);
+}
+
+PyObject *sv_take_tuple(PyObject **items, size_t count) {
+    bool ok = true;
+    for (size_t at = 0; at < count; at++) ok &= items[at] != NULL;
+    PyObject *tuple = ok ? PyTuple_New((Py_ssize_t)count) : NULL;
+    for (size_t at = 0; at < count; at++) {
+        if (tuple) PyTuple_SetItem(tuple, (Py_ssize_t)at, items[at]);
+        else Py_XDECREF(items[at]);
+    }
+    return tuple;
 }
 
 PyObject *sv_take_bytes(sv_buffer *buffer) {

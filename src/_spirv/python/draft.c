@@ -262,20 +262,13 @@ static PyObject *build(draft_object *self, PyObject *Py_UNUSED(unused)) {
 /* A method may let other code run while it points into memory that an edit would move. */
 static PyObject *exclusively(draft_object *self, PyObject *(*method)(draft_object *, PyObject *),
                              PyObject *argument) {
-    bool was_busy;
-    SV_LOCK(self);
-    was_busy = self->busy;
-    self->busy = true;
-    SV_UNLOCK();
-    if (was_busy)
+    if (sv_set_busy(self, &self->busy, true))
         return PyErr_Format(PyExc_RuntimeError, "an Editor can't be used by two threads at once");
     PyObject *result = self->draft.broken
                            ? PyErr_Format(self->tables->state->objects[SV_ERROR],
                                           "this Editor ran out of room, and can't go on")
                            : method(self, argument);
-    SV_LOCK(self);
-    self->busy = false;
-    SV_UNLOCK();
+    sv_set_busy(self, &self->busy, false);
     return result;
 }
 

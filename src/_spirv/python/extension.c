@@ -118,7 +118,7 @@ static int execute(PyObject *module) {
     state->new_int = (newfunc)PyType_GetSlot(&PyLong_Type, Py_tp_new);
     PyType_Spec *const specs[] = {&sv_id_spec,          &sv_tables_spec,   &sv_source_spec,
                                   &sv_instruction_spec, &sv_iterator_spec, &sv_module_spec,
-                                  &sv_draft_spec};
+                                  &sv_draft_spec,       &sv_record_spec,   &sv_reflector_spec};
     for (int which = 0; which < (int)SV_COUNT(specs); which++) {
         state->objects[which] = PyType_FromModuleAndSpec(
             module, specs[which], which == SV_ID_TYPE ? (PyObject *)&PyLong_Type : NULL);

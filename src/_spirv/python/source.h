@@ -22,7 +22,6 @@
     X(continuations, METH_O) \
     X(users, METH_O) \
     X(notes, METH_O) \
-    X(resources, METH_NOARGS) \
     X(usage, METH_O) \
     X(callees, METH_O) \
     X(blocks, METH_O) \
@@ -38,7 +37,7 @@ SV_SOURCE_METHODS(SV_DECLARE_METHOD)
 
 /* An instruction's line of assembly, with friendly names. */
 PyObject *sv_source_line(sv_source *self, uint32_t start);
-/* Rows of the variables outside functions, or only of those that need a descriptor. */
-PyObject *sv_resource_rows(sv_source *self, bool descriptors_only);
+/* A row for each variable that needs a descriptor. */
+PyObject *sv_descriptor_rows(sv_source *self);
 
 #endif

@@ -152,31 +152,20 @@ PyObject *sv_source_notes(sv_source *self, PyObject *argument) {
     return sv_keep_if(ok, by_member);
 }
 
-static PyObject *name_in(const sv_module *module, uint32_t number) {
-    size_t length = 0;
-    const char *text =
-        number == SV_NONE ? NULL : sv_string_at(sv_instruction_at(module, number), 2, &length);
-    return sv_text(text, length);
+static PyObject *descriptor_row(sv_source *self, const sv_resource *resource) {
+    const sv_facts *facts = &resource->facts;
+    PyObject *items[7] = {NULL}, **item = items;
+    (void)(SV_NEXT(sv_span_text(&self->plain, facts->name)) &&
+           SV_NEXT(sv_span_text(&self->plain, resource->type_name)) &&
+           SV_NEXT(PyLong_FromUnsignedLong(resource->type)) &&
+           SV_NEXT(sv_number_fact(facts, SV_FACT_DescriptorSet)) &&
+           SV_NEXT(sv_number_fact(facts, SV_FACT_Binding)) &&
+           SV_NEXT(PyLong_FromUnsignedLong(resource->descriptor_type)) &&
+           SV_NEXT(sv_optional(resource->count)));
+    return sv_take_tuple(items, SV_COUNT(items));
 }
 
-static PyObject *resource_row(sv_source *self, const sv_module *module,
-                              const sv_resource *resource) {
-    const uint32_t numbers[] = {
-        resource->storage_class,   resource->type, resource->set, resource->binding,
-        resource->descriptor_type, resource->count};
-    const size_t width = SV_COUNT(numbers) + 3;
-    PyObject *row = PyTuple_New((Py_ssize_t)width);
-    bool ok = row != NULL;
-    for (size_t at = 0; ok && at < width; at++) {
-        PyObject *item = at == 0   ? sv_id(self->state, resource->id)
-                         : at <= 2 ? name_in(module, at == 1 ? resource->name : resource->type_name)
-                                   : sv_optional(numbers[at - 3]);
-        ok = item != NULL && PyTuple_SetItem(row, (Py_ssize_t)at, item) == 0;
-    }
-    return sv_keep_if(ok, row);
-}
-
-PyObject *sv_resource_rows(sv_source *self, bool descriptors_only) {
+PyObject *sv_descriptor_rows(sv_source *self) {
     const sv_module *module = sv_mapped(self);
     const sv_notes *notes = module ? sv_source_part(self, SV_PART_NOTES) : NULL;
     if (notes == NULL) return NULL;
@@ -186,17 +175,11 @@ PyObject *sv_resource_rows(sv_source *self, bool descriptors_only) {
                          ? PyList_New(0)
                          : sv_raise(self->state, &error);
     bool ok = rows != NULL;
-    for (size_t at = 0; ok && at < found.size / sizeof(sv_resource); at++) {
-        const sv_resource *resource = (const sv_resource *)(void *)found.data + at;
-        if (!descriptors_only || resource->descriptor_type != SV_NONE)
-            ok = sv_list_add(rows, resource_row(self, module, resource));
-    }
+    for (uint32_t at = 0; ok && at < sv_resource_count(&found); at++)
+        if (sv_resource_at(&found, at)->descriptor_type != SV_NONE)
+            ok = sv_list_add(rows, descriptor_row(self, sv_resource_at(&found, at)));
     sv_buffer_free(&found);
     return sv_keep_if(ok, rows);
-}
-
-PyObject *sv_source_resources(sv_source *self, PyObject *Py_UNUSED(argument)) {
-    return sv_resource_rows(self, false);
 }
 
 static bool fill_usage(PyObject *roots, const sv_buffer *memory) {

@@ -182,7 +182,7 @@ PyObject *sv_source_summary(sv_source *self, PyObject *Py_UNUSED(argument)) {
     bool ok = parts[0] && parts[1] && list_opcodes(self, parts) &&
               (parts[2] = leading_names(self, SV_OpCapability)) != NULL &&
               (parts[3] = leading_names(self, SV_OpEntryPoint)) != NULL &&
-              (parts[4] = sv_resource_rows(self, true)) != NULL;
+              (parts[4] = sv_descriptor_rows(self)) != NULL;
     PyObject *summary =
         ok ? PyTuple_Pack(5, parts[0], parts[1], parts[2], parts[3], parts[4]) : NULL;
     for (size_t at = 0; at < SV_COUNT(parts); at++) Py_XDECREF(parts[at]);

@@ -5,7 +5,7 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
-#include "../core/reader.h"
+#include "../core/facts.h"
 
 #ifdef Py_GIL_DISABLED
 #define SV_LOCK(object) Py_BEGIN_CRITICAL_SECTION(object)
@@ -27,6 +27,8 @@ enum {
     SV_ITERATOR_TYPE,
     SV_MODULE_TYPE,
     SV_DRAFT_TYPE,
+    SV_RECORD_TYPE,
+    SV_REFLECTOR_TYPE,
     SV_ERROR,
     SV_DECODE_ERROR,
     SV_ASSEMBLY_ERROR,
@@ -77,7 +79,7 @@ typedef struct {
 } sv_py_instruction;
 
 extern PyType_Spec sv_id_spec, sv_tables_spec, sv_source_spec, sv_instruction_spec,
-    sv_iterator_spec, sv_module_spec, sv_draft_spec;
+    sv_iterator_spec, sv_module_spec, sv_draft_spec, sv_record_spec, sv_reflector_spec;
 
 #define SV_FINAL_TYPE (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE)
 
@@ -103,6 +105,16 @@ SV_INLINE void *sv_write_once(void *owner, void **field, void *value) {
     return value;
 }
 
+/* Marks an object as in use, or as free again, and returns whether it was in use. */
+SV_INLINE bool sv_set_busy(void *owner, bool *busy, bool value) {
+    bool was_busy;
+    SV_LOCK(owner);
+    was_busy = *busy;
+    *busy = value;
+    SV_UNLOCK();
+    return was_busy;
+}
+
 /* Lets other threads run, unless the job is smaller than the cost of a switch. */
 SV_INLINE PyThreadState *sv_release_gil(size_t bytes) {
     return bytes >= 4096 ? PyEval_SaveThread() : NULL;
@@ -114,6 +126,9 @@ SV_INLINE void sv_acquire_gil(PyThreadState *thread) {
 /* convert.c. Functions that take `PyObject *item` steal it, and pass on a NULL as failure. */
 PyObject *sv_raise(sv_state *state, const sv_error *error);
 PyObject *sv_text(const char *text, size_t length);
+PyObject *sv_span_text(const sv_module *module, sv_text_span span);
+/* None if it is absent. */
+PyObject *sv_number_fact(const sv_facts *facts, sv_fact fact);
 /* None for SV_NONE. */
 PyObject *sv_optional(uint32_t number);
 /* An "O&" converter to uint32_t. */
@@ -123,6 +138,7 @@ bool sv_dict_put(PyObject *dict, PyObject *key_item, PyObject *item);
 /* A list of the buffer's words, or of tuples of `width` of them, with None for SV_NONE. Frees it.
  */
 PyObject *sv_take_rows(sv_buffer *words, uint32_t width);
+PyObject *sv_take_tuple(PyObject **items, size_t count);
 PyObject *sv_take_bytes(sv_buffer *buffer);
 /* Bytes that nothing else has seen yet, so they may be filled without the GIL. */
 PyObject *sv_blank_bytes(size_t rows, size_t row_size, uint8_t **data);
@@ -160,9 +176,27 @@ SV_INLINE PyObject *sv_member(sv_tables *tables, uint32_t kind, const sv_entry_r
     return SV_UNLIKELY(member == NULL) ? sv_make_member(tables, kind, entry) : Py_NewRef(member);
 }
 
+SV_INLINE PyObject *sv_enumerant(sv_tables *tables, const char *kind_name, uint32_t value) {
+    uint32_t kind = sv_find_kind(&tables->grammar, kind_name);
+    return sv_member(tables, kind,
+                     kind == SV_NONE ? NULL : sv_find_value(&tables->grammar, kind, value), value);
+}
+
 SV_INLINE PyObject *sv_opcode(sv_tables *tables, uint32_t opcode) {
     return sv_member(tables, SV_KIND_OP, sv_opcode_entry(&tables->grammar, opcode), opcode);
 }
+
+SV_INLINE bool sv_put_next(PyObject ***cursor, PyObject *value) {
+    *(*cursor)++ = value;
+    return value != NULL;
+}
+/* Fills an array through its cursor `item`. Joined by &&, these stop at the first exception. */
+#define SV_NEXT(value) sv_put_next(&item, value)
+#define SV_NOTHING Py_NewRef(Py_None)
+
+/* record.c: an instance of a Record's class. The items are its fields, in order. */
+PyObject *sv_record_make(PyObject *record, PyObject **items, size_t count);
+PyObject *sv_record_get(PyObject *record, PyObject *object, size_t number);
 
 /* files.c */
 PyObject *sv_read_small_files(PyObject *module, PyObject *paths);

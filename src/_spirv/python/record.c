@@ -1,0 +1,123 @@
+/* Record: makes instances of a class with slots, and plain dicts of them, with no Python frames. */
+#include "state.h"
+
+#define MAX_FIELDS 16u
+
+typedef struct {
+    PyObject *name, *slot; /* the class's member descriptor */
+    PyObject *convert;     /* NULL if the value is plain already */
+} field;
+
+typedef struct {
+    PyObject_HEAD
+    PyObject *class, *blank; /* a dict with every field's name */
+    descrgetfunc get;
+    descrsetfunc set;
+    size_t count;
+    field fields[MAX_FIELDS];
+} record_object;
+
+static bool add_field(record_object *self, PyObject *name, PyObject *convert) {
+    if (self->count == MAX_FIELDS) return PyErr_Format(PyExc_TypeError, "too many fields");
+    PyObject *slot = PyObject_GetAttr(self->class, name);
+    if (slot == NULL) return false;
+    self->fields[self->count++] =
+        (field){Py_NewRef(name), slot, convert == Py_None ? NULL : Py_NewRef(convert)};
+    return Py_IS_TYPE(slot, &PyMemberDescr_Type) ||
+           PyErr_Format(PyExc_TypeError, "%R isn't a slot", name);
+}
+
+static PyObject *record_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
+    static char *names[] = {"", "", NULL};
+    PyObject *class, *fields, *name, *convert;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O!O!", names, &PyType_Type, &class,
+                                     &PyDict_Type, &fields))
+        return NULL;
+    record_object *self = (record_object *)PyType_GenericAlloc(type, 0);
+    if (self == NULL) return NULL;
+    self->class = Py_NewRef(class);
+    self->get = (descrgetfunc)PyType_GetSlot(&PyMemberDescr_Type, Py_tp_descr_get);
+    self->set = (descrsetfunc)PyType_GetSlot(&PyMemberDescr_Type, Py_tp_descr_set);
+    self->blank = PyDict_Copy(fields);
+    bool ok = self->blank != NULL;
+    for (Py_ssize_t at = 0; ok && PyDict_Next(self->blank, &at, &name, &convert);)
+        ok = add_field(self, name, convert) && PyDict_SetItem(self->blank, name, Py_None) == 0;
+    return sv_keep_if(ok, (PyObject *)self);
+}
+
+static void dealloc(record_object *self) {
+    for (size_t at = 0; at < self->count; at++) {
+        Py_DECREF(self->fields[at].name);
+        Py_DECREF(self->fields[at].slot);
+        Py_XDECREF(self->fields[at].convert);
+    }
+    Py_DECREF(self->class);
+    Py_XDECREF(self->blank);
+    sv_free_object(self);
+}
+
+PyObject *sv_record_make(PyObject *record, PyObject **items, size_t count) {
+    const record_object *self = (record_object *)record;
+    bool ok = count == self->count || PyErr_Format(PyExc_TypeError, "expected %zu fields", count);
+    for (size_t at = 0; at < count; at++) ok &= items[at] != NULL;
+    PyObject *object = ok ? PyType_GenericAlloc((PyTypeObject *)self->class, 0) : NULL;
+    ok = object != NULL;
+    for (size_t at = 0; at < count; at++) {
+        ok = ok && self->set(self->fields[at].slot, object, items[at]) == 0;
+        Py_XDECREF(items[at]);
+    }
+    return sv_keep_if(ok, object);
+}
+
+PyObject *sv_record_get(PyObject *record, PyObject *object, size_t number) {
+    const record_object *self = (record_object *)record;
+    if (number >= self->count) return PyErr_Format(PyExc_TypeError, "no field %zu", number);
+    return self->get(self->fields[number].slot, object, NULL);
+}
+
+/* Steals the value. */
+static PyObject *converted(const field *own, PyObject *value) {
+    if (own->convert == NULL || value == NULL || value == Py_None) return value;
+    PyObject *result = own->convert == (PyObject *)&PyList_Type   ? PySequence_List(value)
+                       : own->convert == (PyObject *)&PyLong_Type ? PyNumber_Index(value)
+                       : own->convert == (PyObject *)&PyUnicode_Type
+                           ? PyObject_Str(value)
+                           : PyObject_CallFunctionObjArgs(own->convert, value, NULL);
+    Py_DECREF(value);
+    return result;
+}
+
+/* Neighbours have much in common, so a row starts as a copy of the one before. `last` lends that
+ * one's values. */
+static PyObject *plain_row(const record_object *self, PyObject *object, PyObject *previous,
+                           PyObject **last) {
+    PyObject *row = PyDict_Copy(previous);
+    bool ok = row != NULL;
+    for (size_t at = 0; ok && at < self->count; at++) {
+        const field *own = &self->fields[at];
+        PyObject *value = converted(own, self->get(own->slot, object, NULL));
+        ok = value != NULL && (value == last[at] || PyDict_SetItem(row, own->name, value) == 0);
+        last[at] = value;
+        Py_XDECREF(value);
+    }
+    return sv_keep_if(ok, row);
+}
+
+static PyObject *plain(record_object *self, PyObject *objects) {
+    PyObject *rows = PySequence_List(objects), *previous = self->blank, *last[MAX_FIELDS];
+    for (size_t at = 0; at < MAX_FIELDS; at++) last[at] = Py_None;
+    bool ok = rows != NULL;
+    for (Py_ssize_t at = 0; ok && at < PyList_Size(rows); at++) {
+        previous = plain_row(self, PyList_GetItem(rows, at), previous, last);
+        ok = previous != NULL && PyList_SetItem(rows, at, previous) == 0;
+    }
+    return sv_keep_if(ok, rows);
+}
+
+static PyMethodDef methods[] = {{"plain", (PyCFunction)plain, METH_O, NULL}, {NULL, NULL, 0, NULL}};
+
+static PyType_Slot slots[] = {
+    {Py_tp_new, record_new}, {Py_tp_dealloc, dealloc}, {Py_tp_methods, methods}, {0, NULL}};
+
+PyType_Spec sv_record_spec = {"spirv._spirv.Record", sizeof(record_object), 0, SV_FINAL_TYPE,
+                              slots};
