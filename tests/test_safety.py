@@ -176,10 +176,14 @@ def in_new_process(code):
 
 
 def test_each_python_allocation_may_fail():
-    """The core's own allocations fail in turn under tests/fuzz."""
+    """The core's own allocations fail in turn under tests/fuzz.
+
+    When `list.append` can't allocate, CPython 3.15 frees the item twice (its issue 151818).
+    Reflection appends in Python, so that version leaves it out.
+    """
     pytest.importorskip("_testcapi")
     failed, wrong = in_new_process("""if True:
-        import itertools, _testcapi, spirv
+        import itertools, sys, _testcapi, spirv
         binary = bytes(spirv.load("shaders/scale.comp.spv"))
         text, source = str(spirv.Module(binary)), lambda: spirv.Module(binary)._source
         draft, main = lambda: spirv._spirv.Draft(source()), 4
@@ -197,9 +201,9 @@ def test_each_python_allocation_may_fail():
             lambda: (draft().decode(3), draft().uses(main, 12), draft().in_section(0)),
             lambda: (draft().encode(5, 0, 0, (main, "x")), draft().renumber(), draft().build()),
             lambda: spirv._spirv.carve(binary, None),
-            lambda: spirv.reflect(binary).to_dict(),
-            lambda: spirv.reflect(lighting).to_dict(),
         ]
+        if sys.version_info[:2] != (3, 15):
+            calls += [lambda b=b: spirv.reflect(b).to_dict() for b in (binary, lighting)]
         failed = wrong = 0
         for call in calls:
             expected, successes = call(), 0
