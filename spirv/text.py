@@ -60,6 +60,10 @@ def disassemble(
     """
     flags = (raw_ids, header, indent, offsets, comments, nested_indent, reorder_blocks, color)
     options = _options(flags)
+    if type(source) is bytes and grammar is None and style == "khronos":
+        text = _spirv.print_bytes(source, options)
+        if text is not None:
+            return text
     module = load(source, grammar=grammar)._source
     if style == "khronos":
         return module.print(options)
@@ -103,9 +107,11 @@ def assemble_words(
 ) -> bytes:
     """The bytes, which raw words may have made malformed on purpose."""
     text = text.removeprefix("\ufeff") if isinstance(text, str) else _decoded(text)
-    if "\0" in text[:4]:
-        raise _error_in(text, 0, "this is UTF-16 text or a binary: save text as UTF-8")
-    text = files.with_line_feeds(text)
+    header = _USUAL_HEADERS.get(text[:24])
+    if header is None:
+        if "\0" in text[:4]:
+            raise _error_in(text, 0, "this is UTF-16 text or a binary: save text as UTF-8")
+        text = files.with_line_feeds(text)
     if style != "khronos":
         _check_style(style)
         from .listing import read_listing
@@ -113,8 +119,7 @@ def assemble_words(
         if target_env is not None:
             raise Error('style="glslang" takes no target_env: a listing states its version')
         return read_listing(text, grammar)
-    header = _USUAL_HEADERS.get(text[:24]) if grammar is None and target_env is None else None
-    if header is None or preserve_header:
+    if header is None or preserve_header or grammar is not None or target_env is not None:
         header = _header(text, preserve_header, target_env, grammar)
     data = text if text.isascii() else files.encode(text)
     try:

@@ -1,7 +1,12 @@
+#define _DEFAULT_SOURCE /* NOLINT(*-reserved-identifier,cert-dcl*): for madvise */
 #include "base.h"
 
 #include <stdarg.h>
 #include <stdio.h>
+#ifdef __linux__
+#include <sys/mman.h>
+#include <unistd.h>
+#endif
 
 void sv_swap_words(uint8_t *to, const uint8_t *from, size_t words) {
     for (size_t at = 0; at < words; at++) sv_store(to, at, sv_swap(sv_load(from, at)));
@@ -19,6 +24,17 @@ bool sv_fail(sv_error *error, sv_status status, size_t offset, const char *forma
     return false;
 }
 
+/* Faulting in a large buffer's pages one by one can take as long as filling them. */
+static void ask_for_huge_pages(char *data, size_t size) {
+#ifdef MADV_HUGEPAGE
+    if (size < (size_t)4 << 20) return;
+    size_t into_page = (uintptr_t)data % (size_t)sysconf(_SC_PAGESIZE);
+    (void)madvise(data - into_page, size + into_page, MADV_HUGEPAGE);
+#else
+    (void)data, (void)size;
+#endif
+}
+
 bool sv_buffer_grow(sv_buffer *buffer, size_t extra) {
     char *data = NULL;
     size_t capacity = buffer->size + buffer->size / 2 + extra + 64;
@@ -29,6 +45,7 @@ bool sv_buffer_grow(sv_buffer *buffer, size_t extra) {
         buffer->capacity = buffer->size;
         return false;
     }
+    ask_for_huge_pages(data, capacity);
     buffer->data = data;
     buffer->capacity = capacity;
     return true;

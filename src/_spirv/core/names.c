@@ -110,7 +110,7 @@ static const char *built_in_name(uint32_t built_in) {
     return NULL;
 }
 
-static void suggest_enumerant(namer *self, sv_instruction instruction, uint32_t at) {
+SV_INLINE void suggest_enumerant(namer *self, sv_instruction instruction, uint32_t at) {
     sv_walker walker;
     sv_walk_begin(&walker, self->module, instruction, NULL);
     for (sv_operand operand; sv_walk(&walker, &operand);) {
@@ -120,7 +120,8 @@ static void suggest_enumerant(namer *self, sv_instruction instruction, uint32_t 
     }
 }
 
-static void suggest_template(namer *self, sv_instruction instruction, const char *pattern) {
+static void suggest_template(namer *self, uint32_t number, const char *pattern) {
+    const sv_instruction instruction = sv_instruction_at(self->module, number);
     sv_buffer *out = &self->suggestion;
     for (; *pattern; pattern++) {
         if (sv_is_name_char(*pattern)) {
@@ -154,8 +155,9 @@ static const char *scalar_template(sv_instruction type) {
     return name ? name + is_signed : is_signed ? "i#2" : "u#2";
 }
 
-static void suggest_constant(namer *self, sv_instruction constant) {
-    suggest_template(self, constant, "%1_");
+static void suggest_constant(namer *self, uint32_t number) {
+    const sv_instruction constant = sv_instruction_at(self->module, number);
+    suggest_template(self, number, "%1_");
     sv_number_format format = sv_type_format(self->module, sv_word(constant, 1), SV_NONE);
     if (format.width == 0 || format.width > 64) return;
     sv_buffer *out = &self->suggestion;
@@ -226,7 +228,8 @@ static void claim(namer *self, uint32_t id) {
     sv_idmap_set(&self->names->places, id, (uint32_t)place);
 }
 
-static void name_instruction(namer *self, sv_instruction instruction) {
+static void name_instruction(namer *self, uint32_t number) {
+    const sv_instruction instruction = sv_instruction_at(self->module, number);
     const char *pattern = NULL;
     uint32_t at = 1, opcode = instruction.opcode;
     if (opcode == SV_OpName) {
@@ -248,8 +251,8 @@ static void name_instruction(namer *self, sv_instruction instruction) {
         return;
     }
     self->suggestion.size = 0;
-    if (pattern) suggest_template(self, instruction, pattern);
-    else if (opcode == SV_OpConstant) suggest_constant(self, instruction);
+    if (pattern) suggest_template(self, number, pattern);
+    else if (opcode == SV_OpConstant) suggest_constant(self, number);
     else sv_put_unsigned(&self->suggestion, id);
     claim(self, id);
 }
@@ -262,7 +265,7 @@ bool sv_names_build(sv_names *names, const sv_module *module, sv_error *error) {
     sv_reserve(&self.suggestion, (size_t)2 * SV_MAX_ID_NAME);
     self.failed = !sv_textmap_grow(&self.taken, module->count < 4096 ? module->count : 4096);
     for (uint32_t number = 0; number < module->count && !self.failed; number++)
-        name_instruction(&self, sv_instruction_at(module, number));
+        name_instruction(&self, number);
     bool failed =
         self.failed || self.suggestion.failed || names->text.failed || names->places.failed;
     sv_buffer_free(&self.suggestion);

@@ -98,8 +98,9 @@ static PyObject *decode_ids(sv_state *state, sv_instruction instruction, uint32_
     return ok ? tuple : sv_keep_if(false, tuple);
 }
 
-PyObject *sv_decode(sv_tables *tables, const sv_module *module, sv_instruction instruction,
-                    uint32_t first) {
+PyObject *sv_decode(sv_tables *tables, const sv_module *module, uint32_t start, uint32_t size,
+                    uint32_t opcode, uint32_t first) {
+    const sv_instruction instruction = {module->bytes + (size_t)start * 4, start, size, opcode};
     const sv_entry_row *entry = sv_opcode_entry(module->grammar, instruction.opcode);
     if (first == 1 && sv_has_only_ids(entry, instruction.count))
         return decode_ids(tables->state, instruction, sv_entry_result_word(entry) + 1);

@@ -64,7 +64,8 @@ static PyObject *decode(draft_object *self, PyObject *argument) {
     uint32_t at = sv_result_word(module->grammar, instruction);
     return Py_BuildValue("IIINNi", instruction.opcode, at == 2 ? sv_word(instruction, 1) : 0,
                          at ? sv_word(instruction, at) : 0,
-                         sv_decode(self->tables, module, instruction, 1),
+                         sv_decode(self->tables, module, instruction.start, instruction.count,
+                                   instruction.opcode, 1),
                          PyBool_FromLong(sv_is_understood(module, instruction, SV_NONE)),
                          sv_node_at(&self->draft, node)->section);
 }

@@ -160,6 +160,7 @@ static PyMethodDef functions[] = {
      "Streams the instructions of any contiguous buffer, without copying it.\n\n"
      "A fault in the header raises DecodeError at once, and a later one when the loop reaches it."},
     {"assemble", (PyCFunction)(void (*)(void))assemble, METH_FASTCALL, NULL},
+    {"print_bytes", (PyCFunction)(void (*)(void))sv_print_bytes, METH_FASTCALL, NULL},
     {"unpadded_size", unpadded_size, METH_O, NULL},
     {"swap_words", swap_words, METH_O, NULL},
     {"carve", carve, METH_VARARGS, NULL},

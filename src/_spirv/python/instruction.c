@@ -37,15 +37,19 @@ static void dealloc(sv_py_instruction *self) {
     sv_free_object(self);
 }
 
+static PyObject *decode(const sv_py_instruction *self, const sv_module *module) {
+    return sv_decode(self->source->tables, module, self->start, (uint32_t)self->count,
+                     self->opcode_value, 1);
+}
+
 static PyObject *get_operands(sv_py_instruction *self, void *Py_UNUSED(closure)) {
     sv_source *source = self->source;
     const sv_module *module = sv_read_once(source, &source->parts[SV_PART_MAP]);
-    PyObject *operands =
-        sv_decode(source->tables, module ? module : &source->plain, framed(self), 1);
+    PyObject *operands = decode(self, module ? module : &source->plain);
     if (operands != Py_None) return operands;
     Py_DECREF(operands);
     module = sv_mapped(source);
-    return module ? sv_decode(source->tables, module, framed(self), 1) : NULL;
+    return module ? decode(self, module) : NULL;
 }
 
 static PyObject *leading_id(sv_py_instruction *self, uint32_t flag) {

@@ -128,7 +128,8 @@ static bool read_note(sv_source *self, const sv_module *module, sv_note note, Py
         return key &&
                add_note(notes, key, Py_BuildValue(format, sv_word(instruction, note.at + 1)));
     }
-    PyObject *operands = sv_decode(self->tables, module, instruction, note.at);
+    PyObject *operands = sv_decode(self->tables, module, instruction.start, instruction.count,
+                                   instruction.opcode, note.at);
     bool ok = operands != NULL && (is_name || PyTuple_Size(operands) == 0 ||
                                    add_note(notes, Py_NewRef(PyTuple_GetItem(operands, 0)),
                                             PyTuple_GetSlice(operands, 1, PY_SSIZE_T_MAX)));

@@ -204,6 +204,10 @@ PyObject *sv_read_small_files(PyObject *module, PyObject *paths);
 /* listing.c */
 PyObject *sv_listing_dialect(PyObject *module, PyObject *unused);
 
+/* source_text.c: a binary's text, without the cost of making a Module. None for anything but a
+ * sound little-endian module, which leaves the account of it to `load`. */
+PyObject *sv_print_bytes(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+
 /* source.c */
 sv_source *sv_source_new(sv_state *state, PyObject *buffer, PyObject *grammar);
 /* One of SV_PART, built on first use. NULL with an exception. */
@@ -219,9 +223,10 @@ PyObject *sv_instruction_numbered(sv_source *source, size_t number);
 PyObject *sv_iterator_new(sv_source *source);
 
 /* decoder.c: the operands from word `first` on, but for the result and its type. If they depend on
- * other instructions and the module isn't mapped, gives None. */
-PyObject *sv_decode(sv_tables *tables, const sv_module *module, sv_instruction instruction,
-                    uint32_t first);
+ * other instructions and the module isn't mapped, gives None. The instruction comes in parts,
+ * since copying the struct stalls the processor for a tenth of the call. */
+PyObject *sv_decode(sv_tables *tables, const sv_module *module, uint32_t start, uint32_t size,
+                    uint32_t opcode, uint32_t first);
 /* encoder.c: appends the words of a tuple of operands to an instruction's leading words. */
 bool sv_encode(sv_tables *tables, const sv_module *module, uint32_t id_limit, PyObject *operands,
                sv_buffer *words);
