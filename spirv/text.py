@@ -8,7 +8,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Literal
 
 from . import _spirv, files
-from ._spirv import AssemblyError, Error
+from ._spirv import AssemblyError, DecodeError, Error
 from .loading import MAGIC, Source, load
 from .module import Module
 
@@ -61,9 +61,10 @@ def disassemble(
     flags = (raw_ids, header, indent, offsets, comments, nested_indent, reorder_blocks, color)
     options = _options(flags)
     if type(source) is bytes and grammar is None and style == "khronos":
-        text = _spirv.print_bytes(source, options)
-        if text is not None:
-            return text
+        try:
+            return _spirv.print_bytes(source, options)
+        except DecodeError:
+            pass  # it may be text or padded, which `load` reads
     module = load(source, grammar=grammar)._source
     if style == "khronos":
         return module.print(options)
@@ -108,7 +109,7 @@ def assemble_words(
     """The bytes, which raw words may have made malformed on purpose."""
     text = text.removeprefix("\ufeff") if isinstance(text, str) else _decoded(text)
     header = _USUAL_HEADERS.get(text[:24])
-    if header is None:
+    if header is None:  # a usual one has line feeds and no NUL
         if "\0" in text[:4]:
             raise _error_in(text, 0, "this is UTF-16 text or a binary: save text as UTF-8")
         text = files.with_line_feeds(text)

@@ -47,25 +47,9 @@ PyObject *sv_source_listing(sv_source *self, PyObject *argument) {
 
 PyObject *sv_print_bytes(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
     if (count != 2) return PyErr_Format(PyExc_TypeError, "print_bytes takes 2 arguments");
-    uint32_t options;
-    char *data;
-    Py_ssize_t size;
-    if (PyBytes_AsStringAndSize(arguments[0], &data, &size) < 0 ||
-        !sv_to_word(arguments[1], &options))
-        return NULL;
-    const sv_state *state = PyModule_GetState(module);
-    const sv_tables *tables = (sv_tables *)state->objects[SV_BUILTIN_TABLES];
-    sv_module plain = {
-        .grammar = &tables->grammar, .bytes = (const uint8_t *)data, .size = (size_t)size};
-    sv_buffer out = {0};
-    sv_error error;
-    PyThreadState *thread = sv_release_gil(plain.size);
-    bool ok = sv_check_header(plain.bytes, plain.size, &error) &&
-              sv_load(plain.bytes, 0) == SV_MAGIC &&
-              print_snapshot(&plain, false, false, options, &out, &error);
-    sv_acquire_gil(thread);
-    PyObject *text = ok ? sv_text(out.data, out.size) : Py_NewRef(Py_None);
-    sv_buffer_free(&out);
+    sv_source *source = sv_source_new(PyModule_GetState(module), arguments[0], Py_None);
+    PyObject *text = source ? sv_source_print(source, arguments[1]) : NULL;
+    Py_XDECREF((PyObject *)source);
     return text;
 }
 

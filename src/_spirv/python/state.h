@@ -204,8 +204,7 @@ PyObject *sv_read_small_files(PyObject *module, PyObject *paths);
 /* listing.c */
 PyObject *sv_listing_dialect(PyObject *module, PyObject *unused);
 
-/* source_text.c: a binary's text, without the cost of making a Module. None for anything but a
- * sound little-endian module, which leaves the account of it to `load`. */
+/* source_text.c: a binary's text, without the cost of making a Module. */
 PyObject *sv_print_bytes(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
 
 /* source.c */
