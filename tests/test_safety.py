@@ -91,6 +91,16 @@ def test_a_buffer_that_is_written_gives_results_or_errors(warm):
     assert changed
 
 
+@pytest.mark.parametrize("change", [-1, 1])
+def test_an_editor_refuses_a_word_count_that_was_rewritten(change):
+    words = array("I", SMALL)
+    module = spirv.Module(words)
+    chain = next(module[n] for n in range(len(module)) if module[n].opname == "OpAccessChain")
+    words[chain.offset // 4] += change << 16
+    with pytest.raises(spirv.DecodeError, match=f"byte {chain.offset:#x}: the buffer has changed"):
+        spirv.Editor(module)
+
+
 def test_a_buffer_that_another_thread_writes():
     words, stop = array("I", BINARY), threading.Event()
     words.extend(words[5:] * 8)  # large enough for the GIL to be released

@@ -27,6 +27,10 @@ bool sv_draft_init(sv_draft *draft, const sv_module *module, sv_error *error) {
     chain(draft, &last, draft->head, SV_NONE, 0);
     for (uint32_t number = 0; number < copy->count; number++) {
         sv_instruction instruction = sv_instruction_at(copy, number);
+        if (sv_load(instruction.bytes, 0) >> 16 != instruction.count)
+            return sv_fail(error, SV_BAD_BINARY, (size_t)instruction.start * 4,
+                           "byte 0x%zx: the buffer has changed since it was read",
+                           (size_t)instruction.start * 4);
         for (uint32_t own = sv_next_section(copy->grammar, section, instruction.opcode);
              section < own; section++)
             chain(draft, &last, sv_section_end(draft, section), SV_NONE, section);
