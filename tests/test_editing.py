@@ -12,6 +12,10 @@ import spirv
 from spirv import BuiltIn, Decoration, Editor, Op, StorageClass
 
 
+def validate(module, target_env=None):
+    spirv.validate(module, target_env, executable=reference.tool("spirv-val"))
+
+
 def changed_lines(a, b):
     return [line for line in str(spirv.diff(a, b)).splitlines()[2:] if line[0] in "+-"]
 
@@ -34,7 +38,7 @@ def test_without_an_edit_the_bytes_are_the_same(corpus):
 
 def test_a_shader_from_nothing():
     module = squaring_shader()
-    spirv.validate(module, "vulkan1.1")
+    validate(module, "vulkan1.1")
     assert module.bound == max(module.columns()["result_id"]) + 1
 
 
@@ -51,7 +55,7 @@ def test_basic_edits(lighting):
     e.insert_before(power, Op.OpName, negated, "negated")
     e.replace(first, "OpFMul", power.result_id, half)
     edited = e.build()
-    spirv.validate(edited)
+    validate(edited)
     tail = ["OpExtInst", "OpFMul", "OpNop", "OpFNegate", "OpReturnValue", "OpFunctionEnd"]
     assert [i.opname for i in edited[-6:]] == tail
     assert (edited[-2].operands, edited.name(negated), edited.bound) == (
@@ -72,7 +76,7 @@ def test_removal_takes_names_and_decorations_along(lighting):
 def test_a_new_constant_moves_up_before_the_type_that_uses_it(lighting):
     e, (array,) = Editor(lighting), lighting.find(Op.OpTypeArray)
     e.set_operand(array, 1, e.constant(e.declare(Op.OpTypeInt, 32, 0), 77))
-    spirv.validate(e.build())
+    validate(e.build())
     assert spirv.reflect(e.build()).bindings[0].members[2].dims == (77,)
 
 
@@ -221,7 +225,7 @@ def test_capabilities_extensions_and_modes():
     assert [line[0] + line.split()[-1] for line in changed_lines(module, e.build())] == [
         "+DenormPreserve", '+"SPV_KHR_float_controls"', "-1", "+1", "+32", "+64",
     ]  # fmt: skip
-    spirv.validate(e.build())
+    validate(e.build())
 
 
 def test_edits_go_on_after_strip_and_renumber(lighting):
@@ -229,7 +233,7 @@ def test_edits_go_on_after_strip_and_renumber(lighting):
     e.strip_debug()
     new_ids = e.renumber()
     e.set_operand(power, 3, e.constant(new_ids[power.type_id], 3))
-    spirv.validate(e.build())
+    validate(e.build())
     assert e.build().constant(e.build()[-3].operands[3]) == 3
 
 
