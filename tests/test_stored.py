@@ -12,6 +12,24 @@ import spirv
 from spirv.cli import main
 
 STORED = reference.TESTS / "stored"
+KERNEL = """
+OpCapability Addresses
+OpCapability Kernel
+OpMemoryModel Physical64 OpenCL
+OpEntryPoint Kernel %main "main"
+OpName %data "data"
+%void = OpTypeVoid
+%uint = OpTypeInt 32 0
+%pointer = OpTypePointer CrossWorkgroup %uint
+%signature = OpTypeFunction %void %pointer
+%zero = OpConstant %uint 0
+%quotient = OpSpecConstantOp %uint UDiv %zero %zero
+%main = OpFunction %void None %signature
+%data = OpFunctionParameter %pointer
+%entry = OpLabel
+OpReturn
+OpFunctionEnd
+"""
 
 
 def error_of(call, *arguments):
@@ -69,6 +87,49 @@ def test_pickles(origin, tmp_path):
     assert loaded.keys() == expected.keys()
     for name, value in loaded.items():
         assert content(name, value) == content(name, expected[name]), name
+
+
+def later_samples():
+    """The kinds that the first sample lacks."""
+    lines = spirv.load(reference.SHADERS / "lighting.lines.spv")
+    kernel = spirv.assemble(KERNEL)
+    nodes = spirv.load(reference.compile_glsl(reference.CASES / "buffer_reference_cycle.comp"))
+    pointers = (m for b in spirv.reflect(nodes).push_constants for m in b.members)
+    main, quotient = lines.functions[0], kernel.find("OpSpecConstantOp")[0].result_id
+    return {
+        "location": lines.location(lines.find("OpImageSampleImplicitLod")[0]),
+        "not computable": error_of(kernel.constant, quotient),
+        "arguments": spirv.reflect(kernel).entry_points[0].arguments,
+        "enumerant": kernel.grammar.enumerant("Decoration", "LinkageAttributes"),
+        "layout": next(member.pointee for member in pointers if member.pointee),
+        "block": main.blocks[1],
+        "call graph": lines.call_graph,
+        "type": lines.type(main.id),
+        "grammar": lines.grammar,
+    }
+
+
+def later_content(name, value):
+    match name:
+        case "not computable":
+            return type(value), str(value)
+        case "layout":
+            return value, value.dtype(), [member.pointee for member in value.members]
+        case "block":
+            return repr(value), str(value.instructions), repr(value.dominator), value.loop_depth
+        case "call graph":
+            return value.to_dot(), [function.id for function in value.functions[0].callees]
+    return value
+
+
+@pytest.mark.parametrize("origin", ["stored", "fresh"])
+def test_later_pickles(origin):
+    expected = later_samples()
+    stored = STORED / "version1-more.pickle"
+    loaded = pickle.loads(stored.read_bytes() if origin == "stored" else pickle.dumps(expected))
+    assert loaded.keys() == expected.keys()
+    for name, value in loaded.items():
+        assert later_content(name, value) == later_content(name, expected[name]), name
 
 
 def keeps(new, old):
