@@ -10,18 +10,22 @@ from setuptools import Extension, setup
 SOURCE = Path("src/_spirv")
 # The stable ABI doesn't cover free-threaded builds.
 abi3 = not sysconfig.get_config_var("Py_GIL_DISABLED")
-compile_flags = ["/std:c11"] if sys.platform == "win32" else ["-std=c11", "-fvisibility=hidden"]
+# Floating point is never fused, so that results have the same bits on every machine.
+compile_flags = ["-std=c11", "-fvisibility=hidden", "-ffp-contract=off", "-fno-math-errno"]
+if sys.platform == "win32":
+    compile_flags = ["/std:c11", "/fp:precise"]
 link_flags = []
 if sanitizers := os.environ.get("SPIRV_SANITIZE"):
     link_flags = [f"-fsanitize={sanitizers}", "-fno-sanitize-recover=all"]
-    compile_flags += [*link_flags, "-O1", "-g", "-fno-omit-frame-pointer", "-fno-wrapv"]
+    compile_flags += [*link_flags, "-O1", "-g", "-fno-omit-frame-pointer", "-fno-wrapv", "-UNDEBUG"]
 
 setup(
     ext_modules=[
         Extension(
             "spirv._spirv",
-            sources=sorted(path.as_posix() for path in SOURCE.glob("*/*.c")),
-            depends=sorted(path.as_posix() for path in SOURCE.glob("*/*.h")),
+            sources=sorted(path.as_posix() for path in SOURCE.rglob("*.c")),
+            depends=sorted(path.as_posix() for path in SOURCE.rglob("*.h")),
+            include_dirs=[SOURCE.as_posix()],
             define_macros=[("Py_LIMITED_API", "0x030B0000")] if abi3 else [],
             py_limited_api=abi3,
             extra_compile_args=compile_flags,

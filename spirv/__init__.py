@@ -5,33 +5,45 @@ Every name is loaded on first use, so importing the package costs next to nothin
 
 import sys as _sys
 
+from . import _old_modules  # noqa: F401
+
 __version__ = "0.1.0"
 
 _HOMES = {
     name: home
     for home, names in {
         "_spirv": "AssemblyError DecodeError Error Id",
-        "datatypes": "ImageInfo Type",
-        "debug_info": "SourceLocation",
-        "diffing": "Diff diff",
-        "editing": "Editor",
-        "embedding": "extract",
-        "flow": "Block CallGraph Function",
-        "grammar": "EnumerantInfo Grammar InstructionInfo OperandInfo",
-        "instruction": "Instruction instructions",
-        "interface": "InterfaceVariable",
-        "layout": "Layout Member",
-        "loading": "load",
-        "module": "Generator InstructionList Module",
-        "reflection": "Argument Binding EntryPoint PushConstant Reflection SpecConstant",
-        "reflector": "reflect",
-        "requirements": "Requirement Requirements",
-        "scanning": "Scan scan",
-        "text": "assemble disassemble",
-        "validation": "ValidationError validate",
-        "vulkan": "DescriptorType VkFormat",
+        "_grammar.grammar": "EnumerantInfo Grammar InstructionInfo OperandInfo",
+        "_binary.binary": "Generator",
+        "_binary.instruction": "Instruction InstructionList instructions",
+        "_analysis.control_flow": "Block CallGraph Function",
+        "_analysis.debug_info": "SourceLocation",
+        "_analysis.requirements": "Requirement Requirements",
+        "_analysis.types": "ImageInfo Type",
+        "_module.extracting": "extract",
+        "_module.loading": "load",
+        "_module.module": "Module",
+        "_module.text": "assemble disassemble",
+        "_reflect.interface": "InterfaceVariable",
+        "_reflect.layout": "Layout Member",
+        "_reflect.reflection": "Argument Binding EntryPoint PushConstant Reflection SpecConstant",
+        "_reflect.reflector": "reflect",
+        "_reflect.vulkan_enums": "DescriptorType VkFormat",
+        "_edit.editor": "Editor",
+        "_diff.diff": "Diff diff",
+        "_tools.validation": "ValidationError validate",
+        "_scan.scanning": "Scan scan",
     }.items()
     for name in names.split()
+}
+# Only pickles name these. Each keeps its name and its arguments for good.
+_PICKLED = {
+    "NotComputable": "_analysis.constants",
+    "_restore_grammar": "_grammar.grammar",
+    "_restore_instruction": "_binary.instruction",
+    "_restore_member": "_grammar.grammar",
+    "_restore_module": "_module.module",
+    "_restore_source": "_binary.instruction",
 }
 _DICTIONARIES = ("opmap", "opname", "spv")
 
@@ -51,8 +63,8 @@ def _load(home: str) -> object:
 def __getattr__(name: str) -> object:
     if name == "__all__":
         return sorted([*_HOMES, *_DICTIONARIES, *vars(_load("enums"))["__all__"]])
-    if name in _HOMES:
-        value = getattr(_load(_HOMES[name]), name)
+    if home := _HOMES.get(name) or _PICKLED.get(name):
+        value = getattr(_load(home), name)
     elif name in _DICTIONARIES:
         value = getattr(vars(_load("_spirv"))["builtin"], name)()
     elif name == "testing":
@@ -68,7 +80,7 @@ def __dir__() -> object:
 
 def load_ipython_extension(shell: object) -> None:
     """Adds the `%%spirv` cell magic. Importing the package in IPython does so too."""
-    vars(_load("display.magic"))["register"](shell)
+    vars(_load("_display.magic"))["register"](shell)
 
 
 if _shell := getattr(_sys.modules.get("IPython"), "get_ipython", lambda: None)():

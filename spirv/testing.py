@@ -10,11 +10,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from . import files
-from .diffing import diff
-from .loading import Source, load
-from .module import Module
-from .text import assemble, disassemble
+from ._diff.diff import diff
+from ._module.loading import Source, load
+from ._module.module import Module
+from ._module.text import assemble, disassemble
+from ._support import files
 
 __all__ = ["assert_equivalent", "assert_golden", "filecheck"]
 
@@ -68,8 +68,8 @@ def _golden_text(module: Module) -> bytes:
 def _read_golden(path: Path, like: Module) -> Module:
     data = files.read_path(path)
     if data.removeprefix(b"\xef\xbb\xbf").startswith(b"; SPIR-V"):
-        return assemble(data, preserve_ids=True, preserve_header=True, grammar=like._source.grammar)
-    return load(data, grammar=like._source.grammar)
+        return assemble(data, preserve_ids=True, preserve_header=True, grammar=like.grammar)
+    return load(data, grammar=like.grammar)
 
 
 def filecheck(

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from .._spirv import Error
-from ..showing import printable
+from .._support.escaping import printable
 from .parser import build_parser
 
 

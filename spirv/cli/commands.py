@@ -6,9 +6,10 @@ import os
 import sys
 from argparse import Namespace
 
-from .. import text
+from .._module import text
 from .._spirv import Error, Id
-from ..showing import label, printable
+from .._support.escaping import label, printable
+from .._text.assembling import assemble_words
 from .streams import grammar_of, module_from, reading, wants_color, write_binary, write_text
 
 _DIFF_COLORS = {"-": "\x1b[31m", "+": "\x1b[32m", "@": "\x1b[34m"}
@@ -17,7 +18,7 @@ _LANGUAGE_ALIASES = {"cpp": "c++", "cpp11": "c++11", "py": "python", "cs": "c#",
 
 def info(arguments: Namespace) -> None:
     """Summarize a module."""
-    from ..summary import describe_module
+    from .._display.summary import describe_module
 
     with module_from(arguments) as module:
         write_text(arguments.output, describe_module(module) + "\n")
@@ -70,7 +71,7 @@ def assemble(arguments: Namespace) -> None:
     options = arguments.preserve_numeric_ids, arguments.preserve_header, arguments.target_env
     grammar = grammar_of(arguments)
     with reading(arguments.file) as data:
-        binary = text.assemble_words(data, arguments.style, *options, grammar)
+        binary = assemble_words(data, arguments.style, *options, grammar)
     write_binary(arguments.output, binary)
 
 
@@ -78,7 +79,7 @@ def reflect(arguments: Namespace) -> None:
     """Show entry points, bindings and block layouts."""
     import json
 
-    from ..reflector import reflect
+    from .._reflect.reflector import reflect
 
     with module_from(arguments) as module:
         reflection = reflect(module)
@@ -88,7 +89,7 @@ def reflect(arguments: Namespace) -> None:
 
 def cfg(arguments: Namespace) -> None:
     """Write control-flow graphs in Graphviz's language."""
-    from ..display import graphs
+    from .._display import graphs
 
     with module_from(arguments) as module:
         wanted = arguments.function
@@ -111,7 +112,7 @@ def cfg(arguments: Namespace) -> None:
 
 def diff(arguments: Namespace) -> int:
     """Compare two modules. The status is 0 if they are equivalent, 1 if not, and 2 for trouble."""
-    from ..diffing import diff
+    from .._diff.diff import diff
 
     modules = []
     for name in arguments.files:
@@ -128,7 +129,7 @@ def diff(arguments: Namespace) -> int:
 
 def strip(arguments: Namespace) -> None:
     """Remove debug information and non-semantic instructions."""
-    from ..editing import Editor
+    from .._edit.editor import Editor
 
     with module_from(arguments) as module:
         editor = Editor(module)
@@ -138,7 +139,7 @@ def strip(arguments: Namespace) -> None:
 
 def extract(arguments: Namespace) -> None:
     """List the modules inside any file, or write them out."""
-    from ..embedding import extract
+    from .._module.extracting import extract
 
     grammar, name = grammar_of(arguments), arguments.file
     if name == "-":
@@ -161,7 +162,7 @@ def extract(arguments: Namespace) -> None:
 
 def embed(arguments: Namespace) -> None:
     """Write a module as a C array."""
-    from ..embedding import c_array, identifier_for
+    from .._binary.c_array import c_array, identifier_for
 
     name = arguments.name or identifier_for("shader" if arguments.file == "-" else arguments.file)
     with module_from(arguments) as module:
@@ -170,7 +171,7 @@ def embed(arguments: Namespace) -> None:
 
 def stats(arguments: Namespace) -> None:
     """Tabulate folders of modules."""
-    from ..scanning import scan
+    from .._scan.scanning import scan
     from . import reports
 
     if arguments.table and not arguments.csv:
@@ -195,8 +196,8 @@ def language_name(spelling: str) -> str:
 
 def headers(arguments: Namespace) -> None:
     """Write the grammar's enumerations for a programming language."""
+    from .._grammar.grammar import Grammar
     from ..codegen.headers import render
-    from ..grammar import Grammar
 
     grammar = grammar_of(arguments) or Grammar.default()
     write_text(arguments.output, render(grammar._model, arguments.lang))

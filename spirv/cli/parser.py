@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 
 from .. import __version__
-from ..text import TARGET_ENVIRONMENTS
+from .._text.assembling import TARGET_ENVIRONMENTS
 from . import commands
 
 _LANGUAGES = ("c", "c++", "c++11", "json", "lua", "python", "c#", "d", "beef")

@@ -6,9 +6,10 @@ import csv
 import io
 import json
 
-from ..scanning import Columns, Scan
-from ..showing import printable
-from ..summary import format_table, scan_tables
+from .._display.summary import scan_tables
+from .._scan.scanning import Columns, Scan
+from .._support.escaping import printable
+from .._support.tables import format_table
 
 SCHEMA_VERSION = 1
 

@@ -10,14 +10,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from .. import files
+from .._module.loading import blame, from_buffer
+from .._module.module import Module
 from .._spirv import Error
-from ..loading import blame, from_buffer
-from ..module import Module
-from ..showing import printable
+from .._support import files
+from .._support.escaping import printable
 
 if TYPE_CHECKING:
-    from ..grammar import Grammar
+    from .._grammar.grammar import Grammar
 
 # Control characters and undecodable bytes, but for line ends, tabs and the printer's colours.
 _UNSAFE = r"(?!\x1b\[(?:0|3[1-4]|1;30)m|\r\n)[\x00-\x08\x0b-\x1f\x7f-\x9f\udc80-\udcff]"
@@ -26,7 +26,7 @@ _UNSAFE = r"(?!\x1b\[(?:0|3[1-4]|1;30)m|\r\n)[\x00-\x08\x0b-\x1f\x7f-\x9f\udc80-
 def grammar_of(arguments: Namespace) -> Grammar | None:
     if not arguments.grammar:
         return None
-    from ..grammar import Grammar
+    from .._grammar.grammar import Grammar
 
     folders = [path for path in arguments.grammar if os.path.isdir(path)]
     if len(folders) > 1:

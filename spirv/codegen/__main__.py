@@ -6,8 +6,9 @@ import argparse
 import json
 from pathlib import Path
 
-from . import c_source, parser, stubs, tables
-from .model import GrammarError, Model
+from .._grammar import parser, tables
+from .._grammar.model import GrammarError, Model
+from . import c_source, stubs
 
 _PACKAGE = Path(__file__).parent.parent
 

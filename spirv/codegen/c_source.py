@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from enum import Enum
 from typing import Any
 
-from . import schema
-from .model import Model
-from .schema import ROW_TYPES, Tables
+from .._grammar import schema
+from .._grammar.model import EnumerantInfo, Kind, Model
+from .._grammar.schema import ROW_TYPES, Tables
 
 NOTICE = "Written by `python -m spirv.codegen` from the SPIR-V grammar of The Khronos Group."
-# The kinds whose values the hand-written C names.
-_CONSTANT_KINDS = ("BuiltIn", "Decoration", "Dim", "ExecutionModel", "StorageClass")
+# The extended sets whose instructions the hand-written C names.
+_SETS = ("GLSLstd450", "NonSemanticDebugPrintf", "NonSemanticShaderDebugInfo100")
+# The word of an OpExtInst at which the extended instruction's own operands start.
+_EXTENDED_OPERANDS = 5
+_ANY_LENGTH = ("LiteralString", "LiteralContextDependentNumber")
 _ENUM_PREFIXES: dict[type[Enum], str] = {
     schema.Form: "FORM",
     schema.Quantifier: "QUANTIFIER",
@@ -27,6 +31,7 @@ def files(model: Model, tables: Tables) -> dict[str, str]:
     parts = {
         "schema.h": _guarded("SCHEMA", "The layout of a grammar's tables.", _schema()),
         "constants.h": _guarded("CONSTANTS", "Opcodes and enumerants.", _constants(model)),
+        "positions.h": _guarded("POSITIONS", "The word of each operand.", _positions(model)),
         "tables.c": _tables(tables),
     }
     return {name: "\n".join(lines) + "\n" for name, lines in parts.items()}
@@ -64,12 +69,45 @@ def _schema() -> Iterator[str]:
 
 
 def _constants(model: Model) -> Iterator[str]:
-    for name in ("Op", *_CONSTANT_KINDS):
-        kind, prefix = model.kinds[name], "SV_" if name == "Op" else f"SV_{name}_"
-        yield "\nenum {"
-        for spelling, value in (*kind.names(), *sorted(kind.withdrawn.items())):
-            yield f"    {prefix}{spelling} = {value},"
-        yield "};"
+    for kind in model.kinds.values():
+        is_named = kind.name in _SETS if kind.category == "Set" else not kind.local
+        names = [*kind.names(), *sorted(kind.withdrawn.items())]
+        if is_named and names:
+            yield "\nenum {"
+            # An enumerator is an int, which a mask's top bit overflows.
+            yield from (
+                f"    {_prefix(kind)}{n} = {value}," for n, value in names if value < 1 << 31
+            )
+            yield "};"
+
+
+def _prefix(kind: Kind) -> str:
+    return "SV_" if kind.name == "Op" else f"SV_{kind.name}_"
+
+
+def _positions(model: Model) -> Iterator[str]:
+    """Names such as SV_OpLoad_Pointer, for the operands whose word is always the same."""
+    yield "\nenum {"
+    for kind in (model.kinds[name] for name in ("Op", *_SETS) if name in model.kinds):
+        for entry in kind.sorted_entries():
+            words = _fixed_words(model, entry, 1 if kind.name == "Op" else _EXTENDED_OPERANDS)
+            if words:
+                prefix = _prefix(kind) + entry.name
+                yield "    " + " ".join(f"{prefix}_{name} = {at}," for name, at in words.items())
+    yield "};"
+
+
+def _fixed_words(model: Model, entry: EnumerantInfo, first: int) -> dict[str, int]:
+    words: dict[str, int] = {}
+    for at, operand in enumerate(entry.operands, first):
+        # A list is named for its first item, as in "Member 0 type, member 1 type, ...".
+        phrase = (operand.name or operand.kind.removeprefix("Id")).partition(",")[0]
+        name = "".join(word[0].upper() + word[1:] for word in re.findall("[A-Za-z0-9]+", phrase))
+        words.setdefault(name, at)
+        has_parameters = any(e.operands for e in model.kinds[operand.kind].entries.values())
+        if operand.kind in _ANY_LENGTH or operand.quantifier == "*" or has_parameters:
+            break
+    return words
 
 
 def _tables(tables: Tables) -> Iterator[str]:

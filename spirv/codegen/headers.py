@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from .._grammar.model import InstructionInfo, Kind, Model
 from .languages import LANGUAGES, Language
-from .model import InstructionInfo, Kind, Model
 
 _NOTICE = "SPIR-V enumerations, written by `spirv headers` from the grammar of The Khronos Group."
 _MAX = 0x7FFFFFFF

@@ -6,8 +6,8 @@ import ast
 import keyword
 from collections.abc import Iterator
 
+from .._grammar.model import Category, Model
 from .c_source import NOTICE
-from .model import Category, Model
 
 
 def enum_stub(model: Model) -> str:

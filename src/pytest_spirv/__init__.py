@@ -25,7 +25,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_assertrepr_compare(op: str, left: object, right: object) -> list[str] | None:
-    if op != "==" or "spirv.module" not in sys.modules:
+    if op != "==" or "spirv._module.module" not in sys.modules:
         return None
     import spirv
 

@@ -1,17 +1,18 @@
-"""The benchmark: `python tests/bench [WORD...]` runs the groups whose names have any WORD."""
+"""The benchmark: `python tests/bench [WORD...]` runs the groups whose names have any WORD.
+
+Each file of this folder lists its GROUPS: functions that yield rows of a table.
+"""
 
 import sys
+from importlib import import_module
 from pathlib import Path
 
-sys.path.insert(1, str(Path(__file__).parent.parent))
-
-import growth
-import peers
-
-GROUPS = [*peers.GROUPS, *growth.GROUPS]
+FOLDER = Path(__file__).parent
+sys.path.insert(1, str(FOLDER.parent / "support"))
 
 print("| Work | Ours | Compared with | Ratio | Target |\n| --- | --- | --- | --- | --- |")
-for group in GROUPS:
-    if not sys.argv[1:] or any(word in group.__name__ for word in sys.argv[1:]):
-        for row in group():
-            print(row, flush=True)
+for path in sorted(FOLDER.glob("[!_]*.py")):
+    for group in getattr(import_module(path.stem), "GROUPS", ()):
+        if not sys.argv[1:] or any(word in group.__name__ for word in sys.argv[1:]):
+            for row in group():
+                print(row, flush=True)

@@ -16,8 +16,9 @@ import spirv
 FUZZ = Path(__file__).resolve().parent
 TESTS, ROOT = FUZZ.parent, FUZZ.parent.parent
 WORK = ROOT / "build/fuzz"
-TARGETS = ("decoder", "index", "printers", "assembler")
+TARGETS = [path.stem for path in sorted(FUZZ.glob("*.c")) if path.stem != "harness"]
 CLANG = ["clang", "-std=c11", "-O1", "-g", "-fsanitize=address,undefined"]
+CLANG += [f"-I{ROOT}/src/_spirv", "-ffp-contract=off"]
 CLANG += ["-fno-sanitize-recover=all", *os.environ.get("CFLAGS", "").split()]
 FAILING_ALLOCATORS = [f"-D{name}=fuzz_{name}" for name in ("malloc", "calloc", "realloc")]
 
@@ -33,7 +34,7 @@ def compile_object(source):
 
 def write_seeds(folder, as_text):
     folder.mkdir(exist_ok=True)
-    for path in [*TESTS.glob("shaders/*.spv"), *TESTS.glob("cases/*.spvasm")]:
+    for path in [*TESTS.glob("shaders/*.spv"), *TESTS.glob("data/cases/*.spvasm")]:
         module = spirv.load(path)
         if not as_text:
             module.save(folder / path.name)
@@ -62,7 +63,7 @@ parser.add_argument("targets", nargs="*", default=TARGETS, help=f"of {', '.join(
 parser.add_argument("--seed", type=int, default=1)
 arguments = parser.parse_args()
 WORK.mkdir(parents=True, exist_ok=True)
-core = [*ROOT.glob("src/_spirv/core/*.c"), *ROOT.glob("src/_spirv/generated/*.c")]
+core = [*ROOT.glob("src/_spirv/core/*/*.c"), *ROOT.glob("src/_spirv/generated/*.c")]
 with ThreadPoolExecutor(os.cpu_count()) as pool:
     built = list(pool.map(compile_object, [*core, FUZZ / "harness.c"]))
     fuzz = partial(run, objects=built, seconds=arguments.seconds, seed=arguments.seed)

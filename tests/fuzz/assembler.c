@@ -1,7 +1,7 @@
 /* The assembler, and the round trip of what it accepts. The text's length chooses the options. */
 #include "harness.h"
 
-#include "../../src/_spirv/core/assembler.h"
+#include "core/text/assembler.h"
 
 void fuzz(const uint8_t *data, size_t size) {
     char *text = calloc(size + 1, 1);

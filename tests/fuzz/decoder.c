@@ -1,9 +1,9 @@
 /* Framing, the operand walker, the one-pass surveys and the search for embedded modules. */
 #include "harness.h"
 
-#include "../../src/_spirv/core/carve.h"
-#include "../../src/_spirv/core/operands.h"
-#include "../../src/_spirv/core/survey.h"
+#include "core/analysis/survey.h"
+#include "core/binary/carve.h"
+#include "core/binary/walker.h"
 
 static void add_id(void *sum, uint32_t at, uint32_t id, uint32_t form) {
     *(uint64_t *)sum += sv_mix(sv_mix(at, id), form);

@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "../../src/_spirv/core/assembler.h"
-#include "../../src/_spirv/core/printer.h"
+#include "core/text/assembler.h"
+#include "core/text/printer.h"
 
 static _Thread_local size_t allocations, failing;
 

@@ -2,7 +2,7 @@
 #ifndef FUZZ_HARNESS_H
 #define FUZZ_HARNESS_H
 
-#include "../../src/_spirv/core/reader.h"
+#include "core/binary/reader.h"
 
 /* Runs twice for each input: as it is, and then with one allocation failing. */
 void fuzz(const uint8_t *data, size_t size);

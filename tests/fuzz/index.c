@@ -1,11 +1,11 @@
-/* Uses, notes, types, control flow, resources, fingerprints and the editor's draft. */
+/* Uses, annotations, types, control flow, resources, fingerprints and the editor's draft. */
 #include "harness.h"
 
-#include "../../src/_spirv/core/blocks.h"
-#include "../../src/_spirv/core/draft.h"
-#include "../../src/_spirv/core/fingerprint.h"
-#include "../../src/_spirv/core/resources.h"
-#include "../../src/_spirv/core/usage.h"
+#include "core/analysis/usage.h"
+#include "core/binary/blocks.h"
+#include "core/diff/structure_hash.h"
+#include "core/edit/draft.h"
+#include "core/reflect/resources.h"
 
 static uint32_t result_of(const sv_module *module, uint32_t number) {
     sv_instruction instruction = sv_instruction_at(module, number);
@@ -20,17 +20,17 @@ static bool has_word(sv_instruction instruction, uint32_t word) {
 
 static void check_uses(const sv_module *module) {
     sv_error error;
-    sv_index index = {0};
+    sv_uses index = {0};
     sv_buffer users = {0};
-    bool indexed = sv_index_update(&index, module, &error);
+    bool indexed = sv_uses_update(&index, module, &error);
     for (uint32_t number = 0; indexed && number < module->count; number++) {
         uint32_t id = result_of(module, number);
         if (sv_definition_number(module, id) != number) continue;
-        sv_index_users(&index, module, id, &users);
+        sv_find_users(&index, module, id, &users);
         while (users.size > 0) CHECK(has_word(sv_instruction_at(module, sv_pop(&users)), id));
     }
     sv_buffer_free(&users);
-    sv_index_free(&index);
+    sv_uses_free(&index);
 }
 
 static bool any_count(void *context, sv_type_row *type, uint32_t id) {
@@ -49,15 +49,15 @@ static void check_type(const sv_types *types, uint32_t index) {
     for (uint32_t at = 0; at < type->member_count; at++) {
         const sv_member_row *member = sv_member_at(types, type, at);
         CHECK(member->type < index && sv_type_at(types, member->type)->depth < type->depth);
-        uint64_t size = sv_size_of(types, sv_type_at(types, member->type), &member->facts);
+        uint64_t size = sv_size_of(types, sv_type_at(types, member->type), &member->decorations);
         CHECK(type->instruction.opcode != SV_OpTypeStruct ||
               sv_sum(member->offset, size) <= type->size);
     }
 }
 
-static void check_types(const sv_module *module, const sv_notes *notes) {
+static void check_types(const sv_module *module, const sv_annotations *annotations) {
     sv_error error;
-    sv_types types = {.module = module, .notes = notes, .read_count = any_count};
+    sv_types types = {.module = module, .annotations = annotations, .read_count = any_count};
     for (uint32_t number = 0; number < module->count; number++) {
         uint32_t id = result_of(module, number), index;
         if (sv_find_type(&types, id, id, &index, &error))
@@ -67,21 +67,22 @@ static void check_types(const sv_module *module, const sv_notes *notes) {
     sv_types_free(&types);
 }
 
-static void check_notes(const sv_module *module) {
+static void check_annotations(const sv_module *module) {
     sv_error error;
-    sv_notes notes = {0};
+    sv_annotations annotations = {0};
     sv_buffer resources = {0};
-    if (sv_notes_build(&notes, module, &error)) {
-        (void)sv_find_resources(module, &notes, &resources, &error);
-        check_types(module, &notes);
-        sv_note note;
+    if (sv_annotations_build(&annotations, module, &error)) {
+        (void)sv_find_resources(module, &annotations, &resources, &error);
+        check_types(module, &annotations);
+        sv_annotation annotation;
         for (uint32_t number = 0; number < module->count; number++)
-            for (sv_note_cursor cursor = sv_notes_of(&notes, module, result_of(module, number));
-                 sv_next_note(&cursor, &note);)
-                CHECK(note.number < module->count);
+            for (sv_annotation_cursor cursor =
+                     sv_annotations_of(&annotations, module, result_of(module, number));
+                 sv_next_annotation(&cursor, &annotation);)
+                CHECK(annotation.number < module->count);
     }
     sv_buffer_free(&resources);
-    sv_notes_free(&notes);
+    sv_annotations_free(&annotations);
 }
 
 static void check_blocks(const sv_module *module, uint32_t first) {
@@ -121,7 +122,7 @@ static void check_fingerprints(const sv_module *module) {
     uint8_t *hashes = malloc((size_t)module->count * 8 + 1);
     CHECK(hashes != NULL);
     if (sv_structural_keys(module, &keys, &error))
-        (void)sv_fingerprints(module, &keys, 0, hashes, &error);
+        (void)sv_structure_hashes(module, &keys, 0, hashes, &error);
     free(hashes);
     sv_idmap_free(&keys);
 }
@@ -176,7 +177,7 @@ void fuzz(const uint8_t *data, size_t size) {
     sv_module module;
     if (map_input(&module, data, size)) {
         check_uses(&module);
-        check_notes(&module);
+        check_annotations(&module);
         check_functions(&module);
         check_fingerprints(&module);
         check_draft(&module);

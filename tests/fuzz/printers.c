@@ -1,8 +1,8 @@
 /* Both printers, and the way back through the assembler. The schema word chooses the options. */
 #include "harness.h"
 
-#include "../../src/_spirv/core/line.h"
-#include "../../src/_spirv/core/printer.h"
+#include "core/text/line.h"
+#include "core/text/printer.h"
 
 static void check_tokens(const sv_module *module) {
     sv_error error;

@@ -1,0 +1,1 @@
+"""What ids mean: names, types, constants, source lines, control flow and requirements."""

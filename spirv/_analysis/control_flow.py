@@ -1,0 +1,200 @@
+"""Functions, their blocks and the calls between them."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, cast
+
+from .._binary.instruction import Instruction, InstructionList, error_at, number_of
+from .._spirv import Id
+from .._support.display_hook import Displayable, displayed
+from .._support.escaping import printable
+from .._support.public import public
+from ..enums import Decoration, Op
+from .context import Context
+
+if TYPE_CHECKING:
+    from .types import Type
+
+
+@public
+class Block(Displayable):
+    """A basic block. `id` is its label's.
+
+    `merge` and `continue_target` come from its merge instruction. `dominator` is the immediate
+    one: None for the entry block and for unreachable blocks. `loop_depth` counts the loops that
+    it is in, its own included if it is a header.
+    """
+
+    id: Id
+    function: Function
+    successors: list[Block]
+    predecessors: list[Block]
+    merge: Block | None
+    continue_target: Block | None
+    dominator: Block | None
+    loop_depth: int
+
+    def __init__(self, function: Function, first: int, end: int, terminator: int) -> None:
+        self.function = function
+        self.id = function._module._at(first).result_id or Id(0)
+        self.predecessors = []
+        self._span, self._terminator = slice(first, end), terminator
+
+    @property
+    def instructions(self) -> InstructionList:
+        """Its instructions, from the label on."""
+        return self.function._module[self._span]
+
+    @property
+    def terminator(self) -> Instruction:
+        """The instruction that ends it."""
+        return self.function._module[self._terminator]
+
+    def dominates(self, other: Block) -> bool:
+        """Whether every path from the entry to `other` passes this block, or ends in it."""
+        spans = self.function._dominator_spans
+        if self not in spans or other not in spans:
+            return self is other
+        return spans[other].start in spans[self]
+
+    def __repr__(self) -> str:
+        targets = ", ".join(f"%{block.id}" for block in self.successors)
+        return f"<Block %{self.id}{' -> ' if targets else ''}{targets}>"
+
+
+@public
+class Function(Displayable):
+    """A function. One that is only declared has no blocks."""
+
+    id: Id
+
+    def __init__(self, graph: CallGraph, start: Instruction, end: Instruction) -> None:
+        self._graph, self._module = graph, graph._module
+        self.id = start.result_id or Id(0)
+        self._first, self._last = number_of(start), number_of(end)
+
+    @property
+    def name(self) -> str | None:
+        """Its debug name, else its name as an entry point or for linking, else None."""
+        return self._module.name(self.id) or self._graph._other_name(self.id)
+
+    @property
+    def return_type(self) -> Type:
+        """The type of its result."""
+        return self._module.type(self.id)
+
+    @property
+    def instructions(self) -> InstructionList:
+        """Its instructions, from OpFunction to OpFunctionEnd."""
+        return self._module[self._first : self._last + 1]
+
+    @cached_property
+    def parameters(self) -> InstructionList:
+        """Its OpFunctionParameter instructions."""
+        found = InstructionList()
+        for number in range(self._first + 1, self._last):
+            instruction = self._module[number]
+            if instruction.opcode == Op.OpLabel:
+                break
+            if instruction.opcode == Op.OpFunctionParameter:
+                found.append(instruction)
+        return found
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        """Its blocks in module order, the entry block first."""
+        rows, edges = self._module._source.blocks(self._first)
+        blocks = [Block(self, *row[:3]) for row in rows]
+        for block, (*_, merge, resume, dominator, depth, edge, count) in zip(
+            blocks, rows, strict=True
+        ):
+            block.merge = None if merge is None else blocks[merge]
+            block.continue_target = None if resume is None else blocks[resume]
+            block.dominator = None if dominator is None else blocks[dominator]
+            block.loop_depth = depth
+            block.successors = [blocks[n] for n in dict.fromkeys(edges[edge : edge + count])]
+            for successor in block.successors:
+                successor.predecessors.append(block)
+        # Blocks compare by identity, so threads that race here must all get the first one's.
+        return cast("list[Block]", vars(self).setdefault("blocks", blocks))
+
+    @cached_property
+    def callees(self) -> list[Function]:
+        """The functions that it calls or hands to an instruction, each once."""
+        by_id = self._graph._by_id
+        return [by_id[id] for id in self._module._source.callees(self._first) if id in by_id]
+
+    @property
+    def callers(self) -> list[Function]:
+        """The functions whose `callees` have this one."""
+        return self._graph._callers[self]
+
+    def to_dot(self) -> str:
+        """Its control-flow graph in Graphviz's language."""
+        return str(displayed(self, "dot"))
+
+    @cached_property
+    def _dominator_spans(self) -> dict[Block, range]:
+        """Each reachable block's subtree of the dominator tree, as a range of preorder ranks."""
+        children: dict[Block | None, list[Block]] = {}
+        for block in self.blocks:
+            children.setdefault(block.dominator, []).append(block)
+        order, pending = [], self.blocks[:1]
+        while pending:
+            order.append(pending.pop())
+            pending += children.get(order[-1], ())
+        sizes = dict.fromkeys(order, 1)
+        for block in reversed(order):
+            if block.dominator:
+                sizes[block.dominator] += sizes[block]
+        return {block: range(rank, rank + sizes[block]) for rank, block in enumerate(order)}
+
+    def __str__(self) -> str:
+        return str(self.instructions)
+
+    def __repr__(self) -> str:
+        name = f" {printable(self.name)}" if self.name else ""
+        return f"<Function %{self.id}{name}: {self._last - self._first + 1:,} instructions>"
+
+
+@public
+class CallGraph(Displayable):
+    """A module's `functions`, linked by their `callees` and `callers`."""
+
+    functions: list[Function]
+
+    def __init__(self, module: Context) -> None:
+        self._module = module
+        marks = module.find(Op.OpFunction, Op.OpFunctionEnd)
+        for number, mark in enumerate(marks):
+            if (mark.opcode == Op.OpFunction) == (number % 2 == 1):
+                raise error_at(mark, "OpFunction and OpFunctionEnd must alternate")
+        if len(marks) % 2:
+            raise error_at(marks[-1], "it has no OpFunctionEnd")
+        self.functions = [Function(self, *marks[n : n + 2]) for n in range(0, len(marks), 2)]
+        self._by_id: dict[int, Function] = {function.id: function for function in self.functions}
+
+    def to_dot(self) -> str:
+        """The graph in Graphviz's language."""
+        return str(displayed(self, "dot"))
+
+    @cached_property
+    def _callers(self) -> dict[Function, list[Function]]:
+        callers: dict[Function, list[Function]] = {function: [] for function in self.functions}
+        for function in self.functions:
+            for callee in function.callees:
+                callers[callee].append(function)
+        return callers
+
+    @cached_property
+    def _entry_names(self) -> dict[int, str]:
+        entries = [entry.operands for entry in self._module.find(Op.OpEntryPoint)]
+        return {operands[1]: operands[2] for operands in reversed(entries)}
+
+    def _other_name(self, id: int) -> str | None:
+        linkage = self._module.decorations(id).get(Decoration.LinkageAttributes, (None,))
+        return self._entry_names.get(id, linkage[0])
+
+    def __repr__(self) -> str:
+        return f"<CallGraph: {len(self.functions):,} functions>"

@@ -1,0 +1,1 @@
+"""A binary as a sequence of instructions, and as numbers in text."""

@@ -1,0 +1,1 @@
+"""How objects show themselves in terminals and notebooks."""

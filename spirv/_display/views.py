@@ -1,0 +1,143 @@
+"""What each kind of object shows."""
+
+from __future__ import annotations
+
+from functools import singledispatch
+
+from .._analysis.control_flow import Block, CallGraph, Function
+from .._binary.instruction import Instruction, InstructionList
+from .._diff.diff import Diff
+from .._grammar.model import EnumerantInfo, InstructionInfo
+from .._module.module import Module
+from .._reflect.layout import Layout
+from .._reflect.reflection import Binding, EntryPoint, Reflection
+from .._reflect.reflector import reflect
+from .._scan.scanning import Scan
+from .._spirv import Error
+from .._support.escaping import label
+from .._support.tables import Table
+from . import code, graphs, markup, summary
+from .byte_map import byte_map
+
+_COMMONEST = 10
+_MAX_BLOCKS = 12
+_QUANTIFIERS = {"": "one", "?": "optional", "*": "any number"}
+
+
+@singledispatch
+def view(value: object) -> str | None:
+    return None
+
+
+@view.register
+def _module(module: Module) -> str:
+    parts = [markup.section("SPIR-V module", markup.facts(summary.facts(module)))]
+    try:
+        reflection = reflect(module)
+        tables = (
+            summary.entry_point_table(reflection.entry_points),
+            summary.binding_table(reflection.bindings),
+        )
+        parts += [markup.table(table) for table in tables if table.rows]
+    except Error as error:
+        parts.append(markup.note(f"No reflection: {error}"))
+    opcodes = [
+        (label(opcode), count) for opcode, count in module.histogram().most_common(_COMMONEST)
+    ]
+    charts = (
+        markup.bars("Bytes by section", summary.section_sizes(module)),
+        markup.bars("Commonest opcodes", opcodes),
+    )
+    text = code.instructions(module)  # type: ignore[arg-type]
+    rows = markup.side_by_side(parts) + (markup.side_by_side(charts) if opcodes else "")
+    return rows + markup.folded("Disassembly", text)
+
+
+@view.register
+def _instruction(instruction: Instruction) -> str:
+    return code.instructions([instruction])
+
+
+@view.register
+def _instructions(instructions: InstructionList) -> str:
+    return code.instructions(instructions)
+
+
+@view.register
+def _block(block: Block) -> str:
+    return code.instructions(block.instructions)
+
+
+@view.register
+def _graph(value: Function | CallGraph) -> str | None:
+    graph, cut = graphs.shortened(value)
+    is_function = isinstance(value, Function)
+    if not graph.nodes:
+        picture = markup.note("Only declared." if is_function else "No functions.")
+    elif svg := graphs.to_svg(graph):
+        picture = f'<div class="sv-scroll">{svg}</div>'
+    else:
+        return None
+    title = f"Function {graph.name}" if is_function else "Call graph"
+    body = markup.section(title, picture + (markup.note(cut) if cut else ""))
+    if isinstance(value, Function):
+        body += markup.folded("Instructions", code.instructions(value.instructions))
+    return body
+
+
+@view.register
+def _layout(block: Layout) -> str:
+    head = (
+        markup.table(summary.binding_table([block]), "Binding")
+        if isinstance(block, Binding)
+        else ""
+    )
+    return head + (_members(block) if block.members else "") or markup.note("No members.")
+
+
+def _members(block: Layout) -> str:
+    return markup.side_by_side(
+        [markup.table(summary.member_table(block)), markup.section("Bytes", byte_map(block))]
+    )
+
+
+@view.register
+def _reflection(scope: Reflection | EntryPoint) -> str:
+    blocks = summary.blocks_of(scope)
+    if not (resources := summary.resource_tables(scope)):
+        return markup.note("No entry points or resources.")
+    tables = markup.side_by_side(map(markup.table, resources))
+    layouts = "".join(map(_members, blocks[:_MAX_BLOCKS]))
+    return tables + layouts + markup.cut_note(_MAX_BLOCKS, len(blocks), "blocks")
+
+
+@view.register
+def _diff(difference: Diff) -> str:
+    return code.diff(difference)
+
+
+@view.register
+def _scan(scan: Scan) -> str:
+    return markup.side_by_side(map(markup.table, summary.scan_tables(scan)))
+
+
+@view.register
+def _grammar_entry(info: EnumerantInfo) -> str:
+    versions = "only by extension" if info.version is None else "from {}.{}".format(*info.version)
+    facts = [
+        ("Number", str(info.value)),
+        ("Class", info.class_ if isinstance(info, InstructionInfo) else ""),
+        ("Aliases", ", ".join(info.aliases)),
+        (
+            "Version",
+            versions + (" to {}.{}".format(*info.last_version) if info.last_version else ""),
+        ),
+        ("Implies" if info.kind == "Capability" else "Capabilities", ", ".join(info.capabilities)),
+        ("Extensions", ", ".join(info.extensions)),
+    ]
+    rows: list[tuple[object, ...]] = [
+        (o.kind, o.name, _QUANTIFIERS[o.quantifier]) for o in info.operands
+    ]
+    operands = markup.table(Table("Operands", ("kind", "name", "how many"), rows)) if rows else ""
+    title = info.name if info.kind == "Op" else f"{info.kind}.{info.name}"
+    return markup.side_by_side([markup.section(title, markup.facts(facts)), operands])

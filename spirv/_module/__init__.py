@@ -1,0 +1,1 @@
+"""`Module` and the functions that make one: the front of the layers below."""

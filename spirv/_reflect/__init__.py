@@ -1,0 +1,1 @@
+"""What a host must know of a shader: resources, blocks and interfaces."""

@@ -1,0 +1,36 @@
+"""The inputs and outputs of a stage, with blocks and structs taken apart."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .._analysis.types import Type
+from .._spirv import Id
+from .._support.public import public
+from .vulkan_enums import VkFormat
+
+
+@public
+@dataclass(slots=True)
+class InterfaceVariable:
+    """An input or an output. Each member of a block or struct is one, named `block.member`.
+
+    It takes `locations` locations from `location` on; a built-in has none. `format` is that of a
+    matrix's column or an array's element. If `arrayed`, the stage has one for each vertex or
+    primitive, and `type` leaves that array out. `index` is for dual-source blending.
+    """
+
+    id: Id
+    name: str
+    type: Type
+    location: int | None
+    locations: int
+    component: int
+    index: int
+    built_in: int | None
+    format: VkFormat | None
+    semantic: str | None
+    flat: bool
+    patch: bool
+    arrayed: bool
+    used: bool

@@ -1,0 +1,1 @@
+# The extension's types, with a file for each folder of src/_spirv/python.

@@ -1,0 +1,1 @@
+"""Files, escaping, text tables and the display hook. Nothing here knows SPIR-V."""

@@ -1,0 +1,99 @@
+"""Reading a file within the size limit, and writing one without risk to the old one."""
+
+from __future__ import annotations
+
+import os
+import re
+import stat
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from .._spirv import Error, read_small_files
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer
+
+MAX_SIZE = 1 << 30
+_SCAN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+_PREFETCH = 64
+_TOO_LARGE = "the input is larger than the limit of 1 GiB"
+
+
+def read_path(path: str | os.PathLike[str]) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        status = os.fstat(file.fileno())
+        if status.st_size > MAX_SIZE:
+            raise Error(_TOO_LARGE)
+        return file.readall() if stat.S_ISREG(status.st_mode) else read_stream(file.read)
+
+
+def prefetched(paths: list[str]) -> Iterator[tuple[str, bytes]]:
+    """Each path with its content, or with no bytes if `read_regular_file` must see to it."""
+    for start in range(0, len(paths), _PREFETCH):
+        some = paths[start : start + _PREFETCH]
+        names = os.fsencode("\0".join(["" if "\0" in path else path for path in some]))
+        yield from zip(some, read_small_files(names), strict=True)
+
+
+def read_regular_file(path: str) -> bytes:
+    """For scans: it doesn't wait on a pipe that has a module's name."""
+    descriptor = os.open(path, _SCAN_FLAGS)
+    try:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
+            raise Error("not a regular file")
+        if status.st_size > MAX_SIZE:
+            raise Error(_TOO_LARGE)
+        data = os.read(descriptor, status.st_size)
+    finally:
+        os.close(descriptor)
+    return data if len(data) == status.st_size else read_path(path)
+
+
+def read_stream(read: Callable[[int], bytes | str]) -> bytes:
+    chunks, size = [], 0
+    while chunk := read(1 << 20):
+        chunks.append(encode(chunk) if isinstance(chunk, str) else chunk)
+        size += len(chunks[-1])
+        if size > MAX_SIZE:
+            raise Error(_TOO_LARGE)
+    return b"".join(chunks)
+
+
+def encode(text: str) -> bytes:
+    try:
+        return text.encode("utf-8", "surrogateescape")
+    except UnicodeEncodeError as error:
+        raise Error(f"character {error.start} of the text is a lone surrogate") from None
+
+
+def decode(data: bytes) -> str:
+    return data.decode("utf-8-sig", "surrogateescape")
+
+
+def with_line_feeds(text: str) -> str:
+    """Mends a text whose lines all end in a bare CR, which its first comment would swallow."""
+    bare = "\n" not in text and "\r" in re.sub(r'"(?:[^"\\]|\\.)*+"?', "", text)
+    return text.replace("\r", "\n") if bare else text
+
+
+def write_atomically(path: str | os.PathLike[str], data: Buffer) -> None:
+    if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe can't be replaced
+        with open(path, "wb") as file:
+            file.write(data)
+        return
+    target = os.path.realpath(path)
+    temporary = os.path.join(os.path.dirname(target), f".spirv-{os.urandom(8).hex()}.tmp")
+    try:
+        with open(temporary, "xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if os.path.exists(target):
+            os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
+        os.replace(temporary, target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        if os.path.exists(temporary):
+            os.unlink(temporary)

@@ -1,0 +1,1 @@
+"""Khronos's assembly syntax and glslang's listing, in both directions."""

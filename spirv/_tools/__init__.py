@@ -1,0 +1,1 @@
+"""Outside programs, such as spirv-val."""

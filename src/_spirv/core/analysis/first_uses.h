@@ -1,0 +1,10 @@
+/* Where a module first uses each opcode and enumerant. */
+#ifndef SV_FIRST_USES_H
+#define SV_FIRST_USES_H
+
+#include "core/binary/reader.h"
+
+/* Appends triples of kind, value and instruction number: the first use of each grammar entry. */
+bool sv_find_first_uses(const sv_module *module, sv_buffer *triples, sv_error *error);
+
+#endif

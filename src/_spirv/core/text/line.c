@@ -1,0 +1,294 @@
+#include "line.h"
+
+#include "core/binary/walker.h"
+
+#define ID_ROOM (SV_MAX_ID_NAME + SV_STRING_PADDING + 2u)
+
+typedef enum { PRINTED, NOT_UNDERSTOOD, FAILED } outcome;
+
+SV_INLINE size_t open_token(sv_line_printer *printer, sv_token_type type) {
+    static const char *const colors[] = {"\x1b[34m", "", "\x1b[33m", "\x1b[31m",
+                                         "",         "", "\x1b[31m"};
+    if (printer->color) sv_put(printer->out, colors[type]);
+    return printer->out->size;
+}
+
+/* spirv-dis resets the colour after every operand, and once more after a number. */
+SV_INLINE void close_token(sv_line_printer *printer, sv_token_type type, size_t start,
+                           uint32_t id) {
+    sv_token token = {start, printer->out->size, type, id};
+    if (printer->tokens) sv_append(printer->tokens, &token, sizeof token);
+    if (printer->color && type != SV_TOKEN_OPCODE)
+        sv_put(printer->out, type == SV_TOKEN_NUMBER ? SV_ANSI_RESET SV_ANSI_RESET : SV_ANSI_RESET);
+}
+
+static void put_string(sv_line_printer *printer, const char *text, size_t length) {
+    sv_buffer *out = printer->out;
+    sv_put(out, printer->color ? "\"\x1b[32m" : "\"");
+    if (!sv_reserve(out, length * 2)) return;
+    char *to = out->data + out->size;
+    size_t at = 0;
+    if (!memchr(text, '"', length) && !memchr(text, '\\', length))
+        to = (char *)memcpy(to, text, at = length) + length;
+    for (; at < length; at++) {
+        char c = text[at];
+        if (c == '"' || c == '\\') *to++ = '\\';
+        *to++ = c;
+    }
+    out->size = (size_t)(to - out->data);
+    sv_put(out, printer->color ? SV_ANSI_RESET "\"" : "\"");
+}
+
+static void put_mask(sv_line_printer *printer, uint32_t kind, uint32_t mask) {
+    const sv_grammar *grammar = printer->module->grammar;
+    do {
+        const sv_entry_row *bit = sv_find_value(grammar, kind, mask & (0 - mask));
+        if (bit) sv_put_name(printer->out, grammar, bit);
+        mask &= mask - 1;
+        if (mask != 0) sv_put_char(printer->out, '|');
+    } while (mask != 0);
+}
+
+/* Whether the operand's usual text would assemble to the same words. */
+SV_INLINE bool has_text(const sv_line_printer *printer, sv_instruction instruction,
+                        const sv_operand *operand, uint32_t number) {
+    const sv_module *module = printer->module;
+    switch (operand->form) {
+    case SV_FORM_OPAQUE: return false;
+    case SV_FORM_STRING:
+        return sv_word(instruction, operand->at + operand->words - 1) >> operand->length % 4 * 8 ==
+               0;
+    case SV_FORM_BIT_ENUM:
+        return operand->value != 0 || sv_find_value(module->grammar, operand->kind, 0) != NULL;
+    case SV_FORM_NUMBER:
+        return operand->format.width <= 64 &&
+               (operand->format.real == NULL || operand->format.width >= 32 ||
+                operand->value >> operand->format.width == 0);
+    case SV_FORM_CASE: {
+        /* The assembler can't learn the selector's type from an OpUnknown. */
+        uint32_t selector = sv_definition_number(module, sv_word(instruction, 1));
+        return operand->format.width <= 64 && selector < number &&
+               (operand->at > 3 ||
+                sv_is_understood(module, sv_instruction_at(module, selector), selector));
+    }
+    default: return true;
+    }
+}
+
+static sv_token_type token_type(uint32_t form) {
+    if (form <= SV_FORM_ID) return SV_TOKEN_ID;
+    if (form == SV_FORM_STRING) return SV_TOKEN_STRING;
+    if (form == SV_FORM_EXT_OPCODE || form == SV_FORM_SPEC_OPCODE) return SV_TOKEN_INNER_OPCODE;
+    return form == SV_FORM_VALUE_ENUM || form == SV_FORM_BIT_ENUM ? SV_TOKEN_ENUMERANT
+                                                                  : SV_TOKEN_NUMBER;
+}
+
+static void put_operand(sv_line_printer *printer, sv_instruction instruction,
+                        const sv_operand *operand) {
+    const sv_grammar *grammar = printer->module->grammar;
+    sv_buffer *out = printer->out;
+    sv_token_type type = token_type(operand->form);
+    sv_put_char(out, ' ');
+    size_t start = open_token(printer, type);
+    switch (operand->form) {
+    case SV_FORM_INTEGER: sv_put_unsigned(out, operand->value); break;
+    case SV_FORM_STRING:
+        put_string(printer, (const char *)instruction.bytes + (size_t)operand->at * 4,
+                   operand->length);
+        break;
+    case SV_FORM_FLOAT:
+    case SV_FORM_NUMBER:
+    case SV_FORM_CASE:
+        sv_put_number(out, operand->format,
+                      sv_number_bits(instruction, operand->at, operand->words));
+        break;
+    case SV_FORM_EXT_OPCODE:
+        if (operand->entry && !(grammar->kinds[operand->kind].flags & SV_KIND_NUMBERED))
+            sv_put_name(out, grammar, operand->entry);
+        else sv_put_unsigned(out, operand->value);
+        break;
+    case SV_FORM_SPEC_OPCODE: sv_put(out, sv_string(grammar, operand->entry->name) + 2); break;
+    case SV_FORM_VALUE_ENUM: sv_put_name(out, grammar, operand->entry); break;
+    case SV_FORM_BIT_ENUM: put_mask(printer, operand->kind, operand->value); break;
+    default: sv_put_char(out, '%'); sv_put_id(out, printer->names, operand->value);
+    }
+    close_token(printer, type, start, operand->value);
+}
+
+static void put_raw_words(sv_line_printer *printer, sv_instruction instruction,
+                          const sv_operand *operand) {
+    for (uint32_t at = operand->at; at < operand->at + operand->words; at++) {
+        sv_put_char(printer->out, ' ');
+        size_t start = open_token(printer, SV_TOKEN_NUMBER);
+        sv_put_char(printer->out, '!');
+        sv_put_hex_word(printer->out, sv_word(instruction, at));
+        close_token(printer, SV_TOKEN_NUMBER, start, 0);
+    }
+}
+
+/* The commonest operands, without tokens or colour. NULL for any other. */
+SV_INLINE char *format_plain(const sv_line_printer *printer, const sv_operand *operand, char *to) {
+    const sv_grammar *grammar = printer->module->grammar;
+    *to++ = ' ';
+    if (operand->form == SV_FORM_INTEGER) return sv_format_unsigned(to, operand->value);
+    if (operand->form == SV_FORM_ID) {
+        *to++ = '%';
+        return sv_format_id(to, printer->names, operand->value);
+    }
+    const sv_entry_row *entry = operand->form == SV_FORM_VALUE_ENUM ? operand->entry : NULL;
+    if (operand->form == SV_FORM_BIT_ENUM && !(operand->value & (operand->value - 1)))
+        entry = sv_find_value(grammar, operand->kind, operand->value);
+    return entry ? sv_copy_padded(to, sv_string(grammar, entry->name), entry->name_length) : NULL;
+}
+
+/* Prints the operands from word `first` on. The first `skipped` of them all are ids. */
+static outcome put_operands(sv_line_printer *printer, uint32_t number, uint32_t skipped,
+                            uint32_t first) {
+    sv_buffer *out = printer->out;
+    const sv_instruction instruction = sv_instruction_at(printer->module, number);
+    bool plain = !printer->color && printer->tokens == NULL;
+    bool raw = false; /* after one raw word, the assembler takes no more names but ids */
+    sv_walker walker;
+    sv_walk_begin(&walker, printer->module, instruction, printer->error);
+    sv_walk_skip(&walker, skipped);
+    walker.visible_end = number; /* the assembler will have seen no more */
+    for (sv_operand operand; sv_walk(&walker, &operand);) {
+        if (operand.form == SV_FORM_RESULT_ID || operand.at < first) continue;
+        if (!operand.known) return NOT_UNDERSTOOD;
+        const char *end = plain && !raw && sv_reserve(out, ID_ROOM)
+                              ? format_plain(printer, &operand, out->data + out->size)
+                              : NULL;
+        if (end != NULL) {
+            out->size = (size_t)(end - out->data);
+            continue;
+        }
+        raw = raw || !has_text(printer, instruction, &operand, number);
+        if (raw && operand.form > SV_FORM_ID) put_raw_words(printer, instruction, &operand);
+        else put_operand(printer, instruction, &operand);
+    }
+    return walker.failed ? FAILED : PRINTED;
+}
+
+void sv_print_operands(sv_line_printer *printer, uint32_t number, uint32_t first) {
+    size_t start = printer->out->size;
+    if (put_operands(printer, number, 0, first) != PRINTED) printer->out->size = start;
+}
+
+static void put_result(sv_line_printer *printer, uint32_t id) {
+    char name[ID_ROOM];
+    name[0] = '%';
+    size_t length = (size_t)(sv_format_id(name + 1, printer->names, id) - name);
+    size_t padding = printer->indent > length + 3 ? printer->indent - length - 3 : 0;
+    size_t start = open_token(printer, SV_TOKEN_RESULT) + padding;
+    sv_put_spaces(printer->out, padding);
+    sv_append(printer->out, name, length);
+    close_token(printer, SV_TOKEN_RESULT, start, id);
+    sv_put(printer->out, " = ");
+}
+
+static void put_unknown(sv_line_printer *printer, sv_instruction instruction) {
+    sv_buffer *out = printer->out;
+    bool color = printer->color;
+    printer->color = false;
+    size_t start = out->size;
+    sv_put(out, "OpUnknown(");
+    sv_put_unsigned(out, instruction.opcode);
+    sv_put(out, ", ");
+    sv_put_unsigned(out, instruction.count);
+    sv_put_char(out, ')');
+    close_token(printer, SV_TOKEN_OPCODE, start, 0);
+    for (uint32_t at = 1; at < instruction.count; at++) {
+        sv_operand word = {.form = SV_FORM_INTEGER, .value = sv_word(instruction, at)};
+        put_operand(printer, instruction, &word);
+    }
+    printer->color = color;
+}
+
+static outcome put_line(sv_line_printer *printer, uint32_t number, const sv_entry_row *entry,
+                        uint32_t nesting) {
+    const sv_grammar *grammar = printer->module->grammar;
+    sv_instruction instruction = sv_instruction_at(printer->module, number);
+    uint32_t at = sv_result_word(grammar, instruction);
+    if (at != 0) put_result(printer, sv_word(instruction, at));
+    sv_put_spaces(printer->out, (at != 0 ? 0 : printer->indent) + nesting);
+    size_t start = printer->out->size;
+    sv_put_name(printer->out, grammar, entry);
+    close_token(printer, SV_TOKEN_OPCODE, start, 0);
+    return put_operands(printer, number, 0, 1);
+}
+
+/* The same text without tokens, colour or nesting. Up to the leading ids, it needs no walk. */
+SV_INLINE outcome put_plain_line(sv_line_printer *printer, uint32_t number,
+                                 const sv_entry_row *entry, sv_instruction instruction) {
+    sv_buffer *out = printer->out;
+    const sv_names names = *printer->names; /* a local, which the stores below can't alias */
+    const uint32_t result = sv_entry_result_word(entry);
+    const bool only_ids = sv_has_only_ids(entry, instruction.count) && instruction.count < 64;
+    const uint32_t leading = only_ids ? instruction.count - 1 : entry->leading_ids;
+    if (!sv_reserve(out, (size_t)(leading + 4) * ID_ROOM)) return FAILED;
+    char *to = out->data + out->size;
+    memset(to, ' ', SV_OPCODE_COLUMN + 1);
+    if (result == 0) {
+        to += printer->indent;
+    } else {
+        uint32_t id = sv_load(instruction.bytes, result), length = sv_id_length(&names, id) + 4;
+        to += printer->indent > length ? printer->indent - length : 0;
+        *to++ = '%';
+        to = sv_format_id(to, &names, id);
+        memcpy(to, " = ", 4);
+        to += 3;
+    }
+    to = sv_copy_padded(to, sv_string(printer->module->grammar, entry->name), entry->name_length);
+    for (uint32_t at = result == 1 ? 2 : 1; at <= leading; at += at + 1 == result ? 2 : 1) {
+        to[0] = ' ';
+        to[1] = '%';
+        to = sv_format_id(to + 2, &names, sv_load(instruction.bytes, at));
+    }
+    const sv_grammar *grammar = printer->module->grammar;
+    uint32_t kind;
+    const sv_entry_row *closing =
+        only_ids ? NULL : sv_closing_enumerant(grammar, entry, instruction, leading, &kind);
+    if (closing != NULL) {
+        *to = ' ';
+        to = sv_copy_padded(to + 1, sv_string(grammar, closing->name), closing->name_length);
+        *to = ' ';
+        if (closing->operand_count)
+            to = sv_format_unsigned(to + 1, sv_word(instruction, leading + 2));
+    }
+    out->size = (size_t)(to - out->data);
+    return only_ids || closing ? PRINTED : put_operands(printer, number, leading, 1);
+}
+
+SV_INLINE bool print_line(sv_line_printer *printer, uint32_t number, uint32_t nesting) {
+    sv_buffer *out = printer->out;
+    sv_instruction instruction = sv_instruction_at(printer->module, number);
+    const sv_entry_row *entry = sv_opcode_entry(printer->module->grammar, instruction.opcode);
+    size_t line_start = out->size, token_start = printer->tokens ? printer->tokens->size : 0;
+    bool plain = !printer->color && printer->tokens == NULL && nesting == 0;
+    outcome result = entry == NULL ? NOT_UNDERSTOOD
+                     : plain && entry->leading_ids < instruction.count
+                         ? put_plain_line(printer, number, entry, instruction)
+                         : put_line(printer, number, entry, nesting);
+    printer->unknown = result == NOT_UNDERSTOOD;
+    if (printer->unknown) {
+        out->size = line_start;
+        if (printer->tokens) printer->tokens->size = token_start;
+        sv_put_spaces(out, printer->indent + nesting);
+        put_unknown(printer, instruction);
+    }
+    if (out->failed || (printer->tokens && printer->tokens->failed))
+        return sv_no_memory(printer->error);
+    return result != FAILED;
+}
+
+bool sv_print_line(sv_line_printer *printer, uint32_t number, uint32_t nesting) {
+    return print_line(printer, number, nesting);
+}
+
+bool sv_print_lines(sv_line_printer *printer) {
+    for (uint32_t number = 0, count = printer->module->count; number < count; number++) {
+        if (!print_line(printer, number, 0)) return false;
+        sv_end_line(printer);
+    }
+    return true;
+}

@@ -1,0 +1,282 @@
+/* Source's methods that answer for one id or one function. */
+#include "source_methods.h"
+
+#include "core/analysis/dominators.h"
+#include "core/analysis/usage.h"
+#include "core/analysis/uses.h"
+#include "core/binary/walker.h"
+#include "core/reflect/resources.h"
+
+/* The mapped module, with the argument as a word. */
+static const sv_module *begin(sv_source *self, PyObject *argument, uint32_t *word) {
+    return sv_to_word(argument, word) ? sv_mapped(self) : NULL;
+}
+
+/* The same for an argument that is the number of an instruction. */
+static const sv_module *begin_at(sv_source *self, PyObject *argument, uint32_t *number) {
+    const sv_module *module = begin(self, argument, number);
+    if (module == NULL || *number < module->count) return module;
+    PyErr_Format(self->state->objects[SV_ERROR], "there is no instruction %u", *number);
+    return NULL;
+}
+
+PyObject *sv_source_at(sv_source *self, PyObject *argument) {
+    uint32_t number;
+    return begin_at(self, argument, &number) ? sv_instruction_numbered(self, number) : NULL;
+}
+
+PyObject *sv_source_number_of(sv_source *self, PyObject *argument) {
+    uint32_t offset;
+    const sv_module *module = begin(self, argument, &offset);
+    if (module == NULL) return NULL;
+    uint32_t number = sv_number_of_word(module, offset / 4);
+    return sv_optional(number < module->count && module->starts[number] == offset / 4 ? number
+                                                                                      : SV_NONE);
+}
+
+PyObject *sv_source_definition(sv_source *self, PyObject *argument) {
+    uint32_t id;
+    const sv_module *module = begin(self, argument, &id);
+    if (module == NULL) return NULL;
+    sv_instruction definition = sv_definition(module, id);
+    return definition.count ? sv_instruction_new(self, definition) : Py_NewRef(Py_None);
+}
+
+PyObject *sv_source_words_of(sv_source *self, PyObject *argument) {
+    uint32_t id;
+    const sv_module *module = begin(self, argument, &id);
+    if (module == NULL) return NULL;
+    sv_instruction definition = sv_definition(module, id);
+    PyObject *words = PyTuple_New(definition.count);
+    bool ok = words != NULL;
+    for (uint32_t at = 0; ok && at < definition.count; at++) {
+        PyObject *word = PyLong_FromUnsignedLong(at ? sv_word(definition, at) : definition.opcode);
+        ok = word != NULL && PyTuple_SetItem(words, at, word) == 0;
+    }
+    return sv_keep_if(ok, words);
+}
+
+PyObject *sv_source_continuations(sv_source *self, PyObject *argument) {
+    uint32_t offset;
+    if (!sv_to_word(argument, &offset)) return NULL;
+    PyObject *words = PyList_New(0);
+    sv_instruction part;
+    bool ok = words != NULL, more = offset < self->context.plain.size &&
+                                    sv_frame(&self->context.plain, offset / 4, &part);
+    while (more && sv_frame(&self->context.plain, part.start + part.count, &part) &&
+           sv_is_continuation(part.opcode))
+        for (uint32_t at = 1; ok && at < part.count; at++)
+            ok = sv_list_add(words, PyLong_FromUnsignedLong(sv_word(part, at)));
+    return sv_keep_if(ok, words);
+}
+
+PyObject *sv_source_users(sv_source *self, PyObject *argument) {
+    uint32_t id;
+    const sv_module *module = begin(self, argument, &id);
+    const sv_uses *index = module ? sv_source_analysis(self, SV_ANALYSIS_USES) : NULL;
+    if (index == NULL) return NULL;
+    sv_buffer numbers = {0};
+    sv_find_users(index, module, id, &numbers);
+    PyObject *list = numbers.failed ? PyErr_NoMemory() : PyList_New(0);
+    bool ok = list != NULL;
+    while (ok && numbers.size > 0)
+        ok = sv_list_add(list,
+                         sv_instruction_new(self, sv_instruction_at(module, sv_pop(&numbers))));
+    sv_buffer_free(&numbers);
+    return sv_keep_if(ok, list);
+}
+
+/* The dict under a key, made if need be. Steals the key, and lends the result. */
+static PyObject *inner_dict(PyObject *outer, PyObject *key_item) {
+    PyObject *inner = key_item ? PyDict_GetItemWithError(outer, key_item) : NULL;
+    if (inner != NULL || PyErr_Occurred()) {
+        Py_XDECREF(key_item);
+        return inner;
+    }
+    inner = PyDict_New();
+    return sv_dict_put(outer, key_item, inner) ? inner : NULL;
+}
+
+/* The first name wins. A repeated decoration's operands follow each other in a list. Steals both
+ * items. */
+static bool add_annotation(PyObject *annotations, PyObject *key_item, PyObject *item) {
+    PyObject *known = key_item && item ? PyDict_GetItemWithError(annotations, key_item) : NULL;
+    if (known == NULL)
+        return sv_dict_put(annotations, key_item, sv_keep_if(!PyErr_Occurred(), item));
+    PyObject *kept =
+        key_item == Py_None || PyList_Check(known) ? Py_NewRef(known) : PySequence_List(known);
+    bool ok = key_item == Py_None ||
+              (kept != NULL && PyList_SetSlice(kept, PY_SSIZE_T_MAX, PY_SSIZE_T_MAX, item) == 0);
+    Py_DECREF(item);
+    return sv_dict_put(annotations, key_item, sv_keep_if(ok, kept));
+}
+
+/* The usual decoration has at most a number, and the usual name is well-formed. */
+static bool read_annotation(sv_source *self, const sv_module *module, sv_annotation annotation,
+                            PyObject *annotations) {
+    sv_instruction instruction = sv_instruction_at(module, annotation.number);
+    bool is_name = sv_is_naming(instruction.opcode);
+    size_t length = 0;
+    const char *name = is_name ? sv_string_at(instruction, annotation.at, &length) : NULL;
+    if (name != NULL) return add_annotation(annotations, Py_NewRef(Py_None), sv_text(name, length));
+    uint32_t kind = 0;
+    const sv_entry_row *entry = sv_opcode_entry(module->grammar, instruction.opcode);
+    const sv_entry_row *closing =
+        sv_closing_enumerant(module->grammar, entry, instruction, annotation.at - 1, &kind);
+    if (closing != NULL) {
+        PyObject *key = sv_member(self->tables, kind, closing, closing->value);
+        const char *format = closing->operand_count ? "(I)" : "()";
+        return key &&
+               add_annotation(annotations, key,
+                              Py_BuildValue(format, sv_word(instruction, annotation.at + 1)));
+    }
+    PyObject *operands = sv_decode(self->tables, module, instruction.start, instruction.count,
+                                   instruction.opcode, annotation.at);
+    bool ok =
+        operands != NULL && (is_name || PyTuple_Size(operands) == 0 ||
+                             add_annotation(annotations, Py_NewRef(PyTuple_GetItem(operands, 0)),
+                                            PyTuple_GetSlice(operands, 1, PY_SSIZE_T_MAX)));
+    Py_XDECREF(operands);
+    return ok;
+}
+
+PyObject *sv_source_annotations(sv_source *self, PyObject *argument) {
+    uint32_t id;
+    const sv_module *module = begin(self, argument, &id);
+    const sv_annotations *annotations =
+        module ? sv_source_analysis(self, SV_ANALYSIS_ANNOTATIONS) : NULL;
+    PyObject *by_member = annotations ? PyDict_New() : NULL;
+    if (by_member == NULL) return NULL;
+    bool ok = true;
+    sv_annotation annotation;
+    for (sv_annotation_cursor cursor = sv_annotations_of(annotations, module, id);
+         ok && sv_next_annotation(&cursor, &annotation);) {
+        PyObject *own = inner_dict(by_member, sv_optional(annotation.member));
+        ok = own != NULL && read_annotation(self, module, annotation, own);
+    }
+    return sv_keep_if(ok, by_member);
+}
+
+PyObject *sv_span_text(const sv_module *module, sv_text_span span) {
+    return sv_text((const char *)module->bytes + (size_t)span.word * 4, span.length);
+}
+
+PyObject *sv_optional_decoration(const sv_decorations *decorations, sv_decoration decoration) {
+    return sv_has(decorations, decoration)
+               ? PyLong_FromUnsignedLong(decorations->numbers[decoration])
+               : Py_NewRef(Py_None);
+}
+
+static PyObject *descriptor_row(sv_source *self, const sv_resource *resource) {
+    const sv_decorations *decorations = &resource->decorations;
+    PyObject *items[7] = {NULL}, **item = items;
+    (void)(SV_NEXT(sv_span_text(&self->context.plain, decorations->name)) &&
+           SV_NEXT(sv_span_text(&self->context.plain, resource->type_name)) &&
+           SV_NEXT(PyLong_FromUnsignedLong(resource->type)) &&
+           SV_NEXT(sv_optional_decoration(decorations, SV_HAS_DescriptorSet)) &&
+           SV_NEXT(sv_optional_decoration(decorations, SV_HAS_Binding)) &&
+           SV_NEXT(PyLong_FromUnsignedLong(resource->descriptor_type)) &&
+           SV_NEXT(sv_optional(resource->count)));
+    return sv_take_tuple(items, SV_COUNT(items));
+}
+
+PyObject *sv_descriptor_rows(sv_source *self) {
+    const sv_module *module = sv_mapped(self);
+    const sv_annotations *annotations =
+        module ? sv_source_analysis(self, SV_ANALYSIS_ANNOTATIONS) : NULL;
+    if (annotations == NULL) return NULL;
+    sv_buffer found = {0};
+    sv_error error;
+    PyObject *rows = sv_find_resources(module, annotations, &found, &error)
+                         ? PyList_New(0)
+                         : sv_raise(self->state, &error);
+    bool ok = rows != NULL;
+    for (uint32_t at = 0; ok && at < sv_resource_count(&found); at++)
+        if (sv_resource_at(&found, at)->descriptor_type != SV_NONE)
+            ok = sv_list_add(rows, descriptor_row(self, sv_resource_at(&found, at)));
+    sv_buffer_free(&found);
+    return sv_keep_if(ok, rows);
+}
+
+static bool fill_usage(PyObject *roots, const sv_buffer *memory) {
+    const sv_usage_node *nodes = (const sv_usage_node *)(void *)memory->data;
+    size_t count = memory->size / sizeof *nodes;
+    PyObject **dicts = (PyObject **)calloc(count + 1, sizeof(PyObject *));
+    bool ok = dicts != NULL || PyErr_NoMemory();
+    for (size_t at = 0; ok && dicts != NULL && at < count; at++) {
+        dicts[at] = inner_dict(nodes[at].parent == SV_NONE ? roots : dicts[nodes[at].parent],
+                               PyLong_FromUnsignedLong(nodes[at].key));
+        ok = dicts[at] != NULL &&
+             (!nodes[at].whole || PyDict_SetItem(dicts[at], Py_None, Py_None) == 0);
+    }
+    free((void *)dicts);
+    return ok;
+}
+
+PyObject *sv_source_usage(sv_source *self, PyObject *argument) {
+    const sv_module *module = sv_mapped(self);
+    Py_ssize_t count = module ? PyTuple_Size(argument) : -1;
+    if (count < 0) return NULL;
+    sv_buffer functions = {0}, nodes = {0};
+    bool ok = true;
+    for (Py_ssize_t at = 0; ok && at < count; at++) {
+        uint32_t id = 0;
+        ok = sv_to_word(PyTuple_GetItem(argument, at), &id);
+        sv_push(&functions, id);
+    }
+    sv_error error;
+    PyObject *roots = !ok ? NULL
+                      : sv_find_usage(module, &functions, &nodes, &error)
+                          ? PyDict_New()
+                          : sv_raise(self->state, &error);
+    ok = roots != NULL && fill_usage(roots, &nodes);
+    sv_buffer_free(&functions);
+    sv_buffer_free(&nodes);
+    return sv_keep_if(ok, roots);
+}
+
+PyObject *sv_source_callees(sv_source *self, PyObject *argument) {
+    uint32_t number;
+    const sv_module *module = begin_at(self, argument, &number);
+    if (module == NULL) return NULL;
+    sv_buffer ids = {0};
+    sv_error error;
+    if (sv_find_callees(module, number, &ids, &error)) return sv_take_rows(&ids, 1);
+    sv_buffer_free(&ids);
+    return sv_raise(self->state, &error);
+}
+
+PyObject *sv_source_blocks(sv_source *self, PyObject *argument) {
+    uint32_t number;
+    const sv_module *module = begin_at(self, argument, &number);
+    if (module == NULL) return NULL;
+    sv_blocks function;
+    sv_error error;
+    bool ok = sv_blocks_read(&function, module, number, true, &error);
+    uint32_t *dominators = calloc((size_t)function.count * 2 + 1, sizeof *dominators);
+    ok = ok &&
+         (dominators ? sv_blocks_analyse(&function, dominators, dominators + function.count, &error)
+                     : sv_no_memory(&error));
+    sv_buffer rows = {0};
+    for (uint32_t at = 0; ok && at < function.count; at++) {
+        const sv_block *block = &function.blocks[at];
+        const uint32_t row[] = {block->first,
+                                block->end,
+                                block->terminator,
+                                block->merge,
+                                block->continue_target,
+                                dominators[at],
+                                dominators[function.count + at],
+                                block->edges,
+                                block->edge_count};
+        sv_append(&rows, row, sizeof row);
+    }
+    PyObject *blocks = ok ? sv_take_rows(&rows, 9) : sv_raise(self->state, &error);
+    PyObject *edges = blocks ? sv_take_rows(&function.edge_memory, 1) : NULL;
+    PyObject *result = edges ? PyTuple_Pack(2, blocks, edges) : NULL;
+    Py_XDECREF(blocks);
+    Py_XDECREF(edges);
+    free(dominators);
+    sv_blocks_free(&function);
+    return result;
+}
