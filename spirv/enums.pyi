@@ -8,6 +8,7 @@ __all__ = [
     "AMD_shader_trinary_minmax",
     "AccessQualifier",
     "AddressingModel",
+    "ArmExperimentalMLOperations",
     "ArmMotionEngine100",
     "BuiltIn",
     "Capability",
@@ -36,6 +37,7 @@ __all__ = [
     "FunctionControl",
     "FunctionParameterAttribute",
     "GLSLstd450",
+    "GatherModes",
     "GroupOperation",
     "HostAccessQualifier",
     "ImageChannelDataType",
@@ -57,6 +59,7 @@ __all__ = [
     "NonSemanticClspvReflectionKernelPropertyFlags",
     "NonSemanticDebugBreak",
     "NonSemanticDebugPrintf",
+    "NonSemanticGraphDebugInfo",
     "NonSemanticShaderDebugInfo",
     "NonSemanticShaderDebugInfo100",
     "NonSemanticShaderDebugInfo100BuildIdentifierFlags",
@@ -463,6 +466,7 @@ class Op(IntEnum):
     OpGraphSetOutputARM = 4185
     OpGraphEndARM = 4186
     OpTypeGraphARM = 4190
+    OpBitcastExtractEXT = 4195
     OpTerminateInvocation = 4416
     OpTypeUntypedPointerKHR = 4417
     OpUntypedVariableKHR = 4418
@@ -526,6 +530,7 @@ class Op(IntEnum):
     OpCompositeConstructCoopMatQCOM = 4540
     OpCompositeExtractCoopMatQCOM = 4541
     OpExtractSubArrayQCOM = 4542
+    OpImageGatherQCOM = 4545
     OpGroupIAddNonUniformAMD = 5000
     OpGroupFAddNonUniformAMD = 5001
     OpGroupFMinNonUniformAMD = 5002
@@ -597,6 +602,7 @@ class Op(IntEnum):
     OpCooperativeVectorOuterProductAccumulateNV = 5290
     OpCooperativeVectorReduceSumAccumulateNV = 5291
     OpCooperativeVectorMatrixMulAddNV = 5292
+    OpCooperativeMatrixConvertUseEXT = 5293
     OpCooperativeMatrixConvertNV = 5293
     OpEmitMeshTasksEXT = 5294
     OpSetMeshOutputsEXT = 5295
@@ -662,11 +668,14 @@ class Op(IntEnum):
     OpCooperativeMatrixStoreNV = 5360
     OpCooperativeMatrixMulAddNV = 5361
     OpCooperativeMatrixLengthNV = 5362
+    OpCooperativeMatrixGetCoordinateEXT = 5363
     OpBeginInvocationInterlockEXT = 5364
     OpEndInvocationInterlockEXT = 5365
+    OpCooperativeMatrixReduceEXT = 5366
     OpCooperativeMatrixReduceNV = 5366
     OpCooperativeMatrixLoadTensorNV = 5367
     OpCooperativeMatrixStoreTensorNV = 5368
+    OpCooperativeMatrixPerElementOpEXT = 5369
     OpCooperativeMatrixPerElementOpNV = 5369
     OpTypeTensorLayoutNV = 5370
     OpTypeTensorViewNV = 5371
@@ -983,7 +992,9 @@ class Op(IntEnum):
     OpCompositeConstructContinuedINTEL = 6096
     OpConvertFToBF16INTEL = 6116
     OpConvertBF16ToFINTEL = 6117
+    OpControlBarrierArriveEXT = 6142
     OpControlBarrierArriveINTEL = 6142
+    OpControlBarrierWaitEXT = 6143
     OpControlBarrierWaitINTEL = 6143
     OpArithmeticFenceEXT = 6145
     OpTaskSequenceCreateALTERA = 6163
@@ -1012,6 +1023,8 @@ class Op(IntEnum):
     OpSpecConstantArchitectureINTEL = 6252
     OpSpecConstantCapabilitiesINTEL = 6253
     OpConditionalCopyObjectINTEL = 6254
+    OpPredicatedLoadINTEL = 6258
+    OpPredicatedStoreINTEL = 6259
     OpGroupIMulKHR = 6401
     OpGroupFMulKHR = 6402
     OpGroupBitwiseAndKHR = 6403
@@ -1104,6 +1117,7 @@ class LoopControl(IntFlag):
     LoopCountINTEL = 16777216
     MaxReinvocationDelayALTERA = 33554432
     MaxReinvocationDelayINTEL = 33554432
+    MultipleWaitQueuesQCOM = 268435456
 
 class FunctionControl(IntFlag):
     MaskNone = 0
@@ -1166,6 +1180,7 @@ class RayFlags(IntFlag):
     SkipTrianglesKHR = 256
     SkipBuiltinPrimitivesNV = 256
     SkipAABBsKHR = 512
+    ForceOpacityMicromap2StateKHR = 1024
     ForceOpacityMicromap2StateEXT = 1024
 
 class FragmentShadingRate(IntFlag):
@@ -1194,6 +1209,8 @@ class SourceLanguage(IntEnum):
     Slang = 11
     Zig = 12
     Rust = 13
+    Pred = 14
+    ApilaJai = 15
 
 class ExecutionModel(IntEnum):
     Vertex = 0
@@ -1332,6 +1349,7 @@ class ExecutionMode(IntEnum):
     SchedulerTargetFmaxMhzINTEL = 5903
     MaximallyReconvergesKHR = 6023
     FPFastMathDefault = 6028
+    OpacityMicromapIdKHR = 6031
     StreamingInterfaceINTEL = 6154
     RegisterMapInterfaceINTEL = 6160
     NamedBarrierCountINTEL = 6417
@@ -1528,6 +1546,7 @@ class LinkageType(IntEnum):
     Export = 0
     Import = 1
     LinkOnceODR = 2
+    WeakAMD = 3
 
 class AccessQualifier(IntEnum):
     ReadOnly = 0
@@ -1642,6 +1661,7 @@ class Decoration(IntEnum):
     BindlessImageNV = 5399
     BoundSamplerNV = 5400
     BoundImageNV = 5401
+    CooperativeMatrixTransposeEXT = 5440
     SIMTCallINTEL = 5599
     ReferencedIndirectlyINTEL = 5602
     ClobberINTEL = 5607
@@ -1751,6 +1771,7 @@ class Decoration(IntEnum):
     ConditionalINTEL = 6247
     CacheControlLoadINTEL = 6442
     CacheControlStoreINTEL = 6443
+    IntrinsicSAMSUNG = 7040
 
 class BuiltIn(IntEnum):
     Position = 0
@@ -2014,6 +2035,11 @@ class Capability(IntEnum):
     CooperativeMatrixLayoutsARM = 4201
     Float8EXT = 4212
     Float8CooperativeMatrixEXT = 4213
+    Float6EXT = 4228
+    Float4EXT = 4229
+    Float8UnsignedE8M0EXT = 4230
+    MXInt8EXT = 4231
+    BitcastExtractEXT = 4232
     FragmentShadingRateKHR = 4422
     SubgroupBallotKHR = 4423
     DrawParameters = 4427
@@ -2052,6 +2078,9 @@ class Capability(IntEnum):
     TileShadingQCOM = 4495
     CooperativeMatrixConversionQCOM = 4496
     TextureBlockMatch2QCOM = 4498
+    MultipleWaitQueuesQCOM = 4539
+    ImageGatherLinearQCOM = 4543
+    ImageGatherExtendedModesQCOM = 4544
     Float16ImageAMD = 5008
     ImageGatherBiasLodAMD = 5009
     FragmentMaskAMD = 5010
@@ -2070,6 +2099,7 @@ class Capability(IntEnum):
     DescriptorHeapEXT = 5128
     ConstantDataKHR = 5146
     PoisonFreezeKHR = 5156
+    WeakLinkageAMD = 5181
     SampleMaskOverrideCoverageNV = 5249
     GeometryShaderPassthroughNV = 5251
     ShaderViewportIndexLayerEXT = 5254
@@ -2133,6 +2163,7 @@ class Capability(IntEnum):
     DemoteToHelperInvocation = 5379
     DemoteToHelperInvocationEXT = 5379
     DisplacementMicromapNV = 5380
+    RayTracingOpacityMicromapKHR = 5381
     RayTracingOpacityMicromapEXT = 5381
     ShaderInvocationReorderNV = 5383
     ShaderInvocationReorderEXT = 5388
@@ -2147,14 +2178,19 @@ class Capability(IntEnum):
     PushConstantBanksNV = 5423
     LongVectorEXT = 5425
     Shader64BitIndexingEXT = 5426
+    CooperativeMatrixConversionsEXT = 5429
+    CooperativeMatrixReductionsEXT = 5430
     CooperativeMatrixReductionsNV = 5430
     CooperativeMatrixConversionsNV = 5431
+    CooperativeMatrixPerElementOperationsEXT = 5432
     CooperativeMatrixPerElementOperationsNV = 5432
     CooperativeMatrixTensorAddressingNV = 5433
     CooperativeMatrixBlockLoadsNV = 5434
     CooperativeVectorTrainingNV = 5435
     RayTracingClusterAccelerationStructureNV = 5437
+    CooperativeMatrixGetCoordinateEXT = 5438
     TensorAddressingNV = 5439
+    CooperativeMatrixDecodeVectorNV = 5447
     SubgroupShuffleINTEL = 5568
     SubgroupBufferBlockIOINTEL = 5569
     SubgroupImageBlockIOINTEL = 5570
@@ -2228,6 +2264,7 @@ class Capability(IntEnum):
     GroupNonUniformRotateKHR = 6026
     FloatControls2 = 6029
     FMAKHR = 6030
+    RayTracingOpacityMicromapExecutionModeKHR = 6032
     AtomicFloat32AddEXT = 6033
     AtomicFloat64AddEXT = 6034
     LongCompositesINTEL = 6089
@@ -2236,6 +2273,7 @@ class Capability(IntEnum):
     AtomicFloat16AddEXT = 6095
     DebugInfoModuleINTEL = 6114
     BFloat16ConversionINTEL = 6115
+    SplitBarrierEXT = 6141
     SplitBarrierINTEL = 6141
     ArithmeticFenceEXT = 6144
     FPGAClusterAttributesV2ALTERA = 6150
@@ -2260,6 +2298,8 @@ class Capability(IntEnum):
     UntypedVariableLengthArrayINTEL = 6243
     SpecConditionalINTEL = 6245
     FunctionVariantsINTEL = 6246
+    PredicatedIOINTEL = 6257
+    RoundedDivideSqrtINTEL = 6265
     GroupUniformArithmeticKHR = 6400
     TensorFloat32RoundingINTEL = 6425
     MaskedGatherScatterINTEL = 6427
@@ -2270,6 +2310,7 @@ class Capability(IntEnum):
     DotProductFloat16AccFloat16VALVE = 6913
     DotProductBFloat16AccVALVE = 6914
     DotProductFloat8AccFloat32VALVE = 6915
+    IntrinsicSAMSUNG = 7041
 
 class RayQueryIntersection(IntEnum):
     RayQueryCandidateIntersectionKHR = 0
@@ -2323,6 +2364,7 @@ class TensorAddressingOperands(IntFlag):
     MaskNone = 0
     TensorView = 1
     DecodeFunc = 2
+    DecodeVectorFunc = 4
 
 class InitializationModeQualifier(IntEnum):
     InitOnDeviceReprogramALTERA = 0
@@ -2367,6 +2409,11 @@ class FPEncoding(IntEnum):
     BFloat16KHR = 0
     Float8E4M3EXT = 4214
     Float8E5M2EXT = 4215
+    Float6E2M3EXT = 4223
+    Float6E3M2EXT = 4224
+    Float4E2M1EXT = 4225
+    Float8UnsignedE8M0EXT = 4226
+    MXInt8EXT = 4227
 
 class CooperativeVectorMatrixLayout(IntEnum):
     RowMajorNV = 0
@@ -2391,6 +2438,12 @@ class ComponentType(IntEnum):
     FloatE4M3NV = 1000491002
     FloatE5M2NV = 1000491003
 
+class GatherModes(IntEnum):
+    Gather4x1QCOM = 0
+    GatherDQCOM = 1
+    GatherH2QCOM = 2
+    GatherV2QCOM = 3
+
 class TensorOperands(IntFlag):
     NoneARM = 0
     NontemporalARM = 1
@@ -2398,6 +2451,9 @@ class TensorOperands(IntFlag):
     MakeElementAvailableARM = 4
     MakeElementVisibleARM = 8
     NonPrivateElementARM = 16
+
+class ArmExperimentalMLOperations(IntEnum):
+    CALL = 0
 
 class ArmMotionEngine100(IntEnum):
     MIN_SAD = 0
@@ -2625,6 +2681,11 @@ class NonSemanticDebugBreak(IntEnum):
 
 class NonSemanticDebugPrintf(IntEnum):
     DebugPrintf = 1
+
+class NonSemanticGraphDebugInfo(IntEnum):
+    DebugGraph = 1
+    DebugOperation = 2
+    DebugTensor = 3
 
 class NonSemanticShaderDebugInfo100(IntEnum):
     DebugInfoNone = 0

@@ -13,12 +13,14 @@ from . import c_source, stubs
 _PACKAGE = Path(__file__).parent.parent
 
 
-def generate(headers: Path) -> dict[str, str]:
+def generate(headers: Path, vendors: Path | None = None) -> dict[str, str]:
     """The generated files' text, by their path in the project."""
     # pin.json carries what a folder may lack: the vendor list, and names withdrawn earlier.
     pin = json.loads((_PACKAGE / "codegen/pin.json").read_bytes())
     model = Model(vendors={int(n): (vendor, tool) for n, (vendor, tool) in pin["vendors"].items()})
     parser.extend(model, parser.folder_documents(headers))
+    if vendors is not None:
+        parser.extend(model, [parser.read_document(vendors)])
     stub = (_PACKAGE / "enums.pyi").read_text(encoding="utf-8")
     for kind, category, names in stubs.published_names(stub):
         model.keep_names(kind, category, names)
@@ -38,11 +40,12 @@ def generate(headers: Path) -> dict[str, str]:
 def main() -> None:
     cli = argparse.ArgumentParser(prog="python -m spirv.codegen", description=__doc__)
     cli.add_argument("headers", type=Path, help="a SPIRV-Headers checkout or installation")
+    cli.add_argument("--vendors", type=Path, help="spir-v.xml, if the folder lacks it")
     cli.add_argument("--output", type=Path, default=_PACKAGE.parent, help="the project's folder")
     cli.add_argument("--check", action="store_true", help="compare, and write nothing")
     arguments = cli.parse_args()
     try:
-        generated = generate(arguments.headers)
+        generated = generate(arguments.headers, arguments.vendors)
     except (GrammarError, OSError) as error:
         cli.exit(1, f"{error}\n")
     for name, text in generated.items():

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pinned
 import reference
 from hypothesis import given
 from hypothesis import strategies as st
@@ -25,9 +26,8 @@ def run_generator(*arguments, **options):
 def test_committed_files_are_what_the_pinned_headers_generate(tmp_path):
     for seed in ("1", "2"):
         environment = os.environ | {"PYTHONHASHSEED": seed}
-        run_generator(
-            reference.headers(), "--output", tmp_path, env=environment, cwd=tmp_path.parent
-        )
+        flags = "--vendors", pinned.vendors(), "--output", tmp_path
+        run_generator(pinned.grammar(), *flags, env=environment, cwd=tmp_path.parent)
         written = [path for path in tmp_path.rglob("*") if path.is_file()]
         assert len(written) == 6
         for path in written:
@@ -47,23 +47,28 @@ def test_the_hash_is_minimal_and_perfect(keys):
 
 def test_tables_hold_the_whole_model():
     model = Model()
-    parser.extend(model, parser.folder_documents(reference.headers()))
+    parser.extend(model, parser.folder_documents(pinned.grammar()))
     assert packing.to_model(packing.unpack(packing.pack(tables.build(model)))) == model
 
 
-def test_a_newer_grammar_generates_tables_that_the_core_compiles_with(tmp_path):
+def test_the_generated_tables_compile_with_the_core(tmp_path):
     shutil.copytree(reference.ROOT / "src", tmp_path / "src")
-    for name, text in generate(reference.data() / "grammar/2026-08").items():
+    for name, text in generate(pinned.grammar()).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    sources = [*tmp_path.glob("src/_spirv/core/*.c"), tmp_path / "src/_spirv/generated/tables.c"]
-    reference.run("gcc", "-std=c11", "-fsyntax-only", "-Werror", *sources)
+    sources = [
+        *tmp_path.glob("src/_spirv/core/grammar/*.c"),
+        tmp_path / "src/_spirv/generated/tables.c",
+    ]
+    reference.run(
+        "gcc", "-std=c11", "-fsyntax-only", "-Werror", f"-I{tmp_path}/src/_spirv", *sources
+    )
     assert "Float4E2M1EXT = 4225" in (tmp_path / "spirv/enums.pyi").read_text()
 
 
 def test_moving_the_pin_keeps_a_withdrawn_name(tmp_path):
     shutil.copytree(Path(spirv.__file__).parent, tmp_path / "spirv")
-    shutil.copytree(reference.headers(), tmp_path / "headers")
+    shutil.copytree(pinned.grammar(), tmp_path / "headers")
     core = tmp_path / "headers/spirv.core.grammar.json"
     core.write_text(core.read_text().replace('"OpSizeOf"', '"OpSizeOfRenamed"'))
     for _ in range(2):

@@ -7,6 +7,7 @@ import runpy
 import subprocess
 import sys
 
+import pinned
 import pytest
 import reference
 
@@ -22,14 +23,31 @@ WITHDRAWN = {
 
 @pytest.fixture(scope="module")
 def core():
-    return json.loads((reference.headers() / "spirv.core.grammar.json").read_bytes())
+    return json.loads((pinned.grammar() / "spirv.core.grammar.json").read_bytes())
 
 
 def test_spv_is_khronos_dictionary_and_the_withdrawn_names():
-    expected = runpy.run_path(str(reference.headers() / "spirv.py"))["spv"]
+    """Khronos makes spirv.py from spirv.json, with a Shift and a Mask table for each mask."""
+    khronos = json.loads((pinned.grammar() / "spirv.json").read_bytes())["spv"]
+    expected = {name: value for name, value in khronos["meta"].items() if name != "Comment"}
+    for kind in khronos["enum"]:
+        name, values = kind["Name"], kind["Values"]
+        if kind["Type"] == "Bit":
+            expected[name + "Shift"] = values
+            expected[name + "Mask"] = {"MaskNone": 0} | {n: 1 << bit for n, bit in values.items()}
+        else:
+            expected[name] = values
     for kind, names in WITHDRAWN.items():
         expected[kind] |= names
     assert spirv.spv == expected
+
+
+def test_every_name_of_the_packaged_headers_keeps_its_value():
+    for kind, table in runpy.run_path(str(reference.headers() / "spirv.py"))["spv"].items():
+        if isinstance(table, dict):
+            assert table.items() <= spirv.spv[kind].items()
+        else:
+            assert table == spirv.spv[kind]
 
 
 def test_every_name_of_2023_keeps_its_value():
@@ -108,7 +126,7 @@ def test_every_extended_set_is_an_enum():
         {name: int(m) for name, m in grammar.enum(kind).__members__.items()}
         for kind in grammar.kinds
     ]
-    for path in reference.headers().glob("extinst.*.json"):
+    for path in pinned.grammar().glob("extinst.*.json"):
         items = json.loads(path.read_bytes())["instructions"]
         assert {item["opname"]: item["opcode"] for item in items} in tables, path.name
 

@@ -6,6 +6,7 @@ import random
 import shutil
 from pathlib import Path
 
+import pinned
 import pytest
 import reference
 import spirv_tools
@@ -93,7 +94,7 @@ def test_the_command_takes_a_grammar(tmp_path, capsys):
 
 def split_off_extensions(folder):
     """Copies the pinned grammar without two real extensions, and returns them as fragments."""
-    shutil.copytree(reference.headers(), folder)
+    shutil.copytree(pinned.grammar(), folder)
     core = json.loads((folder / "spirv.core.grammar.json").read_bytes())
     capabilities = next(kind for kind in core["operand_kinds"] if kind["kind"] == "Capability")
     fragments = []
@@ -131,7 +132,7 @@ def test_two_real_extensions_as_fragments(tmp_path):
 
 
 def test_the_pinned_folder_gives_the_built_in_tables():
-    assert Grammar.load(reference.headers())._tables.pack() == _spirv.builtin.pack()
+    assert Grammar.load(pinned.grammar(), pinned.vendors())._tables.pack() == _spirv.builtin.pack()
 
 
 @pytest.mark.parametrize("folder", ["/usr/include/spirv/unified1", "/usr/include/spirv/1.0"])
@@ -149,16 +150,16 @@ def test_older_spellings(lighting, folder):
 
 @pytest.mark.parametrize("type", [(4, 4225), (6, 4223), (6, 4224), (8, 4226), (8, 4227)])
 def test_the_newer_encodings(type):
-    newer = Grammar.load(reference.data() / "grammar/2026-08")
+    older = Grammar.load(reference.headers())
     binary = binary_of((22, 1, *type), *((43, 1, 2 + n, n) for n in range(1 << type[0])), bound=999)
-    text = spirv.disassemble(binary, grammar=newer)
+    text = spirv.disassemble(binary)
     assert text.encode() == spirv_tools.to_text(binary)
-    assert bytes(spirv.assemble(text, grammar=newer))[20:] == binary[20:]
-    assert "OpUnknown(22, 4)" in spirv.disassemble(binary)
+    assert bytes(spirv.assemble(text))[20:] == binary[20:]
+    assert "OpUnknown(22, 4)" in spirv.disassemble(binary, grammar=older)
 
 
-def test_the_newer_grammar_prints_the_whole_corpus_as_spirv_dis_does(corpus):
-    newer = Grammar.load(reference.data() / "grammar/2026-08")
+def test_a_loaded_grammar_prints_the_whole_corpus_as_spirv_dis_does(corpus):
+    newer = Grammar.load(pinned.grammar())
     for name, binary in corpus.items():
         assert spirv.disassemble(binary, grammar=newer).encode(
             "utf-8", "surrogateescape"

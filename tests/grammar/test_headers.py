@@ -4,6 +4,7 @@ import json
 import re
 import runpy
 
+import pinned
 import pytest
 import reference
 
@@ -23,8 +24,8 @@ def header(tmp_path):
     return write
 
 
-def khronos_enums(folder=None):
-    return json.loads(((folder or reference.headers()) / "spirv.json").read_bytes())["spv"]["enum"]
+def khronos_enums():
+    return json.loads((pinned.grammar() / "spirv.json").read_bytes())["spv"]["enum"]
 
 
 def expected_values():
@@ -123,13 +124,16 @@ def test_d(header, tmp_path):
 
 def test_python(header):
     khronos = runpy.run_path(str(reference.headers() / "spirv.py"))["spv"]
-    assert runpy.run_path(str(header("python", "spirv.py")))["spv"] == khronos
+    assert (
+        runpy.run_path(str(header("python", "spirv.py", "--grammar", reference.headers())))["spv"]
+        == khronos
+    )
 
 
-@pytest.mark.parametrize("newer", [False, True])
-def test_json(header, newer):
-    folder = reference.data() / "grammar/2026-08" if newer else reference.headers()
-    ours = json.loads(header("json", "spirv.json", *["--grammar", folder] * newer).read_bytes())[
+@pytest.mark.parametrize("older", [False, True])
+def test_json(header, older):
+    folder = reference.headers() if older else pinned.grammar()
+    ours = json.loads(header("json", "spirv.json", *["--grammar", folder] * older).read_bytes())[
         "spv"
     ]
     theirs = json.loads((folder / "spirv.json").read_bytes())["spv"]
@@ -164,7 +168,9 @@ def test_it_declares_what_khronos_declares(header, language, file):
             set(re.findall(r"(\w+ToString)\(", text)),
         )
 
-    assert declared(header(language, "ours")) == declared(reference.headers() / file)
+    assert declared(header(language, "ours", "--grammar", reference.headers())) == declared(
+        reference.headers() / file
+    )
 
 
 @pytest.mark.parametrize("language", [*LANGUAGES, "json"])

@@ -362,6 +362,7 @@ enum {
     SV_OpGraphSetOutputARM = 4185,
     SV_OpGraphEndARM = 4186,
     SV_OpTypeGraphARM = 4190,
+    SV_OpBitcastExtractEXT = 4195,
     SV_OpTerminateInvocation = 4416,
     SV_OpTypeUntypedPointerKHR = 4417,
     SV_OpUntypedVariableKHR = 4418,
@@ -425,6 +426,7 @@ enum {
     SV_OpCompositeConstructCoopMatQCOM = 4540,
     SV_OpCompositeExtractCoopMatQCOM = 4541,
     SV_OpExtractSubArrayQCOM = 4542,
+    SV_OpImageGatherQCOM = 4545,
     SV_OpGroupIAddNonUniformAMD = 5000,
     SV_OpGroupFAddNonUniformAMD = 5001,
     SV_OpGroupFMinNonUniformAMD = 5002,
@@ -496,6 +498,7 @@ enum {
     SV_OpCooperativeVectorOuterProductAccumulateNV = 5290,
     SV_OpCooperativeVectorReduceSumAccumulateNV = 5291,
     SV_OpCooperativeVectorMatrixMulAddNV = 5292,
+    SV_OpCooperativeMatrixConvertUseEXT = 5293,
     SV_OpCooperativeMatrixConvertNV = 5293,
     SV_OpEmitMeshTasksEXT = 5294,
     SV_OpSetMeshOutputsEXT = 5295,
@@ -561,11 +564,14 @@ enum {
     SV_OpCooperativeMatrixStoreNV = 5360,
     SV_OpCooperativeMatrixMulAddNV = 5361,
     SV_OpCooperativeMatrixLengthNV = 5362,
+    SV_OpCooperativeMatrixGetCoordinateEXT = 5363,
     SV_OpBeginInvocationInterlockEXT = 5364,
     SV_OpEndInvocationInterlockEXT = 5365,
+    SV_OpCooperativeMatrixReduceEXT = 5366,
     SV_OpCooperativeMatrixReduceNV = 5366,
     SV_OpCooperativeMatrixLoadTensorNV = 5367,
     SV_OpCooperativeMatrixStoreTensorNV = 5368,
+    SV_OpCooperativeMatrixPerElementOpEXT = 5369,
     SV_OpCooperativeMatrixPerElementOpNV = 5369,
     SV_OpTypeTensorLayoutNV = 5370,
     SV_OpTypeTensorViewNV = 5371,
@@ -882,7 +888,9 @@ enum {
     SV_OpCompositeConstructContinuedINTEL = 6096,
     SV_OpConvertFToBF16INTEL = 6116,
     SV_OpConvertBF16ToFINTEL = 6117,
+    SV_OpControlBarrierArriveEXT = 6142,
     SV_OpControlBarrierArriveINTEL = 6142,
+    SV_OpControlBarrierWaitEXT = 6143,
     SV_OpControlBarrierWaitINTEL = 6143,
     SV_OpArithmeticFenceEXT = 6145,
     SV_OpTaskSequenceCreateALTERA = 6163,
@@ -911,6 +919,8 @@ enum {
     SV_OpSpecConstantArchitectureINTEL = 6252,
     SV_OpSpecConstantCapabilitiesINTEL = 6253,
     SV_OpConditionalCopyObjectINTEL = 6254,
+    SV_OpPredicatedLoadINTEL = 6258,
+    SV_OpPredicatedStoreINTEL = 6259,
     SV_OpGroupIMulKHR = 6401,
     SV_OpGroupFMulKHR = 6402,
     SV_OpGroupBitwiseAndKHR = 6403,
@@ -1007,6 +1017,7 @@ enum {
     SV_LoopControl_LoopCountINTEL = 16777216,
     SV_LoopControl_MaxReinvocationDelayALTERA = 33554432,
     SV_LoopControl_MaxReinvocationDelayINTEL = 33554432,
+    SV_LoopControl_MultipleWaitQueuesQCOM = 268435456,
 };
 
 enum {
@@ -1074,6 +1085,7 @@ enum {
     SV_RayFlags_SkipTrianglesKHR = 256,
     SV_RayFlags_SkipBuiltinPrimitivesNV = 256,
     SV_RayFlags_SkipAABBsKHR = 512,
+    SV_RayFlags_ForceOpacityMicromap2StateKHR = 1024,
     SV_RayFlags_ForceOpacityMicromap2StateEXT = 1024,
 };
 
@@ -1105,6 +1117,8 @@ enum {
     SV_SourceLanguage_Slang = 11,
     SV_SourceLanguage_Zig = 12,
     SV_SourceLanguage_Rust = 13,
+    SV_SourceLanguage_Pred = 14,
+    SV_SourceLanguage_ApilaJai = 15,
 };
 
 enum {
@@ -1247,6 +1261,7 @@ enum {
     SV_ExecutionMode_SchedulerTargetFmaxMhzINTEL = 5903,
     SV_ExecutionMode_MaximallyReconvergesKHR = 6023,
     SV_ExecutionMode_FPFastMathDefault = 6028,
+    SV_ExecutionMode_OpacityMicromapIdKHR = 6031,
     SV_ExecutionMode_StreamingInterfaceINTEL = 6154,
     SV_ExecutionMode_RegisterMapInterfaceINTEL = 6160,
     SV_ExecutionMode_NamedBarrierCountINTEL = 6417,
@@ -1457,6 +1472,7 @@ enum {
     SV_LinkageType_Export = 0,
     SV_LinkageType_Import = 1,
     SV_LinkageType_LinkOnceODR = 2,
+    SV_LinkageType_WeakAMD = 3,
 };
 
 enum {
@@ -1575,6 +1591,7 @@ enum {
     SV_Decoration_BindlessImageNV = 5399,
     SV_Decoration_BoundSamplerNV = 5400,
     SV_Decoration_BoundImageNV = 5401,
+    SV_Decoration_CooperativeMatrixTransposeEXT = 5440,
     SV_Decoration_SIMTCallINTEL = 5599,
     SV_Decoration_ReferencedIndirectlyINTEL = 5602,
     SV_Decoration_ClobberINTEL = 5607,
@@ -1684,6 +1701,7 @@ enum {
     SV_Decoration_ConditionalINTEL = 6247,
     SV_Decoration_CacheControlLoadINTEL = 6442,
     SV_Decoration_CacheControlStoreINTEL = 6443,
+    SV_Decoration_IntrinsicSAMSUNG = 7040,
 };
 
 enum {
@@ -1952,6 +1970,11 @@ enum {
     SV_Capability_CooperativeMatrixLayoutsARM = 4201,
     SV_Capability_Float8EXT = 4212,
     SV_Capability_Float8CooperativeMatrixEXT = 4213,
+    SV_Capability_Float6EXT = 4228,
+    SV_Capability_Float4EXT = 4229,
+    SV_Capability_Float8UnsignedE8M0EXT = 4230,
+    SV_Capability_MXInt8EXT = 4231,
+    SV_Capability_BitcastExtractEXT = 4232,
     SV_Capability_FragmentShadingRateKHR = 4422,
     SV_Capability_SubgroupBallotKHR = 4423,
     SV_Capability_DrawParameters = 4427,
@@ -1990,6 +2013,9 @@ enum {
     SV_Capability_TileShadingQCOM = 4495,
     SV_Capability_CooperativeMatrixConversionQCOM = 4496,
     SV_Capability_TextureBlockMatch2QCOM = 4498,
+    SV_Capability_MultipleWaitQueuesQCOM = 4539,
+    SV_Capability_ImageGatherLinearQCOM = 4543,
+    SV_Capability_ImageGatherExtendedModesQCOM = 4544,
     SV_Capability_Float16ImageAMD = 5008,
     SV_Capability_ImageGatherBiasLodAMD = 5009,
     SV_Capability_FragmentMaskAMD = 5010,
@@ -2008,6 +2034,7 @@ enum {
     SV_Capability_DescriptorHeapEXT = 5128,
     SV_Capability_ConstantDataKHR = 5146,
     SV_Capability_PoisonFreezeKHR = 5156,
+    SV_Capability_WeakLinkageAMD = 5181,
     SV_Capability_SampleMaskOverrideCoverageNV = 5249,
     SV_Capability_GeometryShaderPassthroughNV = 5251,
     SV_Capability_ShaderViewportIndexLayerEXT = 5254,
@@ -2071,6 +2098,7 @@ enum {
     SV_Capability_DemoteToHelperInvocation = 5379,
     SV_Capability_DemoteToHelperInvocationEXT = 5379,
     SV_Capability_DisplacementMicromapNV = 5380,
+    SV_Capability_RayTracingOpacityMicromapKHR = 5381,
     SV_Capability_RayTracingOpacityMicromapEXT = 5381,
     SV_Capability_ShaderInvocationReorderNV = 5383,
     SV_Capability_ShaderInvocationReorderEXT = 5388,
@@ -2085,14 +2113,19 @@ enum {
     SV_Capability_PushConstantBanksNV = 5423,
     SV_Capability_LongVectorEXT = 5425,
     SV_Capability_Shader64BitIndexingEXT = 5426,
+    SV_Capability_CooperativeMatrixConversionsEXT = 5429,
+    SV_Capability_CooperativeMatrixReductionsEXT = 5430,
     SV_Capability_CooperativeMatrixReductionsNV = 5430,
     SV_Capability_CooperativeMatrixConversionsNV = 5431,
+    SV_Capability_CooperativeMatrixPerElementOperationsEXT = 5432,
     SV_Capability_CooperativeMatrixPerElementOperationsNV = 5432,
     SV_Capability_CooperativeMatrixTensorAddressingNV = 5433,
     SV_Capability_CooperativeMatrixBlockLoadsNV = 5434,
     SV_Capability_CooperativeVectorTrainingNV = 5435,
     SV_Capability_RayTracingClusterAccelerationStructureNV = 5437,
+    SV_Capability_CooperativeMatrixGetCoordinateEXT = 5438,
     SV_Capability_TensorAddressingNV = 5439,
+    SV_Capability_CooperativeMatrixDecodeVectorNV = 5447,
     SV_Capability_SubgroupShuffleINTEL = 5568,
     SV_Capability_SubgroupBufferBlockIOINTEL = 5569,
     SV_Capability_SubgroupImageBlockIOINTEL = 5570,
@@ -2166,6 +2199,7 @@ enum {
     SV_Capability_GroupNonUniformRotateKHR = 6026,
     SV_Capability_FloatControls2 = 6029,
     SV_Capability_FMAKHR = 6030,
+    SV_Capability_RayTracingOpacityMicromapExecutionModeKHR = 6032,
     SV_Capability_AtomicFloat32AddEXT = 6033,
     SV_Capability_AtomicFloat64AddEXT = 6034,
     SV_Capability_LongCompositesINTEL = 6089,
@@ -2174,6 +2208,7 @@ enum {
     SV_Capability_AtomicFloat16AddEXT = 6095,
     SV_Capability_DebugInfoModuleINTEL = 6114,
     SV_Capability_BFloat16ConversionINTEL = 6115,
+    SV_Capability_SplitBarrierEXT = 6141,
     SV_Capability_SplitBarrierINTEL = 6141,
     SV_Capability_ArithmeticFenceEXT = 6144,
     SV_Capability_FPGAClusterAttributesV2ALTERA = 6150,
@@ -2198,6 +2233,8 @@ enum {
     SV_Capability_UntypedVariableLengthArrayINTEL = 6243,
     SV_Capability_SpecConditionalINTEL = 6245,
     SV_Capability_FunctionVariantsINTEL = 6246,
+    SV_Capability_PredicatedIOINTEL = 6257,
+    SV_Capability_RoundedDivideSqrtINTEL = 6265,
     SV_Capability_GroupUniformArithmeticKHR = 6400,
     SV_Capability_TensorFloat32RoundingINTEL = 6425,
     SV_Capability_MaskedGatherScatterINTEL = 6427,
@@ -2208,6 +2245,7 @@ enum {
     SV_Capability_DotProductFloat16AccFloat16VALVE = 6913,
     SV_Capability_DotProductBFloat16AccVALVE = 6914,
     SV_Capability_DotProductFloat8AccFloat32VALVE = 6915,
+    SV_Capability_IntrinsicSAMSUNG = 7041,
 };
 
 enum {
@@ -2271,6 +2309,7 @@ enum {
     SV_TensorAddressingOperands_None = 0,
     SV_TensorAddressingOperands_TensorView = 1,
     SV_TensorAddressingOperands_DecodeFunc = 2,
+    SV_TensorAddressingOperands_DecodeVectorFunc = 4,
 };
 
 enum {
@@ -2321,6 +2360,11 @@ enum {
     SV_FPEncoding_BFloat16KHR = 0,
     SV_FPEncoding_Float8E4M3EXT = 4214,
     SV_FPEncoding_Float8E5M2EXT = 4215,
+    SV_FPEncoding_Float6E2M3EXT = 4223,
+    SV_FPEncoding_Float6E3M2EXT = 4224,
+    SV_FPEncoding_Float4E2M1EXT = 4225,
+    SV_FPEncoding_Float8UnsignedE8M0EXT = 4226,
+    SV_FPEncoding_MXInt8EXT = 4227,
 };
 
 enum {
@@ -2346,6 +2390,13 @@ enum {
     SV_ComponentType_UnsignedInt8PackedNV = 1000491001,
     SV_ComponentType_FloatE4M3NV = 1000491002,
     SV_ComponentType_FloatE5M2NV = 1000491003,
+};
+
+enum {
+    SV_GatherModes_Gather4x1QCOM = 0,
+    SV_GatherModes_GatherDQCOM = 1,
+    SV_GatherModes_GatherH2QCOM = 2,
+    SV_GatherModes_GatherV2QCOM = 3,
 };
 
 enum {
