@@ -1,6 +1,9 @@
-"""The Vulkan enumerations that reflection reports, with Vulkan's values."""
+"""The Vulkan enumerations that reflection reports, with Vulkan's values.
 
-from enum import IntEnum
+Written by `python -m spirv.codegen.vulkan` from vk.xml 1.4.366 of The Khronos Group.
+"""
+
+from enum import IntEnum, IntFlag
 
 from .._support.public import public
 
@@ -74,3 +77,25 @@ class VkFormat(IntEnum):
     R64G64B64A64_UINT = 119
     R64G64B64A64_SINT = 120
     R64G64B64A64_SFLOAT = 121
+
+
+@public
+class ShaderStage(IntFlag):
+    """VkShaderStageFlags."""
+
+    VERTEX = 1
+    TESSELLATION_CONTROL = 2
+    TESSELLATION_EVALUATION = 4
+    GEOMETRY = 8
+    FRAGMENT = 16
+    COMPUTE = 32
+    TASK_EXT = 64
+    MESH_EXT = 128
+    RAYGEN_KHR = 256
+    ANY_HIT_KHR = 512
+    CLOSEST_HIT_KHR = 1024
+    MISS_KHR = 2048
+    INTERSECTION_KHR = 4096
+    CALLABLE_KHR = 8192
+    SUBPASS_SHADING_HUAWEI = 16384
+    CLUSTER_CULLING_HUAWEI = 524288

@@ -1,0 +1,1 @@
+"""Pipelines, what they need of a device, devices, and structs for the host."""
