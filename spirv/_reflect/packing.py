@@ -69,7 +69,9 @@ def _dtype(field: Field, path: str) -> numpy.dtype[Any]:
     return scalar_dtype(field.scalar)
 
 
-def _view(data: Buffer, start: int, axes: tuple[Axis, ...], dtype: Any, path: str) -> Array:
+def _view(
+    data: bytes | bytearray, start: int, axes: tuple[Axis, ...], dtype: Any, path: str
+) -> Array:
     shape = [axis.length or 0 for axis in axes]
     if 0 in shape:
         return numpy.empty(shape, dtype)
@@ -77,7 +79,7 @@ def _view(data: Buffer, start: int, axes: tuple[Axis, ...], dtype: Any, path: st
         view: Array = numpy.ndarray(shape, dtype, data, start, [axis.stride for axis in axes])
     except (ValueError, TypeError, OverflowError):
         raise _fail(path, "its layout doesn't fit inside the block") from None
-    if view.nbytes > memoryview(data).nbytes:
+    if view.nbytes > len(data):
         raise _fail(path, "its strides make its elements overlap")
     return view
 

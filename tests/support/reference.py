@@ -1,8 +1,9 @@
-"""The outside data and the reference tools. A test skips without them, except under CI."""
+"""The outside data and the reference tools. A test without them gets a recording, or skips."""
 
 import ctypes as c
 import functools
 import importlib
+import itertools
 import os
 import shutil
 import struct
@@ -10,11 +11,16 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import recordings
+from hypothesis import currently_in_test_context
 
 TESTS = Path(__file__).parent.parent
 ROOT = TESTS.parent
 CASES = TESTS / "data/cases"
 SHADERS = TESTS / "shaders"
+RECORDED_PROGRAMS = {"glslang", "slangc", "xxd"} | {
+    f"spirv-{name}" for name in ("as", "cfg", "cross", "dis", "link", "opt", "reduce", "val")
+}
 
 
 def missing(reason):
@@ -56,10 +62,78 @@ def library(name):
     return c.CDLL(str(path)) if path.exists() else missing(f"{name} isn't beside spirv-dis")
 
 
+def answer(program, request, ask):
+    """`ask()` where the program is installed, and else what it gave for the same `request`.
+
+    Both the request and the answer are made of literals, such as bytes, numbers and tuples.
+    """
+    if shutil.which(program):
+        live = ask()
+        recordings.witness(program, request, live)
+        return live
+    try:
+        return recordings.recall(program, request)
+    except recordings.NotRecorded:
+        if os.environ.get("SPIRV_TEST_RECORDINGS") and not currently_in_test_context():
+            pytest.fail(f"no recording of {program}: run python tests/support/recordings.py")
+        return missing(f"{program} isn't on PATH")
+
+
+def recorded(program):
+    """Records a function of literals that asks the program's library."""
+
+    def decorate(function):
+        @functools.wraps(function)
+        def recording(*arguments):
+            return answer(program, (function.__name__, arguments), lambda: function(*arguments))
+
+        return recording
+
+    return decorate
+
+
 def run(name, *arguments, input=b"", check=True):
-    result = subprocess.run([tool(name), *map(str, arguments)], input=input, capture_output=True)
+    """Runs a program. Pass each file that it reads or writes as a Path."""
+    if name in RECORDED_PROGRAMS:
+        result = _run_recorded(name, arguments, bytes(input))
+    else:
+        command = [tool(name), *map(str, arguments)]
+        result = subprocess.run(command, input=input, capture_output=True)
     assert not check or result.returncode == 0, result.stderr + result.stdout
     return result
+
+
+def _run_recorded(name, arguments, input):
+    paths = [argument for argument in arguments if isinstance(argument, Path)]
+    outputs = [path for path in paths if not path.exists() or _follows("-o", path, arguments)]
+    # Compilers copy a source's path into debug data, so it must be the same on every machine.
+    folder = next((path.parent for path in paths if path not in outputs), None)
+
+    def spelt(argument):
+        return argument.name if argument in paths and argument.parent == folder else str(argument)
+
+    def content(path):
+        return path.read_bytes() if path.is_file() else None
+
+    def ask():
+        command = [tool(name), *map(spelt, arguments)]
+        done = subprocess.run(command, input=input, capture_output=True, cwd=folder)
+        error = done.stderr.replace(os.fsencode(tool(name)), name.encode())
+        output = done.stdout.replace(os.fsencode(tool(name)), name.encode())
+        return done.returncode, output, error, [content(path) for path in outputs]
+
+    request = [
+        (a.name, None if a in outputs else content(a)) if a in paths else str(a) for a in arguments
+    ]
+    status, output, error, written = answer(name, (request, input), ask)
+    for path, data in zip(outputs, written, strict=True):
+        if data is not None:
+            path.write_bytes(data)
+    return subprocess.CompletedProcess([name, *arguments], status, output, error)
+
+
+def _follows(flag, argument, arguments):
+    return (flag, argument) in itertools.pairwise(arguments)
 
 
 def spirv_as(text, *flags):
@@ -92,7 +166,7 @@ def big_endian(binary):
 
 
 def compile_glsl(path, *flags):
-    return run("glslang", "--quiet", "-V", *flags, path, "-o", "/dev/stdout").stdout
+    return run("glslang", "--quiet", "-V", *flags, Path(path), "-o", "/dev/stdout").stdout
 
 
 @functools.cache
