@@ -3,7 +3,9 @@ from ._stubs.analysis import *
 from ._stubs.binary import *
 from ._stubs.diff import *
 from ._stubs.edit import *
+from ._stubs.execute import *
 from ._stubs.grammar import *
 from ._stubs.reflect import *
 from ._stubs.support import *
 from ._stubs.text import *
+from ._stubs.verify import *

@@ -11,9 +11,11 @@
     X(binary) \
     X(text) \
     X(analysis) \
+    X(verify) \
     X(reflect) \
     X(edit) \
-    X(diff)
+    X(diff) \
+    X(execute)
 /* clang-format on */
 
 /* False with an exception. */

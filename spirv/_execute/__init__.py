@@ -1,0 +1,1 @@
+"""Running shaders: on the built-in engine, or on a Vulkan driver."""

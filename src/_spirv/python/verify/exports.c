@@ -1,0 +1,8 @@
+/* The verifier's functions. */
+#include "python/subjects.h"
+
+static PyMethodDef functions[] = {
+    {NULL, NULL, 0, NULL},
+};
+
+bool sv_add_verify(PyObject *extension) { return PyModule_AddFunctions(extension, functions) == 0; }
