@@ -11,7 +11,9 @@ SOURCE = Path("src/_spirv")
 # The stable ABI doesn't cover free-threaded builds.
 abi3 = not sysconfig.get_config_var("Py_GIL_DISABLED")
 # Floating point is never fused, so that results have the same bits on every machine.
-compile_flags = ["-std=c11", "-fvisibility=hidden", "-ffp-contract=off", "-fno-math-errno"]
+compile_flags = ["-std=c11", "-O3", "-fvisibility=hidden", "-ffp-contract=off"]
+# The engine's loops vectorise only if a float operation may run in a lane that doesn't need it.
+compile_flags += ["-fno-math-errno", "-fno-trapping-math"]
 if sys.platform == "win32":
     compile_flags = ["/std:c11", "/fp:precise"]
 link_flags = []

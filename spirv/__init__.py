@@ -27,8 +27,10 @@ _HOMES = {
         "_verify.problem": "Problem",
         "_verify.verifier": "verify",
         "_reflect.interface": "InterfaceVariable",
-        "_reflect.layout": "Layout Member",
-        "_reflect.reflection": "Argument Binding EntryPoint PushConstant Reflection SpecConstant",
+        "_reflect.layout": "Layout",
+        "_reflect.members": "Member",
+        "_reflect.reflection": "Argument Binding EntryPoint PushConstant Reflection SpecConstant "
+        "Variable",
         "_reflect.reflector": "reflect",
         "_reflect.vulkan_enums": "DescriptorType ShaderStage VkFormat",
         "_edit.editor": "Editor",
@@ -50,7 +52,9 @@ _HOMES = {
 }
 # Only pickles name these. Each keeps its name and its arguments for good.
 _PICKLED = {
+    "NamedList": "_support.records",
     "NotComputable": "_analysis.constants",
+    "ProblemList": "_verify.problem",
     "_restore_grammar": "_grammar.grammar",
     "_restore_instruction": "_binary.instruction",
     "_restore_member": "_grammar.grammar",

@@ -28,7 +28,7 @@ from ._module.text import assemble as assemble
 from ._module.text import disassemble as disassemble
 from ._reflect.interface import InterfaceVariable as InterfaceVariable
 from ._reflect.layout import Layout as Layout
-from ._reflect.layout import Member as Member
+from ._reflect.members import Member as Member
 from ._reflect.reflection import Argument as Argument
 from ._reflect.reflection import Binding as Binding
 from ._reflect.reflection import EntryPoint as EntryPoint

@@ -3,15 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from operator import is_
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from .._binary.binary import Binary
 from .._binary.instruction import Instruction, InstructionList
+from .._spirv import Id
 
 if TYPE_CHECKING:
+    from .constants import Evaluator
     from .types import Type
 
 _T = TypeVar("_T")
+_FEW = 32
+_MADE_OF_OPERANDS = {
+    f"Op{spec}Constant{kind}"
+    for spec in ("", "Spec")
+    for kind in ("", "True", "False", "Composite", "Op")
+}
 
 
 class Context(Binary):
@@ -25,47 +34,69 @@ class Context(Binary):
 
     def name(self, id: int, member: int | None = None) -> str | None:
         """The debug name of an id or of a struct's member, or None."""
-        return self._notes(id).get(member, {}).get(None)
+        return self._annotations(id).get(member, {}).get(None)
 
     def decorations(self, id: int, member: int | None = None) -> dict[int, tuple[Any, ...]]:
         """Each `Decoration` of an id or of a struct's member, with its operands.
 
         Decoration groups are expanded. A repeated decoration's operands follow each other.
         """
-        notes = self._notes(id).get(member, {})
-        return {key: tuple(operands) for key, operands in notes.items() if key is not None}
+        own = self._annotations(id).get(member, {})
+        return {key: tuple(operands) for key, operands in own.items() if key is not None}
 
     def type(self, id: int) -> Type:
         """The type that an id declares, or the type of the value that it names."""
-        from .type_table import TypeTable
-
-        return self._cached("_types", lambda: TypeTable(self._source)).type_of(id)
+        return self._evaluator().type(id)
 
     def constant(self, id: int, specialization: Mapping[int, float] | None = None) -> Any:
         """A constant's value: a bool, an int, a float, a tuple, or None for a null pointer.
 
         `specialization` maps SpecId numbers to values that replace their defaults.
         """
+        if not specialization:
+            return self._evaluator().constant(id)
         from .constants import Evaluator, checked_specialization
 
-        if not specialization:
-            return self._cached("_constants", lambda: Evaluator(self._source, {})).constant(id)
-        # A loop over constants passes the same values each time. Their text tells 1 from 1.0.
-        values = checked_specialization(specialization)
-        last: Evaluator | None = vars(self).get("_specialized")
-        if last is None or repr(last.specialization) != repr(values):
-            last = vars(self)["_specialized"] = Evaluator(self._source, values)
+        if len(specialization) > _FEW and (spec_ids := self._few_spec_ids(id)) is not None:
+            own = {key: specialization[key] for key in spec_ids if key in specialization}
+            return Evaluator(self._source, own).constant(id)
+
+        # A loop over constants passes the same values each time. Their types tell 1 from 1.0.
+        given, last = vars(self).get("_specialized", (None, None))
+        if given != specialization or not all(map(is_, given.values(), specialization.values())):
+            last = Evaluator(self._source, checked_specialization(specialization))
+            vars(self)["_specialized"] = dict(specialization), last
         return last.constant(id)
+
+    def _few_spec_ids(self, id: int) -> list[int] | None:
+        """The SpecIds of a constant that is made of few others, so that the rest need no look."""
+        ids, spec_ids = [id], []
+        for own in ids:
+            definition = self.definition(own)
+            if definition is None or len(ids) > _FEW or len(definition.words) > _FEW:
+                return None
+            ids += [operand for operand in definition.operands if type(operand) is Id]
+            spec_ids += self.decorations(own).get(
+                self._tables.look_up("Decoration", "SpecId") or 0, ()
+            )
+            if definition.opname not in _MADE_OF_OPERANDS:
+                return None
+        return spec_ids
+
+    def _evaluator(self) -> Evaluator:
+        from .constants import Evaluator
+
+        return self._cached("_constants", lambda: Evaluator(self._source, {}))
 
     def _cached(self, key: str, make: Callable[[], _T]) -> _T:
         # Nothing cached refers back to the module, so dropping it frees the buffer at once.
         cache = vars(self)
         return cast("_T", cache[key] if key in cache else cache.setdefault(key, make()))
 
-    def _notes(self, id: int) -> dict[int | None, dict[Any, Any]]:
-        # A loop over a struct's members asks for the same id again and again.
-        last_id, notes = vars(self).get("_last_notes", (None, {}))
-        if last_id != id:
-            notes = self._source.annotations(id)
-            vars(self)["_last_notes"] = id, notes
-        return cast("dict[int | None, dict[Any, Any]]", notes)
+    def _annotations(self, id: int) -> dict[int | None, dict[Any, Any]]:
+        """An id's names and decorations, by member. Loops over members ask for a struct's often."""
+        kept: dict[int, dict[int | None, dict[Any, Any]]] = self._cached("_structs", dict)
+        annotations = kept.get(id) or self._source.annotations(id)
+        if len(annotations) > 1:
+            kept[id] = annotations
+        return annotations

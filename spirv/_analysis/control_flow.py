@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
@@ -10,11 +11,27 @@ from .._spirv import Id
 from .._support.display_hook import Displayable, displayed
 from .._support.escaping import printable
 from .._support.public import public
+from .._support.records import record
 from ..enums import Decoration, Op
 from .context import Context
 
 if TYPE_CHECKING:
     from .types import Type
+
+
+@record
+@dataclass(slots=True)
+class BlockRow:
+    """What the core says of a block. It counts instructions and blocks from zero."""
+
+    first: int
+    end: int
+    terminator: int
+    merge: int | None
+    continue_target: int | None
+    dominator: int | None
+    loop_depth: int
+    successors: list[int]
 
 
 @public
@@ -80,6 +97,11 @@ class Function(Displayable):
         return self._module.name(self.id) or self._graph._other_name(self.id)
 
     @property
+    def plain_name(self) -> str | None:
+        """Its name in the source: without the parameters that glslang adds, as in `f(vf3;`."""
+        return self.name and self.name.partition("(")[0]
+
+    @property
     def return_type(self) -> Type:
         """The type of its result."""
         return self._module.type(self.id)
@@ -104,16 +126,15 @@ class Function(Displayable):
     @cached_property
     def blocks(self) -> list[Block]:
         """Its blocks in module order, the entry block first."""
-        rows, edges = self._module._source.blocks(self._first)
-        blocks = [Block(self, *row[:3]) for row in rows]
-        for block, (*_, merge, resume, dominator, depth, edge, count) in zip(
-            blocks, rows, strict=True
-        ):
-            block.merge = None if merge is None else blocks[merge]
-            block.continue_target = None if resume is None else blocks[resume]
-            block.dominator = None if dominator is None else blocks[dominator]
-            block.loop_depth = depth
-            block.successors = [blocks[n] for n in dict.fromkeys(edges[edge : edge + count])]
+        rows = self._module._source.blocks(self._first)
+        blocks = [Block(self, row.first, row.end, row.terminator) for row in rows]
+        for block, row in zip(blocks, rows, strict=True):
+            block.merge, block.continue_target, block.dominator = (
+                None if index is None else blocks[index]
+                for index in (row.merge, row.continue_target, row.dominator)
+            )
+            block.loop_depth = row.loop_depth
+            block.successors = [blocks[index] for index in dict.fromkeys(row.successors)]
             for successor in block.successors:
                 successor.predecessors.append(block)
         # Blocks compare by identity, so threads that race here must all get the first one's.

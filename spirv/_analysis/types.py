@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from .._spirv import Id, opcodes_of
 from .._support.escaping import label, printable
 from .._support.public import public
+from .._support.records import record
 from ..enums import Dim, Op
 
 ARRAYS, VECTORS, POINTERS = opcodes_of("array"), opcodes_of("vector"), opcodes_of("pointer")
@@ -35,6 +36,7 @@ class ImageInfo(NamedTuple):
 
 
 @public
+@record
 class Type:
     """A type. It prints like `vec4`, `mat4x3`, `Light[8]` or `Node*`.
 
@@ -42,9 +44,10 @@ class Type:
     an image's sampled type, a sampled image's image or a function's result. `count` is the number
     of components, columns or elements: None if only known at run time. `members` are a struct's
     members or a function's parameters. What doesn't apply is None or empty.
+
+    Two types are equal if their structure is, whatever their ids, names and modules.
     """
 
-    # The extension fills these, in this order.
     __slots__ = (  # noqa: RUF023
         "id", "opcode", "name", "element", "count", "members", "member_names", "width", "signed",
         "storage_class", "image", "_detail", "_text",
@@ -73,11 +76,28 @@ class Type:
         return printable(str(self))
 
     def __eq__(self, other: object) -> bool:
-        same = isinstance(other, Type) and (self.id, self.opcode) == (other.id, other.opcode)
-        return same and str(self) == str(other)
+        if not isinstance(other, Type):
+            return NotImplemented
+        pending, seen = [(self, other)], set()
+        while pending:
+            a, b = pending.pop()
+            if a is b or (id(a), id(b)) in seen:  # pointers can lead back
+                continue
+            seen.add((id(a), id(b)))
+            if a._outline() != b._outline():
+                return False
+            pending += zip(a.members, b.members, strict=True)
+            if a.element and b.element:
+                pending.append((a.element, b.element))
+        return True
 
     def __hash__(self) -> int:
-        return hash(self.id)
+        return hash(self._outline())
+
+    def _outline(self) -> tuple[object, ...]:
+        """All of its structure but the types that it refers to."""
+        own = self.opcode, self.count, self.width, self.signed, self.storage_class, self.image
+        return *own, self._detail, len(self.members), self.element is None
 
 
 def without_arrays(type: Type) -> Type:

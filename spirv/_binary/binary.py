@@ -11,6 +11,7 @@ from .instruction import Instruction, InstructionList
 
 if TYPE_CHECKING:
     from .._grammar.grammar import Grammar
+    from .rows import DescriptorRow
 
 MAGIC = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
 COLUMNS = ("opcode", "offset", "word_count", "result_id", "type_id", "function", "block")
@@ -157,6 +158,14 @@ class Binary(ModuleBase):
     def _header(self) -> tuple[int, int, int, int]:
         """The words of the version, the generator, the bound and the schema."""
         return self._source.header
+
+    def _summary(self) -> tuple[list[int], list[int], list[str], list[str], list[DescriptorRow]]:
+        """Opcodes and their counts; the names of capabilities and of stages; the descriptors."""
+        return self._source.summary()
+
+    @property
+    def _is_big_endian(self) -> bool:
+        return self._source.big_endian
 
     def _like(self, binary: bytes) -> Self:
         """Another module, with this one's grammar."""

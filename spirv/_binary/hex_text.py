@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import ast
+import base64
 import re
 from array import array
+from collections.abc import Iterator
 
 from .._support.text_errors import error_in
 
@@ -33,25 +36,70 @@ _MAGIC = re.compile(
     r"|(?P<escaped_bytes>x03\\x02\\x23\\x07)",
     re.IGNORECASE,
 )
-_TOKEN = re.compile(r"""[^\s,\\"]+""")
-_END = re.compile(r"[]});]|\Z")
+_TOKEN = re.compile(r"""[^][\s,\\"'{}()+;]+""")
+# A bracket or a semicolon ends the numbers, unless another list of them follows it at once.
+_END = re.compile(r"""[]});](?![][\s,\\"'{}()+;]*+x?[0-9])|\Z""")
+_CONDITION = re.compile(r"^[ \t]*+#[ \t]*+(?:if|el|include)", re.MULTILINE)
+_LIST = re.compile(
+    r"[\[{(]\s*+((?:(?:0x[0-9a-f]{1,8}|0|[1-9][0-9]{0,9})u?\b\s*+,?\s*+)++)[]})]", re.I
+)
+_DUMP = re.compile(r"\s*+0{6,}+:?\s++(?:0302 ?2307|03 02 23 07|0203 0723|0?7230203|0723 0203)")
+_BYTES_REPR = re.compile(r"""\s*+b['"](?:\\x03\\x02#\\x07|\\x07#\\x02\\x03)""")
+_BASE64_MAGIC = ("AwIjB", "ByMCA")
 
 
 def parse(text: str) -> bytes | None:
     """The binary, or None if the text has no magic number."""
-    code = _COMMENT.sub(lambda comment: " " * len(comment[0]), text)
+    if _DUMP.match(text):
+        cause = (
+            "this is a dump with offsets, as xxd, hexdump and od print: use `xxd -p` or `xxd -r`"
+        )
+        raise error_in(text, 0, cause)
+    try:
+        if _BYTES_REPR.match(text):
+            return bytes(ast.literal_eval(f"({text}\n)"))
+        if text.lstrip().startswith(_BASE64_MAGIC):
+            return base64.b64decode("".join(text.split()), validate=True)
+    except (SyntaxError, TypeError, ValueError) as error:
+        raise error_in(
+            text, 0, f"this starts as a bytes repr or base64 would, but {error}"
+        ) from None
+    code = _blanked(_COMMENT, text)
     magic = _MAGIC.search(code)
     if magic is None or magic.lastgroup is None:
         return None
-    end = next(_END.finditer(code, magic.end())).start()
     before = code[: magic.start()].rstrip().removesuffix("\\").rstrip()
-    if before and before[-1] not in '[{("=':
+    if before and before[-1] not in "[{(\"'=":
         return None  # a magic number in passing, as in a program that checks for it
+    if not before:
+        code = _blanked(re.compile(";.*"), code)  # outside a language, this starts a comment
+    end = next(_END.finditer(code, magic.end())).start()
     if second := _MAGIC.search(code, end):
         raise error_in(text, second.start(), "a second module starts here: load one at a time")
-    form = magic.lastgroup
+    if condition := _CONDITION.search(text, magic.start(), end):
+        raise error_in(text, condition.start(), "the numbers depend on the preprocessor")
+    for later in _LIST.finditer(code, end):
+        if _is_instructions([_number(word.lower(), 0) for word in _TOKEN.findall(later[1])]):
+            raise error_in(text, later.start(), "more instructions follow the module's numbers")
+    if not before and _TOKEN.search(code, end):
+        raise error_in(text, end, "more text follows a bracket that nothing opened")
+    return _binary(text, _TOKEN.finditer(code, magic.start(), end), magic.lastgroup)
+
+
+def _blanked(pattern: re.Pattern[str], text: str) -> str:
+    return pattern.sub(lambda found: " " * len(found[0]), text)
+
+
+def _is_instructions(words: list[int]) -> bool:
+    at = 0
+    while at < len(words) and words[at] >> 16:
+        at += words[at] >> 16
+    return at == len(words)
+
+
+def _binary(text: str, tokens: Iterator[re.Match[str]], form: str) -> bytes:
     numbers = array("I" if form.endswith("words") else "B")
-    for token in _TOKEN.finditer(code, magic.start(), end):
+    for token in tokens:
         try:
             if form == "stream":
                 numbers.frombytes(bytes.fromhex(token[0]))

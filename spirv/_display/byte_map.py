@@ -7,7 +7,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from .._analysis.types import MATRIX, scalar_size, without_arrays
-from .._reflect.layout import Layout, Member
+from .._reflect.layout import Layout
+from .._reflect.members import Member
 from .markup import note, text
 
 _ROW = 16

@@ -51,9 +51,8 @@ class _Listing:
             try:
                 what = str(self.module.type(id))
             except Error:
-                definition = self.module._source.words_of(id)[:1]
-                info = self.module._tables.opcode_info(*definition) if definition else None
-                what = info[0] if info else "unknown"
+                definition = self.module.definition(id)
+                what = definition.opname if definition else "unknown"
             self.titles[id] = text(f"%{id}: {what}", 80)
         return self.titles[id]
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from .._grammar.schema import Section
 from .._module.module import Module
 from .._reflect.interface import InterfaceVariable
-from .._reflect.layout import Layout, Member
+from .._reflect.layout import Layout
+from .._reflect.members import Member
 from .._reflect.reflection import Binding, EntryPoint, PushConstant, Reflection
 from .._reflect.reflector import reflect
 from .._spirv import Error

@@ -67,10 +67,10 @@ class BasicEditor:
 
     def build(self) -> Module:
         """A new Module with the edits so far. The editor can go on."""
-        source, binary = self._original._source, self._draft.build()
+        binary = self._draft.build()
         if self._version is not None:
             binary = binary[:4] + bytes((0, self._version[1], self._version[0], 0)) + binary[8:]
-        return Module(swap_words(binary) if source.big_endian else binary, grammar=source.grammar)
+        return self._original._like(swap_words(binary) if self._original._is_big_endian else binary)
 
     def new_id(self) -> Id:
         """An unused id. Pass it as `result_id` later, to refer to something before it is added."""

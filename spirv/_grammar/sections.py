@@ -17,11 +17,11 @@ _BY_NAME = {
         Section.SOURCES: "OpString OpSource OpSourceContinued OpSourceExtension",
         Section.NAMES: "OpName OpMemberName",
         Section.PROCESSES: "OpModuleProcessed",
-        Section.ANNOTATIONS: "OpDecorationGroup",
-        Section.GLOBALS: "OpGraphConstantARM OpAsmTargetINTEL OpAsmINTEL OpAliasDomainDeclINTEL "
-        "OpAliasScopeDeclINTEL OpAliasScopeListDeclINTEL",
+        Section.ANNOTATIONS: "OpDecorationGroup OpAliasDomainDeclINTEL OpAliasScopeDeclINTEL "
+        "OpAliasScopeListDeclINTEL",
+        Section.GLOBALS: "OpGraphConstantARM OpAsmTargetINTEL OpAsmINTEL",
         Section.EITHER: "OpLine OpNoLine OpUndef OpExtInst OpExtInstWithForwardRefsKHR OpNop "
-        "OpVariable OpUntypedVariableKHR",
+        "OpVariable OpUntypedVariableKHR OpPoisonKHR",
     }.items()
     for name in names.split()
 }

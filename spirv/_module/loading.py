@@ -24,7 +24,9 @@ Source: TypeAlias = "str | os.PathLike[str] | IO[Any] | Buffer | Iterable[int] |
 
 _INSTRUCTION = r"(?:%\w+\s*=|![0-9]|Op[A-Z]\w*(?:[\s(;]|$))"
 _ASSEMBLY_START = r"; SPIR-V|(?:\s++|;[^\n]*+)*+" + _INSTRUCTION
-_ONE_LINE_TEXT = _INSTRUCTION + r"|.*?(?:7230203|(?:x0?3|03)\W+(?:0?x)?0?2\W)|03022307"
+_ONE_LINE_TEXT = (
+    _INSTRUCTION + r"|.*?(?:7230203|(?:x0?3|03)\W+(?:0?x)?0?2\W)|03022307|AwIjB|b['\"]\\x"
+)
 
 
 def load(source: Source, *, grammar: Grammar | None = None) -> Module:
@@ -75,8 +77,12 @@ def _buffer_of(source: Any) -> Buffer:
         return files.read_stream(getattr(source, "buffer", source).read)
     if not isinstance(source, Iterable):
         raise TypeError(f"can't load a module from {type(source).__name__}")
+    return _words(source)
+
+
+def _words(numbers: Iterable[int]) -> bytes:
     try:
-        return array("I", source).tobytes()
+        return array("I", numbers).tobytes()
     except OverflowError:
         raise Error("a list of words takes numbers from 0 to 2**32 - 1") from None
 
@@ -88,6 +94,8 @@ def from_buffer(buffer: Buffer, grammar: Grammar | None) -> Module:
     view = memoryview(buffer)
     if not view.c_contiguous or not view.nbytes:
         return from_buffer(view.tobytes(), grammar) if view.nbytes else Module(b"")
+    if view.itemsize == 8 and view.tobytes()[:8] == MAGIC[0] + bytes(4):  # one word in each item
+        return from_buffer(_words(view.cast("B").cast("Q")), grammar)
     view = view.cast("B")
     if view[:4] in MAGIC:
         size = unpadded_size(view)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .._analysis.debug_info import SourceLocation
     from .._analysis.requirements import Requirements
     from .._grammar.grammar import Grammar
+    from .._support.records import NamedList
 
 
 @public
@@ -52,9 +53,11 @@ class Module(Context, Displayable):
         return find_requirements(self)
 
     @property
-    def functions(self) -> list[Function]:
-        """The functions, in module order."""
-        return list(self.call_graph.functions)
+    def functions(self) -> NamedList[Function]:
+        """The functions, in module order. A name also serves as an index."""
+        from .._support.records import NamedList
+
+        return NamedList(self.call_graph.functions)
 
     @property
     def call_graph(self) -> CallGraph:

@@ -1,4 +1,4 @@
-"""Block layouts as NumPy dtypes. This is the package's only use of NumPy."""
+"""Block layouts as NumPy dtypes."""
 
 from __future__ import annotations
 
@@ -6,21 +6,19 @@ from typing import Any
 
 import numpy
 
-from .._analysis.types import FLOAT, MATRIX, STRUCT, VECTORS, scalar_of, scalar_size, without_arrays
+from .._analysis.types import MATRIX, STRUCT, VECTORS, Type, scalar_of, without_arrays
 from .._spirv import Error
-from .layout import Layout, Member
+from .members import Member
+from .packing import scalar_dtype
 
 DType = numpy.dtype[Any]
-_IEEE_FLOATS = ("float", "double", "float16_t")
 
 
-def block_dtype(layout: Layout, count: int) -> DType:
-    if not layout.members and without_arrays(layout.type).opcode != STRUCT:
-        raise Error(f"{layout.type!r} isn't a block, so it has no dtype")
+def block_dtype(type: Type, members: list[Member], count: int, least_size: int) -> DType:
     try:
-        return _struct(layout.members, count, 0)
+        return _struct(members, count, least_size)
     except (ValueError, TypeError, OverflowError) as error:
-        raise Error(f"NumPy can't express the layout of {layout.type!r}: {error}") from None
+        raise Error(f"NumPy can't express the layout of {type!r}: {error}") from None
 
 
 def _record(fields: dict[str, tuple[DType, int]], least_size: int) -> DType:
@@ -53,15 +51,10 @@ def _repeated(element: DType, length: int, stride: int) -> DType:
 
 def _member(member: Member, count: int) -> DType:
     type = without_arrays(member.type)
-    scalar = scalar_of(type)
     if type.opcode == STRUCT:
         dtype = _struct(member.members, count, member.array_strides[-1] if member.dims else 0)
     else:
-        # NumPy lacks the other float encodings, so those come as their bits.
-        is_float = scalar.opcode == FLOAT and str(scalar) in _IEEE_FLOATS
-        dtype = numpy.dtype(
-            f"<{'f' if is_float else 'i' if scalar.signed else 'u'}{scalar_size(type)}"
-        )
+        dtype = scalar_dtype(scalar_of(type))
     if type.opcode in VECTORS:
         dtype = numpy.dtype((dtype, (type.count or 0,)))
     elif type.opcode == MATRIX and type.element:

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .._analysis.types import Type
 from .._spirv import Id
 from .._support.public import public
+from .._support.records import Stored, record
 from .vulkan_enums import VkFormat
 
 
 @public
+@record
 @dataclass(slots=True)
-class InterfaceVariable:
+class InterfaceVariable(Stored):
     """An input or an output. Each member of a block or struct is one, named `block.member`.
 
     It takes `locations` locations from `location` on; a built-in has none. `format` is that of a
@@ -34,3 +36,4 @@ class InterfaceVariable:
     patch: bool
     arrayed: bool
     used: bool
+    per_primitive: bool = field(default=False, compare=False)

@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING, Any
 
 from .._spirv import Record
 from .interface import InterfaceVariable
-from .layout import Layout, Member
+from .layout import Layout
+from .members import Member
 
 if TYPE_CHECKING:
     from .._analysis.types import ImageInfo
-    from .reflection import Binding, EntryPoint, PushConstant, Reflection
+    from .reflection import Binding, EntryPoint, PushConstant, Reflection, Variable
 
 SCHEMA_VERSION = 1
 Data = dict[str, Any]
@@ -61,6 +62,7 @@ def to_dict(reflection: Reflection) -> Data:
             }
             for constant in reflection.spec_constants
         ],
+        "variables": [writer.variable(variable) for variable in reflection.variables],
         "buffer_references": writer.buffer_references(),
     }
     data["entry_points"] = [_entry_point(entry) for entry in reflection.entry_points]
@@ -100,6 +102,10 @@ class _Writer:
             "write_only": binding.write_only,
             "image": image and _image(image),
             "input_attachment_index": binding.input_attachment_index,
+            "reads": binding.reads,
+            "writes": binding.writes,
+            "user_type": binding.user_type,
+            "counter_id": binding.counter_id,
             "size": binding.size,
             "members": self.members(binding.members) if binding.members else [],
         }
@@ -115,6 +121,22 @@ class _Writer:
             "members": self.members(block.members),
         }
 
+    def variable(self, variable: Variable) -> Data:
+        return {
+            "id": int(variable.id),
+            "name": variable.name,
+            "type": str(variable.type),
+            "type_name": variable.type_name,
+            "storage_class": _plain(variable.storage_class),
+            "location": variable.location,
+            "binding": variable.binding,
+            "offset": variable.offset,
+            "built_in": _plain(variable.built_in),
+            "used": variable.used,
+            "size": variable.size,
+            "members": self.members(variable.members),
+        }
+
     def buffer_references(self) -> list[Data]:
         # The list grows while it is read, as pointees lead to others.
         return [
@@ -122,6 +144,7 @@ class _Writer:
                 "id": int(p.type.id),
                 "type": str(p.type),
                 "size": p.size,
+                "stride": p.stride,
                 "members": self.members(p.members),
             }
             for p in self.pointees
@@ -140,7 +163,7 @@ def _image(image: ImageInfo) -> Data:
     }
 
 
-def _use(block: Binding | PushConstant) -> Data:
+def _use(block: Binding | PushConstant | Variable) -> Data:
     used = [index for index, member in enumerate(block.members) if member.used]
     return {"id": int(block.id), "name": block.name, "used_members": used}
 
@@ -159,6 +182,8 @@ def _entry_point(entry: EntryPoint) -> Data:
         "workgroup_size_spec_ids": None if spec_ids is None else list(spec_ids),
         "bindings": [_use(b) | {"set": b.set, "binding": b.binding} for b in entry.bindings],
         "push_constants": list(map(_use, entry.push_constants)),
+        "variables": list(map(_use, entry.variables)),
+        "workgroup_memory": entry.workgroup_memory,
         "inputs": _variables(entry.inputs),
         "outputs": _variables(entry.outputs),
         "arguments": [

@@ -1,58 +1,38 @@
-"""Where the members of a block lie in memory."""
+"""Layout: a block of memory, and the ways between its bytes and Python's values."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from .._analysis.types import Type
+from .._analysis.types import STRUCT, Type, without_arrays
+from .._spirv import Error
 from .._support.display_hook import Displayable
-from .._support.escaping import declaration
 from .._support.public import public
+from .._support.records import Stored, record
+from .members import Member, added
+from .source_view import Field, source_fields
 
 if TYPE_CHECKING:
     import numpy
+    from typing_extensions import Buffer
 
 
 @public
+@record
 @dataclass(slots=True)
-class Member:
-    """A member of a block or of a struct in it. Sizes and offsets are in bytes.
+class Layout(Stored, Displayable):
+    """A block of memory. `size` is the largest end of a member, unpadded.
 
-    `offset` is from the enclosing struct, and `absolute_offset` from the block, in the first
-    element of any array on the way. `dims` and `array_strides` run from the outermost array in; a
-    runtime array's length is None, and its size 0. `members` are those of a struct, or of an
-    array's struct. `pointee` is what a buffer reference points to.
+    `stride` is the distance between the targets of a pointer that can be indexed. `transposed`
+    says that the source language's rows are SPIR-V's columns, as in HLSL and Slang.
     """
 
-    name: str
-    type: Type
-    offset: int
-    absolute_offset: int
-    size: int
-    dims: tuple[int | None, ...]
-    array_strides: tuple[int, ...]
-    matrix_stride: int | None
-    row_major: bool
-    read_only: bool
-    write_only: bool
-    used: bool
-    members: list[Member]
-    pointee: Layout | None = field(default=None, compare=False)
-
-    def __repr__(self) -> str:
-        place = f"offset {self.offset}, {self.size:,} bytes"
-        return f"<Member {declaration(self.type, self.name)}: {place}>"
-
-
-@public
-@dataclass(slots=True)
-class Layout(Displayable):
-    """A block of memory. `size` is the largest end of a member, unpadded."""
-
     type: Type
     size: int
     members: list[Member]
+    stride: int | None = added()
+    transposed: bool = added(False)
 
     def dtype(self, count: int = 0) -> numpy.dtype[Any]:
         """A NumPy structured dtype with the block's offsets. A runtime array gets `count` elements.
@@ -61,4 +41,33 @@ class Layout(Displayable):
         """
         from .dtypes import block_dtype
 
-        return block_dtype(self, count)
+        self._require_block("dtype")
+        return block_dtype(self.type, self.members, count, self._extent)
+
+    def pack(self, values: object) -> bytes:
+        """The block's bytes from offset 0, for a dict of its members. Those left out are zero.
+
+        A matrix is `m[row][column]` as the source language sees it. This needs NumPy.
+        """
+        from .packing import pack
+
+        return pack(self._fields(), self._extent, values)
+
+    def unpack(self, data: Buffer) -> dict[str, Any]:
+        """The reverse of `pack`: a dict of arrays, with a list for each array of structs."""
+        from .packing import unpack
+
+        return unpack(self._fields(), self._extent, data, getattr(self, "name", "") or "data")
+
+    @property
+    def _extent(self) -> int:
+        """The bytes that a host gives it, from offset 0 on, with an empty runtime array."""
+        return max(self.size, self.stride or 0)
+
+    def _fields(self) -> tuple[Field, ...]:
+        self._require_block("members")
+        return source_fields(self.members, self.transposed)
+
+    def _require_block(self, wanted: str) -> None:
+        if not self.members and without_arrays(self.type).opcode != STRUCT:
+            raise Error(f"{self.type!r} isn't a block, so it has no {wanted}")

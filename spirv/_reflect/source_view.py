@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from .._analysis.types import MATRIX, STRUCT, VECTORS, Type, scalar_of, scalar_size, without_arrays
 
 if TYPE_CHECKING:
-    from .layout import Member
+    from .members import Member
 
 # What DXC, Slang and glslang call the one member of a StructuredBuffer.
 _MADE_UP_NAMES = ("", "__member0", "@data")

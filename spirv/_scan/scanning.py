@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import lru_cache
-from importlib.util import find_spec
+from functools import lru_cache, partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
+from .._binary.rows import DescriptorRow
 from .._module.loading import from_buffer
 from .._module.module import Module
 from .._reflect.vulkan_enums import DescriptorType
 from .._spirv import Error, builtin
 from .._support import files
 from .._support.display_hook import Displayable
+from .._support.escaping import encodable
+from .._support.folders import expand, progress_bar
 from .._support.public import public
 
 if TYPE_CHECKING:
@@ -47,9 +49,8 @@ _COLUMNS = {
     "errors": ("path", "error"),
 }
 _DESCRIPTOR_NAMES: dict[int | None, str] = {int(kind): kind.name for kind in DescriptorType}
-_OP_FUNCTION = 54
+_OP_FUNCTION = builtin.look_up("Op", "OpFunction") or 0
 _MAX_BATCH = 256
-_PROGRESS_DELAY = 2.0
 
 
 def _empty(table: str) -> Any:
@@ -90,9 +91,9 @@ def scan(
     result = Scan()
     single = isinstance(folder_or_paths, (str, os.PathLike))
     targets: Iterable[Any] = [folder_or_paths] if single else folder_or_paths  # type: ignore[assignment]
-    paths = list(
-        dict.fromkeys(path for target in targets for path in _expand(os.fsdecode(target), result))
-    )
+    on_error = partial(_add_error, result)
+    named = (expand(os.fsdecode(target), SUFFIXES, on_error) for target in targets)
+    paths = list(dict.fromkeys(chain.from_iterable(named)))
     width = workers or (64 if executor else os.cpu_count() or 1)
     size = max(1, min(_MAX_BATCH, len(paths) // (4 * width)))
     with ExitStack() as stack:
@@ -100,32 +101,27 @@ def scan(
         if executor is None:
             executor, stop = stack.enter_context(ThreadPoolExecutor(width)), threading.Event()
             stack.callback(stop.set)
-        bar = (
-            stack.enter_context(_progress_bar(len(paths)))
-            if progress and find_spec("tqdm")
-            else None
-        )
+        advance = stack.enter_context(progress_bar(len(paths), "file", progress))
+        # Dask gives equal calls one result, which would be stale once a file has changed.
+        run = os.urandom(16)
         pending: deque[Future[Scan]] = deque()
         stack.callback(lambda: [future.cancel() for future in pending])
         # A few batches ahead keep the workers busy, and results come in the order of the paths.
         for start in range(0, len(paths) + 2 * width * size, size):
             if batch := paths[start : start + size]:
-                pending.append(executor.submit(_scan_batch, batch, grammar, stop))
+                pending.append(executor.submit(_scan_batch, batch, grammar, stop, run))
             if pending and (not batch or len(pending) > 2 * width):
                 part = pending[0].result()
                 pending.popleft()
                 for name, table in vars(part).items():
                     for column, values in table.items():
                         getattr(result, name)[column] += values
-                if bar is not None:
-                    bar.update(len(part.modules["path"]) + len(part.errors["path"]))
+                advance(len(part.modules["path"]) + len(part.errors["path"]))
     return result
 
 
-def _progress_bar(total: int) -> Any:
-    from tqdm import tqdm
-
-    return tqdm(total=total, unit="file", delay=_PROGRESS_DELAY, leave=False, disable=None)
+def _add_error(tables: Scan, path: str, cause: object) -> None:
+    _add_row(tables.errors, encodable(path), encodable(str(cause)))
 
 
 def _add_row(table: Columns, *values: Any) -> None:
@@ -133,37 +129,20 @@ def _add_row(table: Columns, *values: Any) -> None:
         column.append(value)
 
 
-def _expand(target: str, result: Scan) -> Iterator[str]:
-    if os.path.isdir(target):
-        found = []
-        for folder, _, names in os.walk(
-            target, onerror=lambda e: _add_row(result.errors, e.filename, e.strerror)
-        ):
-            prefix = os.path.join(folder, "")
-            found += [prefix + name for name in names if name.lower().endswith(SUFFIXES)]
-        yield from sorted(found)
-    elif not os.path.exists(target) and any(wildcard in target for wildcard in "*?["):
-        matches = sorted(glob.glob(target, recursive=True))
-        if not matches:
-            _add_row(result.errors, target, "no file matches the pattern")
-        for match in matches:
-            if "**" not in target or not os.path.isdir(match):
-                yield from _expand(match, result)
-    else:
-        yield target
-
-
-def _scan_batch(paths: list[str], grammar: Grammar | None, stop: threading.Event | None) -> Scan:
+def _scan_batch(
+    paths: list[str], grammar: Grammar | None, stop: threading.Event | None, run: bytes
+) -> Scan:
     tables = Scan()
     for path, data in files.prefetched(paths):
         if stop is not None and stop.is_set():
             break
         try:
-            _tabulate(tables, path, from_buffer(data or files.read_regular_file(path), grammar))
+            module = from_buffer(data or files.read_regular_file(path), grammar)
+            _tabulate(tables, encodable(path), module)
         except ValueError as error:  # ours, or a path that no file can have
-            _add_row(tables.errors, path, str(error))
+            _add_error(tables, path, error)
         except OSError as error:
-            _add_row(tables.errors, path, error.strerror)
+            _add_error(tables, path, error.strerror)
     names, opcodes = _opnames(grammar), tables.opcodes["opcode"]
     tables.opcodes["opname"] = [names.get(opcode) or str(opcode) for opcode in opcodes]
     return tables
@@ -176,19 +155,12 @@ def _opnames(grammar: Grammar | None) -> dict[int, str]:
 
 def _tabulate(tables: Scan, path: str, module: Module) -> None:
     """Adds no row until all that can fail is done."""
-    opcodes, counts, capabilities, stages, descriptors = module._source.summary()
+    opcodes, counts, capabilities, stages, descriptors = module._summary()
     bindings = [
-        (
-            path,
-            set,
-            binding,
-            _DESCRIPTOR_NAMES[kind],
-            _computed_count(module, type) if count is None else count or None,
-            name,
-            type_name,
-        )
-        for name, type_name, type, set, binding, kind, count in descriptors
-    ]
+        (path, row.set, row.binding, _DESCRIPTOR_NAMES[row.descriptor_type], _count(module, row),
+         encodable(row.name), encodable(row.type_name))
+        for row in descriptors
+    ]  # fmt: skip
     functions = counts[opcodes.index(_OP_FUNCTION)] if _OP_FUNCTION in opcodes else 0
     generator = module.generator
     _add_row(
@@ -205,10 +177,12 @@ def _tabulate(tables: Scan, path: str, module: Module) -> None:
         _add_row(tables.bindings, *row)
 
 
-def _computed_count(module: Module, type_id: int) -> int | None:
+def _count(module: Module, row: DescriptorRow) -> int | None:
+    if row.count is not None:
+        return row.count or None
     from .._analysis.types import ARRAYS
 
-    type, count = module.type(type_id), 1
+    type, count = module.type(row.type_id), 1
     while type.opcode in ARRAYS and type.element:
         if type.count is None:
             return None

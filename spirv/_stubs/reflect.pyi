@@ -1,47 +1,29 @@
-from collections.abc import Callable
-from typing import Self, final
+from typing import Any, Self, final
 
 from .._analysis.types import ImageInfo, Type
-from .._reflect.interface import InterfaceVariable
-from .._reflect.reflection import Binding, PushConstant
+from .._reflect.reflection import Reflection
 from .._reflect.vulkan_enums import DescriptorType, VkFormat
-from .analysis import Source, _Usage
-from .support import Record
+from .analysis import ModuleBase, Source
+
+_Class = type
 
 @final
 class Reflector:
-    # `length` takes the ids of a constant and of the type that it is the length of.
     def __new__(
         cls,
-        source: Source,
-        types: Record,
-        image: type[ImageInfo],
-        length: Callable[[int, int], int | None],
+        source: Source | ModuleBase,
+        image: _Class[ImageInfo],
+        specialization: dict[int, float],
         /,
     ) -> Self: ...
-    # `user` is the id to blame for a fault.
-    def type(self, id: int, user: int, /) -> Type: ...
-    # Counts toward the limit on members.
-    def spend(self, members: int, user: int, /) -> None: ...
-    # The constant that is this built-in.
-    def workgroup_size(self) -> int | None: ...
-    def blocks(
+    def type(self, id: int, /) -> Type: ...
+    # It raises `unknown` for a value that only a driver knows.
+    def constant(self, id: int, unknown: _Class[Exception], /) -> Any: ...
+    # The result's `inputs` and `outputs` are empty.
+    def reflect(
         self,
-        member: Record,
-        layout: Record,
-        binding: Record,
-        push_constant: Record,
+        lists: _Class[list[Any]],
         descriptor_types: dict[int, DescriptorType],
-        usage: dict[int, _Usage],
-        used_only: bool,
-        /,
-    ) -> tuple[list[Binding], list[PushConstant]]: ...
-    # The inputs and the outputs of the OpEntryPoint at this offset.
-    def interface(
-        self,
-        variable: Record,
         formats: dict[int, VkFormat],
-        usage: dict[int, _Usage],
-        offset: int,
         /,
-    ) -> tuple[list[InterfaceVariable], list[InterfaceVariable]]: ...
+    ) -> Reflection: ...

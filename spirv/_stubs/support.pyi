@@ -22,3 +22,6 @@ class Record:
 # The paths have a zero byte between each two. A file that is large, irregular or unreadable
 # gives no bytes, and so does every file on Windows.
 def read_small_files(paths: bytes, /) -> list[bytes]: ...
+
+# Gives the fields that the extension fills in a class of that name, as a dict's keys.
+def register_record(kind: type, /) -> dict[str, None]: ...

@@ -1,0 +1,6 @@
+from typing import Any
+
+from .analysis import ModuleBase
+
+# Each has the keys "number" (of an instruction, or None), "rule", "severity" and "message".
+def find_problems(module: ModuleBase, /) -> list[dict[str, Any]]: ...

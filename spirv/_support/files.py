@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import re
 import stat
@@ -77,23 +78,52 @@ def with_line_feeds(text: str) -> str:
     return text.replace("\r", "\n") if bare else text
 
 
-def write_atomically(path: str | os.PathLike[str], data: Buffer) -> None:
-    if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe can't be replaced
-        with open(path, "wb") as file:
+def write_atomically(path: str | os.PathLike[str], data: Buffer, durable: bool = True) -> None:
+    """Replaces a file in one step, and keeps its owner and mode. `durable` waits for the disk."""
+    name = os.fspath(path)
+    if name.endswith((os.sep, "/")):
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), name)
+    old = os.stat(name) if os.path.exists(name) else None
+    if old is not None and _is_stream(name, old):
+        with open(name, "ab") as file:
             file.write(data)
         return
-    target = os.path.realpath(path)
+    target = os.path.realpath(name)
     temporary = os.path.join(os.path.dirname(target), f".spirv-{os.urandom(8).hex()}.tmp")
     try:
+        if old is not None:
+            os.close(os.open(target, os.O_WRONLY))  # renaming would get past a read-only mode
         with open(temporary, "xb") as file:
             file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if os.path.exists(target):
-            os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        if old is not None:
+            _keep_owner(temporary, old)
+            os.chmod(temporary, stat.S_IMODE(old.st_mode))
         os.replace(temporary, target)
     except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+        raise OSError(error.errno, error.strerror, name) from None
     finally:
         if os.path.exists(temporary):
             os.unlink(temporary)
+
+
+def _is_stream(name: str, status: os.stat_result) -> bool:
+    """A device or a pipe can't be replaced, nor can the file behind a name such as /dev/stdout."""
+    if not stat.S_ISREG(status.st_mode):
+        return True
+    while not os.path.abspath(name).startswith(("/dev/fd/", "/dev/std", "/proc/")):
+        if not os.path.islink(name):
+            return False
+        name = os.path.join(os.path.dirname(name), os.readlink(name))
+    return True
+
+
+def _keep_owner(path: str, old: os.stat_result) -> None:
+    """Only root may give a file away. Others can still keep its group, if they are in it."""
+    for user in (old.st_uid, -1) if hasattr(os, "chown") else ():
+        try:
+            return os.chown(path, user, old.st_gid)
+        except PermissionError:
+            continue

@@ -10,7 +10,15 @@ from .._module import text
 from .._spirv import Error, Id
 from .._support.escaping import label, printable
 from .._text.assembling import assemble_words
-from .streams import grammar_of, module_from, reading, wants_color, write_binary, write_text
+from .streams import (
+    grammar_of,
+    is_terminal,
+    module_from,
+    reading,
+    wants_color,
+    write_binary,
+    write_text,
+)
 
 _DIFF_COLORS = {"-": "\x1b[31m", "+": "\x1b[32m", "@": "\x1b[34m"}
 _LANGUAGE_ALIASES = {"cpp": "c++", "cpp11": "c++11", "py": "python", "cs": "c#", "csharp": "c#"}
@@ -51,6 +59,9 @@ def dump(arguments: Namespace) -> None:
 def disassemble(arguments: Namespace) -> None:
     """Disassemble, as spirv-dis does."""
     with module_from(arguments) as module:
+        color = arguments.style == "khronos" and wants_color(arguments)
+        if color and is_terminal(arguments.output):  # a name's own codes would pass for ours
+            color = "\x1b" not in text.disassemble(module)
         listing = text.disassemble(
             module,
             arguments.style,
@@ -61,9 +72,9 @@ def disassemble(arguments: Namespace) -> None:
             comments=arguments.comment,
             nested_indent=arguments.nested_indent,
             reorder_blocks=arguments.reorder_blocks,
-            color=arguments.style == "khronos" and wants_color(arguments),
+            color=color,
         )
-    write_text(arguments.output, listing)
+    write_text(arguments.output, listing, color)
 
 
 def assemble(arguments: Namespace) -> None:
@@ -123,7 +134,7 @@ def diff(arguments: Namespace) -> int:
     lines = str(difference).splitlines()
     if wants_color(arguments):
         lines = [f"{_DIFF_COLORS[x[0]]}{x}\x1b[0m" if x[0] in _DIFF_COLORS else x for x in lines]
-    write_text(arguments.output, "".join(f"{line}\n" for line in lines))
+    write_text(arguments.output, "".join(f"{line}\n" for line in lines), colored=True)
     return int(bool(difference))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import re
 import sys
@@ -19,8 +20,7 @@ from .._support.escaping import printable
 if TYPE_CHECKING:
     from .._grammar.grammar import Grammar
 
-# Control characters and undecodable bytes, but for line ends, tabs and the printer's colours.
-_UNSAFE = r"(?!\x1b\[(?:0|3[1-4]|1;30)m|\r\n)[\x00-\x08\x0b-\x1f\x7f-\x9f\udc80-\udcff]"
+_COLOR = r"\x1b\[(?:0|3[1-4]|1;30)m"
 
 
 def grammar_of(arguments: Namespace) -> Grammar | None:
@@ -38,6 +38,8 @@ def grammar_of(arguments: Namespace) -> Grammar | None:
 @contextmanager
 def reading(name: str) -> Iterator[bytes]:
     """Gives the input's bytes, and puts its name on errors about them."""
+    if name == "-" and sys.stdin is None:
+        raise Error("standard input is closed")
     try:
         yield files.read_stream(sys.stdin.buffer.read) if name == "-" else files.read_path(name)
     except Error as error:
@@ -53,7 +55,7 @@ def module_from(arguments: Namespace, name: str | None = None) -> Iterator[Modul
 
 
 def is_terminal(output: str) -> bool:
-    return output == "-" and sys.stdout.isatty()
+    return output == "-" and sys.stdout is not None and sys.stdout.isatty()
 
 
 def wants_color(arguments: Namespace) -> bool:
@@ -65,14 +67,52 @@ def wants_color(arguments: Namespace) -> bool:
 def write_binary(output: str, data: bytes) -> None:
     if output != "-":
         files.write_atomically(output, data)
-    elif sys.stdout.isatty():
+    elif is_terminal(output):
         raise Error("a binary isn't for a terminal: pass -o FILE, or redirect the output")
     else:
-        sys.stdout.buffer.write(data)
+        _write_standard_output(data)
 
 
-def write_text(output: str, text: str) -> None:
-    if is_terminal(output):
-        sys.stdout.buffer.write(re.sub(_UNSAFE, lambda found: printable(found[0]), text).encode())
-    else:
+def write_text(output: str, text: str, colored: bool = False) -> None:
+    """`colored` says that the text's colour codes are ours, and that no name holds any."""
+    if not is_terminal(output):
         write_binary(output, files.encode(text))
+        return
+    pieces = re.split(rf"(\r?\n|\t|{_COLOR})" if colored else r"(\r?\n|\t)", text)
+    pieces[::2] = map(printable, pieces[::2])
+    _write_standard_output("".join(pieces).encode())
+
+
+def _write_standard_output(data: bytes) -> None:
+    """A reader that has had enough, such as `head`, is no error and changes no status."""
+    if sys.stdout is None:
+        raise Error("standard output is closed")
+    try:
+        rest = memoryview(data)
+        while rest:  # an unbuffered stream may take only a part
+            written = sys.stdout.buffer.write(rest)
+            if not written:
+                raise BlockingIOError(errno.EAGAIN, os.strerror(errno.EAGAIN))
+            rest = rest[written:]
+        sys.stdout.flush()
+    except OSError as error:
+        # Python flushes once more as it exits, and would complain then.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # Windows reports a closed pipe as an invalid argument.
+        if error.errno not in (errno.EPIPE, errno.EINVAL if os.name == "nt" else errno.EPIPE):
+            raise OSError(error.errno, error.strerror, "standard output") from None
+
+
+def complain(message: str) -> None:
+    """Writes a line to standard error, if that can be written."""
+    try:
+        if sys.stderr is not None:
+            print(message, file=sys.stderr, flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+
+
+def explain(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.filename is not None:
+        return printable(f"{error.filename}: {error.strerror}")
+    return "\n".join(map(printable, str(error).split("\n"))) or "out of memory"

@@ -33,13 +33,6 @@ static void check_uses(const sv_module *module) {
     sv_uses_free(&index);
 }
 
-static bool any_count(void *context, sv_type_row *type, uint32_t id) {
-    (void)context;
-    type->has_count = id % 3 != 0;
-    type->count = type->has_count ? (uint64_t)id << id % 64 : 0;
-    return id % 17 != 0;
-}
-
 static void check_type(const sv_types *types, uint32_t index) {
     const sv_type_row *type = sv_type_at(types, index);
     bool is_pointer = type->instruction.opcode == SV_OpTypePointer;
@@ -57,14 +50,20 @@ static void check_type(const sv_types *types, uint32_t index) {
 
 static void check_types(const sv_module *module, const sv_annotations *annotations) {
     sv_error error;
-    sv_types types = {.module = module, .annotations = annotations, .read_count = any_count};
+    sv_constants constants = {.module = module, .annotations = annotations};
+    sv_specialization three = {0, true, false, true, 3, 3, "3"};
+    sv_append(&constants.specializations, &three, sizeof three);
+    sv_types types = {.module = module, .annotations = annotations, .constants = &constants};
     for (uint32_t number = 0; number < module->count; number++) {
         uint32_t id = result_of(module, number), index;
+        if (sv_evaluate(&constants, id, id, &index, &error))
+            CHECK(sv_value_at(&constants, index)->number < module->count);
         if (sv_find_type(&types, id, id, &index, &error))
             CHECK(index < sv_type_count(&types) && sv_type_at(&types, index)->id == id);
     }
     for (uint32_t index = 0; index < sv_type_count(&types); index++) check_type(&types, index);
     sv_types_free(&types);
+    sv_constants_free(&constants);
 }
 
 static void check_annotations(const sv_module *module) {
@@ -111,8 +110,14 @@ static void check_functions(const sv_module *module) {
         (void)sv_find_callees(module, number, &found, &error);
     }
     sv_buffer_free(&found);
-    (void)sv_find_usage(module, &functions, &found, &error);
-    sv_buffer_free(&found);
+    sv_usage usage = {.module = module};
+    bool ok = sv_usage_build(&usage, &error);
+    for (uint32_t number = 0; ok && number < module->count; number++)
+        if (sv_is_entry_point(sv_instruction_at(module, number).opcode))
+            ok = sv_usage_select(&usage, sv_instruction_at(module, number), &error);
+    for (uint32_t at = 0; ok && at < sv_length(&usage.roots); at++)
+        (void)sv_usage_of_member(&usage, sv_usage_of(&usage, sv_items(&usage.roots)[at]), at);
+    sv_usage_free(&usage);
     sv_buffer_free(&functions);
 }
 

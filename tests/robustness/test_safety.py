@@ -196,6 +196,7 @@ def test_each_python_allocation_may_fail():
     pytest.importorskip("_testcapi")
     failed, wrong = in_new_process("""if True:
         import itertools, sys, _testcapi, spirv, spirv._spirv as core
+        import spirv._analysis.control_flow, spirv._binary.rows
         binary = bytes(spirv.load("shaders/scale.comp.spv"))
         text, source = str(spirv.Module(binary)), lambda: spirv.Module(binary)._source
         draft, main = lambda: spirv._spirv.Draft(source()), 4
@@ -208,7 +209,7 @@ def test_each_python_allocation_may_fail():
             lambda: core.tokens(source(), 3),
             lambda: (source().summary(), source().histogram(), source().first_uses()),
             lambda: (source().find(((0, 61),), False), source().users(main), source().sections()),
-            lambda: (source().usage((main,)), source().words_of(main)),
+            lambda: spirv.Module(binary).constant(spirv.Module(binary).find(43)[0].result_id),
             lambda: [source().annotations(id) for id in range(25)],
             lambda: (source().blocks(start), source().callees(start), source().columns(9)),
             lambda: (draft().decode(3), draft().uses(main, 12), draft().in_section(0)),

@@ -75,3 +75,9 @@ def to_binary(text):
     result = c.string_at(binary[0].data, binary[0].size * 4)
     library.spvBinaryDestroy(binary)
     return result
+
+
+def validate(binary):
+    """spvValidateBinary's verdict. It aborts on some incomplete modules, so this is for timing."""
+    library, context = _tools()
+    return library.spvValidateBinary(context, binary, c.c_size_t(len(binary) // 4), None) == 0

@@ -2,6 +2,8 @@
 
 #include "core/binary/walker.h"
 
+const sv_decorations SV_NO_DECORATIONS = {0};
+
 static sv_decoration tracked_as(uint32_t decoration) {
 #define CASE(name)                                                                                 \
     case SV_Decoration_##name: return SV_HAS_##name;
@@ -29,6 +31,8 @@ bool sv_add_decoration(sv_decorations *decorations, const sv_module *module,
     uint32_t decoration = sv_word(instruction, annotation.at);
     if (decoration == SV_Decoration_UserSemantic)
         return add_text(&decorations->semantic, module, instruction, annotation.at + 1, error);
+    if (decoration == SV_Decoration_UserTypeGOOGLE)
+        return add_text(&decorations->user_type, module, instruction, annotation.at + 1, error);
     sv_decoration tracked = tracked_as(decoration);
     bool is_number = tracked < SV_COUNT(decorations->numbers);
     if (annotation.at + is_number >= instruction.count)

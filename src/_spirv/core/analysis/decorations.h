@@ -7,10 +7,10 @@
 /* clang-format off */
 #define SV_NUMBER_DECORATIONS(X) \
     X(DescriptorSet) X(Binding) X(InputAttachmentIndex) X(Location) X(Component) X(Index) \
-    X(BuiltIn) X(Offset) X(ArrayStride) X(MatrixStride)
+    X(BuiltIn) X(Offset) X(ArrayStride) X(MatrixStride) X(SpecId) X(CounterBuffer)
 #define SV_FLAG_DECORATIONS(X) \
     X(RowMajor) X(NonWritable) X(NonReadable) X(Flat) X(Patch) X(PerVertexKHR) X(PerTaskNV) \
-    X(BufferBlock) X(WeightTextureQCOM) X(BlockMatchTextureQCOM)
+X(PerPrimitiveEXT) X(Block) X(BufferBlock) X(WeightTextureQCOM) X(BlockMatchTextureQCOM)
 #define SV_DECLARE_DECORATION(name) SV_HAS_##name,
 typedef enum { SV_NUMBER_DECORATIONS(SV_DECLARE_DECORATION) SV_FLAG_DECORATIONS(SV_DECLARE_DECORATION) SV_TRACKED_DECORATIONS } sv_decoration;
 /* clang-format on */
@@ -24,8 +24,10 @@ typedef struct {
 typedef struct {
     uint32_t present; /* a bit for each sv_decoration */
     uint32_t numbers[SV_HAS_RowMajor];
-    sv_text_span name, semantic;
+    sv_text_span name, semantic, user_type;
 } sv_decorations;
+
+extern const sv_decorations SV_NO_DECORATIONS;
 
 SV_INLINE bool sv_has(const sv_decorations *decorations, sv_decoration decoration) {
     return decorations->present >> decoration & 1;

@@ -153,3 +153,46 @@ bool sv_blocks_analyse(const sv_blocks *function, uint32_t *dominators, uint32_t
     free(memory);
     return true;
 }
+
+bool sv_dominator_spans(uint32_t count, const uint32_t *dominators, uint32_t *spans,
+                        sv_error *error) {
+    uint32_t *first_child = calloc((size_t)count * 2 + 1, sizeof *first_child);
+    if (first_child == NULL) return sv_no_memory(error);
+    uint32_t *next_sibling = first_child + count, rank = 0; /* the entry block stands for none */
+    for (size_t block = count; block-- > 0;) {
+        spans[block * 2] = SV_NONE;
+        spans[block * 2 + 1] = 0;
+        if (dominators[block] == SV_NONE) continue;
+        next_sibling[block] = first_child[dominators[block]];
+        first_child[dominators[block]] = (uint32_t)block;
+    }
+    for (size_t block = count ? 0 : SV_NONE; block != SV_NONE;) {
+        if (spans[block * 2] == SV_NONE) spans[block * 2] = rank++;
+        uint32_t child = first_child[block];
+        if (child != 0) first_child[block] = next_sibling[child];
+        else spans[block * 2 + 1] = rank - spans[block * 2];
+        block = child != 0 ? child : dominators[block];
+    }
+    free(first_child);
+    return true;
+}
+
+bool sv_add_structural_edges(const sv_blocks *function, sv_blocks *structured, sv_error *error) {
+    *structured = (sv_blocks){.count = function->count, .end = function->end};
+    for (uint32_t index = 0; index < function->count; index++) {
+        sv_block block = function->blocks[index];
+        uint32_t first = sv_length(&structured->edge_memory);
+        if (block.merge != SV_NONE) sv_push(&structured->edge_memory, block.merge);
+        if (block.continue_target != SV_NONE && block.continue_target != index)
+            sv_push(&structured->edge_memory, block.continue_target);
+        for (uint32_t at = 0; at < block.edge_count; at++)
+            sv_push(&structured->edge_memory, function->edges[block.edges + at]);
+        block.edges = first;
+        block.edge_count = sv_length(&structured->edge_memory) - first;
+        sv_append(&structured->block_memory, &block, sizeof block);
+    }
+    structured->blocks = SV_ROWS(sv_block, &structured->block_memory);
+    structured->edges = sv_items(&structured->edge_memory);
+    return !(structured->block_memory.failed || structured->edge_memory.failed) ||
+           sv_no_memory(error);
+}

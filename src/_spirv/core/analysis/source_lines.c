@@ -1,6 +1,6 @@
 #include "source_lines.h"
 
-static bool is_shader_debug_info(const sv_module *module, sv_instruction instruction) {
+bool sv_is_shader_debug_info(const sv_module *module, sv_instruction instruction) {
     static const char prefix[] = "NonSemantic.Shader.DebugInfo.";
     size_t length = 0;
     sv_instruction import = sv_definition(module, sv_word(instruction, 3));
@@ -19,7 +19,7 @@ void sv_find_line_marks(const sv_module *module, uint8_t *marks) {
                  inner = sv_is_extended(opcode) ? sv_word(instruction, 4) : 0;
         if ((inner == SV_NonSemanticShaderDebugInfo100_DebugLine ||
              inner == SV_NonSemanticShaderDebugInfo100_DebugNoLine) &&
-            is_shader_debug_info(module, instruction))
+            sv_is_shader_debug_info(module, instruction))
             opcode = inner == SV_NonSemanticShaderDebugInfo100_DebugLine ? SV_OpLine : SV_OpNoLine;
         if (opcode == SV_OpLine || opcode == SV_OpNoLine)
             mark = opcode == SV_OpLine ? number : SV_NONE;

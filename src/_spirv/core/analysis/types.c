@@ -103,26 +103,28 @@ static bool push(builder *self, uint32_t id, uint32_t user) {
     return !types->members.failed || sv_no_memory(self->error);
 }
 
-static bool read_count(const sv_types *types, sv_type_row *type) {
-    uint32_t opcode = type->instruction.opcode, count = sv_word(type->instruction, 3);
-    if (opcode == SV_OpTypeArray || opcode == SV_OpTypeVectorIdEXT) {
-        sv_instruction constant = sv_definition(types->module, count);
-        sv_instruction number = sv_definition(types->module, sv_word(constant, 1));
-        if (constant.opcode != SV_OpConstant || constant.count != 4 ||
-            sv_word(constant, 3) > INT32_MAX || number.opcode != SV_OpTypeInt ||
-            sv_word(number, 2) != 32)
-            return types->read_count(types->context, type, count);
-        count = sv_word(constant, 3);
-    } else if (opcode != SV_OpTypeVector && opcode != SV_OpTypeMatrix) return true;
+static bool read_count(builder *self, sv_type_row *type) {
+    uint32_t opcode = type->instruction.opcode, index;
+    uint32_t operand = sv_word(type->instruction, SV_OpTypeArray_Length);
+    type->has_count = opcode == SV_OpTypeVector || opcode == SV_OpTypeMatrix;
+    if (type->has_count) type->count = operand;
+    if (opcode != SV_OpTypeArray && opcode != SV_OpTypeVectorIdEXT) return true;
+    SV_TRY(sv_evaluate(self->types->constants, operand, type->id, &index, self->error));
+    const sv_value *length = sv_value_at(self->types->constants, index);
+    if (length->kind == SV_VALUE_UNKNOWN) return true;
+    if (length->kind != SV_VALUE_NUMBER || length->format.real != NULL ||
+        (length->format.is_signed && sv_sign_extend(length->bits, length->format.width) < 0))
+        return sv_fail_at(self->types->module, type->instruction.start, SV_BAD_MEANING, self->error,
+                          "its length %%%u isn't a count", operand);
     type->has_count = true;
-    type->count = count;
+    type->count = length->bits;
     return true;
 }
 
-static bool read_facts(builder *self, sv_type_row *type) {
+static bool read_decorations(builder *self, sv_type_row *type) {
     const sv_types *types = self->types;
     uint32_t opcode = type->instruction.opcode;
-    if (opcode != SV_OpTypeStruct && !sv_is_array(opcode)) return true;
+    if (opcode != SV_OpTypeStruct && !sv_is_array(opcode) && !sv_is_pointer(opcode)) return true;
     sv_annotation annotation;
     for (sv_annotation_cursor cursor =
              sv_annotations_of(types->annotations, types->module, type->id);
@@ -162,8 +164,8 @@ static bool finish(builder *self, const frame *top) {
         if (depth >= type.depth) type.depth = depth + 1;
     }
     if (type.depth > SV_MAX_TYPE_DEPTH) return too_deep(self, top);
-    if ((elements && !check_element(self, &type)) || !read_count(types, &type) ||
-        !read_facts(self, &type))
+    if ((elements && !check_element(self, &type)) || !read_count(self, &type) ||
+        !read_decorations(self, &type))
         return false;
     sv_measure(types, &type);
     sv_append(&types->rows, &type, sizeof type);

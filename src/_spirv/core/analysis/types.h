@@ -2,6 +2,7 @@
 #ifndef SV_TYPES_H
 #define SV_TYPES_H
 
+#include "constants.h"
 #include "decorations.h"
 
 /* Sizes and counts stop at this, and don't wrap. */
@@ -27,7 +28,7 @@ typedef struct {
     uint64_t size;              /* in bytes; see sv_size_of for arrays and matrices */
     uint64_t locations;         /* that it takes as an input or an output */
     uint64_t member_total;      /* its members' weights */
-    sv_decorations decorations; /* of a struct or an array */
+    sv_decorations decorations; /* of a struct, an array or a pointer */
 } sv_type_row;
 
 typedef struct {
@@ -36,14 +37,10 @@ typedef struct {
     uint64_t offset;
 } sv_member_row;
 
-/* Gives a type the count that an id stands for, if any is known, unless it is a plain constant. */
-typedef bool (*sv_count_reader)(void *context, sv_type_row *type, uint32_t id);
-
 typedef struct {
     const sv_module *module;
     const sv_annotations *annotations;
-    sv_count_reader read_count; /* if it fails, so does the caller, and the error is untouched */
-    void *context;
+    sv_constants *constants; /* for lengths */
     /* The rest starts zeroed. */
     sv_buffer rows, members;
     sv_idmap index_of; /* id to index + 1, which may be stale */
@@ -77,7 +74,9 @@ uint64_t sv_expanded_weight(const sv_types *types, const sv_type_row *type,
                             const sv_decorations *own);
 /* Long names count too, since each expansion repeats them. */
 SV_INLINE uint32_t sv_text_weight(const sv_decorations *decorations) {
-    return (decorations->name.length + decorations->semantic.length) / 256;
+    return (decorations->name.length + decorations->semantic.length +
+            decorations->user_type.length) /
+           256;
 }
 /* Fills in the sizes, offsets and totals of a new type, whose parts have theirs. */
 void sv_measure(const sv_types *types, sv_type_row *type);

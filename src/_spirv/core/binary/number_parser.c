@@ -132,10 +132,12 @@ static sv_number_status narrow(const sv_float_format *format, double value, uint
 bool sv_encode_float(const sv_float_format *format, double value, uint64_t *bits) {
     if (!isfinite(value)) {
         uint64_t ones = sv_low_bits(format->exponent_bits + format->fraction_bits);
-        uint64_t dropped = format->style == SV_FLOAT_IEEE
-                               ? sv_low_bits(format->fraction_bits - (isnan(value) != 0))
-                               : 0;
-        *bits = (ones & ~dropped) | (uint64_t)(value < 0) << (format->width - 1);
+        uint64_t given, fraction_ones = sv_low_bits(format->fraction_bits);
+        memcpy(&given, &value, sizeof given);
+        uint64_t payload = given >> (52 - format->fraction_bits) & fraction_ones;
+        if (isnan(value) && payload == 0) payload = fraction_ones - fraction_ones / 2; /* quiet */
+        *bits = format->style == SV_FLOAT_IEEE ? (ones & ~fraction_ones) | payload : ones;
+        if (format->style != SV_FLOAT_POWER) *bits |= given >> 63 << (format->width - 1);
         return isnan(value) ? isnan(sv_float_value(format, *bits)) : format->style == SV_FLOAT_IEEE;
     }
     if (narrow(format, value, bits) != SV_NUMBER_OK) return false;

@@ -70,7 +70,10 @@ double sv_float_value(const sv_float_format *format, uint64_t bits) {
     float_parts parts = split(format, bits);
     uint64_t ones = sv_low_bits(format->fraction_bits), fraction = bits & ones;
     double value = 0;
-    if (parts.top_exponent && format->style == SV_FLOAT_IEEE) value = fraction ? NAN : INFINITY;
+    /* An infinity, or a NaN whose payload is kept at the top of the double's. */
+    uint64_t special = (uint64_t)0x7FF << 52 | fraction << (52 - format->fraction_bits);
+    if (parts.top_exponent && format->style == SV_FLOAT_IEEE)
+        memcpy(&value, &special, sizeof value);
     else if (parts.top_exponent && format->style != SV_FLOAT_FINITE && fraction == ones)
         value = NAN;
     else value = ldexp((double)parts.significand, parts.exponent);

@@ -5,6 +5,9 @@
 #include "core/support/base.h"
 #include "generated/constants.h"
 
+/* The core specification's opcodes are below this. */
+#define SV_FIRST_EXTENSION_OPCODE 4096u
+
 SV_INLINE bool sv_is_number(uint32_t opcode) {
     return opcode == SV_OpTypeInt || opcode == SV_OpTypeFloat;
 }
@@ -26,10 +29,22 @@ SV_INLINE bool sv_is_pointer(uint32_t opcode) {
     return opcode == SV_OpTypePointer || opcode == SV_OpTypeUntypedPointerKHR;
 }
 
+/* The opaque types that a descriptor stands behind. */
+SV_INLINE bool sv_is_descriptor_type(uint32_t opcode) {
+    return opcode == SV_OpTypeImage || opcode == SV_OpTypeSampler ||
+           opcode == SV_OpTypeSampledImage || opcode == SV_OpTypeAccelerationStructureKHR ||
+           opcode == SV_OpTypeTensorARM;
+}
+
 /* Those that can have a SpecId. */
 SV_INLINE bool sv_is_scalar_spec_constant(uint32_t opcode) {
     return opcode == SV_OpSpecConstant || opcode == SV_OpSpecConstantTrue ||
            opcode == SV_OpSpecConstantFalse;
+}
+
+SV_INLINE bool sv_is_scalar_constant(uint32_t opcode) {
+    return opcode == SV_OpConstant || opcode == SV_OpConstantTrue || opcode == SV_OpConstantFalse ||
+           sv_is_scalar_spec_constant(opcode);
 }
 
 /* Those that list their constituents. */
@@ -89,6 +104,10 @@ SV_INLINE bool sv_is_atomic(uint32_t opcode) {
            opcode == SV_OpAtomicFAddEXT;
 }
 
+SV_INLINE bool sv_is_derivative(uint32_t opcode) {
+    return opcode >= SV_OpDPdx && opcode <= SV_OpFwidthCoarse;
+}
+
 SV_INLINE bool sv_is_naming(uint32_t opcode) {
     return opcode == SV_OpName || opcode == SV_OpMemberName;
 }
@@ -107,6 +126,10 @@ SV_INLINE bool sv_is_member_decoration(uint32_t opcode) {
 /* These give targets the decorations of a group. */
 SV_INLINE bool sv_is_group_application(uint32_t opcode) {
     return opcode == SV_OpGroupDecorate || opcode == SV_OpGroupMemberDecorate;
+}
+
+SV_INLINE bool sv_is_entry_point(uint32_t opcode) {
+    return opcode == SV_OpEntryPoint || opcode == SV_OpGraphEntryPointARM;
 }
 
 SV_INLINE bool sv_is_execution_mode(uint32_t opcode) {
@@ -143,7 +166,7 @@ SV_INLINE bool sv_is_terminator(uint32_t opcode) {
     X(number) X(scalar) X(vector) X(array) X(pointer) X(scalar_spec_constant) \
     X(composite_constant) X(replicated_constant) X(continuation) X(variable) X(extended) \
     X(access_chain) X(untyped_access_chain) X(element_access_chain) X(atomic) X(naming) X(line) \
-    X(id_decoration) X(member_decoration) X(group_application) X(execution_mode) X(merge) \
+    X(id_decoration) X(member_decoration) X(group_application) X(entry_point) X(execution_mode) X(merge) \
     X(branch) X(return) X(invocation_end) X(terminator)
 /* clang-format on */
 

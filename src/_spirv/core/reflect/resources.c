@@ -2,27 +2,23 @@
 
 #include "core/binary/walker.h"
 
-uint32_t sv_variable_type(const sv_module *module, sv_instruction variable) {
-    if (variable.opcode == SV_OpUntypedVariableKHR) return sv_word(variable, 4);
-    sv_instruction pointer = sv_definition(module, sv_word(variable, 1));
-    return pointer.opcode == SV_OpTypePointer ? sv_word(pointer, 3) : 0;
-}
+#include "core/analysis/shapes.h"
 
 static uint32_t opaque_descriptor(const sv_module *module, sv_instruction type,
                                   const sv_decorations *variable) {
     bool combined = type.opcode == SV_OpTypeSampledImage;
     if (combined) type = sv_definition(module, sv_word(type, 2));
     if (type.opcode == SV_OpTypeSampler) return SV_VK_SAMPLER;
-    if (type.opcode == SV_OpTypeAccelerationStructureKHR) return SV_VK_ACCELERATION_STRUCTURE;
-    if (type.opcode == SV_OpTypeTensorARM) return SV_VK_TENSOR;
+    if (type.opcode == SV_OpTypeAccelerationStructureKHR) return SV_VK_ACCELERATION_STRUCTURE_KHR;
+    if (type.opcode == SV_OpTypeTensorARM) return SV_VK_TENSOR_ARM;
     if (type.opcode != SV_OpTypeImage) return SV_NONE;
     uint32_t dim = sv_word(type, 3);
     bool storage = sv_word(type, 7) == 2;
     if (dim == SV_Dim_Buffer)
         return storage ? SV_VK_STORAGE_TEXEL_BUFFER : SV_VK_UNIFORM_TEXEL_BUFFER;
     if (dim == SV_Dim_SubpassData) return SV_VK_INPUT_ATTACHMENT;
-    if (sv_has(variable, SV_HAS_WeightTextureQCOM)) return SV_VK_SAMPLE_WEIGHT_IMAGE;
-    if (sv_has(variable, SV_HAS_BlockMatchTextureQCOM)) return SV_VK_BLOCK_MATCH_IMAGE;
+    if (sv_has(variable, SV_HAS_WeightTextureQCOM)) return SV_VK_SAMPLE_WEIGHT_IMAGE_QCOM;
+    if (sv_has(variable, SV_HAS_BlockMatchTextureQCOM)) return SV_VK_BLOCK_MATCH_IMAGE_QCOM;
     return combined  ? SV_VK_COMBINED_IMAGE_SAMPLER
            : storage ? SV_VK_STORAGE_IMAGE
                      : SV_VK_SAMPLED_IMAGE;
@@ -73,7 +69,8 @@ static bool describe(finder *self, sv_instruction variable, sv_resource *resourc
                           "%%%u isn't a pointer type", sv_word(variable, 1));
     bool is_buffer = storage == SV_StorageClass_Uniform || storage == SV_StorageClass_StorageBuffer;
     if (sv_has(&resource->decorations, SV_HAS_BuiltIn) ||
-        (!is_buffer && storage != SV_StorageClass_UniformConstant))
+        (!is_buffer && storage != SV_StorageClass_UniformConstant &&
+         storage != SV_StorageClass_TileAttachmentQCOM))
         return true;
     sv_instruction type = sv_definition(module, type_id);
     for (uint32_t depth = 0; sv_is_array(type.opcode); depth++) {
@@ -91,12 +88,6 @@ static bool describe(finder *self, sv_instruction variable, sv_resource *resourc
     return true;
 }
 
-static bool is_composite(uint32_t opcode) {
-    return opcode == SV_OpConstantComposite || opcode == SV_OpSpecConstantComposite ||
-           opcode == SV_OpConstantCompositeReplicateEXT ||
-           opcode == SV_OpSpecConstantCompositeReplicateEXT;
-}
-
 bool sv_find_resources(const sv_module *module, const sv_annotations *annotations, sv_buffer *out,
                        sv_error *error) {
     finder self = {.module = module, .annotations = annotations, .found = out, .error = error};
@@ -105,7 +96,9 @@ bool sv_find_resources(const sv_module *module, const sv_annotations *annotation
         sv_instruction instruction = sv_instruction_at(module, number);
         if (instruction.opcode == SV_OpFunction) break;
         bool is_variable = sv_is_variable(instruction.opcode);
-        if (!is_variable && !is_composite(instruction.opcode)) continue;
+        if (!is_variable && !sv_is_composite_constant(instruction.opcode) &&
+            !sv_is_replicated_constant(instruction.opcode))
+            continue;
         sv_resource resource = {.id = sv_word(instruction, 2),
                                 .storage_class = SV_NONE,
                                 .descriptor_type = SV_NONE,

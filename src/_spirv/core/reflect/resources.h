@@ -4,22 +4,7 @@
 
 #include "core/analysis/types.h"
 
-/* VkDescriptorType */
-enum {
-    SV_VK_SAMPLER = 0,
-    SV_VK_COMBINED_IMAGE_SAMPLER = 1,
-    SV_VK_SAMPLED_IMAGE = 2,
-    SV_VK_STORAGE_IMAGE = 3,
-    SV_VK_UNIFORM_TEXEL_BUFFER = 4,
-    SV_VK_STORAGE_TEXEL_BUFFER = 5,
-    SV_VK_UNIFORM_BUFFER = 6,
-    SV_VK_STORAGE_BUFFER = 7,
-    SV_VK_INPUT_ATTACHMENT = 10,
-    SV_VK_ACCELERATION_STRUCTURE = 1000150000,
-    SV_VK_SAMPLE_WEIGHT_IMAGE = 1000440000,
-    SV_VK_BLOCK_MATCH_IMAGE = 1000440001,
-    SV_VK_TENSOR = 1000460000,
-};
+#include "generated/vulkan.h"
 
 #define SV_COUNT_UNBOUNDED 0u
 #define SV_COUNT_COMPUTED SV_NONE /* some array length isn't a plain 32-bit constant */
@@ -46,7 +31,23 @@ SV_INLINE const sv_resource *sv_resource_at(const sv_buffer *resources, uint32_t
 bool sv_find_resources(const sv_module *module, const sv_annotations *annotations, sv_buffer *out,
                        sv_error *error);
 
-/* The type that a variable holds, or zero. */
-uint32_t sv_variable_type(const sv_module *module, sv_instruction variable);
+SV_INLINE bool sv_is_buffer_descriptor(uint32_t kind) {
+    return kind == SV_VK_UNIFORM_BUFFER || kind == SV_VK_STORAGE_BUFFER;
+}
+
+SV_INLINE bool sv_is_writable_descriptor(uint32_t kind) {
+    return kind == SV_VK_STORAGE_BUFFER || kind == SV_VK_STORAGE_IMAGE ||
+           kind == SV_VK_STORAGE_TEXEL_BUFFER || kind == SV_VK_TENSOR_ARM;
+}
+
+/* Whether a variable is memory that the host or another stage shares, but is no descriptor, push
+ * constant, input or output: a payload, workgroup memory or one of OpenGL's plain uniforms. */
+SV_INLINE bool sv_is_other_variable(const sv_resource *variable) {
+    uint32_t storage = variable->storage_class;
+    return variable->descriptor_type == SV_NONE && storage != SV_NONE &&
+           storage != SV_StorageClass_PushConstant && storage != SV_StorageClass_Input &&
+           storage != SV_StorageClass_Output && storage != SV_StorageClass_Private &&
+           storage != SV_StorageClass_Function;
+}
 
 #endif

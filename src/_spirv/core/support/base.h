@@ -15,14 +15,23 @@
 #define SV_NOINLINE static __declspec(noinline)
 #define SV_PRINTF(format_at, first)
 #define SV_UNLIKELY(condition) (condition)
+#define SV_THREAD_LOCAL __declspec(thread)
 #else
 #define SV_INLINE static inline __attribute__((always_inline))
 #define SV_NOINLINE static __attribute__((noinline))
 #define SV_PRINTF(format_at, first) __attribute__((format(printf, format_at, first)))
 #define SV_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define SV_THREAD_LOCAL _Thread_local
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "Strings are read in place, which needs a little-endian machine."
 #endif
+#endif
+
+/* Compiles a loop over lanes twice. The loader picks the wider one if the processor has it. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(SV_PORTABLE)
+#define SV_WIDE static __attribute__((target_clones("avx2", "default")))
+#else
+#define SV_WIDE static
 #endif
 
 #define SV_MAGIC 0x07230203u
@@ -74,6 +83,9 @@ SV_INLINE uint32_t sv_lowest_byte(uint64_t bytes) {
     return (uint32_t)__builtin_ctzll(bytes) / 8;
 #endif
 }
+
+SV_INLINE uint32_t sv_min(uint32_t a, uint32_t b) { return a < b ? a : b; }
+SV_INLINE uint32_t sv_max(uint32_t a, uint32_t b) { return a > b ? a : b; }
 
 SV_INLINE uint64_t sv_mix(uint64_t state, uint64_t value) {
     const uint64_t multiplier = 0x9E3779B97F4A7C15u;

@@ -13,6 +13,7 @@ typedef struct {
     const char *rule; /* static */
     bool is_error;    /* or else a warning */
     uint32_t number;  /* the instruction, or SV_NONE if it concerns the whole module */
+    uint32_t rank;    /* how many were found before it */
     char message[240];
 } sv_problem;
 

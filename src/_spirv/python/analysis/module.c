@@ -32,7 +32,10 @@ static PyObject *module_new(PyTypeObject *type, PyObject *arguments, PyObject *k
     return sv_keep_if(ok || sv_raise(state, &error), (PyObject *)self);
 }
 
+SV_TRAVERSE_SOURCE(sv_py_module)
+
 static void dealloc(sv_py_module *self) {
+    PyObject_GC_UnTrack(self);
     Py_XDECREF((PyObject *)self->source);
     sv_free_object(self);
 }
@@ -71,11 +74,10 @@ static PyMemberDef members[] = {
     {NULL, 0, 0, 0, NULL}};
 
 static PyType_Slot slots[] = {
-    {Py_tp_new, module_new},       {Py_tp_dealloc, dealloc},
-    {Py_sq_length, length},        {Py_tp_iter, iterate},
-    {Py_bf_getbuffer, get_buffer}, {Py_tp_methods, methods},
-    {Py_tp_members, members},      {0, NULL},
+    {Py_tp_new, module_new},  {Py_tp_dealloc, dealloc},      {Py_sq_length, length},
+    {Py_tp_iter, iterate},    {Py_bf_getbuffer, get_buffer}, {Py_tp_methods, methods},
+    {Py_tp_members, members}, {Py_tp_traverse, traverse},    {0, NULL},
 };
 
 PyType_Spec sv_module_spec = {"spirv._spirv.ModuleBase", sizeof(sv_py_module), 0,
-                              SV_FINAL_TYPE | Py_TPFLAGS_BASETYPE, slots};
+                              SV_FINAL_TYPE | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_BASETYPE, slots};

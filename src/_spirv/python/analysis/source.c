@@ -3,12 +3,34 @@
 
 #include <structmember.h>
 
+/* The object behind a view of all of it, or else the buffer itself: see `traverse`. */
+static PyObject *owner_of(PyObject *buffer) {
+    Py_buffer part, whole;
+    if (!PyMemoryView_Check(buffer)) return Py_NewRef(buffer);
+    if (PyObject_GetBuffer(buffer, &part, PyBUF_STRIDES) != 0) return NULL;
+    PyObject *owner = PyObject_GetAttrString(buffer, "obj");
+    bool is_start = owner != NULL && PyObject_GetBuffer(owner, &whole, PyBUF_SIMPLE) == 0;
+    if (is_start) {
+        is_start =
+            whole.buf == part.buf && whole.len == part.len && PyBuffer_IsContiguous(&part, 'C');
+        PyBuffer_Release(&whole);
+    }
+    PyBuffer_Release(&part);
+    PyErr_Clear();
+    if (is_start) return owner;
+    Py_XDECREF(owner);
+    return Py_NewRef(buffer);
+}
+
 sv_source *sv_source_new(sv_state *state, PyObject *buffer, PyObject *grammar) {
     sv_source *self = (sv_source *)PyType_GenericAlloc(sv_type(state, SV_SOURCE_TYPE), 0);
     if (self == NULL) return NULL;
     self->state = state;
+    self->can_be_in_cycle = !PyBytes_CheckExact(buffer);
     self->tables = sv_tables_of(state, grammar);
-    bool ok = self->tables != NULL && PyObject_GetBuffer(buffer, &self->view, PyBUF_STRIDES) == 0;
+    PyObject *owner = self->tables ? owner_of(buffer) : NULL;
+    bool ok = owner != NULL && PyObject_GetBuffer(owner, &self->view, PyBUF_STRIDES) == 0;
+    Py_XDECREF(owner);
     sv_error error;
     size_t size = (size_t)self->view.len;
     if (ok && !PyBuffer_IsContiguous(&self->view, 'C'))
@@ -46,12 +68,33 @@ const void *sv_source_analysis(sv_source *source, sv_analysis analysis) {
     return built ? built : sv_raise(source->state, &error);
 }
 
+/* The collector would clear a memoryview in a cycle while it is still exported, which some
+ * versions of Python don't survive. So such a view counts as held from outside. */
+static int traverse(sv_source *self, visitproc visit, void *arg) {
+    Py_VISIT(Py_TYPE((PyObject *)self));
+    if (self->view.obj != NULL && !PyMemoryView_Check(self->view.obj)) Py_VISIT(self->view.obj);
+    return 0;
+}
+
+/* Releasing a buffer can free another source, and so on down a chain of views of any length. Those
+ * wait in a list, so that the stack stays shallow. */
 static void dealloc(sv_source *self) {
-    sv_context_free(&self->context);
-    free(self->swapped);
-    PyBuffer_Release(&self->view);
-    Py_XDECREF((PyObject *)self->tables);
-    sv_free_object(self);
+    static SV_THREAD_LOCAL sv_source *doomed;
+    static SV_THREAD_LOCAL bool is_freeing;
+    PyObject_GC_UnTrack(self);
+    self->next_doomed = doomed;
+    doomed = self;
+    if (is_freeing) return;
+    is_freeing = true;
+    while ((self = doomed) != NULL) {
+        doomed = self->next_doomed;
+        sv_context_free(&self->context);
+        free(self->swapped);
+        PyBuffer_Release(&self->view);
+        Py_XDECREF((PyObject *)self->tables);
+        sv_free_object(self);
+    }
+    is_freeing = false;
 }
 
 /* The words in our byte order, as bytes. */
@@ -90,9 +133,15 @@ static PyMemberDef members[] = {
 };
 
 static PyType_Slot slots[] = {
-    {Py_tp_dealloc, dealloc},   {Py_bf_getbuffer, get_buffer}, {Py_tp_methods, methods},
-    {Py_tp_getset, properties}, {Py_tp_members, members},      {0, NULL},
+    {Py_tp_dealloc, dealloc},
+    {Py_bf_getbuffer, get_buffer},
+    {Py_tp_methods, methods},
+    {Py_tp_getset, properties},
+    {Py_tp_members, members},
+    {Py_tp_traverse, traverse},
+    {0, NULL},
 };
 
-PyType_Spec sv_source_spec = {"spirv._spirv.Source", sizeof(sv_source), 0,
-                              SV_FINAL_TYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+PyType_Spec sv_source_spec = {
+    "spirv._spirv.Source", sizeof(sv_source), 0,
+    SV_FINAL_TYPE | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};

@@ -19,11 +19,8 @@
     X(at, METH_O) \
     X(number_of, METH_O) \
     X(definition, METH_O) \
-    X(words_of, METH_O) \
-    X(continuations, METH_O) \
     X(users, METH_O) \
     X(annotations, METH_O) \
-    X(usage, METH_O) \
     X(callees, METH_O) \
     X(blocks, METH_O)
 /* clang-format on */
@@ -33,9 +30,10 @@
 SV_SOURCE_METHODS(SV_DECLARE_METHOD)
 
 PyObject *sv_span_text(const sv_module *module, sv_text_span span);
-/* None if it is absent. */
+/* These give None for what is absent. */
+PyObject *sv_optional_text(const sv_module *module, sv_text_span span);
 PyObject *sv_optional_decoration(const sv_decorations *decorations, sv_decoration decoration);
-/* A row for each variable that needs a descriptor. */
+/* A DescriptorRow for each variable that needs a descriptor. */
 PyObject *sv_descriptor_rows(sv_source *self);
 
 #endif

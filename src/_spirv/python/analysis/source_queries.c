@@ -1,6 +1,7 @@
 /* Source's methods that answer for one id or one function. */
 #include "source_methods.h"
 
+#include "python/support/records.h"
 #include "core/analysis/dominators.h"
 #include "core/analysis/usage.h"
 #include "core/analysis/uses.h"
@@ -40,34 +41,6 @@ PyObject *sv_source_definition(sv_source *self, PyObject *argument) {
     if (module == NULL) return NULL;
     sv_instruction definition = sv_definition(module, id);
     return definition.count ? sv_instruction_new(self, definition) : Py_NewRef(Py_None);
-}
-
-PyObject *sv_source_words_of(sv_source *self, PyObject *argument) {
-    uint32_t id;
-    const sv_module *module = begin(self, argument, &id);
-    if (module == NULL) return NULL;
-    sv_instruction definition = sv_definition(module, id);
-    PyObject *words = PyTuple_New(definition.count);
-    bool ok = words != NULL;
-    for (uint32_t at = 0; ok && at < definition.count; at++) {
-        PyObject *word = PyLong_FromUnsignedLong(at ? sv_word(definition, at) : definition.opcode);
-        ok = word != NULL && PyTuple_SetItem(words, at, word) == 0;
-    }
-    return sv_keep_if(ok, words);
-}
-
-PyObject *sv_source_continuations(sv_source *self, PyObject *argument) {
-    uint32_t offset;
-    if (!sv_to_word(argument, &offset)) return NULL;
-    PyObject *words = PyList_New(0);
-    sv_instruction part;
-    bool ok = words != NULL, more = offset < self->context.plain.size &&
-                                    sv_frame(&self->context.plain, offset / 4, &part);
-    while (more && sv_frame(&self->context.plain, part.start + part.count, &part) &&
-           sv_is_continuation(part.opcode))
-        for (uint32_t at = 1; ok && at < part.count; at++)
-            ok = sv_list_add(words, PyLong_FromUnsignedLong(sv_word(part, at)));
-    return sv_keep_if(ok, words);
 }
 
 PyObject *sv_source_users(sv_source *self, PyObject *argument) {
@@ -161,6 +134,10 @@ PyObject *sv_span_text(const sv_module *module, sv_text_span span) {
     return sv_text((const char *)module->bytes + (size_t)span.word * 4, span.length);
 }
 
+PyObject *sv_optional_text(const sv_module *module, sv_text_span span) {
+    return span.word ? sv_span_text(module, span) : SV_NOTHING;
+}
+
 PyObject *sv_optional_decoration(const sv_decorations *decorations, sv_decoration decoration) {
     return sv_has(decorations, decoration)
                ? PyLong_FromUnsignedLong(decorations->numbers[decoration])
@@ -169,15 +146,16 @@ PyObject *sv_optional_decoration(const sv_decorations *decorations, sv_decoratio
 
 static PyObject *descriptor_row(sv_source *self, const sv_resource *resource) {
     const sv_decorations *decorations = &resource->decorations;
-    PyObject *items[7] = {NULL}, **item = items;
-    (void)(SV_NEXT(sv_span_text(&self->context.plain, decorations->name)) &&
-           SV_NEXT(sv_span_text(&self->context.plain, resource->type_name)) &&
-           SV_NEXT(PyLong_FromUnsignedLong(resource->type)) &&
-           SV_NEXT(sv_optional_decoration(decorations, SV_HAS_DescriptorSet)) &&
-           SV_NEXT(sv_optional_decoration(decorations, SV_HAS_Binding)) &&
-           SV_NEXT(PyLong_FromUnsignedLong(resource->descriptor_type)) &&
-           SV_NEXT(sv_optional(resource->count)));
-    return sv_take_tuple(items, SV_COUNT(items));
+    sv_form form = {0};
+    SV_FILL(form, DescriptorRow_name, sv_span_text(&self->context.plain, decorations->name));
+    SV_FILL(form, DescriptorRow_type_name, sv_span_text(&self->context.plain, resource->type_name));
+    SV_FILL(form, DescriptorRow_type_id, PyLong_FromUnsignedLong(resource->type));
+    SV_FILL(form, DescriptorRow_set, sv_optional_decoration(decorations, SV_HAS_DescriptorSet));
+    SV_FILL(form, DescriptorRow_binding, sv_optional_decoration(decorations, SV_HAS_Binding));
+    SV_FILL(form, DescriptorRow_descriptor_type,
+            PyLong_FromUnsignedLong(resource->descriptor_type));
+    SV_FILL(form, DescriptorRow_count, sv_optional(resource->count));
+    return sv_make(self->state, SV_RECORD_DescriptorRow, &form);
 }
 
 PyObject *sv_descriptor_rows(sv_source *self) {
@@ -198,43 +176,6 @@ PyObject *sv_descriptor_rows(sv_source *self) {
     return sv_keep_if(ok, rows);
 }
 
-static bool fill_usage(PyObject *roots, const sv_buffer *memory) {
-    const sv_usage_node *nodes = (const sv_usage_node *)(void *)memory->data;
-    size_t count = memory->size / sizeof *nodes;
-    PyObject **dicts = (PyObject **)calloc(count + 1, sizeof(PyObject *));
-    bool ok = dicts != NULL || PyErr_NoMemory();
-    for (size_t at = 0; ok && dicts != NULL && at < count; at++) {
-        dicts[at] = inner_dict(nodes[at].parent == SV_NONE ? roots : dicts[nodes[at].parent],
-                               PyLong_FromUnsignedLong(nodes[at].key));
-        ok = dicts[at] != NULL &&
-             (!nodes[at].whole || PyDict_SetItem(dicts[at], Py_None, Py_None) == 0);
-    }
-    free((void *)dicts);
-    return ok;
-}
-
-PyObject *sv_source_usage(sv_source *self, PyObject *argument) {
-    const sv_module *module = sv_mapped(self);
-    Py_ssize_t count = module ? PyTuple_Size(argument) : -1;
-    if (count < 0) return NULL;
-    sv_buffer functions = {0}, nodes = {0};
-    bool ok = true;
-    for (Py_ssize_t at = 0; ok && at < count; at++) {
-        uint32_t id = 0;
-        ok = sv_to_word(PyTuple_GetItem(argument, at), &id);
-        sv_push(&functions, id);
-    }
-    sv_error error;
-    PyObject *roots = !ok ? NULL
-                      : sv_find_usage(module, &functions, &nodes, &error)
-                          ? PyDict_New()
-                          : sv_raise(self->state, &error);
-    ok = roots != NULL && fill_usage(roots, &nodes);
-    sv_buffer_free(&functions);
-    sv_buffer_free(&nodes);
-    return sv_keep_if(ok, roots);
-}
-
 PyObject *sv_source_callees(sv_source *self, PyObject *argument) {
     uint32_t number;
     const sv_module *module = begin_at(self, argument, &number);
@@ -246,6 +187,24 @@ PyObject *sv_source_callees(sv_source *self, PyObject *argument) {
     return sv_raise(self->state, &error);
 }
 
+static PyObject *block_row(sv_source *self, const sv_blocks *function, uint32_t at,
+                           uint32_t dominator, uint32_t loop_depth) {
+    const sv_block *block = &function->blocks[at];
+    sv_buffer successors = {0};
+    for (uint32_t edge = 0; edge < block->edge_count; edge++)
+        sv_push(&successors, function->edges[block->edges + edge]);
+    sv_form form = {0};
+    SV_FILL(form, BlockRow_successors, sv_take_rows(&successors, 1));
+    SV_FILL(form, BlockRow_first, sv_optional(block->first));
+    SV_FILL(form, BlockRow_end, sv_optional(block->end));
+    SV_FILL(form, BlockRow_terminator, sv_optional(block->terminator));
+    SV_FILL(form, BlockRow_merge, sv_optional(block->merge));
+    SV_FILL(form, BlockRow_continue_target, sv_optional(block->continue_target));
+    SV_FILL(form, BlockRow_dominator, sv_optional(dominator));
+    SV_FILL(form, BlockRow_loop_depth, sv_optional(loop_depth));
+    return sv_make(self->state, SV_RECORD_BlockRow, &form);
+}
+
 PyObject *sv_source_blocks(sv_source *self, PyObject *argument) {
     uint32_t number;
     const sv_module *module = begin_at(self, argument, &number);
@@ -254,29 +213,14 @@ PyObject *sv_source_blocks(sv_source *self, PyObject *argument) {
     sv_error error;
     bool ok = sv_blocks_read(&function, module, number, true, &error);
     uint32_t *dominators = calloc((size_t)function.count * 2 + 1, sizeof *dominators);
-    ok = ok &&
-         (dominators ? sv_blocks_analyse(&function, dominators, dominators + function.count, &error)
-                     : sv_no_memory(&error));
-    sv_buffer rows = {0};
-    for (uint32_t at = 0; ok && at < function.count; at++) {
-        const sv_block *block = &function.blocks[at];
-        const uint32_t row[] = {block->first,
-                                block->end,
-                                block->terminator,
-                                block->merge,
-                                block->continue_target,
-                                dominators[at],
-                                dominators[function.count + at],
-                                block->edges,
-                                block->edge_count};
-        sv_append(&rows, row, sizeof row);
-    }
-    PyObject *blocks = ok ? sv_take_rows(&rows, 9) : sv_raise(self->state, &error);
-    PyObject *edges = blocks ? sv_take_rows(&function.edge_memory, 1) : NULL;
-    PyObject *result = edges ? PyTuple_Pack(2, blocks, edges) : NULL;
-    Py_XDECREF(blocks);
-    Py_XDECREF(edges);
+    if (ok && dominators == NULL) ok = sv_no_memory(&error);
+    ok = ok && sv_blocks_analyse(&function, dominators, dominators + function.count, &error);
+    PyObject *rows = ok ? PyList_New(0) : sv_raise(self->state, &error);
+    ok = ok && rows != NULL;
+    for (uint32_t at = 0; ok && at < function.count; at++)
+        ok = sv_list_add(
+            rows, block_row(self, &function, at, dominators[at], dominators[function.count + at]));
     free(dominators);
     sv_blocks_free(&function);
-    return result;
+    return sv_keep_if(ok, rows);
 }

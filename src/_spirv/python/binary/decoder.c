@@ -23,13 +23,16 @@ static PyObject *wide_integer(sv_instruction instruction, const sv_operand *oper
     return value;
 }
 
-static PyObject *number(sv_instruction instruction, const sv_operand *operand) {
-    sv_number_format format = operand->format;
-    if (format.width > 64) return wide_integer(instruction, operand);
-    uint64_t bits = sv_number_bits(instruction, operand->at, operand->words);
+PyObject *sv_number_object(sv_number_format format, uint64_t bits) {
     if (format.real) return PyFloat_FromDouble(sv_float_value(format.real, bits));
     if (format.is_signed) return PyLong_FromLongLong(sv_sign_extend(bits, format.width));
     return PyLong_FromUnsignedLongLong(bits & sv_low_bits(format.width));
+}
+
+static PyObject *number(sv_instruction instruction, const sv_operand *operand) {
+    if (operand->format.width > 64) return wide_integer(instruction, operand);
+    return sv_number_object(operand->format,
+                            sv_number_bits(instruction, operand->at, operand->words));
 }
 
 static PyObject *value_of(sv_tables *tables, sv_instruction instruction,

@@ -6,7 +6,7 @@
 PyObject *sv_instruction_new(sv_source *source, sv_instruction instruction) {
     PyObject *opcode = sv_opcode(source->tables, instruction.opcode);
     sv_py_instruction *self =
-        opcode ? PyObject_New(sv_py_instruction, sv_type(source->state, SV_INSTRUCTION_TYPE))
+        opcode ? PyObject_GC_New(sv_py_instruction, sv_type(source->state, SV_INSTRUCTION_TYPE))
                : NULL;
     if (self == NULL) return sv_keep_if(false, opcode);
     self->opcode = opcode;
@@ -14,6 +14,7 @@ PyObject *sv_instruction_new(sv_source *source, sv_instruction instruction) {
     self->start = instruction.start;
     self->opcode_value = instruction.opcode;
     self->count = instruction.count;
+    if (source->can_be_in_cycle) PyObject_GC_Track(self);
     return (PyObject *)self;
 }
 
@@ -31,7 +32,10 @@ static sv_instruction framed(const sv_py_instruction *self) {
                             self->start, (uint32_t)self->count, self->opcode_value};
 }
 
+SV_TRAVERSE_SOURCE(sv_py_instruction)
+
 static void dealloc(sv_py_instruction *self) {
+    if (self->source->can_be_in_cycle) PyObject_GC_UnTrack(self);
     Py_DECREF(self->opcode);
     Py_DECREF((PyObject *)self->source);
     sv_free_object(self);
@@ -136,6 +140,7 @@ static PyType_Slot slots[] = {
     {Py_tp_doc, "One instruction. Two are equal if their words are. Matches as Instruction(opcode, "
                 "operands)."},
     {Py_tp_dealloc, dealloc},
+    {Py_tp_traverse, traverse},
     {Py_tp_members, members},
     {Py_tp_getset, properties},
     {Py_bf_getbuffer, get_buffer},
@@ -146,5 +151,6 @@ static PyType_Slot slots[] = {
 };
 
 /* Not immutable: spirv.module adds the methods that need a Module. */
-PyType_Spec sv_instruction_spec = {"spirv.Instruction", sizeof(sv_py_instruction), 0,
-                                   Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+PyType_Spec sv_instruction_spec = {
+    "spirv.Instruction", sizeof(sv_py_instruction), 0,
+    Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};

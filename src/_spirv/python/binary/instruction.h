@@ -3,6 +3,7 @@
 #define SV_INSTRUCTION_H
 
 #include "source.h"
+#include "core/binary/numbers.h"
 
 typedef struct {
     PyObject_HEAD
@@ -22,6 +23,8 @@ PyObject *sv_iterator_new(sv_source *source);
  * since copying the struct stalls the processor for a tenth of the call. */
 PyObject *sv_decode(sv_tables *tables, const sv_module *module, uint32_t start, uint32_t size,
                     uint32_t opcode, uint32_t first);
+/* A number of at most 64 bits. */
+PyObject *sv_number_object(sv_number_format format, uint64_t bits);
 /* encoder.c: appends the words of a tuple of operands to an instruction's leading words. */
 bool sv_encode(sv_tables *tables, const sv_module *module, uint32_t id_limit, PyObject *operands,
                sv_buffer *words);

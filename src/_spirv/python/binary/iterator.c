@@ -19,7 +19,16 @@ PyObject *sv_iterator_new(sv_source *source) {
     return (PyObject *)self;
 }
 
+static int traverse(iterator *self, visitproc visit, void *arg) {
+    Py_VISIT(Py_TYPE((PyObject *)self));
+    Py_VISIT(self->source);
+    Py_VISIT(self->recent[0]);
+    Py_VISIT(self->recent[1]);
+    return 0;
+}
+
 static void dealloc(iterator *self) {
+    PyObject_GC_UnTrack(self);
     Py_XDECREF((PyObject *)self->recent[0]);
     Py_XDECREF((PyObject *)self->recent[1]);
     Py_DECREF((PyObject *)self->source);
@@ -76,8 +85,12 @@ static PyObject *next(iterator *self) {
     return SV_UNLIKELY(!found) ? finish(self, at) : yield_instruction(self, instruction);
 }
 
-static PyType_Slot slots[] = {
-    {Py_tp_dealloc, dealloc}, {Py_tp_iter, PyObject_SelfIter}, {Py_tp_iternext, next}, {0, NULL}};
+static PyType_Slot slots[] = {{Py_tp_dealloc, dealloc},
+                              {Py_tp_traverse, traverse},
+                              {Py_tp_iter, PyObject_SelfIter},
+                              {Py_tp_iternext, next},
+                              {0, NULL}};
 
-PyType_Spec sv_iterator_spec = {"spirv._spirv.InstructionIterator", sizeof(iterator), 0,
-                                SV_FINAL_TYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+PyType_Spec sv_iterator_spec = {
+    "spirv._spirv.InstructionIterator", sizeof(iterator), 0,
+    SV_FINAL_TYPE | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};

@@ -5,9 +5,11 @@
 #include "python/grammar/tables.h"
 #include "core/analysis/context.h"
 
-typedef struct {
+typedef struct sv_source {
     PyObject_HEAD
     sv_state *state;
+    bool can_be_in_cycle;          /* its buffer isn't plain bytes */
+    struct sv_source *next_doomed; /* while it waits to be freed */
     sv_tables *tables;
     Py_buffer view;
     uint8_t *swapped; /* a big-endian module's words, in our byte order */

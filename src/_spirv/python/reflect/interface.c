@@ -1,64 +1,35 @@
 /* The inputs and outputs of an entry point, with blocks and structs taken apart. */
 #include "reflector.h"
 
-#define INHERITED (1u << SV_HAS_Flat | 1u << SV_HAS_Patch)
+#include <stdlib.h>
+
+#include "core/analysis/shapes.h"
+
+#define INHERITED (1u << SV_HAS_Flat | 1u << SV_HAS_Patch | 1u << SV_HAS_PerPrimitiveEXT)
 
 /* A variable or a member. It owns its name. */
 typedef struct {
-    PyObject *name, *usage;
+    PyObject *name;
     const sv_type_row *type;
     const sv_decorations *decorations;
-    uint32_t flags, next_member;
+    uint32_t usage, flags, next_member;
 } part;
 
+/* An InterfaceVariable, with what orders it. Built-ins come last. */
 typedef struct {
-    sv_reflector *reflector;
+    uint64_t keys[4]; /* location, component, index, and its place in the module */
+    PyObject *object;
+} found_variable;
+
+typedef struct {
+    sv_reflection *reflection;
     const sv_types *types;
-    PyObject *record, *formats, *usage;
-    uint32_t stage;
+    sv_buffer found;
     /* The rest is about the current variable. */
-    PyObject *found;
     uint32_t id;
     bool arrayed, has_location;
     uint64_t location;
 } builder;
-
-/* The VkFormat of a number or a vector, or of those in a matrix or an array. Zero for none. */
-static uint32_t format_of(const sv_types *types, const sv_type_row *type) {
-    type = sv_type_at(types, type->inner);
-    if (type->instruction.opcode == SV_OpTypeMatrix) type = sv_type_at(types, type->element);
-    bool is_vector = sv_is_vector(type->instruction.opcode);
-    uint64_t count = is_vector ? type->count : 1;
-    sv_instruction scalar = (is_vector ? sv_type_at(types, type->element) : type)->instruction;
-    bool is_float = scalar.opcode == SV_OpTypeFloat, is_encoded = is_float && scalar.count > 3;
-    if (!sv_is_number(scalar.opcode) || is_encoded || count < 1 || count > 4) return 0;
-    /* Each width's formats with one to four channels. UINT is followed by SINT and SFLOAT. */
-    static const uint8_t unsigned_formats[4][4] = {
-        {13, 20, 27, 41}, {74, 81, 88, 95}, {98, 101, 104, 107}, {110, 113, 116, 119}};
-    uint32_t kind = is_float ? 2 : sv_word(scalar, 3) != 0;
-    for (uint32_t row = is_float; row < 4; row++)
-        if (type->width == 8u << row) return unsigned_formats[row][count - 1] + kind;
-    return 0;
-}
-
-/* Whether the stage has one of these for each vertex or primitive. */
-static bool is_arrayed(const builder *self, const sv_resource *variable, const sv_type_row *type) {
-    if (!sv_is_array(type->instruction.opcode)) return false;
-    const sv_decorations *decorations = &variable->decorations;
-    if (sv_has(decorations, SV_HAS_PerVertexKHR)) return true;
-    const sv_type_row *inner = sv_type_at(self->types, type->inner);
-    uint32_t built_in = sv_decoration_or(decorations, SV_HAS_BuiltIn, SV_NONE), stage = self->stage;
-    if ((decorations->present | inner->decorations.present | inner->on_any_member) >> SV_HAS_Patch &
-            1 ||
-        sv_has(decorations, SV_HAS_PerTaskNV) || built_in == SV_BuiltIn_TessLevelOuter ||
-        built_in == SV_BuiltIn_TessLevelInner || built_in == SV_BuiltIn_PrimitiveIndicesNV)
-        return false;
-    if (stage == SV_ExecutionModel_TessellationControl) return true;
-    if (variable->storage_class == SV_StorageClass_Input)
-        return stage == SV_ExecutionModel_TessellationEvaluation ||
-               stage == SV_ExecutionModel_Geometry;
-    return stage == SV_ExecutionModel_MeshEXT || stage == SV_ExecutionModel_MeshNV;
-}
 
 static void take_location(builder *self, const sv_decorations *decorations) {
     if (!sv_has(decorations, SV_HAS_Location)) return;
@@ -67,41 +38,57 @@ static void take_location(builder *self, const sv_decorations *decorations) {
 }
 
 static bool add_leaf(builder *self, const part *leaf) {
-    sv_reflector *reflector = self->reflector;
+    sv_reflector *reflector = self->reflection->reflector;
     const sv_decorations *decorations = leaf->decorations;
+    /* An array of blocks stays whole, and has what its members have. */
     const sv_type_row *inner = sv_type_at(self->types, leaf->type->inner);
-    if (!self->has_location && inner->member_count > 0) /* an array of blocks */
+    if (!self->has_location && inner->member_count > 0)
         take_location(self, &sv_member_at(self->types, inner, 0)->decorations);
+    uint32_t flags = leaf->flags | inner->on_every_member;
+    uint32_t built_in = sv_decoration_or(decorations, SV_HAS_BuiltIn, SV_NONE);
     bool is_built_in = sv_has(decorations, SV_HAS_BuiltIn);
+    bool is_placed = self->has_location && !is_built_in;
     uint64_t locations = is_built_in ? 0 : leaf->type->locations;
-    PyObject *items[14] = {NULL}, **item = items;
-    (void)(SV_NEXT(sv_id(reflector->source->state, self->id)) && SV_NEXT(Py_NewRef(leaf->name)) &&
-           SV_NEXT(Py_NewRef(sv_type_object(reflector, leaf->type))) &&
-           SV_NEXT(self->has_location && !is_built_in
-                       ? sv_reflector_size(reflector, self->location, self->id)
-                       : SV_NOTHING) &&
-           SV_NEXT(sv_reflector_size(reflector, locations, self->id)) &&
-           SV_NEXT(PyLong_FromUnsignedLong(sv_decoration_or(decorations, SV_HAS_Component, 0))) &&
-           SV_NEXT(PyLong_FromUnsignedLong(sv_decoration_or(decorations, SV_HAS_Index, 0))) &&
-           SV_NEXT(is_built_in ? sv_enumerant(reflector->source->tables, "BuiltIn",
-                                              decorations->numbers[SV_HAS_BuiltIn])
-                               : SV_NOTHING) &&
-           SV_NEXT(sv_vulkan_member(self->formats, format_of(self->types, leaf->type))) &&
-           SV_NEXT(decorations->semantic.word
-                       ? sv_span_text(reflector->module, decorations->semantic)
-                       : SV_NOTHING) &&
-           SV_NEXT(PyBool_FromLong(leaf->flags >> SV_HAS_Flat & 1)) &&
-           SV_NEXT(PyBool_FromLong(leaf->flags >> SV_HAS_Patch & 1)) &&
-           SV_NEXT(PyBool_FromLong(self->arrayed)) &&
-           SV_NEXT(PyBool_FromLong(leaf->usage != NULL)));
+    uint32_t component = sv_decoration_or(decorations, SV_HAS_Component, 0);
+    uint32_t index = sv_decoration_or(decorations, SV_HAS_Index, 0);
+    sv_form form = {0};
+    SV_FILL(form, InterfaceVariable_id, sv_id(reflector->state, self->id));
+    SV_FILL(form, InterfaceVariable_name, Py_NewRef(leaf->name));
+    SV_FILL(form, InterfaceVariable_type, sv_type_object(reflector, leaf->type));
+    SV_FILL(form, InterfaceVariable_location,
+            is_placed ? sv_reflector_size(reflector, self->location, self->id) : SV_NOTHING);
+    SV_FILL(form, InterfaceVariable_locations, sv_reflector_size(reflector, locations, self->id));
+    SV_FILL(form, InterfaceVariable_component, PyLong_FromUnsignedLong(component));
+    SV_FILL(form, InterfaceVariable_index, PyLong_FromUnsignedLong(index));
+    SV_FILL(form, InterfaceVariable_built_in,
+            is_built_in ? sv_enumerant(reflector->source->tables, "BuiltIn", built_in)
+                        : SV_NOTHING);
+    SV_FILL(form, InterfaceVariable_format,
+            sv_vulkan_member(self->reflection->formats, sv_vertex_format(self->types, leaf->type)));
+    SV_FILL(form, InterfaceVariable_semantic,
+            sv_optional_text(reflector->module, decorations->semantic));
+    SV_FILL(form, InterfaceVariable_flat, PyBool_FromLong(flags >> SV_HAS_Flat & 1));
+    SV_FILL(form, InterfaceVariable_patch, PyBool_FromLong(flags >> SV_HAS_Patch & 1));
+    SV_FILL(form, InterfaceVariable_per_primitive,
+            PyBool_FromLong(flags >> SV_HAS_PerPrimitiveEXT & 1));
+    SV_FILL(form, InterfaceVariable_arrayed, PyBool_FromLong(self->arrayed));
+    SV_FILL(form, InterfaceVariable_used, PyBool_FromLong(leaf->usage != SV_NONE));
+    found_variable found = {
+        {is_placed ? self->location : SV_TOO_LARGE, component, index, self->found.size},
+        sv_make(reflector->state, SV_RECORD_InterfaceVariable, &form)};
     self->location = sv_sum(self->location, locations);
-    return sv_list_add(self->found, sv_record_make(self->record, items, SV_COUNT(items)));
+    SV_TRY(found.object);
+    sv_append(&self->found, &found, sizeof found);
+    if (!self->found.failed) return true;
+    Py_DECREF(found.object);
+    PyErr_NoMemory();
+    return false;
 }
 
 /* Both halves are cut short, since names can be long and structs deep. */
 static PyObject *path_to(const builder *self, const part *parent, uint32_t member) {
     sv_text_span name = sv_member_at(self->types, parent->type, member)->decorations.name;
-    PyObject *own = sv_span_text(self->reflector->module, name);
+    PyObject *own = sv_span_text(self->reflection->module, name);
     if (own == NULL || PyUnicode_GetLength(parent->name) == 0) return own;
     PyObject *path = name.length ? PyUnicode_FromFormat("%.512U.%.512U", parent->name, own)
                                  : PyUnicode_FromFormat("%.512U.%u", parent->name, member);
@@ -109,14 +96,14 @@ static PyObject *path_to(const builder *self, const part *parent, uint32_t membe
     return path;
 }
 
-static bool next_member(const builder *self, part *parent, part *member) {
+static part next_member(const builder *self, part *parent) {
     uint32_t number = parent->next_member++;
     const sv_member_row *row = sv_member_at(self->types, parent->type, number);
-    *member = (part){.type = sv_type_at(self->types, row->type),
-                     .decorations = &row->decorations,
-                     .flags = (parent->flags | row->decorations.present) & INHERITED};
-    return sv_member_usage(parent->usage, number, &member->usage) &&
-           (member->name = path_to(self, parent, number)) != NULL;
+    return (part){.name = path_to(self, parent, number),
+                  .type = sv_type_at(self->types, row->type),
+                  .decorations = &row->decorations,
+                  .usage = sv_usage_of_member(&self->reflection->usage, parent->usage, number),
+                  .flags = (parent->flags | row->decorations.present) & INHERITED};
 }
 
 static bool add_parts(builder *self, part whole) {
@@ -129,7 +116,8 @@ static bool add_parts(builder *self, part whole) {
         if (top->next_member == 0) take_location(self, top->decorations);
         bool is_struct = top->type->instruction.opcode == SV_OpTypeStruct;
         if (is_struct && top->next_member < top->type->member_count) {
-            ok = next_member(self, top, &stack[height++]);
+            stack[height] = next_member(self, top);
+            ok = stack[height++].name != NULL;
             continue;
         }
         ok = is_struct || add_leaf(self, top);
@@ -139,62 +127,61 @@ static bool add_parts(builder *self, part whole) {
     return ok;
 }
 
-static bool add_variable(builder *self, const sv_resource *variable) {
-    PyObject *usage;
-    const sv_type_row *type = sv_reflector_variable_type(self->reflector, variable);
-    if (type == NULL || !sv_look_up(self->usage, variable->id, &usage)) return false;
+static bool add_variable(builder *self, uint32_t stage, const sv_resource *variable) {
+    const sv_type_row *type = sv_expanded_type(self->reflection, variable);
+    SV_TRY(type);
     self->id = variable->id;
-    self->arrayed = is_arrayed(self, variable, type);
+    self->arrayed = sv_is_arrayed(self->types, stage, variable, type);
     self->has_location = false;
     return add_parts(
-        self, (part){.name = sv_span_text(self->reflector->module, variable->decorations.name),
-                     .usage = usage,
+        self, (part){.name = sv_span_text(self->reflection->module, variable->decorations.name),
+                     .usage = sv_usage_of(&self->reflection->usage, variable->id),
                      .type = self->arrayed ? sv_type_at(self->types, type->element) : type,
                      .decorations = &variable->decorations,
                      .flags = variable->decorations.present & INHERITED});
 }
 
-/* `lists` are the inputs and the outputs. */
-static bool add_variables(builder *self, sv_instruction entry, PyObject **lists) {
-    size_t length = 0;
-    (void)sv_string_at(entry, 3, &length);
-    sv_idmap seen = {0};
+static bool add_variables(builder *self, sv_instruction entry, uint32_t storage, sv_idmap *seen) {
     sv_error error;
-    bool ok = true;
-    for (uint32_t at = 4 + (uint32_t)(length / 4); ok && at < entry.count; at++) {
+    for (uint32_t at = sv_interface_start(entry); at < entry.count; at++) {
         uint32_t id = sv_word(entry, at);
-        if (sv_idmap_get(&seen, id)) continue;
-        sv_idmap_set(&seen, id, 1);
-        const sv_resource *variable = sv_reflector_resource(self->reflector, id);
-        if (seen.failed) ok = PyErr_NoMemory();
-        else if (variable == NULL || variable->storage_class == SV_NONE) {
-            sv_fail_at(self->reflector->module, entry.start, SV_BAD_MEANING, &error,
+        const sv_resource *variable = sv_resource_with_id(self->reflection, id);
+        if (variable == NULL || variable->storage_class == SV_NONE) {
+            sv_fail_at(self->reflection->module, entry.start, SV_BAD_MEANING, &error,
                        "%%%u isn't a global variable", id);
-            ok = sv_raise(self->reflector->source->state, &error);
-        } else if (variable->storage_class == SV_StorageClass_Input ||
-                   variable->storage_class == SV_StorageClass_Output) {
-            self->found = lists[variable->storage_class == SV_StorageClass_Output];
-            ok = add_variable(self, variable);
+            return sv_reflector_raise(self->reflection->reflector, &error);
         }
+        if (variable->storage_class != storage || sv_idmap_get(seen, id)) continue;
+        sv_idmap_set(seen, id, 1);
+        SV_TRY(add_variable(self, sv_word(entry, SV_OpEntryPoint_ExecutionModel), variable));
     }
-    sv_idmap_free(&seen);
-    return ok;
+    if (seen->failed) PyErr_NoMemory();
+    return !seen->failed;
 }
 
-PyObject *sv_reflector_interface(sv_reflector *reflector, PyObject *arguments) {
-    builder self = {.reflector = reflector, .types = &reflector->types};
-    uint32_t offset;
-    if (!PyArg_ParseTuple(arguments, "O!O!O!O&", sv_type(reflector->source->state, SV_RECORD_TYPE),
-                          &self.record, &PyDict_Type, &self.formats, &PyDict_Type, &self.usage,
-                          sv_to_word, &offset))
-        return NULL;
-    sv_instruction entry;
-    if (offset >= reflector->module->size || !sv_frame(reflector->module, offset / 4, &entry))
-        return PyErr_Format(PyExc_ValueError, "no instruction is at byte %u", offset);
-    self.stage = sv_word(entry, 1);
-    PyObject *lists[2] = {PyList_New(0), NULL};
-    lists[1] = lists[0] ? PyList_New(0) : NULL;
-    bool ok = lists[1] != NULL && add_variables(&self, entry, lists);
-    lists[0] = sv_keep_if(ok, lists[0]);
-    return sv_take_tuple(lists, SV_COUNT(lists));
+static int compare_found(const void *left, const void *right) {
+    const uint64_t *a = ((const found_variable *)left)->keys,
+                   *b = ((const found_variable *)right)->keys;
+    size_t at = 0;
+    while (at < 3 && a[at] == b[at]) at++;
+    return (a[at] > b[at]) - (a[at] < b[at]);
+}
+
+PyObject *sv_list_interface(sv_reflection *reflection, sv_instruction entry,
+                            uint32_t storage_class) {
+    builder self = {.reflection = reflection, .types = reflection->types};
+    sv_idmap seen = {0};
+    PyObject *list =
+        add_variables(&self, entry, storage_class, &seen) ? sv_named_list(reflection) : NULL;
+    uint32_t count = SV_ROW_COUNT(found_variable, &self.found);
+    if (count > 1) qsort(self.found.data, count, sizeof(found_variable), compare_found);
+    bool ok = list != NULL;
+    for (uint32_t at = 0; at < count; at++) {
+        PyObject *object = SV_ROWS(found_variable, &self.found)[at].object;
+        ok = ok && PyList_Append(list, object) == 0;
+        Py_DECREF(object);
+    }
+    sv_buffer_free(&self.found);
+    sv_idmap_free(&seen);
+    return sv_keep_if(ok, list);
 }

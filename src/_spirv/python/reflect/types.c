@@ -1,15 +1,6 @@
 /* A spirv.Type for each of the core's type rows. */
 #include "reflector.h"
 
-bool sv_reflector_read_count(void *reflector, sv_type_row *type, uint32_t id) {
-    const sv_reflector *self = reflector;
-    PyObject *count = PyObject_CallFunction(self->read_length, "II", id, type->id);
-    type->has_count = count != NULL && count != Py_None;
-    if (type->has_count) type->count = PyLong_AsUnsignedLongLong(count);
-    Py_XDECREF(count);
-    return !PyErr_Occurred();
-}
-
 static size_t object_count(const sv_reflector *self) {
     return self->type_objects.size / sizeof(PyObject *);
 }
@@ -36,8 +27,9 @@ static PyObject *members_of(const sv_reflector *self, const sv_type_row *type, b
 }
 
 PyObject *sv_type_image(const sv_reflector *self, const sv_type_row *type) {
-    const size_t place_in_slots = 10;
-    return sv_record_get(self->type_record, sv_type_object(self, type), place_in_slots);
+    return sv_record_get(self->state->objects[SV_FIRST_RECORD + SV_RECORD_Type],
+                         sv_type_objects(self)[type - sv_type_at(&self->types, 0)],
+                         SV_FIELD_Type_image);
 }
 
 static PyObject *image_of(const sv_reflector *self, const sv_type_row *type) {
@@ -46,15 +38,19 @@ static PyObject *image_of(const sv_reflector *self, const sv_type_row *type) {
         return sv_type_image(self, sv_type_at(&self->types, type->element));
     if (image.opcode != SV_OpTypeImage) return Py_NewRef(Py_None);
     sv_tables *tables = self->source->tables;
-    PyObject *items[6] = {NULL}, **item = items;
-    (void)(SV_NEXT(sv_enumerant(tables, "Dim", sv_word(image, 3))) &&
-           SV_NEXT(PyLong_FromUnsignedLong(sv_word(image, 4))) &&
-           SV_NEXT(PyBool_FromLong(sv_word(image, 5) != 0)) &&
-           SV_NEXT(PyBool_FromLong(sv_word(image, 6) != 0)) &&
-           SV_NEXT(PyLong_FromUnsignedLong(sv_word(image, 7))) &&
-           SV_NEXT(sv_enumerant(tables, "ImageFormat", sv_word(image, 8))));
-    PyObject *fields = sv_take_tuple(items, SV_COUNT(items));
-    PyObject *info = fields ? PyObject_CallObject(self->image_class, fields) : NULL;
+    PyObject *dim = sv_enumerant(tables, "Dim", sv_word(image, SV_OpTypeImage_Dim));
+    PyObject *format =
+        dim ? sv_enumerant(tables, "ImageFormat", sv_word(image, SV_OpTypeImage_ImageFormat))
+            : NULL;
+    if (format == NULL) return sv_keep_if(false, dim);
+    PyObject *fields = Py_BuildValue(
+        "{sN sI sO sO sI sN}", "dim", dim, "depth", sv_word(image, SV_OpTypeImage_Depth), "arrayed",
+        sv_word(image, SV_OpTypeImage_Arrayed) ? Py_True : Py_False, "multisampled",
+        sv_word(image, SV_OpTypeImage_MS) ? Py_True : Py_False, "sampled",
+        sv_word(image, SV_OpTypeImage_Sampled), "format", format);
+    PyObject *no_arguments = fields ? PyTuple_New(0) : NULL;
+    PyObject *info = no_arguments ? PyObject_Call(self->image_class, no_arguments, fields) : NULL;
+    Py_XDECREF(no_arguments);
     Py_XDECREF(fields);
     return info;
 }
@@ -63,11 +59,12 @@ static PyObject *image_of(const sv_reflector *self, const sv_type_row *type) {
 static PyObject *detail_of(const sv_reflector *self, sv_instruction type) {
     size_t length = 0;
     if (type.opcode == SV_OpTypeOpaque) {
-        const char *name = sv_string_at(type, 2, &length);
+        const char *name = sv_string_at(type, SV_OpTypeOpaque_Result + 1, &length);
         return sv_text(name, name ? length : 0);
     }
-    return type.opcode == SV_OpTypeFloat && type.count > 3
-               ? sv_enumerant(self->source->tables, "FPEncoding", sv_word(type, 3))
+    return type.opcode == SV_OpTypeFloat && type.count > SV_OpTypeFloat_FloatingPointEncoding
+               ? sv_enumerant(self->source->tables, "FPEncoding",
+                              sv_word(type, SV_OpTypeFloat_FloatingPointEncoding))
                : Py_NewRef(Py_None);
 }
 
@@ -77,21 +74,32 @@ static PyObject *make_type(const sv_reflector *self, const sv_type_row *type) {
     uint32_t opcode = instruction.opcode;
     bool is_named = opcode == SV_OpTypeStruct && type->decorations.name.word != 0;
     bool has_element = type->element != SV_NONE && !sv_is_pointer(opcode);
-    PyObject *items[13] = {NULL}, **item = items;
-    (void)(SV_NEXT(sv_id(tables->state, type->id)) && SV_NEXT(sv_opcode(tables, opcode)) &&
-           SV_NEXT(is_named ? sv_span_text(self->module, type->decorations.name) : SV_NOTHING) &&
-           SV_NEXT(has_element ? Py_NewRef(sv_type_objects(self)[type->element]) : SV_NOTHING) &&
-           SV_NEXT(type->has_count ? PyLong_FromUnsignedLongLong(type->count) : SV_NOTHING) &&
-           SV_NEXT(members_of(self, type, false)) && SV_NEXT(members_of(self, type, true)) &&
-           SV_NEXT(sv_is_number(opcode) ? PyLong_FromUnsignedLong(type->width) : SV_NOTHING) &&
-           SV_NEXT(opcode == SV_OpTypeInt ? PyBool_FromLong(sv_word(instruction, 3) != 0)
-                                          : SV_NOTHING) &&
-           SV_NEXT(sv_is_pointer(opcode)
-                       ? sv_enumerant(tables, "StorageClass", sv_word(instruction, 2))
-                       : SV_NOTHING) &&
-           SV_NEXT(image_of(self, type)) && SV_NEXT(detail_of(self, instruction)) &&
-           SV_NEXT(SV_NOTHING));
-    return sv_record_make(self->type_record, items, SV_COUNT(items));
+    sv_form form = {0};
+    SV_FILL(form, Type_id, sv_id(self->state, type->id));
+    SV_FILL(form, Type_opcode, sv_opcode(tables, opcode));
+    SV_FILL(form, Type_name,
+            is_named ? sv_span_text(self->module, type->decorations.name) : SV_NOTHING);
+    SV_FILL(form, Type_element,
+            Py_NewRef(has_element ? sv_type_objects(self)[type->element] : Py_None));
+    SV_FILL(form, Type_count,
+            type->has_count ? PyLong_FromUnsignedLongLong(type->count) : SV_NOTHING);
+    SV_FILL(form, Type_members, members_of(self, type, false));
+    SV_FILL(form, Type_member_names, members_of(self, type, true));
+    SV_FILL(form, Type_width,
+            sv_is_number(opcode) ? PyLong_FromUnsignedLong(type->width) : SV_NOTHING);
+    SV_FILL(form, Type_signed,
+            opcode == SV_OpTypeInt
+                ? PyBool_FromLong(sv_word(instruction, SV_OpTypeInt_Signedness) != 0)
+                : SV_NOTHING);
+    SV_FILL(form, Type_storage_class,
+            sv_is_pointer(opcode)
+                ? sv_enumerant(tables, "StorageClass",
+                               sv_word(instruction, SV_OpTypePointer_StorageClass))
+                : SV_NOTHING);
+    SV_FILL(form, Type_image, image_of(self, type));
+    SV_FILL(form, Type__detail, detail_of(self, instruction));
+    SV_FILL(form, Type__text, SV_NOTHING);
+    return sv_make(self->state, SV_RECORD_Type, &form);
 }
 
 /* All or none, so that no pointer is left without its target. */
@@ -119,6 +127,11 @@ const sv_type_row *sv_reflector_find_type(sv_reflector *self, uint32_t id, uint3
     uint32_t index;
     if (sv_find_type(&self->types, id, user, &index, &error))
         return make_new_types(self) ? sv_type_at(&self->types, index) : NULL;
-    if (!PyErr_Occurred()) sv_raise(self->source->state, &error);
+    sv_raise(self->state, &error);
     return NULL;
+}
+
+PyObject *sv_reflector_type(sv_reflector *self, uint32_t id, uint32_t user) {
+    const sv_type_row *row = sv_reflector_find_type(self, id, user);
+    return row ? sv_type_object(self, row) : NULL;
 }

@@ -1,6 +1,8 @@
 /* The exceptions, Id and Record. */
 #include "python/subjects.h"
 
+#include "records.h"
+
 static bool add_error(PyObject *module, int which, const char *name, const char *doc,
                       PyObject *defaults_item) {
     sv_state *state = PyModule_GetState(module);
@@ -13,6 +15,7 @@ static bool add_error(PyObject *module, int which, const char *name, const char 
 }
 
 static PyMethodDef functions[] = {
+    {"register_record", sv_register_record, METH_O, NULL},
     {"read_small_files", sv_read_small_files, METH_O, NULL},
     {NULL, NULL, 0, NULL},
 };

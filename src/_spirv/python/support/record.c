@@ -1,8 +1,6 @@
 /* Record: makes instances of a class with slots, and plain dicts of them, with no Python frames. */
 #include "state.h"
 
-#define MAX_FIELDS 16u
-
 typedef struct {
     PyObject *name, *slot; /* the class's member descriptor */
     PyObject *convert;     /* NULL if the value is plain already */
@@ -14,11 +12,11 @@ typedef struct {
     descrgetfunc get;
     descrsetfunc set;
     size_t count;
-    field fields[MAX_FIELDS];
+    field fields[SV_MAX_FIELDS];
 } record_object;
 
 static bool add_field(record_object *self, PyObject *name, PyObject *convert) {
-    if (self->count == MAX_FIELDS) return PyErr_Format(PyExc_TypeError, "too many fields");
+    if (self->count == SV_MAX_FIELDS) return PyErr_Format(PyExc_TypeError, "too many fields");
     PyObject *slot = PyObject_GetAttr(self->class, name);
     if (slot == NULL) return false;
     self->fields[self->count++] =
@@ -56,15 +54,16 @@ static void dealloc(record_object *self) {
     sv_free_object(self);
 }
 
-PyObject *sv_record_make(PyObject *record, PyObject **items, size_t count) {
+PyObject *sv_record_make(PyObject *record, sv_form *form) {
     const record_object *self = (record_object *)record;
-    bool ok = count == self->count || PyErr_Format(PyExc_TypeError, "expected %zu fields", count);
-    for (size_t at = 0; at < count; at++) ok &= items[at] != NULL;
-    PyObject *object = ok ? PyType_GenericAlloc((PyTypeObject *)self->class, 0) : NULL;
-    ok = object != NULL;
-    for (size_t at = 0; at < count; at++) {
-        ok = ok && self->set(self->fields[at].slot, object, items[at]) == 0;
-        Py_XDECREF(items[at]);
+    PyObject *object = form->failed ? NULL : PyType_GenericAlloc((PyTypeObject *)self->class, 0);
+    bool ok = object != NULL;
+    for (size_t at = 0; at < self->count; at++) {
+        PyObject *value = form->values[at];
+        if (ok && value == NULL)
+            PyErr_Format(PyExc_SystemError, "nothing filled the field %R", self->fields[at].name);
+        ok = ok && value != NULL && self->set(self->fields[at].slot, object, value) == 0;
+        Py_XDECREF(value);
     }
     return sv_keep_if(ok, object);
 }
@@ -104,8 +103,8 @@ static PyObject *plain_row(const record_object *self, PyObject *object, PyObject
 }
 
 static PyObject *plain(record_object *self, PyObject *objects) {
-    PyObject *rows = PySequence_List(objects), *previous = self->blank, *last[MAX_FIELDS];
-    for (size_t at = 0; at < MAX_FIELDS; at++) last[at] = Py_None;
+    PyObject *rows = PySequence_List(objects), *previous = self->blank, *last[SV_MAX_FIELDS];
+    for (size_t at = 0; at < SV_MAX_FIELDS; at++) last[at] = Py_None;
     bool ok = rows != NULL;
     for (Py_ssize_t at = 0; ok && at < PyList_Size(rows); at++) {
         previous = plain_row(self, PyList_GetItem(rows, at), previous, last);

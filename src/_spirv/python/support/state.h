@@ -31,7 +31,8 @@ enum {
     SV_DECODE_ERROR,
     SV_ASSEMBLY_ERROR,
     SV_BUILTIN_TABLES,
-    SV_STATE_OBJECTS
+    SV_FIRST_RECORD, /* a Record for each kind in records.h */
+    SV_STATE_OBJECTS = SV_FIRST_RECORD + 16
 };
 
 typedef struct {
@@ -46,6 +47,13 @@ typedef struct {
 } sv_state;
 
 #define SV_FINAL_TYPE (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE)
+/* Defines `traverse` for a type that holds a Source, whose buffer's owner may hold it in turn. */
+#define SV_TRAVERSE_SOURCE(type)                                                                   \
+    static int traverse(type *self, visitproc visit, void *arg) { /* NOLINT(*-parentheses) */      \
+        Py_VISIT(Py_TYPE((PyObject *)self));                                                       \
+        Py_VISIT(self->source);                                                                    \
+        return 0;                                                                                  \
+    }
 
 SV_INLINE PyTypeObject *sv_type(const sv_state *state, int which) {
     return (PyTypeObject *)state->objects[which];
@@ -137,16 +145,23 @@ SV_INLINE PyObject *sv_id(sv_state *state, uint32_t value) {
     return Py_NewRef(cached);
 }
 
-SV_INLINE bool sv_put_next(PyObject ***cursor, PyObject *value) {
-    *(*cursor)++ = value;
-    return value != NULL;
-}
-/* Fills an array through its cursor `item`. Joined by &&, these stop at the first exception. */
-#define SV_NEXT(value) sv_put_next(&item, value)
+/* record.c */
+#define SV_MAX_FIELDS 24u
+
+/* The values for an instance of a Record's class. A zeroed form is an empty one. */
+typedef struct {
+    PyObject *values[SV_MAX_FIELDS];
+    bool failed;
+} sv_form;
+
+/* Fills the field of a name from records.h, and steals the value. After a failure, no further
+ * value is made. */
+#define SV_FILL(form, field, value)                                                                \
+    ((form).failed = (form).failed || ((form).values[SV_FIELD_##field] = (value)) == NULL)
 #define SV_NOTHING Py_NewRef(Py_None)
 
-/* record.c: an instance of a Record's class. The items are its fields, in order. */
-PyObject *sv_record_make(PyObject *record, PyObject **items, size_t count);
-PyObject *sv_record_get(PyObject *record, PyObject *object, size_t number);
+/* Takes the form's values. NULL with an exception if filling it failed. */
+PyObject *sv_record_make(PyObject *record, sv_form *form);
+PyObject *sv_record_get(PyObject *record, PyObject *object, size_t field);
 
 #endif

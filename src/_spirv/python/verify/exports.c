@@ -1,7 +1,37 @@
-/* The verifier's functions. */
+/* The verifier's function. */
+#include "python/binary/source.h"
 #include "python/subjects.h"
 
+#include "core/verify/verify.h"
+
+static PyObject *problem_list(const sv_buffer *problems) {
+    PyObject *list = PyList_New(0);
+    bool ok = list != NULL;
+    for (uint32_t at = 0; ok && at < SV_ROW_COUNT(sv_problem, problems); at++) {
+        const sv_problem *problem = &SV_ROWS(sv_problem, problems)[at];
+        ok = sv_list_add(list, Py_BuildValue("{sNsssssN}", "number", sv_optional(problem->number),
+                                             "rule", problem->rule, "severity",
+                                             problem->is_error ? "error" : "warning", "message",
+                                             sv_text(problem->message, strlen(problem->message))));
+    }
+    return sv_keep_if(ok, list);
+}
+
+static PyObject *find_problems(PyObject *extension, PyObject *module) {
+    sv_source *source = sv_source_of(PyModule_GetState(extension), module);
+    if (source == NULL) return NULL;
+    sv_buffer problems = {0};
+    sv_error error;
+    PyThreadState *thread = sv_release_gil(source->context.plain.size);
+    bool ok = sv_verify(&source->context, &problems, &error);
+    sv_acquire_gil(thread);
+    PyObject *list = ok ? problem_list(&problems) : sv_raise(source->state, &error);
+    sv_buffer_free(&problems);
+    return list;
+}
+
 static PyMethodDef functions[] = {
+    {"find_problems", find_problems, METH_O, NULL},
     {NULL, NULL, 0, NULL},
 };
 

@@ -1,0 +1,108 @@
+/* That operands are whole, and that ids are defined once, before they are used. */
+#include "verifier.h"
+
+#include "core/binary/walker.h"
+
+static bool check_result(sv_verifier *self, uint32_t id) {
+    uint32_t bound = sv_load(self->module->bytes, SV_HEADER_BOUND);
+    if (id == 0 || id >= bound)
+        return sv_report(self, "ids", "%%%u isn't between 1 and the header's bound, %u", id, bound);
+    return sv_definition_number(self->module, id) == self->number ||
+           sv_report(self, "ids", "%%%u is already defined", id);
+}
+
+static bool may_refer_ahead(const sv_verifier *self, uint32_t at, uint32_t id) {
+    uint32_t opcode = self->own.opcode, target = sv_opcode_of(self, id);
+    if (self->entry->section < SV_SECTION_GLOBALS) return opcode != SV_OpSource;
+    if (opcode == SV_OpTypeForwardPointer || opcode == SV_OpExtInstWithForwardRefsKHR ||
+        opcode == SV_OpGraphEntryPointARM)
+        return true;
+    if (opcode == SV_OpPhi) return at != SV_OpPhi_ResultType;
+    if (target == SV_OpLabel || target == SV_OpFunction) return true;
+    if (self->entry->section == SV_SECTION_GLOBALS && sv_idmap_get(&self->forward_pointers, id))
+        return true;
+    uint32_t import = opcode == SV_OpExtInst
+                          ? sv_idmap_get(&self->module->imports, sv_own(self, SV_OpExtInst_Set))
+                          : 0;
+    return (import & SV_IMPORT_DEBUG) && !(import & SV_IMPORT_NON_SEMANTIC);
+}
+
+/* What only debug instructions and annotations may refer to. */
+static bool is_no_operand(const sv_verifier *self, uint32_t definition) {
+    sv_instruction used = sv_instruction_at(self->module, definition);
+    return sv_is_extended(used.opcode) && !sv_is_extended(self->own.opcode) &&
+           sv_idmap_get(&self->module->imports, sv_word(used, SV_OpExtInst_Set)) &
+               SV_IMPORT_NON_SEMANTIC;
+}
+
+SV_INLINE bool check_use(sv_verifier *self, uint32_t at, uint32_t id) {
+    uint32_t definition = sv_definition_number(self->module, id);
+    if (SV_UNLIKELY(definition == SV_NONE))
+        return !self->has_unknown && sv_report(self, "ids", "%%%u is not defined", id);
+    if (SV_UNLIKELY(definition >= self->number) && !may_refer_ahead(self, at, id))
+        return sv_report(self, "ids", "%%%u is used before it is defined", id);
+    sv_place home = self->places[definition], here = self->places[self->number];
+    if (home.function == SV_NONE || home.function == definition ||
+        self->entry->section < SV_SECTION_GLOBALS)
+        return true;
+    if (home.function != here.function &&
+        (here.function != SV_NONE || !sv_is_extended(self->own.opcode)))
+        return sv_report(self, "dominance", "%%%u belongs to another function", id);
+    if (is_no_operand(self, definition))
+        return sv_report(self, "ids", "%%%u is non-semantic, so nothing may compute with it", id);
+    if (home.block != here.block && self->own.opcode != SV_OpPhi && here.function != SV_NONE)
+        sv_check_dominance(self, id, definition, here.block);
+    return true;
+}
+
+SV_INLINE bool check_id(sv_verifier *self, uint32_t at, uint32_t id) {
+    uint32_t result = sv_entry_result_word(self->entry);
+    if (at == result) return check_result(self, id);
+    SV_TRY(check_use(self, at, id));
+    return at > result || sv_is_type(self, id) ||
+           sv_report(self, "types", "its result type %%%u isn't a type", id);
+}
+
+static void check_enumerants(sv_verifier *self, const sv_operand *operand) {
+    if (operand->form != SV_FORM_BIT_ENUM) {
+        if (operand->entry != NULL) sv_check_availability(self, operand->kind, operand->entry);
+        return;
+    }
+    for (uint32_t mask = operand->value; mask != 0; mask &= mask - 1) {
+        const sv_entry_row *bit = sv_find_value(self->grammar, operand->kind, mask & (0 - mask));
+        if (bit != NULL) sv_check_availability(self, operand->kind, bit);
+    }
+}
+
+static bool walk_operands(sv_verifier *self, uint32_t leading_ids) {
+    sv_error fault;
+    sv_walker walker;
+    bool ok = true;
+    sv_walk_begin(&walker, self->module, self->own, &fault);
+    sv_walk_skip(&walker, leading_ids);
+    for (sv_operand operand; sv_walk(&walker, &operand);) {
+        uint32_t form = operand.form;
+        bool is_surplus = form == SV_FORM_UNKNOWN && ok && !sv_is_extended(self->own.opcode) &&
+                          self->own.opcode != SV_OpSwitch;
+        if (is_surplus) return sv_report(self, "operands", "it has too many operands");
+        if (form == SV_FORM_UNKNOWN) return self->own.opcode == SV_OpSwitch;
+        ok &= operand.known || form == SV_FORM_EXT_OPCODE;
+        if (form <= SV_FORM_ID) ok &= check_id(self, operand.at, operand.value);
+        else if (form == SV_FORM_VALUE_ENUM || form == SV_FORM_BIT_ENUM ||
+                 form == SV_FORM_EXT_OPCODE)
+            check_enumerants(self, &operand);
+    }
+    if (!walker.failed) return ok;
+    const char *cause = strstr(fault.message, "): ");
+    return sv_report(self, "operands", "%s", cause ? cause + 3 : fault.message);
+}
+
+bool sv_check_ids(sv_verifier *self) {
+    uint32_t leading = sv_leading_ids(self->entry, self->own);
+    if (sv_has_only_ids(self->entry, self->own.count)) leading = self->own.count - 1;
+    bool ok = true;
+    for (uint32_t at = 1; at <= leading; at++)
+        ok &= check_id(self, at, sv_load(self->own.bytes, at));
+    if (sv_has_only_ids(self->entry, self->own.count)) return ok;
+    return walk_operands(self, leading) && ok;
+}
