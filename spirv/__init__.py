@@ -52,6 +52,9 @@ _HOMES = {
 }
 # Only pickles name these. Each keeps its name and its arguments for good.
 _PICKLED = {
+    "Counts": "_execute.observations",
+    "Trace": "_execute.observations",
+    "TraceEntry": "_execute.observations",
     "NamedList": "_support.records",
     "NotComputable": "_analysis.constants",
     "ProblemList": "_verify.problem",

@@ -83,6 +83,19 @@ class Context(Binary):
                 return None
         return spec_ids
 
+    def _specialized_type(self, id: int, specialization: dict[int, float]) -> Type:
+        from .constants import Evaluator
+
+        return Evaluator(self._source, specialization).type(id) if specialization else self.type(id)
+
+    @property
+    def _has_transposed_source(self) -> bool:
+        return self._source.is_transposed()
+
+    def _is_debug(self, number: int) -> bool:
+        """Whether an instruction is only there for debuggers. debugPrintfEXT isn't."""
+        return self._source.is_debug(number)
+
     def _evaluator(self) -> Evaluator:
         from .constants import Evaluator
 

@@ -39,6 +39,7 @@ _MAGIC = re.compile(
 _TOKEN = re.compile(r"""[^][\s,\\"'{}()+;]+""")
 # A bracket or a semicolon ends the numbers, unless another list of them follows it at once.
 _END = re.compile(r"""[]});](?![][\s,\\"'{}()+;]*+x?[0-9])|\Z""")
+_CLOSING = re.compile(r"[]});]|\Z")
 _CONDITION = re.compile(r"^[ \t]*+#[ \t]*+(?:if|el|include)", re.MULTILINE)
 _LIST = re.compile(
     r"[\[{(]\s*+((?:(?:0x[0-9a-f]{1,8}|0|[1-9][0-9]{0,9})u?\b\s*+,?\s*+)++)[]})]", re.I
@@ -74,7 +75,7 @@ def parse(text: str) -> bytes | None:
     if not before:
         code = _blanked(re.compile(";.*"), code)  # outside a language, this starts a comment
     end = next(_END.finditer(code, magic.end())).start()
-    if second := _MAGIC.search(code, end):
+    if second := _MAGIC.search(code, next(_CLOSING.finditer(code, magic.end())).start()):
         raise error_in(text, second.start(), "a second module starts here: load one at a time")
     if condition := _CONDITION.search(text, magic.start(), end):
         raise error_in(text, condition.start(), "the numbers depend on the preprocessor")

@@ -25,9 +25,10 @@ class Binding(Layout):
     """A descriptor. `type` includes any arrays, while `size` and `members` are one buffer's.
 
     `name` is the variable's and `type_name` its block's; either may be empty. `count` is None if
-    unbounded, and `set` and `binding` are None if undecorated. `read_only` and `write_only` are what
-    the shader declares, and `reads` and `writes` what its code does. `user_type` is the HLSL type
-    that DXC or Slang noted, and `counter_id` the `id` of the binding that holds its counter.
+    unbounded, and `set` and `binding` are None if undecorated. 
+    `read_only` and `write_only` are what the shader declares, and `reads` and `writes` what its
+    code does. `user_type` is the HLSL type that DXC or Slang noted, and `counter_id` the `id` of
+    the binding that holds its counter.
     """
 
     id: Id
@@ -149,7 +150,8 @@ class EntryPoint(Stored, Displayable):
     workgroup_memory: int | None = added()
 
     def __repr__(self) -> str:
-        return f"<EntryPoint {printable(self.name)}: {'graph' if self.stage is None else label(self.stage)}>"
+        stage = "graph" if self.stage is None else label(self.stage)
+        return f"<EntryPoint {printable(self.name)}: {stage}>"
 
 
 @public

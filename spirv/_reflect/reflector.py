@@ -7,11 +7,15 @@ from typing import TYPE_CHECKING
 
 from .._analysis.constants import checked_specialization
 from .._analysis.types import ImageInfo
+from .._grammar.schema import Section
 from .._module.loading import Source, load
-from .._spirv import Reflector
+from .._module.module import Module
+from .._spirv import Draft, Error, Reflector
+from .._support.escaping import label, printable
+from ..enums import ExecutionModel, Op, StorageClass
 from .._support.records import NamedList
 from .interface import InterfaceVariable
-from .reflection import Reflection
+from .reflection import EntryPoint, Reflection
 from .vulkan_enums import DescriptorType, VkFormat
 
 if TYPE_CHECKING:
@@ -56,3 +60,26 @@ def _merged(lists: list[NamedList[InterfaceVariable]]) -> list[InterfaceVariable
     return sorted(
         merged.values(), key=lambda v: (v.location is None, v.location or 0, v.component, v.index)
     )
+
+
+def choose_entry_point(reflection: Reflection, name: str | None) -> EntryPoint:
+    """The one of that name, or the only one."""
+    found = [entry for entry in reflection.entry_points if name in (None, entry.name)]
+    if len(found) == 1:
+        return found[0]
+    known = ", ".join(f"{e.name!r} ({label(e.stage)})" for e in reflection.entry_points) or "none"
+    problem = "name one entry point" if found else f"no entry point is named {name!r}"
+    raise Error(printable(f"{problem}; the module has {known:.400}"))
+
+
+def reflect_function(module: Module, id: int, values: dict[int, float]) -> tuple[Reflection, EntryPoint]:
+    """As if a function were the module's only entry point, with all its inputs and outputs."""
+    stages = (StorageClass.Input, StorageClass.Output)
+    variables = [v.result_id for v in module.find(Op.OpVariable) if v.operands[0] in stages]
+    draft = Draft(module)
+    for node, _ in draft.in_section(Section.ENTRY_POINTS):
+        draft.discard(node)
+    words = draft.encode(Op.OpEntryPoint, 0, 0, (ExecutionModel.Vertex, id, "", *variables))
+    draft.insert(draft.section_end(Section.ENTRY_POINTS), False, words)
+    reflection = reflect(module._like(draft.build()), values)
+    return reflection, reflection.entry_points[0]

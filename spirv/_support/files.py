@@ -7,6 +7,7 @@ import os
 import re
 import stat
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from .._spirv import Error, read_small_files
@@ -123,7 +124,6 @@ def _is_stream(name: str, status: os.stat_result) -> bool:
 def _keep_owner(path: str, old: os.stat_result) -> None:
     """Only root may give a file away. Others can still keep its group, if they are in it."""
     for user in (old.st_uid, -1) if hasattr(os, "chown") else ():
-        try:
-            return os.chown(path, user, old.st_gid)
-        except PermissionError:
-            continue
+        with suppress(PermissionError):
+            os.chown(path, user, old.st_gid)
+            break

@@ -159,4 +159,4 @@ def test_a_terminal_gets_colour_but_no_escape_of_the_module(tmp_path, command, n
     shown = os.read(ours, 4096)
     os.close(ours), os.close(theirs)
     assert rb"\x1b]0;title\x07\x9b" in shown
-    assert (b"\x1b" in shown) == (command == "dis" and not no_color)
+    assert b"\x1b" not in shown  # not even ours, since a name's own could pass for those

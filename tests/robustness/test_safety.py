@@ -133,7 +133,8 @@ def malloc_in_use():
 
 
 def failures():
-    calls = [
+        size = spirv.Module(binary).find("OpConstantComposite", "OpSpecConstantComposite")[0].result_id
+        calls = [
         lambda: spirv.Module(SMALL[:-2]),
         lambda: spirv.load(b"\x1f\x8b\0" * 9),
         lambda: list(spirv.instructions(SMALL[:100])),
@@ -209,7 +210,8 @@ def test_each_python_allocation_may_fail():
             lambda: core.tokens(source(), 3),
             lambda: (source().summary(), source().histogram(), source().first_uses()),
             lambda: (source().find(((0, 61),), False), source().users(main), source().sections()),
-            lambda: spirv.Module(binary).constant(spirv.Module(binary).find(43)[0].result_id),
+            lambda: core.Reflector(source(), tuple, {0: 1}).constant(size, spirv.Error),
+            lambda: core.find_problems(spirv.Module(binary[:20] + binary[28:])),
             lambda: [source().annotations(id) for id in range(25)],
             lambda: (source().blocks(start), source().callees(start), source().columns(9)),
             lambda: (draft().decode(3), draft().uses(main, 12), draft().in_section(0)),

@@ -13,6 +13,7 @@ import reference
 
 import spirv
 from spirv._scan import scanning
+from spirv._support import folders
 
 
 @pytest.fixture
@@ -110,7 +111,7 @@ def test_a_long_run_shows_progress(folder, monkeypatch, capsys):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     spirv.scan(folder)
     assert capsys.readouterr().err == ""
-    monkeypatch.setattr(scanning, "_PROGRESS_DELAY", 0)
+    monkeypatch.setattr(folders, "_PROGRESS_DELAY", 0)
     spirv.scan(folder)
     assert "file/s" in capsys.readouterr().err
 

@@ -26,11 +26,6 @@ FLAGS = {
     "--reorder-blocks": ({"reorder_blocks": True}, 0x200),
     "--color": ({"color": True}, 0x04),
 }
-# The one known difference: spirv-dis's newer grammar has renamed these.
-RENAMED = {
-    b"CooperativeMatrixReductionsEXT": b"CooperativeMatrixReductionsNV",
-    b"OpCooperativeMatrixReduceEXT": b"OpCooperativeMatrixReduceNV",
-}
 WORDS = st.integers(0, 2**32 - 1)
 
 
@@ -51,10 +46,6 @@ def test_corpus_prints_as_spirv_dis_does(corpus, flags):
     bits = DEFAULT ^ sum(FLAGS[flag][1] for flag in flags)
     for name, binary in corpus.items():
         expected, actual = spirv_tools.to_text(binary, bits), ours(binary, **options)
-        if name == "cases/zero_masks.spvasm":
-            for new, old in RENAMED.items():
-                expected = expected.replace(new, old)
-            expected, actual = expected.split(), actual.split()  # the names move the comments
         assert actual == expected, name
 
 
@@ -175,7 +166,7 @@ def test_unknown_instructions_print_as_spirv_dis_can():
         ),
         (
             [(Op.OpCooperativeMatrixReduceNV, 1, 2, 3, 0, 4)],
-            "%2 = OpCooperativeMatrixReduceNV %1 %3 !0x00000000 %4",
+            "%2 = OpCooperativeMatrixReduceEXT %1 %3 !0x00000000 %4",
         ),
     ],
 )

@@ -110,7 +110,7 @@
     X(Step, y < x ? 0 : 1, 0) \
     X(Fma, x * y + z, 0) \
     X(Ldexp, F(ldexp)(x, (int32_t)b), 0)
-#define SV_FLOAT_PARTS(X) X(Significand, significand_of(x), 0)
+#define SV_FLOAT_PARTS(X) X(Significand, significand_of(x), 0) X(Fraction, F(modf)(x, &(real){0}), 0)
 
 /* From floats to bools and integers. */
 #define SV_FLOAT_TEST_OPCODES(X) \

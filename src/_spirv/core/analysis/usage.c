@@ -270,6 +270,7 @@ bool sv_usage_build(sv_usage *usage, sv_error *error) {
         if (entry.opcode == SV_OpEntryPoint)
             reach_function(usage, sv_word(entry, SV_OpEntryPoint_EntryPoint));
     }
+    reach_function(usage, usage->also_from);
     bool ok = has_memory(usage, error);
     for (uint32_t index = 0; ok && index < SV_ROW_COUNT(function, &usage->functions); index++)
         ok = trace_function(&self, index, error);
@@ -324,10 +325,16 @@ static void select_graph(sv_usage *usage, sv_instruction entry) {
 }
 
 bool sv_usage_select(sv_usage *usage, sv_instruction entry, sv_error *error) {
+    if (entry.opcode == SV_OpEntryPoint)
+        return sv_usage_select_function(usage, sv_word(entry, SV_OpEntryPoint_EntryPoint), error);
+    select_graph(usage, entry);
+    return has_memory(usage, error);
+}
+
+bool sv_usage_select_function(sv_usage *usage, uint32_t id, sv_error *error) {
     sv_buffer pending = {0};
-    uint32_t first = sv_idmap_get(&usage->function_of, sv_word(entry, SV_OpEntryPoint_EntryPoint));
-    if (entry.opcode == SV_OpGraphEntryPointARM) select_graph(usage, entry);
-    else if (first != 0) sv_push(&pending, first - 1);
+    uint32_t first = sv_idmap_get(&usage->function_of, id);
+    if (first != 0) sv_push(&pending, first - 1);
     while (pending.size > 0) {
         function *own = function_at(usage, sv_pop(&pending));
         if (own->selection == usage->selection) continue;

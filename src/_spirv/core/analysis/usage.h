@@ -20,6 +20,7 @@ typedef struct {
 /* Set `module`, and zero the rest. Each function is read once, when it is first reached. */
 typedef struct {
     const sv_module *module;
+    uint32_t also_from; /* a function to start from besides the entry points, or zero */
     sv_buffer nodes, functions, uses, callees;
     sv_idmap node_of;     /* pointer, or pointee type, to node + 1 */
     sv_idmap function_of; /* id to index + 1 */
@@ -36,6 +37,7 @@ void sv_usage_free(sv_usage *usage);
 void sv_usage_deselect(sv_usage *usage);
 /* Adds an OpEntryPoint or an OpGraphEntryPointARM to the selection. */
 bool sv_usage_select(sv_usage *usage, sv_instruction entry, sv_error *error);
+bool sv_usage_select_function(sv_usage *usage, uint32_t id, sv_error *error);
 /* These give a node, or SV_NONE for what is unused. */
 uint32_t sv_usage_of(const sv_usage *usage, uint32_t id);
 uint32_t sv_usage_of_member(const sv_usage *usage, uint32_t node, uint32_t member);

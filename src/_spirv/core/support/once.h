@@ -23,4 +23,21 @@ SV_INLINE void *sv_once_set(void **slot, void *value) {
     return earlier ? earlier : value;
 }
 
+/* A lock for a few instructions' time. A null pointer is an open one. */
+SV_INLINE void sv_spin_lock(void **lock) {
+#ifdef _MSC_VER
+    while (_InterlockedExchangePointer(lock, lock) != NULL) continue;
+#else
+    while (__atomic_exchange_n(lock, (void *)lock, __ATOMIC_ACQUIRE) != NULL) continue;
+#endif
+}
+
+SV_INLINE void sv_spin_unlock(void **lock) {
+#ifdef _MSC_VER
+    _InterlockedExchangePointer(lock, NULL);
+#else
+    __atomic_store_n(lock, NULL, __ATOMIC_RELEASE);
+#endif
+}
+
 #endif

@@ -21,6 +21,9 @@ static const uint64_t ONLY_ONCE = BIT(ArrayStride) | BIT(Offset) | BIT(MatrixStr
                                   BIT(Binding) | BIT(DescriptorSet) | BIT(BuiltIn) | BIT(SpecId) |
                                   BIT(Block) | BIT(BufferBlock);
 
+/* No decoration has this number. */
+static const uint64_t GROUPED = (uint64_t)1 << 63;
+
 /* NULL if the id has no definition, or no such member. */
 static uint64_t *bits_of(const sv_verifier *self, uint32_t id, uint32_t member) {
     sv_instruction target = sv_definition(self->module, id);
@@ -65,7 +68,7 @@ static uint64_t *expect_member(sv_verifier *self, uint32_t id, uint32_t member) 
 
 static void apply(sv_verifier *self, uint64_t *target, uint64_t bits) {
     if (target == NULL) return;
-    if (*target & bits & ONLY_ONCE)
+    if (*target & bits & ONLY_ONCE && !(*target & GROUPED))
         sv_report(self, "decorations", "its target has that decoration already");
     *target |= bits;
     const uint64_t rivals[] = {BIT(Block) | BIT(BufferBlock), BIT(RowMajor) | BIT(ColMajor)};
@@ -85,7 +88,10 @@ static void decorate(sv_verifier *self, uint32_t id, uint64_t bits) {
 static void decorate_member(sv_verifier *self, uint32_t id, uint32_t member, uint64_t bits) {
     if (bits & NEVER_ON_MEMBERS)
         sv_report(self, "decorations", "a member can't have this decoration");
-    apply(self, expect_member(self, id, member), bits);
+    uint64_t *target = expect_member(self, id, member);
+    apply(self, target, bits);
+    if (target != NULL && bits == BIT(Offset))
+        self->offsets[target - self->decorations] = sv_own(self, SV_OpMemberDecorate_Decoration + 1);
 }
 
 static uint64_t own_bit(const sv_verifier *self, uint32_t at) {
@@ -104,7 +110,9 @@ static void apply_group(sv_verifier *self) {
         uint32_t id = sv_own(self, at);
         uint64_t *target =
             to_members ? expect_member(self, id, sv_own(self, at + 1)) : bits_of(self, id, SV_NONE);
-        if (target != NULL) *target |= bits;
+        /* A target may repeat what its group says. */
+        if (target != NULL) *target |= bits | GROUPED;
+        self->has_member_groups |= to_members;
     }
 }
 

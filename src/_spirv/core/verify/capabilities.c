@@ -5,7 +5,7 @@
 static bool next_name(const char **name, size_t *length) {
     *name += *length;
     *name += **name == ' ';
-    *length = strcspn(*name, " ");
+    for (*length = 0; (*name)[*length] > ' ';) ++*length;
     return *length > 0;
 }
 
@@ -116,10 +116,9 @@ static void check_entry(sv_verifier *self, uint32_t kind, const sv_entry_row *en
         sv_report(self, "versions", "%s needs SPIR-V 1.%u", name, entry->version >> 8 & 0xFF);
 }
 
-/* Only an entry's first use is blamed. */
-void sv_check_availability(sv_verifier *self, uint32_t kind, const sv_entry_row *entry) {
-    uint8_t *state = &self->entry_states[entry - self->grammar->entries];
-    if (*state & SV_ENTRY_CHECKED) return;
-    *state |= SV_ENTRY_CHECKED;
-    check_entry(self, kind, entry);
+void sv_check_first_use(sv_verifier *self, uint32_t kind, const sv_entry_row *entry) {
+    self->entry_states[entry - self->grammar->entries] |= SV_ENTRY_CHECKED;
+    bool is_always_there = entry->version <= self->version && self->version <= entry->last_version &&
+                           *sv_string(self->grammar, details_of(self, entry)->capabilities) == 0;
+    if (!is_always_there) check_entry(self, kind, entry);
 }

@@ -1,14 +1,11 @@
-/* That a shader's buffers are laid out explicitly, and that built-ins aren't mixed with others. */
+/* That a shader's buffers are laid out explicitly, and that built-ins aren't mixed with others.
+ * spirv-val asks for layouts only in Vulkan's environments, so those problems are warnings. */
 #include "verifier.h"
-
-#include "core/analysis/types.h"
 
 typedef struct {
     sv_verifier *verifier;
     sv_buffer pending; /* types */
     sv_idmap seen;
-    sv_constants constants;
-    sv_types types;
 } checker;
 
 static void reach(checker *self, uint32_t type) {
@@ -19,29 +16,20 @@ static void reach(checker *self, uint32_t type) {
     if (!self->seen.failed) sv_push(&self->pending, type);
 }
 
-/* Only Vulkan forbids these, so they are warnings. Members mostly come in order of offset, and only
- * neighbours that do are compared. */
-static void check_offsets(checker *self, uint32_t id) {
-    sv_error error;
-    uint32_t index;
-    self->types.annotations = sv_context_annotations(self->verifier->context, &error);
-    if (self->types.annotations == NULL || !sv_find_type(&self->types, id, id, &index, &error)) {
-        self->verifier->failed |= error.status == SV_NO_MEMORY;
-        return;
-    }
-    const sv_type_row *type = sv_type_at(&self->types, index);
+/* Members mostly come in order of offset, and only neighbours that do are compared. An array, a
+ * matrix or a struct may end in padding that the next member uses, so only its start counts. */
+static void check_offsets(sv_verifier *self) {
     uint64_t start = 0, end = 0;
-    for (uint32_t at = 0; at < type->member_count; at++) {
-        const sv_member_row *member = sv_member_at(&self->types, type, at);
-        const sv_type_row *own = sv_type_at(&self->types, member->type);
-        uint32_t scalar_size = sv_type_at(&self->types, own->inner)->scalar_size;
-        if (member->offset >= start && member->offset < end)
-            sv_warn(self->verifier, "layout", "its member %u overlaps the one before", at);
-        else if (scalar_size != 0 && member->offset % scalar_size != 0)
-            sv_warn(self->verifier, "layout", "its member %u isn't aligned to %u bytes", at,
-                    scalar_size);
-        start = member->offset;
-        end = sv_sum(start, sv_size_of(&self->types, own, &member->decorations));
+    for (uint32_t at = SV_OpTypeStruct_Member0Type; at < self->own.count; at++) {
+        uint32_t offset = self->offsets[self->own.start + at], member = at - SV_OpTypeStruct_Member0Type;
+        sv_shape shape = sv_shape_of(self->module, sv_without_arrays(self->module, sv_own(self, at)));
+        uint32_t scalar_size = shape.width / 8;
+        if (offset >= start && offset < end)
+            sv_warn(self, "layout", "its member %u overlaps the one before", member);
+        else if (scalar_size != 0 && offset % scalar_size != 0)
+            sv_warn(self, "layout", "its member %u isn't aligned to %u bytes", member, scalar_size);
+        start = offset;
+        end = start + (uint64_t)scalar_size * (shape.columns > 1 ? 1 : shape.rows);
     }
 }
 
@@ -56,16 +44,16 @@ static void check_struct(checker *self, uint32_t id) {
             sv_is_descriptor_type(sv_opcode_of(verifier, type)))
             return;
         if (!sv_is_decorated(verifier, id, member, SV_Decoration_Offset))
-            has_offsets = sv_report(verifier, "layout", "its member %u needs an Offset", member);
+            has_offsets = sv_warn(verifier, "layout", "its member %u needs an Offset", member);
         if (sv_opcode_of(verifier, sv_without_arrays(verifier->module, type)) != SV_OpTypeMatrix)
             continue;
         if (!sv_is_decorated(verifier, id, member, SV_Decoration_MatrixStride))
-            sv_report(verifier, "layout", "its member %u needs a MatrixStride", member);
+            sv_warn(verifier, "layout", "its member %u needs a MatrixStride", member);
         if (!sv_is_decorated(verifier, id, member, SV_Decoration_RowMajor) &&
             !sv_is_decorated(verifier, id, member, SV_Decoration_ColMajor))
-            sv_report(verifier, "layout", "its member %u needs RowMajor or ColMajor", member);
+            sv_warn(verifier, "layout", "its member %u needs RowMajor or ColMajor", member);
     }
-    if (has_offsets) check_offsets(self, id);
+    if (has_offsets && !verifier->has_member_groups) check_offsets(verifier);
 }
 
 static void check_pending(checker *self) {
@@ -80,7 +68,7 @@ static void check_pending(checker *self) {
         reach(self, sv_part_type(verifier->own, 0));
         if (!sv_is_decorated(verifier, id, SV_NONE, SV_Decoration_ArrayStride) &&
             !sv_has_capability(verifier, SV_Capability_DescriptorHeapEXT))
-            sv_report(verifier, "layout", "an array in a buffer needs an ArrayStride");
+            sv_warn(verifier, "layout", "an array in a buffer needs an ArrayStride");
     }
 }
 
@@ -107,8 +95,7 @@ static void reach_buffer(checker *self) {
 
 void sv_check_layouts(sv_verifier *verifier) {
     if (!sv_has_capability(verifier, SV_Capability_Shader) || verifier->has_unknown) return;
-    checker self = {.verifier = verifier, .constants.module = verifier->module};
-    self.types = (sv_types){.module = verifier->module, .constants = &self.constants};
+    checker self = {.verifier = verifier};
     for (uint32_t number = 0;
          number < verifier->module->count && verifier->places[number].function == SV_NONE;
          number++) {
@@ -122,6 +109,4 @@ void sv_check_layouts(sv_verifier *verifier) {
     verifier->failed |= self.pending.failed || self.seen.failed;
     sv_buffer_free(&self.pending);
     sv_idmap_free(&self.seen);
-    sv_types_free(&self.types);
-    sv_constants_free(&self.constants);
 }

@@ -146,5 +146,7 @@ void sv_check_order(sv_verifier *self) {
     if (at.stage != OUTSIDE) misshapen(self, "the module ends inside a function");
     self->number = SV_NONE;
     if (at.memory_models == 0) sv_report(self, "sections", "the module has no OpMemoryModel");
-    self->decorations = sv_verifier_memory(self, self->module->size / 4, sizeof(uint64_t));
+    size_t words = self->module->size / 4;
+    self->decorations = sv_verifier_memory(self, words, sizeof(uint64_t) + sizeof(uint32_t));
+    if (self->decorations != NULL) self->offsets = (uint32_t *)(self->decorations + words);
 }

@@ -37,6 +37,8 @@ typedef struct {
     /* By word: a bit for each low decoration of the id defined at an instruction's first word, or
      * of the member whose type is at that word. */
     uint64_t *decorations;
+    uint32_t *offsets; /* of members, in the same way, unless a group gives them */
+    bool has_member_groups;
 
     /* The function in hand, if its blocks could be read. */
     sv_blocks function;
@@ -90,7 +92,12 @@ bool sv_check_ids(sv_verifier *self);
 void sv_read_capabilities(sv_verifier *self);
 bool sv_has_capability(const sv_verifier *self, uint32_t capability);
 bool sv_has_extension(const sv_verifier *self, const char *name, size_t length);
-void sv_check_availability(sv_verifier *self, uint32_t kind, const sv_entry_row *entry);
+void sv_check_first_use(sv_verifier *self, uint32_t kind, const sv_entry_row *entry);
+/* Only an entry's first use is blamed. */
+SV_INLINE void sv_check_availability(sv_verifier *self, uint32_t kind, const sv_entry_row *entry) {
+    if (!(self->entry_states[entry - self->grammar->entries] & SV_ENTRY_CHECKED))
+        sv_check_first_use(self, kind, entry);
+}
 /* control_flow.c and structure.c */
 void sv_begin_function(sv_verifier *self);
 void sv_end_function(sv_verifier *self);

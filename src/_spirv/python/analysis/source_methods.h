@@ -22,6 +22,9 @@
     X(users, METH_O) \
     X(annotations, METH_O) \
     X(callees, METH_O) \
+    X(is_debug, METH_O) \
+    X(has_side_effects, METH_O) \
+    X(is_transposed, METH_NOARGS) \
     X(blocks, METH_O)
 /* clang-format on */
 

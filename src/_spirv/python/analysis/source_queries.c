@@ -2,6 +2,9 @@
 #include "source_methods.h"
 
 #include "python/support/records.h"
+#include "core/analysis/source_lines.h"
+#include "core/grammar/effects.h"
+#include "core/reflect/stages.h"
 #include "core/analysis/dominators.h"
 #include "core/analysis/usage.h"
 #include "core/analysis/uses.h"
@@ -174,6 +177,30 @@ PyObject *sv_descriptor_rows(sv_source *self) {
             ok = sv_list_add(rows, descriptor_row(self, sv_resource_at(&found, at)));
     sv_buffer_free(&found);
     return sv_keep_if(ok, rows);
+}
+
+static sv_effect effect_at(const sv_module *module, uint32_t number) {
+    sv_instruction own = sv_instruction_at(module, number);
+    return sv_effect_of(module->grammar, &module->imports, own.bytes, own.count);
+}
+
+PyObject *sv_source_has_side_effects(sv_source *self, PyObject *argument) {
+    uint32_t number;
+    const sv_module *module = begin_at(self, argument, &number);
+    return module ? PyBool_FromLong(sv_has_side_effects(effect_at(module, number))) : NULL;
+}
+
+PyObject *sv_source_is_debug(sv_source *self, PyObject *argument) {
+    uint32_t number;
+    const sv_module *module = begin_at(self, argument, &number);
+    if (module == NULL) return NULL;
+    return PyBool_FromLong(sv_is_debug_data(module, sv_instruction_at(module, number)) &&
+                           effect_at(module, number) != SV_EFFECT_WRITES);
+}
+
+PyObject *sv_source_is_transposed(sv_source *self, PyObject *Py_UNUSED(argument)) {
+    const sv_module *module = sv_mapped(self);
+    return module ? PyBool_FromLong(sv_has_transposed_source(module)) : NULL;
 }
 
 PyObject *sv_source_callees(sv_source *self, PyObject *argument) {

@@ -1,8 +1,7 @@
-/* The engine's functions. */
+/* Program. */
 #include "python/subjects.h"
+#include "python/support/state.h"
 
-static PyMethodDef functions[] = {
-    {NULL, NULL, 0, NULL},
-};
+extern PyType_Spec sv_program_spec;
 
-bool sv_add_execute(PyObject *extension) { return PyModule_AddFunctions(extension, functions) == 0; }
+bool sv_add_execute(PyObject *extension) { return sv_add_type(extension, &sv_program_spec, NULL); }

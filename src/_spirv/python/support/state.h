@@ -87,6 +87,14 @@ SV_INLINE bool sv_set_busy(void *owner, bool *busy, bool value) {
     return was_busy;
 }
 
+SV_INLINE bool sv_read_flag(void *owner, const bool *flag) {
+    bool value;
+    SV_LOCK(owner);
+    value = *flag;
+    SV_UNLOCK();
+    return value;
+}
+
 /* Lets other threads run, unless the job is smaller than the cost of a switch. */
 SV_INLINE PyThreadState *sv_release_gil(size_t bytes) {
     return bytes >= 4096 ? PyEval_SaveThread() : NULL;

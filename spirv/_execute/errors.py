@@ -1,0 +1,90 @@
+"""ExecutionError: a fault that the engine found, in the words of the shader's source."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from .._binary.instruction import Instruction, safe_line
+from .._module.module import Module
+from .._spirv import Error
+from .._support.escaping import printable
+from .._support.public import public
+
+if TYPE_CHECKING:
+    from .observations import Trace
+
+Invocation = tuple[int, ...]
+
+
+@public
+class ExecutionError(Error):
+    """A shader did something undefined, or needs what the engine lacks.
+
+    `kind` is "out of bounds", "undefined value", "data race", "divergent barrier", "unreachable",
+    "step limit" or "unsupported". `invocation` is a global invocation id (x, y, z), a pixel (x, y)
+    or a row (n,). It and `instruction` are None where none is at fault. `trace` is what `trace=`
+    had recorded by then.
+    """
+
+    kind: str = "unsupported"
+    instruction: Instruction | None = None
+    invocation: Invocation | None = None
+    trace: Trace | None = None
+
+
+def unsupported(cause: str, instruction: Instruction | None = None) -> ExecutionError:
+    error = ExecutionError(printable(f"unsupported: {cause}"))
+    error.instruction = instruction
+    return error
+
+
+def variable_name(module: Module, id: int) -> str:
+    """A block without a name goes by its type's, and by its member's if it has only one."""
+    name = module.name(id)
+    with suppress(Error):
+        block = module.type(id).element
+        if not name and block is not None:
+            lone = block.member_names[0] if len(block.member_names) == 1 else ""
+            name = f"{block.name}.{lone}" if block.name and lone else block.name
+    return name or f"%{id}"
+
+
+def describe_place(module: Module, instruction: Instruction) -> str:
+    """Its source line, or else its assembly."""
+    with suppress(Error):
+        if location := module.location(instruction):
+            line = (module.source_line(instruction) or safe_line(instruction)).strip()
+            return f"{location.file or 'the source'}:{location.line}: {line}"
+    return f"byte {instruction.offset:#x}: {safe_line(instruction)}"
+
+
+def error_of(
+    module: Module, fault: dict[str, Any], locate: Callable[[int], Invocation]
+) -> ExecutionError:
+    """`locate` turns the engine's number of an invocation into its place."""
+
+    def invocation(number: int) -> str:
+        return "invocation ({})".format(", ".join(map(str, locate(number))))
+
+    subject = variable_name(module, fault["variable"]) if fault["variable"] else ""
+    if fault["path"] and "." in subject and not module.name(fault["variable"]):
+        subject = subject.partition(".")[0]
+    subject = f"'{subject}{fault['path']}': " if subject else ""
+    reached = f" '{variable_name(module, fault['reached'])}'" if fault["reached"] else ""
+    who = "" if fault["invocation"] is None else f" in {invocation(fault['invocation'])}"
+    lines = [f"{fault['kind']}{who}: {subject}{fault['detail']}{reached}"]
+    instruction = None if fault["number"] is None else module[fault["number"]]
+    if instruction is not None:
+        lines.append(f"  at {describe_place(module, instruction)}")
+    other = None if fault["other_number"] is None else module[fault["other_number"]]
+    if fault["other_invocation"] is not None:
+        where = f", at {describe_place(module, other)}" if other else ""
+        lines.append(f"  the other is {invocation(fault['other_invocation'])}{where}")
+    elif other is not None:
+        lines.append(f"  it comes from {describe_place(module, other)}")
+    error = ExecutionError("\n".join(map(printable, lines)))
+    error.kind, error.instruction = fault["kind"], instruction
+    error.invocation = None if fault["invocation"] is None else locate(fault["invocation"])
+    return error

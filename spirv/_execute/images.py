@@ -1,0 +1,167 @@
+"""Image and Sampler, and their memory for the engine."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .._analysis.types import FLOAT, without_arrays
+from .._reflect.reflection import Binding
+from .._spirv import Error
+from .._support.public import public
+from ..enums import Dim
+from .launch import Memory
+
+# In the order of Vulkan's values.
+_FILTERS = ("nearest", "linear")
+_ADDRESS_MODES = ("repeat", "mirrored_repeat", "clamp_to_edge", "clamp_to_border", "mirror_clamp_to_edge")
+_COMPARISONS = ("never", "less", "equal", "less_or_equal", "greater", "not_equal", "greater_or_equal", "always")
+
+
+@public
+class Image:
+    """An image with mip levels: a list of arrays, each half the size of the one before.
+
+    With `srgb`, the colour channels are decoded as they are read.
+    """
+
+    def __init__(self, levels: Any, srgb: bool = False) -> None:
+        self.levels: list[Any] = list(levels) if isinstance(levels, (list, tuple)) else [levels]
+        self.srgb = srgb
+        if not self.levels:
+            raise Error("an image needs at least one level")
+
+    def __repr__(self) -> str:
+        shape = getattr(self.levels[0], "shape", "?")
+        return f"<Image {shape}: {len(self.levels)} levels{', sRGB' * self.srgb}>"
+
+
+@public
+@dataclass(frozen=True)
+class Sampler:
+    """How an image is filtered. The words are Vulkan's, in lower case.
+
+    `filter` is "nearest" or "linear". `min_filter` and `mipmap` are the same unless given.
+    `address` is one mode, such as "repeat", "mirrored_repeat", "clamp_to_edge" or
+    "clamp_to_border", or one for each axis. `compare` is for depth comparisons.
+    """
+
+    filter: str = "linear"
+    address: str | tuple[str, ...] = "repeat"
+    border: tuple[float, float, float, float] = (0.0, 0.0, 0.0, 0.0)
+    compare: str = "less_or_equal"
+    min_filter: str | None = None
+    mipmap: str | None = None
+    lod_bias: float = 0.0
+    min_lod: float = 0.0
+    max_lod: float = math.inf
+
+    def __post_init__(self) -> None:
+        self._fields()
+
+    def _fields(self) -> Memory:
+        modes = (self.address,) if isinstance(self.address, str) else tuple(self.address)
+        if not 1 <= len(modes) <= 3 or len(self.border) != 4:
+            raise Error("a sampler has up to three address modes, and a border of four numbers")
+        return {
+            "mag_filter": _choice("filter", self.filter, _FILTERS),
+            "min_filter": _choice("min_filter", self.min_filter or self.filter, _FILTERS),
+            "mipmap_mode": _choice("mipmap", self.mipmap or self.filter, _FILTERS),
+            "address_modes": tuple(_choice("address", m, _ADDRESS_MODES) for m in (modes + modes[-1:] * 2)[:3]),
+            "compare": _choice("compare", self.compare, _COMPARISONS),
+            "border": tuple(self.border),
+            "lod_bias": self.lod_bias,
+            "min_lod": self.min_lod,
+            "max_lod": self.max_lod,
+        }
+
+
+def _choice(what: str, word: str, words: Sequence[str]) -> int:
+    if word not in words:
+        raise Error(f"a sampler's {what} is one of {', '.join(words)}; not {word!r}")
+    return words.index(word)
+
+
+def axes_of(binding: Binding) -> tuple[str, ...]:
+    """What the axes of an array for this image are, without its channels."""
+    assert binding.image is not None
+    dim, _, arrayed, multisampled, *_ = binding.image
+    flat = ("width",) if dim in (Dim.Dim1D, Dim.Buffer) else ("height", "width")
+    outer = ("depth",) if dim == Dim.Dim3D else ("layers",) if arrayed or dim == Dim.Cube else ()
+    return outer + flat + (("samples",) if multisampled else ())
+
+
+class BoundImage:
+    """An image in the engine's form: 32 bits for each channel, and all levels in one array."""
+
+    def __init__(self, binding: Binding, value: Any, label: str) -> None:
+        import numpy
+
+        self.value, self.label = value, label
+        image = value if isinstance(value, Image) else Image([value])
+        self.levels = [numpy.asarray(level) for level in image.levels]
+        self.srgb = image.srgb
+        sampled = without_arrays(binding.type)
+        while sampled.element is not None:
+            sampled = sampled.element
+        self.dtype = numpy.dtype("f4" if sampled.opcode == FLOAT else "i4" if sampled.signed else "u4")
+        self.fields = self._shape(binding)
+        parts = [self._decoded(level).ravel() for level in self.levels]
+        self.data = numpy.concatenate(parts) if len(parts) > 1 or binding.writes else parts[0]
+        if self.dtype.kind == "f" and not self.srgb:
+            self.fields["stored_bits"] = {"uint8": 8, "float16": 16}.get(self.levels[0].dtype.name, 0)
+
+    def _shape(self, binding: Binding) -> Memory:
+        axes, shape = axes_of(binding), self.levels[0].shape
+        if len(shape) == len(axes):
+            shape += (1,)
+        is_cube = binding.image is not None and binding.image.dim == Dim.Cube
+        if len(shape) != len(axes) + 1 or not 1 <= shape[-1] <= 4 or 0 in shape:
+            raise Error(f"{self.label} takes an array of the shape ({', '.join(axes)}, channels), with 1 to 4 channels; not {self.levels[0].shape}")
+        if is_cube and (shape[0] % 6 or shape[1] != shape[2]):
+            raise Error(f"{self.label} is a cube, which has six square layers; not the shape {shape}")
+        for number, level in enumerate(self.levels):
+            halved = [max(n >> number, 1) if axis in ("width", "height", "depth") else n for axis, n in zip(axes, shape, strict=False)]
+            wanted = (*halved, *self.levels[0].shape[len(axes) :])
+            if level.shape != wanted or level.dtype.kind not in ("biuf" if self.dtype.kind == "f" else "biu"):
+                raise Error(f"level {number} of {self.label} needs {self.dtype.name} values of the shape {wanted}; not {level.dtype} of {level.shape}")
+        ones = dict.fromkeys(("width", "height", "depth", "layers", "samples"), 1)
+        return ones | dict(zip((*axes, "channels"), shape, strict=True)) | {"levels": len(self.levels)}
+
+    def _scale(self, level: Any) -> int:
+        """The value that stands for 1.0: 8- and 16-bit integers that are read as floats are normalized."""
+        if self.dtype.kind != "f" or level.dtype.kind not in "iu" or level.itemsize > 2:
+            return 1
+        return int(1 << 8 * level.itemsize - (level.dtype.kind == "i")) - 1
+
+    def _colors(self, texels: Any) -> Any:
+        return texels.reshape(-1, self.fields["channels"])[:, :3]
+
+    def _decoded(self, level: Any) -> Any:
+        import numpy
+
+        texels = numpy.ascontiguousarray(level, self.dtype)
+        if (scale := self._scale(level)) > 1:
+            texels = numpy.maximum(texels / numpy.float32(scale), numpy.float32(-1))
+        if self.srgb:
+            colors = self._colors(texels := texels.copy())
+            colors[...] = numpy.where(colors <= 0.04045, colors / 12.92, ((abs(colors) + 0.055) / 1.055) ** 2.4)
+        return texels
+
+    def result(self) -> Any:
+        """Its texels now, in the form that went in."""
+        import numpy
+
+        levels, start = [], 0
+        for level in self.levels:
+            texels = self.data[start : start + level.size].reshape(level.shape).copy()
+            start += level.size
+            if self.srgb:
+                colors = self._colors(texels)
+                colors[...] = numpy.where(colors <= 0.0031308, colors * 12.92, 1.055 * abs(colors) ** (1 / 2.4) - 0.055)
+            if (scale := self._scale(level)) > 1:
+                texels = numpy.rint(numpy.nan_to_num(texels).clip(-(level.dtype.kind == "i"), 1) * scale)
+            levels.append(texels.astype(level.dtype, copy=False))
+        return Image(levels, self.srgb) if isinstance(self.value, Image) else levels[0]

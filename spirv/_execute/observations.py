@@ -1,0 +1,220 @@
+"""What a run shows of itself: counts, the trace of one invocation, and printed lines."""
+
+from __future__ import annotations
+
+import math
+import re
+import struct
+from array import array
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from operator import add
+from typing import Any, NamedTuple
+
+from .._analysis.debug_info import SourceLocation
+from .._analysis.types import FLOAT, STRUCT, Type
+from .._binary.instruction import Instruction
+from .._module.module import Module
+from .._spirv import Error, opcodes_of
+from .._support.display_hook import Displayable
+from .._support.public import public
+from ..enums import Op
+from .errors import variable_name
+
+_CHAINS = opcodes_of("access_chain")
+_BOOKKEEPING = {Op.OpFunction, Op.OpFunctionParameter, Op.OpFunctionEnd, Op.OpLabel, Op.OpVariable,
+                Op.OpUnreachable, *opcodes_of("line")}  # fmt: skip
+_FORMAT = re.compile(r"%([-+ #0]*\d{0,3}(?:\.\d{1,3})?)(?:v[2-4])?(?:l(?=[dixXu])|h|l)?([aAdiouxXeEfFgGp%])(?:(?<=u)l)?")
+
+
+def located(module: Module, instruction: Instruction) -> SourceLocation | None:
+    with suppress(Error):
+        return module.location(instruction)
+    return None
+
+
+@public
+class Counts(Mapping[Instruction, int], Displayable):
+    """How often each instruction ran, over all invocations. `a + b` adds those of two runs.
+
+    The index is an instruction of `module`, or its position there.
+    """
+
+    def __init__(self, module: Module, runs: array[int], divergences: array[int]) -> None:
+        self.module = module
+        self._runs, self._divergences = runs, divergences
+
+    def __getitem__(self, instruction: Instruction | int) -> int:
+        by_position = not isinstance(instruction, Instruction)
+        return self._runs[instruction if by_position else self.module.index(instruction)]  # type: ignore[arg-type, index]
+
+    def __iter__(self) -> Iterator[Instruction]:
+        return iter(self.module)
+
+    def __len__(self) -> int:
+        return len(self._runs)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Counts) and (self.module, self._runs) == (other.module, other._runs)
+
+    def __add__(self, other: Counts | int) -> Counts:
+        if not isinstance(other, Counts):
+            return self if other == 0 else NotImplemented  # `sum` starts from zero
+        if other.module != self.module:
+            raise Error("counts add up only for runs of one module")
+        runs = array("Q", map(add, self._runs, other._runs))
+        return Counts(self.module, runs, array("Q", map(add, self._divergences, other._divergences)))
+
+    __radd__ = __add__
+
+    @property
+    def lines(self) -> dict[tuple[str, int], int]:
+        """For each source line with code, by file and number: the count of its busiest part."""
+        lines: dict[tuple[str, int], int] = {}
+        for instruction, count in self._code():
+            if place := located(self.module, instruction):
+                lines[place[:2]] = max(count, lines.get(place[:2], 0))
+        return dict(sorted(lines.items()))
+
+    @property
+    def never_ran(self) -> list[Instruction]:
+        """The instructions of functions that no invocation executed."""
+        return [instruction for instruction, count in self._code() if count == 0]
+
+    @property
+    def diverged(self) -> list[Instruction]:
+        """The branches at which invocations that ran together went different ways."""
+        return [self.module[number] for number, count in enumerate(self._divergences) if count]
+
+    def _code(self) -> Iterator[tuple[Instruction, int]]:
+        columns = self.module.columns()
+        for number, (block, opcode) in enumerate(zip(columns["block"], columns["opcode"], strict=True)):
+            if block and opcode not in _BOOKKEEPING and not self.module._is_debug(number):
+                yield self.module[number], self._runs[number]
+
+    def __repr__(self) -> str:
+        return f"<Counts: {sum(self._runs):,} instructions ran, {len(self.never_ran):,} never did>"
+
+
+@public
+class TraceEntry(NamedTuple):
+    """An instruction that ran. `value` is its result or what it stored, and else None.
+
+    `variable` is the name of what a store wrote or a load read. A matrix is a tuple of columns.
+    """
+
+    instruction: Instruction
+    value: Any
+    location: SourceLocation | None
+    variable: str | None
+
+
+@public
+class Trace(list[TraceEntry], Displayable):
+    """The instructions that one invocation executed. `omitted` counts those past the limit."""
+
+    module: Module
+    omitted: int = 0
+
+    def first_nan(self) -> TraceEntry | None:
+        """The first entry whose value holds a NaN, or None."""
+        return next((entry for entry in self if _has_nan(entry.value)), None)
+
+    def __repr__(self) -> str:
+        more = f", and {self.omitted:,} more that weren't kept" if self.omitted else ""
+        return f"<Trace: {len(self):,} instructions{more}>"
+
+
+def _has_nan(value: Any) -> bool:
+    if isinstance(value, tuple):
+        return any(map(_has_nan, value))
+    return isinstance(value, float) and math.isnan(value)
+
+
+def _records(data: bytes) -> Iterator[tuple[int, int, Iterator[int]]]:
+    """An instruction's number, an invocation, and the bits of some scalars."""
+    at = 0
+    while at < len(data):
+        number, invocation, count = struct.unpack_from("<3I", data, at)
+        yield number, invocation, iter(struct.unpack_from(f"<{count // 2}Q", data, at + 12))
+        at += 12 + 4 * count
+
+
+def _value(type: Type, scalars: Iterator[int]) -> Any:
+    """None once the scalars have run out, since only the first of a large value are kept."""
+    if type.opcode == STRUCT or type.count is not None:
+        parts = type.members or (type.element or type,) * min(type.count or 0, 64)
+        values = []
+        for part in parts:
+            if (value := _value(part, scalars)) is None:
+                break
+            values.append(value)
+        return tuple(values) or None
+    bits, width = next(scalars, None), type.width or 64
+    if bits is None or type.opcode == Op.OpTypeBool:
+        return bits if bits is None else bool(bits)
+    data = bits.to_bytes(8, "little")[: width // 8]
+    if type.opcode == FLOAT:
+        return struct.unpack({16: "<e", 32: "<f", 64: "<d"}[width], data)[0]
+    return int.from_bytes(data, "little", signed=bool(type.signed))
+
+
+def _path(module: Module, pointer: int) -> str:
+    """A variable's name, with the members and constant indices that lead on from it."""
+    chain = module.definition(pointer)
+    if chain is None or chain.opcode not in _CHAINS:
+        return variable_name(module, pointer)
+    base, *indices = chain.operands
+    path, type = module.name(base) or "", module.type(base).element
+    for index in indices:
+        definition = module.definition(index)
+        at = module.constant(index) if definition and definition.opcode == Op.OpConstant else None
+        if type is not None and type.opcode == STRUCT and at is not None:
+            path, type = f"{path}.{type.member_names[at] or at}", type.members[at]
+        else:
+            path, type = f"{path}[{'...' if at is None else at}]", type and type.element
+    return path.removeprefix(".")
+
+
+def read_trace(module: Module, data: bytes, count: int) -> Trace:
+    trace = Trace()
+    known: dict[int, tuple[TraceEntry, Type | None]] = {}
+    for number, _, scalars in _records(data):
+        if number not in known:
+            own = module[number]
+            id = own.operands[1] if own.opcode == Op.OpStore else own.type_id
+            name = _path(module, own.operands[0]) if own.opcode in (Op.OpLoad, Op.OpStore) else None
+            known[number] = TraceEntry(own, None, located(module, own), name), module.type(id) if id else None
+        entry, type = known[number]
+        trace.append(entry._replace(value=type and _value(type, scalars)))
+    trace.module, trace.omitted = module, count - len(trace)
+    return trace
+
+
+def read_printed(module: Module, data: bytes) -> Iterator[tuple[int, str]]:
+    """Each line of debugPrintfEXT, with its invocation."""
+    for number, invocation, scalars in _records(data):
+        _, _, text, *ids = module[number].operands
+        values = iter([_value(module.type(id), scalars) for id in ids])
+        definition = module.definition(text)
+        template = str(definition.operands[0]) if definition and definition.operands else ""
+        yield invocation, _FORMAT.sub(lambda found: _formatted(found, values), template)  # noqa: B023
+
+
+def _formatted(found: re.Match[str], values: Iterator[Any]) -> str:
+    flags, kind = found.groups()
+    value = "%" if kind == "%" else next(values, found[0])
+    if isinstance(value, str):
+        return value
+    try:
+        return ", ".join(_number(flags, kind, part) for part in (value if isinstance(value, tuple) else (value,)))
+    except (TypeError, ValueError, OverflowError):
+        return str(value)  # the format doesn't suit it
+
+
+def _number(flags: str, kind: str, value: float) -> str:
+    if kind in "aA":
+        return float(value).hex()
+    if kind in "uxXop" and isinstance(value, int) and value < 0:
+        value += 1 << (32 if value >= -(1 << 31) else 64)
+    return ("%#x" if kind == "p" else f"%{flags}{kind}") % value

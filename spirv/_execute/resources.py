@@ -1,0 +1,232 @@
+"""Matches what the caller gives with what a shader declares: buffers, images and push constants."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from .._analysis.types import ARRAYS
+from .._reflect.layout import Layout
+from .._reflect.members import Member
+from .._reflect.reflection import Binding, EntryPoint, PushConstant, Reflection
+from .._reflect.vulkan_enums import DescriptorType
+from .._spirv import Error
+from .._support.escaping import printable
+from .._support.records import names_of
+from .._support.text_errors import suggestion
+from .errors import unsupported
+from .images import BoundImage, Sampler, axes_of
+from .launch import MAX_BUFFER_SIZE, Memory
+
+Key = str | int | tuple[int, int]
+
+BUFFERS = (DescriptorType.UNIFORM_BUFFER, DescriptorType.STORAGE_BUFFER)
+_DEFAULT_SAMPLER = Sampler()
+
+
+def label_of(binding: Binding) -> str:
+    name = next(iter(names_of(binding)), "")
+    return printable(f"{name!r} (set {binding.set or 0}, binding {binding.binding})")
+
+
+def slot_of(binding: Binding) -> tuple[int, int]:
+    """Variables without a Binding share no slot."""
+    return (binding.set or 0, binding.binding) if binding.binding is not None else (-1, binding.id)
+
+
+def _is_numpy(value: object) -> bool:
+    return "numpy" in sys.modules and isinstance(value, sys.modules["numpy"].ndarray)
+
+
+class BoundBuffer:
+    """A buffer's bytes, which are a copy if the shader may write them."""
+
+    def __init__(self, layout: Layout | None, value: Any, label: str, is_written: bool) -> None:
+        self.layout, self.value = layout, value
+        if layout is not None and not hasattr(value, "__array_interface__") and not _is_buffer(value):
+            try:
+                data: Any = bytearray(layout.pack(value))
+            except Error as error:
+                raise Error(f"{label}: {error}") from None
+        elif _is_numpy(value):
+            data = value.copy() if is_written or not value.flags.c_contiguous else value
+            data = data.reshape(-1).view("u1")
+        elif _is_buffer(value):
+            data = bytearray(memoryview(value))
+        else:
+            raise Error(f"{label} takes bytes or an array, not {type(value).__name__}")
+        self.data = data
+        if len(data) > MAX_BUFFER_SIZE:
+            raise Error(f"{label}: a buffer is limited to 2 GiB")
+        if layout is not None and len(data) < (needed := _last_byte(layout)):
+            raise Error(f"{label} needs at least {needed:,} bytes for {layout.type!r}, but got {len(data):,}")
+
+    def result(self) -> Any:
+        value = self.value
+        if _is_numpy(value):
+            array = self.data.view(value.dtype).reshape(value.shape)
+            return array.copy() if sys.modules["numpy"].may_share_memory(array, value) else array
+        if isinstance(value, (bytes, bytearray)):
+            return type(value)(self.data)
+        if hasattr(value, "typecode"):
+            return type(value)(value.typecode, bytes(self.data))
+        if self.layout is None or _is_buffer(value):
+            return memoryview(self.data).cast(memoryview(value).format)  # type: ignore[call-overload]
+        members = self.layout.unpack(self.data)
+        return members if isinstance(value, Mapping) else next(iter(members.values()))
+
+
+def _is_buffer(value: Any) -> bool:
+    try:
+        memoryview(value)
+    except TypeError:
+        return False
+    return True
+
+
+def _last_byte(layout: Layout) -> int:
+    """The end of the last member that the shader uses, without the padding after an array."""
+    return max((m.offset + m.size - _padding(m) for m in layout.members if m.used), default=0)
+
+
+def _padding(member: Member) -> int:
+    if not member.dims or not member.members or not member.size:
+        return 0
+    return max(member.array_strides[-1] - max(inner.offset + inner.size for inner in member.members), 0)
+
+
+
+
+class Resources:
+    """What is bound to each slot, and to each device address."""
+
+    def __init__(self, reflection: Reflection, used: list[Binding], given: Mapping[Key, Any] | None) -> None:
+        self.declared, self.used = reflection.bindings, used
+        self.given: dict[Key, Any] = {}
+        self.samplers: dict[Key, Any] = {}
+        self.bound: dict[Key, list[Any]] = {}
+        self.memories: list[Memory] = []
+        if not isinstance(given, (Mapping, type(None))):
+            raise TypeError("resources is a dict, by name or by (set, binding)")
+        for key, value in (given or {}).items():
+            self._take(key, value)
+        for binding in used:
+            self._bind(binding)
+        for address, value in self.given.items():
+            if isinstance(address, int):
+                self.bound[address] = [buffer := BoundBuffer(None, value, f"the address {address:#x}", True)]
+                self.memories.append({"id": 0, "data": buffer.data, "is_written": True, "address": address})
+
+    def slot(self, key: Key) -> Key:
+        """A (set, binding) or a device address."""
+        if isinstance(key, str):
+            found = [b for b in self.declared if b.name == key] or [b for b in self.declared if key in names_of(b)]
+            # GLSL reaches the members of a block without a name directly.
+            found = found or [b for b in self.declared if not b.name and [m.name for m in b.members] == [key]]
+        elif isinstance(key, tuple):
+            found = [binding for binding in self.declared if slot_of(binding) == key]
+        else:
+            return int(key)
+        slots = {slot_of(b) for b in found if b.used} or set(map(slot_of, found))
+        if len(slots) == 1:
+            return slots.pop()
+        known = ", ".join(map(label_of, found or self.declared)) or "none"
+        names = [name for binding in self.declared for name in names_of(binding)]
+        hint = suggestion(key, names) if isinstance(key, str) and not found else ""
+        problem = "several resources" if found else "no resource"
+        raise Error(printable(f"the shader has {problem} {key!r}; it has {known:.600}{hint}"))
+
+    def _take(self, key: Key, value: Any) -> None:
+        slot = self.slot(key)
+        if isinstance(slot, int) and not 0 < slot < 1 << 64:
+            raise Error(f"a number is a device address, which {key} can't be; a slot is (set, binding)")
+        items = value if isinstance(value, list) else [value]
+        table = self.samplers if items and all(isinstance(item, Sampler) for item in items) else self.given
+        if slot in table:
+            raise Error(f"the resource {key!r} is given twice")
+        table[slot] = value
+
+    def _elements(self, binding: Binding, value: Any) -> list[Any]:
+        if binding.type.opcode not in ARRAYS:
+            return [value]
+        count = binding.count
+        if not isinstance(value, list) or not value or len(value) > (count or len(value)):
+            raise Error(f"{label_of(binding)} is an array of descriptors, so it takes a list of {count or 'any number'}")
+        return value
+
+    def _bind(self, binding: Binding) -> None:
+        slot, kind = slot_of(binding), binding.descriptor_type
+        if kind == DescriptorType.SAMPLER:
+            self.memories += [{"id": binding.id, "data": b""} | s._fields() for s in self._samplers(binding)]
+            return
+        if kind not in BUFFERS and binding.image is None:
+            raise unsupported(f"the engine lacks {kind.name} descriptors, such as {label_of(binding)}")
+        if slot not in self.given:
+            wanted = f"an array of the shape ({', '.join(axes_of(binding))}, channels)" if binding.image else (
+                f"bytes, an array or a dict of {', '.join(m.name for m in binding.members):.200}")
+            raise Error(printable(f"the shader needs the resource {label_of(binding)}, a {kind.name}: give it {wanted}"))
+        elements = self._elements(binding, self.given[slot])
+        is_written = any(b.writes for b in self.used if slot_of(b) == slot)
+        if slot not in self.bound:
+            self.bound[slot] = [self._new(binding, element, is_written) for element in elements]
+        samplers = self._samplers(binding) if binding.image else []
+        for at, own in enumerate(self.bound[slot]):
+            memory = {"id": binding.id, "data": own.data, "is_written": is_written}
+            if binding.image and isinstance(own, BoundImage):
+                memory |= own.fields | samplers[min(at, len(samplers) - 1)]._fields()
+            self.memories.append(memory)
+
+    def _new(self, binding: Binding, value: Any, is_written: bool) -> BoundBuffer | BoundImage:
+        if binding.image is None:
+            return BoundBuffer(binding, value, label_of(binding), is_written)
+        image = BoundImage(binding, value[0] if _is_pair(value) else value, label_of(binding))
+        if is_written and not binding.writes:
+            image.data = image.data.copy()
+        return image
+
+    def _samplers(self, binding: Binding) -> list[Sampler]:
+        """Those given for the slot, or paired with its images, or else the default."""
+        slot = slot_of(binding)
+        value = self.samplers.get(slot, self.given.get(slot, _DEFAULT_SAMPLER))
+        found = [
+            item[1] if _is_pair(item) else item if isinstance(item, Sampler) else _DEFAULT_SAMPLER
+            for item in (value if isinstance(value, list) and binding.type.opcode in ARRAYS else [value])
+        ]
+        if slot in self.given and not any(b.image for b in self.declared if slot_of(b) == slot):
+            raise Error(f"{label_of(binding)} is a sampler, so it takes a spirv.Sampler")
+        return found * (binding.count or 1) if len(found) == 1 else found
+
+    def bind_push(self, blocks: list[PushConstant], value: Any) -> bytes:
+        if not blocks:
+            return b""
+        if value is None:
+            members = ", ".join(member.name for member in blocks[0].members)
+            raise Error(printable(f"the shader needs push constants: pass push= with {members:.200}"))
+        data = bytes(BoundBuffer(blocks[0], value, "push", False).data)
+        self.memories += [{"id": block.id, "data": data} for block in blocks]
+        return data
+
+    def result(self, key: Key) -> Any:
+        slot = self.slot(key)
+        if slot not in self.bound:
+            if slot in self.given or slot in self.samplers:
+                return self.given.get(slot, self.samplers.get(slot))
+            raise KeyError(f"{key!r} wasn't given")
+        given = self.given[slot]
+        is_list = isinstance(given, list) and any(b.type.opcode in ARRAYS for b in self.used if slot_of(b) == slot)
+        results = [
+            (own.result(), value[1]) if _is_pair(value) else own.result()
+            for own, value in zip(self.bound[slot], given if is_list else [given], strict=True)
+        ]
+        return results if is_list else results[0]
+
+
+def _is_pair(value: object) -> bool:
+    return isinstance(value, tuple) and len(value) == 2 and isinstance(value[1], Sampler)
+
+
+def require_supported(entry: EntryPoint) -> None:
+    for variable in entry.variables:
+        if getattr(variable.storage_class, "name", "") != "Workgroup":
+            raise unsupported(f"the engine has no memory for {variable!r}")

@@ -1,0 +1,48 @@
+"""Result: what a run leaves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._spirv import Error
+from .._support.display_hook import Displayable
+from .._support.public import public
+from .observations import Counts, Trace
+from .resources import Key, Resources
+
+
+@public
+@dataclass(repr=False, eq=False)
+class Result(Displayable):
+    """What `run` gives. `result[key]` is a resource afterwards, in the form that went in.
+
+    `outputs` has an array for each output, by name, location or BuiltIn. `discarded` marks a
+    fragment shader's discarded pixels, whose outputs are zero. `counts` is None on a driver, and
+    `trace` unless one was asked for. `printed` has the lines of debugPrintfEXT, by invocation.
+    """
+
+    _resources: Resources
+    outputs: Mapping[Any, Any] = field(default_factory=dict)
+    discarded: Any = None
+    counts: Counts | None = None
+    trace: Trace | None = None
+    printed: list[str] = field(default_factory=list)
+    _read: dict[Key, Any] = field(default_factory=dict)
+
+    def __getitem__(self, key: Key) -> Any:
+        try:
+            slot = self._resources.slot(key)
+        except Error as error:
+            raise KeyError(str(error)) from None
+        if slot not in self._read:
+            self._read[slot] = self._resources.result(key)
+        return self._read[slot]
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self._resources.given)
+
+    def __repr__(self) -> str:
+        outputs = f"; outputs {', '.join(map(repr, self.outputs))}" if self.outputs else ""
+        return f"<Result: resources {', '.join(map(repr, self)) or 'none'}{outputs}>"

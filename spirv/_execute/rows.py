@@ -1,0 +1,105 @@
+"""Inputs, outputs and arguments as NumPy arrays with a row for each invocation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy
+
+from .._analysis.types import ARRAYS, MATRIX, POINTERS, STRUCT, Type
+from .._reflect.packing import scalar_dtype
+from .._spirv import Error
+from .._support.escaping import printable
+from ..enums import Op
+from .errors import unsupported
+from .launch import Memory
+
+Array = numpy.ndarray[Any, Any]
+
+_MAX_ROW_SIZE = 1 << 20
+
+
+def row_dtype(type: Type) -> numpy.dtype[Any]:
+    """A value's scalars, packed in order. A struct's fields are named by their indices."""
+    if type.opcode == STRUCT:
+        dtype = numpy.dtype([(str(at), row_dtype(member)) for at, member in enumerate(type.members)])
+    elif type.count is not None and type.element is not None:
+        inner = row_dtype(type.element)
+        if type.count * max(inner.itemsize, 1) > _MAX_ROW_SIZE:
+            raise unsupported(f"{type} is too large for an input or an output")
+        dtype = numpy.dtype((inner.base, (type.count, *inner.shape)))
+    elif type.width in (8, 16, 32, 64) or type.opcode == Op.OpTypeBool or type.opcode in POINTERS:
+        dtype = scalar_dtype(type)
+    else:
+        raise unsupported(f"the host can't hold a value of the type {type}")
+    if dtype.itemsize > _MAX_ROW_SIZE:
+        raise unsupported(f"{type} is too large for an input or an output")
+    return dtype
+
+
+class Part:
+    """A value in some rows, as its source language sees it."""
+
+    def __init__(self, rows: Array, type: Type, transposed: bool) -> None:
+        inner = type
+        while inner.opcode in ARRAYS and inner.element:
+            inner = inner.element
+        self.type, self.inner, self.transposed = type, inner, transposed
+        self.view = rows.swapaxes(-1, -2) if inner.opcode == MATRIX and not transposed else rows
+        self.shape = self.view.shape[self.view.ndim - len(row_dtype(type).shape) :]
+
+    def members(self) -> Iterator[tuple[str, Part]]:
+        for at, (name, type) in enumerate(zip(self.inner.member_names, self.inner.members, strict=True)):
+            yield name or f"member{at}", Part(self.view[str(at)], type, self.transposed)
+
+    def rows_in(self, value: Any, label: str) -> tuple[int, ...]:
+        """The axes that a given value has before its own."""
+        if self.inner.opcode == STRUCT:
+            parts = self._given_members(value, label)
+            own = len(self.shape)
+            shapes = [part.rows_in(given, name) for part, given, name in parts]
+            return tuple(numpy.broadcast_shapes(*(s[: len(s) - own] for s in shapes)))
+        shape = numpy.shape(value)
+        extra = len(shape) - len(self.shape)
+        if extra < 0 or shape[extra:] != self.shape:
+            raise Error(printable(f"{label} is a {self.type}, so its shape must end in {self.shape}; not {shape}"))
+        return shape[:extra]
+
+    def _given_members(self, value: Any, label: str) -> list[tuple[Part, Any, str]]:
+        members = dict(self.members())
+        if not isinstance(value, Mapping) or not value.keys() <= members.keys():
+            raise Error(printable(f"{label} takes a dict with the keys {', '.join(members)}"))
+        return [(members[name], given, f"{label}.{name}") for name, given in value.items()]
+
+    def write(self, value: Any, label: str) -> None:
+        if self.inner.opcode == STRUCT:
+            for part, given, name in self._given_members(value, label):
+                part.write(given, name)
+            return
+        numbers = numpy.asarray(value)
+        if numbers.dtype.kind not in "biuf":
+            raise Error(printable(f"{label} takes numbers, not {value!r:.60}"))
+        with numpy.errstate(all="ignore"):
+            self.view[...] = numbers != 0 if self._is_bool else numbers
+        if self.view.dtype.kind != "f" and not self._is_bool and (self.view != numbers).any():
+            raise Error(printable(f"{label} is a {self.type}, which can't hold all of its values"))
+
+    def read(self) -> Any:
+        if self.inner.opcode == STRUCT:
+            return {name: part.read() for name, part in self.members()}
+        return (self.view != 0 if self._is_bool else self.view)[()]
+
+    @property
+    def _is_bool(self) -> bool:
+        return Op.OpTypeBool in (self.inner.opcode, self.inner.element and self.inner.element.opcode)
+
+
+def new_rows(shape: tuple[int, ...], type: Type) -> Array:
+    return numpy.zeros(shape, row_dtype(type))
+
+
+def memory_of(id: int, rows: Array, type: Type, varies: bool, is_written: bool) -> Memory:
+    size = row_dtype(type).itemsize
+    data = rows.reshape(-1).view("u1") if rows.size and size else bytearray()
+    return {"id": id, "data": data, "row_size": size if varies else 0, "is_written": is_written}

@@ -1,0 +1,173 @@
+"""run: a compute, vertex or fragment shader on the caller's data."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from .._analysis.constants import checked_specialization
+from .._module.loading import Source, load
+from .._module.module import Module
+from .._reflect.reflection import EntryPoint, Reflection
+from .._reflect.reflector import choose_entry_point, reflect
+from .._spirv import Error
+from .._support.escaping import label, printable
+from ..enums import ExecutionModel
+from .errors import Invocation, unsupported
+from .launch import NONE, Job, launch
+from .resources import Resources, require_supported
+from .result import Result
+
+if TYPE_CHECKING:
+    from .._grammar.grammar import Grammar
+
+Extent = int | Sequence[int]
+
+_MAX_INVOCATIONS = NONE - 1
+
+
+def run(
+    source: Source,
+    resources: Mapping[Any, Any] | None = None,
+    groups: Extent = 1,
+    *,
+    inputs: Mapping[Any, Any] | None = None,
+    size: Extent | None = None,
+    push: Any = None,
+    specialization: Mapping[Any, float] | None = None,
+    entry_point: str | None = None,
+    check: bool = True,
+    trace: Extent | None = None,
+    subgroup_size: int = 32,
+    max_steps: int | None = None,
+    engine: str = "builtin",
+    grammar: Grammar | None = None,
+) -> Result:
+    """Runs a shader, and leaves the arguments as they were.
+
+    `resources` go by name or by (set, binding). A buffer is bytes, an array or a dict for `pack`,
+    and so is `push`. A compute shader runs `groups` workgroups, a vertex shader once for each row
+    of `inputs`, and a fragment shader over `size=(width, height)`. With `check`, undefined
+    behaviour raises ExecutionError. `trace` names an invocation to record. `engine="vulkan"`
+    sends a compute shader to a driver instead.
+    """
+    if engine not in ("builtin", "vulkan"):
+        raise Error(f'engine is "builtin" or "vulkan", not {engine!r}')
+    module = load(source, grammar=grammar)._frozen()
+    reflection, values = specialized(module, specialization)
+    entry = choose_entry_point(reflection, entry_point)
+    is_compute = entry.stage == ExecutionModel.GLCompute
+    if not is_compute and (engine == "vulkan" or entry.stage not in (ExecutionModel.Vertex, ExecutionModel.Fragment)):
+        stage = "graph" if entry.stage is None else label(entry.stage)
+        raise unsupported(f"the engine {engine!r} doesn't run {stage} shaders")
+    if (size is not None) if is_compute else groups != 1:
+        raise Error("a compute shader takes groups=, and the other stages size=")
+    require_supported(entry)
+    bound = Resources(reflection, entry.bindings, resources)
+    pushed = bound.bind_push(entry.push_constants, push)
+    if engine == "vulkan":
+        from .driver import dispatch
+
+        if trace is not None or inputs:
+            raise Error("trace= and inputs= need the built-in engine")
+        dispatch(module, reflection, entry, bound, _extent(groups, 3, "groups"), pushed, values)
+        return Result(bound)
+    job = Job(module, entry.id, entry.stage or 0, (), lambda number: (number,), memories=bound.memories, checks=check,
+              subgroup_size=subgroup_size, max_steps=max_steps, specialization=values)
+    result = Result(bound)
+    if is_compute:
+        if inputs:
+            raise Error("a compute shader has no inputs: its data are resources")
+        _plan_compute(job, entry, _extent(groups, 3, "groups"), trace)
+        finish = None
+    else:
+        finish = _plan_stage(job, entry, inputs or {}, size, trace, result)
+    result.counts, result.trace, result.printed = launch(job)
+    if finish is not None:
+        finish()
+    return result
+
+
+def specialized(module: Module, given: Mapping[Any, float] | None) -> tuple[Reflection, dict[int, float]]:
+    """The module's reflection with these values, and those by SpecId. A name stands for its SpecId."""
+    reflection = reflect(module)
+    if not given:
+        return reflection, {}
+    constants = reflection.spec_constants
+    spec_ids: dict[Any, int] = {key: c.spec_id for c in constants for key in (c.name, c.spec_id)}
+    for key in given:
+        if isinstance(key, str) and key not in spec_ids:
+            known = ", ".join(f"{c.name!r} ({c.spec_id})" for c in constants) or "none"
+            raise Error(printable(f"the shader has no specialization constant {key!r}; it has {known:.400}"))
+    values = checked_specialization({spec_ids.get(key, key): value for key, value in given.items()})
+    return reflect(module, values), values
+
+
+def _extent(value: Extent, axes: int, name: str, fill: int = 1) -> tuple[int, ...]:
+    numbers = tuple(map(operator.index, value)) if isinstance(value, Sequence) else (operator.index(value),)
+    if not 1 <= len(numbers) <= axes or not all(0 <= number <= _MAX_INVOCATIONS for number in numbers):
+        raise Error(f"{name} takes up to {axes} numbers from 0 to 2**32 - 2, not {value!r}")
+    return numbers + (fill,) * (axes - len(numbers))
+
+
+def _traced(trace: Extent, extent: Sequence[int]) -> tuple[int, ...]:
+    place = _extent(trace, len(extent), "trace", 0)
+    if any(map(operator.ge, place, extent)):
+        raise Error(f"trace={trace!r} is outside the run, whose size is {tuple(extent)}")
+    return place
+
+
+def _flat(place: Sequence[int], extent: Sequence[int]) -> int:
+    return sum(at * math.prod(extent[:axis]) for axis, at in enumerate(place))
+
+
+def _unflat(number: int, extent: Sequence[int]) -> Invocation:
+    return tuple(number // math.prod(extent[:axis]) % length for axis, length in enumerate(extent))
+
+
+def _plan_compute(job: Job, entry: EntryPoint, groups: tuple[int, ...], trace: Extent | None) -> None:
+    size = entry.workgroup_size
+    if size is None or max(size) > NONE:
+        raise unsupported("the engine can't tell the size of the shader's workgroups")
+
+    def locate(number: int) -> Invocation:
+        group, local = divmod(number, math.prod(size))
+        return tuple(g * n + own for g, n, own in zip(_unflat(group, groups), size, _unflat(local, size), strict=True))
+
+    job.counts, job.workgroup_size, job.locate = groups, size, locate
+    if trace is not None:
+        place = _traced(trace, list(map(operator.mul, groups, size)))
+        group, local = zip(*map(divmod, place, size), strict=True)
+        job.traced = _flat(group, groups) * math.prod(size) + _flat(local, size)
+
+
+def _plan_stage(job: Job, entry: EntryPoint, inputs: Mapping[Any, Any], size: Extent | None, trace: Extent | None, result: Result) -> Callable[[], None]:
+    """Gives what fills the result's outputs afterwards."""
+    import numpy
+
+    from .stages import Interface, Outputs
+
+    axes = 2 if entry.stage == ExecutionModel.Fragment else 1
+    interface = Interface(job.module, entry, inputs, job.specialization)
+    if size is None:
+        shapes = [shape for shape in interface.rows_given().values() if len(shape) == axes]
+        if not shapes and axes == 2:
+            raise Error("a fragment shader needs size=(width, height)")
+        size = [max(lengths) for lengths in zip(*shapes, strict=True)][::-1] or 1
+    extent = _extent(size, axes, "size")
+    if math.prod(extent) > _MAX_INVOCATIONS:
+        raise unsupported(f"a run is limited to {_MAX_INVOCATIONS} invocations")
+    job.counts, job.locate = (*extent, 1, 1)[:3], lambda number: _unflat(number, extent)
+    if trace is not None:
+        job.traced = _flat(_traced(trace, extent), extent)
+    outputs = interface.bind(extent[::-1], job.memories)
+    if axes == 2:
+        job.discarded = bytearray(math.prod(extent))
+        result.discarded = numpy.frombuffer(job.discarded, bool).reshape(extent[::-1])
+
+    def finish() -> None:
+        result.outputs = Outputs([(variable, part.read()) for variable, part in outputs])
+
+    return finish

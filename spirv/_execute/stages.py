@@ -1,0 +1,134 @@
+"""The inputs and outputs of a run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from .._analysis.types import STRUCT
+from .._module.module import Module
+from .._reflect.interface import InterfaceVariable
+from .._reflect.reflection import EntryPoint
+from .._spirv import Error
+from .._support.escaping import label, printable
+from .._support.records import names_of
+from ..enums import Decoration
+from .launch import Memory
+from .rows import Part, memory_of, new_rows
+
+
+def describe(variable: InterfaceVariable) -> str:
+    place = f"location {variable.location}" if variable.built_in is None else label(variable.built_in)
+    return printable(f"{variable.name!r} ({variable.type}, {place})")
+
+
+def find_variable(variables: list[InterfaceVariable], key: object, what: str) -> InterfaceVariable:
+    """By its name, its location or its BuiltIn."""
+    if isinstance(key, str):
+        found = [v for v in variables if v.name == key] or [
+            v for v in variables if key in names_of(v) or (v.built_in is not None and key == label(v.built_in))
+        ]
+    elif type(key).__name__ == "BuiltIn":
+        found = [v for v in variables if v.built_in == key]
+    else:
+        found = [v for v in variables if v.location == key and v.location is not None]
+        found = [v for v in found if v.index == v.component == 0] or found
+    if len(found) != 1:
+        known = ", ".join(map(describe, found or variables)) or "none"
+        raise Error(printable(f"the shader has {'several' if found else 'no'} {what} {key!r}; it has {known:.600}"))
+    return found[0]
+
+
+class Outputs(Mapping[Any, Any]):
+    """An array for each output. The key is a name, a location or a BuiltIn."""
+
+    def __init__(self, arrays: list[tuple[InterfaceVariable, Any]]) -> None:
+        self.arrays = arrays
+
+    def __getitem__(self, key: Any) -> Any:
+        try:
+            found = find_variable([variable for variable, _ in self.arrays], key, "output")
+        except Error as error:
+            raise KeyError(str(error)) from None
+        return next(array for variable, array in self.arrays if variable is found)
+
+    def __iter__(self) -> Iterator[Any]:
+        return (v.name or (v.location if v.built_in is None else v.built_in) for v, _ in self.arrays)
+
+    def __len__(self) -> int:
+        return len(self.arrays)
+
+    def __repr__(self) -> str:
+        return f"<Outputs: {', '.join(describe(variable) for variable, _ in self.arrays)}>"
+
+
+class Interface:
+    """Lays an entry point's variables out in rows."""
+
+    def __init__(self, module: Module, entry: EntryPoint, given: Mapping[Any, Any], specialization: dict[int, float]) -> None:
+        self.module, self.entry, self.specialization = module, entry, specialization
+        self.transposed = module._has_transposed_source
+        self.given: dict[int, Any] = {}
+        for key, value in given.items():
+            variable = find_variable(entry.inputs, key, "input")
+            if self.given.setdefault(id(variable), value) is not value:
+                raise Error(f"the input {describe(variable)} is given twice")
+        for variable in entry.inputs:
+            if variable.used and variable.built_in is None and id(variable) not in self.given:
+                raise Error(f"the shader needs the input {describe(variable)}")
+
+    def rows_given(self) -> dict[int, tuple[int, ...]]:
+        """For each given input, by its Python id, the axes that its value has before its own."""
+        return {
+            id(v): Part(new_rows((), v.type), v.type, self.transposed).rows_in(self.given[id(v)], f"the input {describe(v)}")
+            for v in self.entry.inputs
+            if id(v) in self.given
+        }
+
+    def bind(self, shape: tuple[int, ...], memories: list[Memory]) -> list[tuple[InterfaceVariable, Part]]:
+        """Adds the memories, and gives the outputs' parts of theirs."""
+        rows_given = self.rows_given()
+        for variables in _by_id([v for v in self.entry.inputs]).values():
+            given = [v for v in variables if id(v) in self.given]
+            for v in given:
+                own = rows_given[id(v)]
+                if own and (len(own) != len(shape) or any(n not in (1, m) for n, m in zip(own, shape, strict=True))):
+                    raise Error(f"the input {describe(v)} takes one value, or an array of {shape} of them; not of {own}")
+            if given:
+                varies = any(rows_given[id(v)] for v in given)
+                for v, part in self._add(variables, shape if varies else (), False, memories):
+                    if id(v) in self.given:
+                        part.write(self.given[id(v)], f"the input {describe(v)}")
+        outputs = _by_id(self.entry.outputs).values()
+        return [pair for variables in outputs for pair in self._add(variables, shape, True, memories)]
+
+    def _add(self, variables: list[InterfaceVariable], shape: tuple[int, ...], is_output: bool, memories: list[Memory]) -> list[tuple[InterfaceVariable, Part]]:
+        own = variables[0].id
+        type = self.module._specialized_type(own, self.specialization).element
+        assert type is not None
+        rows = new_rows(shape, type)
+        memories.append(memory_of(own, rows, type, bool(shape), is_output))
+        leaves = list(self._leaves(Part(rows, type, self.transposed), self.module.decorations(own)))
+        # Reflection sorts a variable's leaves by location, with the built-ins last and in order.
+        if any(place is not None for place, _ in leaves):
+            leaves.sort(key=lambda leaf: (leaf[0] is None, leaf[0] or ()))
+        return [(variable, part) for variable, (_, part) in zip(variables, leaves, strict=True)]
+
+    def _leaves(self, part: Part, decorations: dict[int, tuple[Any, ...]], place: tuple[int, int] | None = None) -> Iterator[tuple[tuple[int, int] | None, Part]]:
+        """Each with the last location that was given at or before it, which orders them."""
+        if Decoration.Location in decorations:
+            place = decorations[Decoration.Location][0], decorations.get(Decoration.Component, (0,))[0]
+        if part.type.opcode != STRUCT:
+            yield None if Decoration.BuiltIn in decorations else place, part
+            return
+        for at, (_, member) in enumerate(part.members()):
+            for leaf in self._leaves(member, self.module.decorations(part.type.id, at), place):
+                place = leaf[0] or place
+                yield leaf
+
+
+def _by_id(variables: list[InterfaceVariable]) -> dict[int, list[InterfaceVariable]]:
+    grouped: dict[int, list[InterfaceVariable]] = {}
+    for variable in variables:
+        grouped.setdefault(variable.id, []).append(variable)
+    return grouped

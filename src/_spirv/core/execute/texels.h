@@ -1,0 +1,38 @@
+/* Reading an image as Vulkan's chapter "Image Operations" says, for one invocation. */
+#ifndef SV_EXECUTE_TEXELS_H
+#define SV_EXECUTE_TEXELS_H
+
+#include "job.h"
+
+typedef struct {
+    uint32_t words[4]; /* floats or integers */
+} sv_texel;
+
+/* One level of an image. A size of zero stands for a level that isn't there. */
+typedef struct {
+    uint32_t size[3];
+    uint64_t start; /* in texels */
+} sv_level;
+
+typedef struct {
+    const sv_host_memory *image;
+    const sv_sampler *sampler;
+    uint32_t axes;
+    bool is_cube, compares, has_gradients, is_integer, is_unnormalized;
+    float coordinates[3], layer, reference, lod /* or the bias */, min_lod, gradients[2][3];
+    int32_t offsets[3];
+} sv_lookup;
+
+sv_level sv_level_of(const sv_image *image, uint32_t level);
+/* A texel's byte in the image's memory, or SV_NONE if it isn't there. */
+uint32_t sv_texel_offset(const sv_host_memory *image, sv_level level, const uint32_t place[3], uint32_t layer, uint32_t sample);
+/* Missing channels are zero, and a missing alpha one. */
+sv_texel sv_read_texel(const sv_host_memory *image, uint32_t offset, bool is_integer);
+void sv_write_texel(const sv_host_memory *image, uint32_t offset, sv_texel texel);
+
+/* The level of detail before clamping, and the level that it selects. */
+void sv_find_lod(const sv_lookup *lookup, float *lod, float *level);
+sv_texel sv_sample(const sv_lookup *lookup);
+sv_texel sv_gather(const sv_lookup *lookup, uint32_t component);
+
+#endif

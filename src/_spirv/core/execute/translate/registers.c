@@ -1,0 +1,165 @@
+/* Registers, and the steps that compute them. */
+#include "translator.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+/* Inlining can double a program at each level of calls. */
+#define MAX_WORK ((uint64_t)SV_MAX_STEPS * 8)
+
+bool sv_goes_on(sv_translator *self) {
+    const sv_program *program = self->program;
+    if (self->failed || self->fault->kind != NULL) return false;
+    if (self->registers.failed || self->scalars.failed || self->values.failed || self->leaves.failed ||
+        self->scalar_counts.failed || self->cells.failed || self->cell_at.failed || self->in_memory->failed ||
+        self->constant_registers.failed || self->value_of.failed || self->first_memory.failed ||
+        program->steps.failed || program->arguments.failed || program->targets.failed ||
+        program->blocks.failed || program->regions.failed) {
+        self->failed = !sv_no_memory(self->error);
+        return false;
+    }
+    if (++self->work > MAX_WORK || SV_ROW_COUNT(sv_step, &program->steps) > SV_MAX_STEPS)
+        return sv_refuse(self, "with its calls inlined, a shader is limited to %u operations", SV_MAX_STEPS);
+    return true;
+}
+
+bool sv_refuse(sv_translator *self, const char *format, ...) {
+    char detail[sizeof self->fault->detail];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(detail, sizeof detail, format, arguments);
+    va_end(arguments);
+    return sv_set_fault(self->fault, "unsupported", self->number, SV_NONE, "%s", detail);
+}
+
+bool sv_refuse_instruction(sv_translator *self) {
+    const sv_grammar *grammar = self->module->grammar;
+    const sv_entry_row *entry = sv_opcode_entry(grammar, self->own.opcode);
+    if (entry == NULL) return sv_refuse(self, "the engine lacks the opcode %u", self->own.opcode);
+    uint32_t set = sv_is_extended(self->own.opcode)
+                       ? sv_idmap_get(&self->module->imports, sv_word(self->own, SV_OpExtInst_Set)) & SV_IMPORT_KIND
+                       : 0;
+    const sv_entry_row *inner = set ? sv_find_value(grammar, set, sv_word(self->own, SV_OpExtInst_Instruction)) : NULL;
+    return sv_refuse(self, "the engine lacks %s", sv_string(grammar, (inner ? inner : entry)->name));
+}
+
+static uint32_t add_register(sv_translator *self, sv_register own) {
+    sv_append(&self->registers, &own, sizeof own);
+    return self->registers.failed ? SV_ZERO : SV_ROW_COUNT(sv_register, &self->registers) - 1;
+}
+
+uint32_t sv_new_register(sv_translator *self, bool is_variable) {
+    return add_register(self, (sv_register){.is_variable = is_variable});
+}
+
+uint32_t sv_word_constant(sv_translator *self, uint32_t bits) {
+    uint32_t index = sv_idmap_get(&self->constant_registers, bits);
+    if (index != SV_ZERO || bits == 0) return index;
+    index = add_register(self, (sv_register){.is_constant = true, .value = bits});
+    if (index != SV_ZERO) sv_idmap_set(&self->constant_registers, bits, index);
+    return index;
+}
+
+sv_scalar sv_constant(sv_translator *self, uint64_t bits) {
+    uint32_t low = sv_word_constant(self, (uint32_t)bits);
+    return (sv_scalar){low, sv_word_constant(self, (uint32_t)(bits >> 32))};
+}
+
+sv_scalar sv_real(sv_translator *self, sv_number_format format, double value) {
+    return sv_constant(self, format.real ? sv_round_to(format.real, value) : 0);
+}
+
+bool sv_constant_bits(const sv_translator *self, sv_scalar scalar, uint64_t *bits) {
+    const sv_register *registers = SV_ROWS(sv_register, &self->registers);
+    *bits = registers[scalar.low].value | (uint64_t)registers[scalar.high].value << 32;
+    return registers[scalar.low].is_constant && registers[scalar.high].is_constant;
+}
+
+void sv_emit(sv_translator *self, sv_step step, uint32_t *results, uint32_t result_count,
+             const uint32_t *operands, uint32_t operand_count) {
+    sv_program *program = self->program;
+    step.number = self->number;
+    step.first = sv_length(&program->arguments);
+    step.result_count = result_count;
+    step.count = result_count + operand_count;
+    for (uint32_t at = 0; at < result_count; at++) {
+        if (step.kind != SV_STEP_MOVE) results[at] = sv_new_register(self, false);
+        sv_push(&program->arguments, results[at]);
+    }
+    for (uint32_t at = 0; at < operand_count; at++) sv_push(&program->arguments, operands[at]);
+    sv_append(&program->steps, &step, sizeof step);
+}
+
+uint32_t sv_emit_one(sv_translator *self, sv_step step, const uint32_t *operands, uint32_t count) {
+    uint32_t result = SV_ZERO;
+    sv_emit(self, step, &result, 1, operands, count);
+    return result;
+}
+
+sv_scalar sv_operate(sv_translator *self, sv_operation operation, sv_scalar a, sv_scalar b, sv_scalar c) {
+    uint64_t x, y, z;
+    if (!sv_operation_is_sound(&operation)) {
+        sv_refuse(self, "the engine can't compute with its operands' types");
+        return sv_narrow(SV_ZERO);
+    }
+    if (sv_constant_bits(self, a, &x) && sv_constant_bits(self, b, &y) && sv_constant_bits(self, c, &z) &&
+        !(self->job->checks && sv_is_undefined(&operation, y, z)))
+        return sv_constant(self, sv_compute(&operation, x, y, z));
+    sv_step step = {.kind = SV_STEP_LANES, .kernel = sv_kernel_of(&operation), .operation = operation};
+    step.detail = sv_can_be_undefined(operation.code);
+    if (step.kernel != NULL) return sv_narrow(sv_emit_one(self, step, (const uint32_t[]){a.low, b.low, c.low}, 3));
+    uint32_t results[2];
+    step.kind = SV_STEP_WIDE;
+    sv_emit(self, step, results, 2, (const uint32_t[]){a.low, a.high, b.low, b.high, c.low, c.high}, 6);
+    return (sv_scalar){results[0], operation.to.width > 32 ? results[1] : SV_ZERO};
+}
+
+sv_scalar sv_apply(sv_translator *self, sv_operator code, sv_number_format format, sv_scalar a, sv_scalar b) {
+    sv_operation operation = {code, format, format};
+    if (!sv_operation_is_sound(&operation)) operation.to = SV_UINT32; /* it compares floats */
+    return sv_operate(self, operation, a, b, sv_narrow(SV_ZERO));
+}
+
+uint32_t sv_apply_words(sv_translator *self, sv_operator code, uint32_t a, uint32_t b) {
+    if (code == SV_DO_IAdd && (a == SV_ZERO || b == SV_ZERO)) return a == SV_ZERO ? b : a;
+    return sv_apply(self, code, SV_UINT32, sv_narrow(a), sv_narrow(b)).low;
+}
+
+sv_scalar sv_choose(sv_translator *self, sv_scalar condition, sv_scalar a, sv_scalar b) {
+    const sv_operation select = {SV_DO_Select, SV_UINT32, SV_UINT32};
+    uint64_t holds;
+    condition.high = SV_ZERO;
+    if (sv_constant_bits(self, condition, &holds)) return holds ? a : b;
+    if (a.low != b.low) a.low = sv_operate(self, select, condition, sv_narrow(a.low), sv_narrow(b.low)).low;
+    if (a.high != b.high) a.high = sv_operate(self, select, condition, sv_narrow(a.high), sv_narrow(b.high)).low;
+    return a;
+}
+
+sv_scalar sv_convert(sv_translator *self, sv_operator code, sv_number_format from, sv_number_format to, sv_scalar a) {
+    if (from.width == to.width && from.real == to.real) return a;
+    if (code == SV_DO_UConvert && to.width >= sv_min(from.width, 32)) return to.width > 32 ? a : sv_narrow(a.low);
+    return sv_operate(self, (sv_operation){code, from, to}, a, sv_narrow(SV_ZERO), sv_narrow(SV_ZERO));
+}
+
+uint32_t sv_undefined(sv_translator *self, uint32_t variable) {
+    if (!self->job->checks) return SV_ZERO;
+    return sv_emit_one(self, (sv_step){.kind = SV_STEP_UNDEFINED, .variable = variable}, NULL, 0);
+}
+
+sv_scalar sv_new_variable(sv_translator *self, bool is_wide) {
+    uint32_t low = sv_new_register(self, true);
+    return (sv_scalar){low, is_wide ? sv_new_register(self, true) : SV_ZERO};
+}
+
+void sv_move(sv_translator *self, sv_scalar to, sv_scalar from) {
+    const sv_step move = {.kind = SV_STEP_MOVE};
+    if (to.low != SV_ZERO) sv_emit(self, move, &to.low, 1, &from.low, 1);
+    if (to.high != SV_ZERO) sv_emit(self, move, &to.high, 1, &from.high, 1);
+}
+
+sv_scalar sv_copy(sv_translator *self, sv_scalar from) {
+    const sv_step copy = {.kind = SV_STEP_COPY};
+    from.low = sv_emit_one(self, copy, &from.low, 1);
+    if (from.high != SV_ZERO) from.high = sv_emit_one(self, copy, &from.high, 1);
+    return from;
+}

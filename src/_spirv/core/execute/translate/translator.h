@@ -1,0 +1,198 @@
+/* What the parts of the translation share.
+ *
+ * After a failure or a fault, every function here still gives something harmless, so that only
+ * loops need to ask `sv_goes_on`. */
+#ifndef SV_EXECUTE_TRANSLATOR_H
+#define SV_EXECUTE_TRANSLATOR_H
+
+#include "core/analysis/shapes.h"
+#include "core/execute/program.h"
+
+/* The most scalars that one value may have. */
+#define SV_MAX_SCALARS (1u << 16)
+
+/* The registers of a scalar. `high` is the zero register unless it has 64 bits. A logical pointer
+ * is an offset and a region; an image has its region in `low`, and a sampler in `high`. */
+typedef struct {
+    uint32_t low, high;
+} sv_scalar;
+
+enum { SV_ZERO = 0 };
+
+/* The scalars of a value, in the order of its type's members, columns and components. */
+typedef struct {
+    uint32_t first, count;
+    /* For a pointer: where it came from, which decides how matrices lie behind it. */
+    uint32_t variable, member /* index + 1 */, component_stride;
+    uint32_t descriptor_count; /* not zero while it points to an array of descriptors */
+} sv_scalars;
+
+/* Where a scalar of a type lies in memory. */
+typedef struct {
+    uint32_t offset, size;
+} sv_leaf;
+
+typedef struct {
+    bool is_constant;
+    bool is_variable; /* it is written more than once, and only ever by moves */
+    uint32_t value;
+} sv_register;
+
+/* A block of the program that branches name before it has a place. */
+typedef struct {
+    uint32_t block;              /* or SV_NONE */
+    uint32_t jumps, last_source; /* how many lead to it so far, and the block of the last */
+} sv_label;
+
+typedef struct {
+    sv_program *program;
+    const sv_job *job;
+    const sv_module *module;
+    sv_fault *fault;
+    sv_error *error;
+    bool failed;
+    uint64_t work;
+
+    sv_instruction own;
+    uint32_t number;
+
+    uint32_t depth; /* of calls */
+    sv_buffer labels, registers, scalars, values, leaves, scalar_counts;
+    sv_idmap constant_registers; /* bits to register */
+    sv_idmap value_of;           /* id to index + 1 */
+    sv_idmap first_memory;       /* id to the region of its first host memory */
+
+    /* Variables start out in registers. One that turns out to need memory is noted, and the
+     * translation starts again. */
+    sv_idmap *in_memory;
+    bool must_retry;
+    sv_buffer cells;
+    sv_idmap cell_at;
+    uint32_t cell_space;
+    uint32_t epoch; /* what was stored or loaded in this epoch needs no load */
+} sv_translator;
+
+SV_INLINE void sv_turn_to_instruction(sv_translator *self, uint32_t number) {
+    self->number = number;
+    self->own = sv_instruction_at(self->module, number);
+}
+
+/* registers.c */
+bool sv_goes_on(sv_translator *self);
+bool sv_refuse(sv_translator *self, const char *format, ...) SV_PRINTF(2, 3);
+/* Refuses the instruction in hand by its name. */
+bool sv_refuse_instruction(sv_translator *self);
+uint32_t sv_new_register(sv_translator *self, bool is_variable);
+uint32_t sv_word_constant(sv_translator *self, uint32_t bits);
+sv_scalar sv_constant(sv_translator *self, uint64_t bits);
+sv_scalar sv_real(sv_translator *self, sv_number_format format, double value);
+bool sv_constant_bits(const sv_translator *self, sv_scalar scalar, uint64_t *bits);
+SV_INLINE sv_scalar sv_narrow(uint32_t low) { return (sv_scalar){low, SV_ZERO}; }
+/* Adds a step. It fills `results` with new registers, unless the step is a move. */
+void sv_emit(sv_translator *self, sv_step step, uint32_t *results, uint32_t result_count,
+             const uint32_t *operands, uint32_t operand_count);
+/* The same for a step with one result. */
+uint32_t sv_emit_one(sv_translator *self, sv_step step, const uint32_t *operands, uint32_t count);
+/* An operation, which is done at once if its operands are constants. */
+sv_scalar sv_operate(sv_translator *self, sv_operation operation, sv_scalar a, sv_scalar b, sv_scalar c);
+/* One of two operands, with operands and result of one format. */
+sv_scalar sv_apply(sv_translator *self, sv_operator code, sv_number_format format, sv_scalar a, sv_scalar b);
+/* One on 32-bit integers. */
+uint32_t sv_apply_words(sv_translator *self, sv_operator code, uint32_t a, uint32_t b);
+sv_scalar sv_choose(sv_translator *self, sv_scalar condition, sv_scalar a, sv_scalar b);
+sv_scalar sv_convert(sv_translator *self, sv_operator code, sv_number_format from, sv_number_format to, sv_scalar a);
+uint32_t sv_undefined(sv_translator *self, uint32_t variable);
+sv_scalar sv_new_variable(sv_translator *self, bool is_wide);
+void sv_move(sv_translator *self, sv_scalar to, sv_scalar from);
+sv_scalar sv_copy(sv_translator *self, sv_scalar from);
+
+#define SV_UINT32 ((sv_number_format){NULL, 32, false})
+#define SV_UINT64 ((sv_number_format){NULL, 64, false})
+#define SV_FLOAT32 ((sv_number_format){sv_float32, 32, false})
+
+/* values.c. Types are indices of the program's table, and zero after a failure. */
+uint32_t sv_type_index(sv_translator *self, uint32_t type_id);
+SV_INLINE const sv_type_row *sv_row(const sv_translator *self, uint32_t index) {
+    return sv_type_at(&self->program->types, index);
+}
+uint32_t sv_scalar_count(const sv_translator *self, uint32_t type);
+const sv_decorations *sv_member_decorations(const sv_translator *self, uint32_t member);
+/* The bytes from one part of an array, a matrix or a vector to the next. It updates what `pointer`
+ * says of matrices. */
+uint64_t sv_part_stride(const sv_translator *self, const sv_type_row *type, sv_scalars *pointer);
+/* Fills `leaves` for what a pointer points to, and gives their count. */
+uint32_t sv_find_leaves(sv_translator *self, uint32_t type_id, sv_scalars pointer);
+SV_INLINE sv_leaf sv_leaf_at(const sv_translator *self, uint32_t at) {
+    return SV_ROWS(sv_leaf, &self->leaves)[at];
+}
+sv_scalars sv_value_of(sv_translator *self, uint32_t id);
+SV_INLINE sv_scalars sv_operand_value(sv_translator *self, uint32_t at) {
+    return sv_value_of(self, sv_word(self->own, at));
+}
+/* Zero past the end. */
+sv_scalar sv_scalar_at(const sv_translator *self, sv_scalars value, uint32_t at);
+SV_INLINE sv_scalar sv_operand_scalar(sv_translator *self, uint32_t at) {
+    return sv_scalar_at(self, sv_operand_value(self, at), 0);
+}
+SV_INLINE uint32_t sv_operand_type(const sv_translator *self, uint32_t at) {
+    return sv_value_type(self->module, sv_word(self->own, at));
+}
+/* The format of a type's scalars. It refuses those that the engine can't compute with. */
+sv_number_format sv_format_of(sv_translator *self, uint32_t type_id);
+/* A value is built by `sv_begin_value`, `sv_add_scalar` and `sv_end_value`, with no other value
+ * looked up between them. */
+SV_INLINE uint32_t sv_begin_value(const sv_translator *self) { return SV_ROW_COUNT(sv_scalar, &self->scalars); }
+void sv_add_scalar(sv_translator *self, sv_scalar scalar);
+sv_scalars sv_end_value(const sv_translator *self, uint32_t first);
+sv_scalars sv_single(sv_translator *self, sv_scalar scalar);
+void sv_define(sv_translator *self, uint32_t id, sv_scalars value);
+/* Defines the result of the instruction in hand as the scalars from `first` on. */
+void sv_define_result(sv_translator *self, uint32_t first);
+/* Registers for a value of a type that only moves may write. */
+sv_scalars sv_new_variables(sv_translator *self, uint32_t type_id);
+void sv_move_all(sv_translator *self, sv_scalars to, sv_scalars from);
+
+/* variables.c */
+void sv_add_host_regions(sv_translator *self);
+/* A pointer to a new variable in registers or in an invocation's memory. */
+sv_scalars sv_new_private(sv_translator *self, uint32_t id, uint32_t type_id);
+void sv_declare_variable(sv_translator *self);
+/* Gives an id's host memory as a value of a type, or makes it of one. False if it has none. */
+bool sv_read_row(sv_translator *self, uint32_t id, uint32_t type_id, sv_scalars *value);
+void sv_write_row(sv_translator *self, uint32_t id, uint32_t type_id, sv_scalars value);
+
+/* pointers.c */
+sv_scalars sv_load_value(sv_translator *self, sv_scalars pointer, uint32_t type_id, uint32_t storage);
+void sv_store_value(sv_translator *self, sv_scalars pointer, uint32_t type_id, uint32_t storage, sv_scalars value);
+sv_scalar sv_load_scalar(sv_translator *self, sv_scalar pointer, sv_leaf leaf, uint32_t variable);
+void sv_store_scalar(sv_translator *self, sv_scalar pointer, sv_leaf leaf, uint32_t variable, sv_scalar value);
+/* Stores through the pointer at a word of the instruction in hand. */
+void sv_store_through(sv_translator *self, uint32_t at, sv_scalars value);
+
+/* Each of these translates the instruction in hand, and says whether it is of its family. */
+bool sv_translate_memory(sv_translator *self);
+bool sv_translate_math(sv_translator *self);
+bool sv_translate_glsl(sv_translator *self);
+bool sv_translate_subgroup(sv_translator *self);
+bool sv_translate_image(sv_translator *self);
+/* math.c: the sum of products of `count` scalars of each, which are `step` apart in `a`. */
+sv_scalar sv_dot(sv_translator *self, sv_number_format format, sv_scalars a, uint32_t step, sv_scalars b, uint32_t count);
+SV_INLINE sv_scalars sv_slice(sv_scalars value, uint64_t first, uint32_t count) {
+    uint32_t skipped = first < value.count ? (uint32_t)first : value.count;
+    return (sv_scalars){.first = value.first + skipped, .count = sv_min(count, value.count - skipped)};
+}
+/* Adds the scalars of another width that have the same bits. */
+void sv_add_recast(sv_translator *self, sv_scalars value, uint32_t from_width, uint32_t to_width);
+uint32_t sv_derivative(sv_translator *self, uint32_t value, uint32_t axis, bool is_fine);
+
+/* functions.c. A number is an instruction's, or SV_NONE for a block that stands for none. */
+uint32_t sv_new_labels(sv_translator *self, uint32_t count);
+void sv_place_label(sv_translator *self, uint32_t label, uint32_t first_number);
+void sv_end_block(sv_translator *self, sv_step_kind kind, uint32_t first_target, sv_scalar operand, uint32_t end_number);
+/* Its parameters have their values. It ends in a new block, and gives the function's result. */
+sv_scalars sv_inline_function(sv_translator *self, uint32_t id, uint32_t next_number);
+
+/* allocate.c: drops the steps that nothing needs, and lets values share registers. */
+bool sv_allocate_registers(sv_translator *self);
+
+#endif

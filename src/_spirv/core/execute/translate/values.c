@@ -1,0 +1,168 @@
+/* Values as lists of scalars, and where those lie in memory. */
+#include "translator.h"
+
+static bool repeats(uint32_t opcode) {
+    return opcode == SV_OpTypeArray || opcode == SV_OpTypeVector || opcode == SV_OpTypeMatrix;
+}
+
+static bool is_handle(uint32_t opcode) {
+    return opcode == SV_OpTypeImage || opcode == SV_OpTypeSampler || opcode == SV_OpTypeSampledImage;
+}
+
+uint32_t sv_scalar_count(const sv_translator *self, uint32_t type) {
+    return type < sv_length(&self->scalar_counts) ? sv_items(&self->scalar_counts)[type] : 0;
+}
+
+/* A type's parts come before it in the table. */
+static uint32_t count_scalars(const sv_translator *self, const sv_type_row *type) {
+    uint64_t count = type->instruction.opcode == SV_OpTypeVoid ? 0 : 1;
+    if (repeats(type->instruction.opcode)) count = sv_product(type->count, sv_scalar_count(self, type->element));
+    if (type->instruction.opcode == SV_OpTypeStruct) count = 0;
+    for (uint32_t at = 0; type->instruction.opcode == SV_OpTypeStruct && at < type->member_count; at++)
+        count += sv_scalar_count(self, sv_member_at(&self->program->types, type, at)->type);
+    return count > SV_MAX_SCALARS ? SV_MAX_SCALARS + 1 : (uint32_t)count;
+}
+
+uint32_t sv_type_index(sv_translator *self, uint32_t type_id) {
+    sv_types *types = &self->program->types;
+    uint32_t index = 0;
+    if (self->failed) return 0;
+    self->failed = !sv_find_type(types, type_id, type_id, &index, self->error);
+    for (uint32_t at = sv_length(&self->scalar_counts); at < sv_type_count(types); at++)
+        sv_push(&self->scalar_counts, count_scalars(self, sv_type_at(types, at)));
+    return self->failed ? 0 : index;
+}
+
+const sv_decorations *sv_member_decorations(const sv_translator *self, uint32_t member) {
+    if (member == 0) return &SV_NO_DECORATIONS;
+    return &SV_ROWS(sv_member_row, &self->program->types.members)[member - 1].decorations;
+}
+
+uint64_t sv_part_stride(const sv_translator *self, const sv_type_row *type, sv_scalars *pointer) {
+    const sv_types *types = &self->program->types;
+    const sv_decorations *member = sv_member_decorations(self, pointer->member);
+    if (sv_is_array(type->instruction.opcode)) return sv_array_stride(types, type, member);
+    if (type->instruction.opcode != SV_OpTypeMatrix)
+        return pointer->component_stride ? pointer->component_stride : type->scalar_size;
+    uint64_t stride = sv_matrix_stride(types, type, member);
+    if (!sv_has(member, SV_HAS_RowMajor)) return stride;
+    pointer->component_stride = (uint32_t)stride;
+    return type->scalar_size;
+}
+
+static bool is_computable(sv_number_format format) {
+    if (format.real != NULL) return format.real->encoding == SV_NONE;
+    return format.width == 8 || format.width == 16 || format.width == 32 || format.width == 64;
+}
+
+static void refuse_type(sv_translator *self, sv_instruction type) {
+    const sv_entry_row *entry = sv_opcode_entry(self->module->grammar, type.opcode);
+    sv_refuse(self, "the engine can't hold a value of the type %%%u, an %s", sv_word(type, SV_OpTypeVoid_Result),
+              entry ? sv_string(self->module->grammar, entry->name) : "unknown instruction");
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): types are at most SV_MAX_TYPE_DEPTH deep. */
+static void add_leaves(sv_translator *self, uint32_t index, sv_scalars pointer, uint64_t offset) {
+    const sv_type_row *type = sv_row(self, index);
+    uint32_t opcode = type->instruction.opcode;
+    if (sv_scalar_count(self, index) == 0) return;
+    if (opcode == SV_OpTypeStruct) {
+        for (uint32_t at = 0; at < type->member_count && sv_goes_on(self); at++) {
+            const sv_member_row *member = sv_member_at(&self->program->types, type, at);
+            add_leaves(self, member->type, (sv_scalars){.member = type->first_member + at + 1},
+                       sv_sum(offset, member->offset));
+        }
+    } else if (repeats(opcode)) {
+        uint64_t stride = sv_part_stride(self, type, &pointer);
+        for (uint64_t at = 0; at < type->count && sv_goes_on(self); at++)
+            add_leaves(self, type->element, pointer, sv_sum(offset, sv_product(at, stride)));
+    } else if (is_handle(opcode) || sv_is_pointer(opcode) || is_computable(sv_scalar_format(self->module, type->id))) {
+        sv_leaf leaf = {offset < SV_FAR_OFFSET ? (uint32_t)offset : SV_FAR_OFFSET, is_handle(opcode) ? 8 : type->scalar_size};
+        sv_append(&self->leaves, &leaf, sizeof leaf);
+    } else {
+        refuse_type(self, type->instruction);
+    }
+}
+
+uint32_t sv_find_leaves(sv_translator *self, uint32_t type_id, sv_scalars pointer) {
+    uint32_t type = sv_type_index(self, type_id);
+    self->leaves.size = 0;
+    if (sv_scalar_count(self, type) > SV_MAX_SCALARS)
+        return sv_refuse(self, "a value is limited to %u scalars", SV_MAX_SCALARS);
+    if (sv_goes_on(self)) add_leaves(self, type, pointer, 0);
+    return SV_ROW_COUNT(sv_leaf, &self->leaves);
+}
+
+sv_number_format sv_format_of(sv_translator *self, uint32_t type_id) {
+    sv_shape shape = sv_shape_of(self->module, type_id);
+    sv_number_format format = sv_is_pointer(shape.opcode) ? SV_UINT64 : sv_scalar_format(self->module, type_id);
+    if (is_computable(format) && shape.opcode != SV_OpTypeVectorIdEXT) return format;
+    refuse_type(self, sv_definition(self->module, shape.scalar_id));
+    return SV_UINT32;
+}
+
+sv_scalar sv_scalar_at(const sv_translator *self, sv_scalars value, uint32_t at) {
+    return at < value.count ? SV_ROWS(sv_scalar, &self->scalars)[value.first + at] : sv_narrow(SV_ZERO);
+}
+
+void sv_add_scalar(sv_translator *self, sv_scalar scalar) {
+    self->work++;
+    sv_append(&self->scalars, &scalar, sizeof scalar);
+}
+
+sv_scalars sv_end_value(const sv_translator *self, uint32_t first) {
+    return (sv_scalars){.first = first, .count = sv_begin_value(self) - first};
+}
+
+sv_scalars sv_single(sv_translator *self, sv_scalar scalar) {
+    uint32_t first = sv_begin_value(self);
+    sv_add_scalar(self, scalar);
+    return sv_end_value(self, first);
+}
+
+void sv_define(sv_translator *self, uint32_t id, sv_scalars value) {
+    sv_append(&self->values, &value, sizeof value);
+    if (!self->values.failed) sv_idmap_set(&self->value_of, id, SV_ROW_COUNT(sv_scalars, &self->values));
+}
+
+void sv_define_result(sv_translator *self, uint32_t first) {
+    sv_define(self, sv_word(self->own, SV_OpUndef_Result), sv_end_value(self, first));
+}
+
+/* `undefined` is a register for the parts that come from an OpUndef. */
+/* NOLINTNEXTLINE(misc-no-recursion): the depth is bounded. */
+static void add_constant(sv_translator *self, uint32_t index, uint32_t depth, uint32_t undefined) {
+    const sv_constants *constants = self->job->constants;
+    const sv_value *value = sv_value_at(constants, index);
+    if (value->is_undefined && undefined == SV_NONE) undefined = sv_undefined(self, 0);
+    if (value->kind == SV_VALUE_UNKNOWN || value->kind == SV_VALUE_WIDE_NUMBER || depth > SV_MAX_TYPE_DEPTH) {
+        sv_turn_to_instruction(self, value->number);
+        sv_refuse(self, "%s", value->reason ? value->reason : "the engine can't compute this constant");
+    } else if (!sv_has_parts(value)) {
+        sv_add_scalar(self, undefined != SV_NONE ? sv_narrow(undefined) : sv_constant(self, value->bits));
+    }
+    for (uint32_t at = 0; sv_has_parts(value) && at < value->count && sv_goes_on(self); at++)
+        add_constant(self, sv_value_part(constants, value, at), depth + 1, undefined);
+}
+
+/* A constant is looked up anew for each use if it has undefined parts, whose steps must run there. */
+sv_scalars sv_value_of(sv_translator *self, uint32_t id) {
+    uint32_t index = sv_idmap_get(&self->value_of, id), first = sv_begin_value(self);
+    if (index != 0) return SV_ROWS(sv_scalars, &self->values)[index - 1];
+    if (id == 0 || !sv_goes_on(self)) return (sv_scalars){0};
+    size_t steps = self->program->steps.size;
+    self->failed = !sv_evaluate(self->job->constants, id, id, &index, self->error);
+    if (!self->failed) add_constant(self, index, 0, SV_NONE);
+    if (steps == self->program->steps.size) sv_define(self, id, sv_end_value(self, first));
+    return sv_end_value(self, first);
+}
+
+sv_scalars sv_new_variables(sv_translator *self, uint32_t type_id) {
+    uint32_t count = sv_find_leaves(self, type_id, (sv_scalars){0}), first = sv_begin_value(self);
+    for (uint32_t at = 0; at < count; at++) sv_add_scalar(self, sv_new_variable(self, sv_leaf_at(self, at).size > 4));
+    return sv_end_value(self, first);
+}
+
+void sv_move_all(sv_translator *self, sv_scalars to, sv_scalars from) {
+    for (uint32_t at = 0; at < to.count; at++) sv_move(self, sv_scalar_at(self, to, at), sv_scalar_at(self, from, at));
+}
