@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from .._analysis.types import ARRAYS
+from .._analysis.types import ARRAYS, MATRIX, scalar_size, without_arrays
 from .._reflect.layout import Layout
 from .._reflect.members import Member
 from .._reflect.reflection import Binding, EntryPoint, PushConstant, Reflection
@@ -44,7 +44,11 @@ class BoundBuffer:
 
     def __init__(self, layout: Layout | None, value: Any, label: str, is_written: bool) -> None:
         self.layout, self.value = layout, value
-        if layout is not None and not hasattr(value, "__array_interface__") and not _is_buffer(value):
+        if (
+            layout is not None
+            and not hasattr(value, "__array_interface__")
+            and not _is_buffer(value)
+        ):
             try:
                 data: Any = bytearray(layout.pack(value))
             except Error as error:
@@ -60,7 +64,9 @@ class BoundBuffer:
         if len(data) > MAX_BUFFER_SIZE:
             raise Error(f"{label}: a buffer is limited to 2 GiB")
         if layout is not None and len(data) < (needed := _last_byte(layout)):
-            raise Error(f"{label} needs at least {needed:,} bytes for {layout.type!r}, but got {len(data):,}")
+            raise Error(
+                f"{label} needs at least {needed:,} bytes for {layout.type!r}, but got {len(data):,}"
+            )
 
     def result(self) -> Any:
         value = self.value
@@ -87,21 +93,30 @@ def _is_buffer(value: Any) -> bool:
 
 def _last_byte(layout: Layout) -> int:
     """The end of the last member that the shader uses, without the padding after an array."""
-    return max((m.offset + m.size - _padding(m) for m in layout.members if m.used), default=0)
+    return max((_end(member) for member in layout.members if member.used), default=0)
 
 
-def _padding(member: Member) -> int:
-    if not member.dims or not member.members or not member.size:
-        return 0
-    return max(member.array_strides[-1] - max(inner.offset + inner.size for inner in member.members), 0)
-
-
+def _end(member: Member) -> int:
+    if None in member.dims or not member.dims:
+        inner = max(map(_end, member.members), default=member.size) if not member.dims else 0
+        return member.offset + inner
+    steps = zip(member.dims, member.array_strides, strict=True)
+    last = sum(((length or 1) - 1) * stride for length, stride in steps)
+    element = without_arrays(member.type)
+    plain = (
+        scalar_size(element) * (element.count or 1)
+        if element.opcode != MATRIX
+        else member.array_strides[-1]
+    )
+    return member.offset + last + max(map(_end, member.members), default=plain)
 
 
 class Resources:
     """What is bound to each slot, and to each device address."""
 
-    def __init__(self, reflection: Reflection, used: list[Binding], given: Mapping[Key, Any] | None) -> None:
+    def __init__(
+        self, reflection: Reflection, used: list[Binding], given: Mapping[Key, Any] | None
+    ) -> None:
         self.declared, self.used = reflection.bindings, used
         self.given: dict[Key, Any] = {}
         self.samplers: dict[Key, Any] = {}
@@ -115,15 +130,23 @@ class Resources:
             self._bind(binding)
         for address, value in self.given.items():
             if isinstance(address, int):
-                self.bound[address] = [buffer := BoundBuffer(None, value, f"the address {address:#x}", True)]
-                self.memories.append({"id": 0, "data": buffer.data, "is_written": True, "address": address})
+                self.bound[address] = [
+                    buffer := BoundBuffer(None, value, f"the address {address:#x}", True)
+                ]
+                self.memories.append(
+                    {"id": 0, "data": buffer.data, "is_written": True, "address": address}
+                )
 
     def slot(self, key: Key) -> Key:
         """A (set, binding) or a device address."""
         if isinstance(key, str):
-            found = [b for b in self.declared if b.name == key] or [b for b in self.declared if key in names_of(b)]
+            found = [b for b in self.declared if b.name == key] or [
+                b for b in self.declared if key in names_of(b)
+            ]
             # GLSL reaches the members of a block without a name directly.
-            found = found or [b for b in self.declared if not b.name and [m.name for m in b.members] == [key]]
+            found = found or [
+                b for b in self.declared if not b.name and [m.name for m in b.members] == [key]
+            ]
         elif isinstance(key, tuple):
             found = [binding for binding in self.declared if slot_of(binding) == key]
         else:
@@ -140,9 +163,15 @@ class Resources:
     def _take(self, key: Key, value: Any) -> None:
         slot = self.slot(key)
         if isinstance(slot, int) and not 0 < slot < 1 << 64:
-            raise Error(f"a number is a device address, which {key} can't be; a slot is (set, binding)")
+            raise Error(
+                f"a number is a device address, which {key} can't be; a slot is (set, binding)"
+            )
         items = value if isinstance(value, list) else [value]
-        table = self.samplers if items and all(isinstance(item, Sampler) for item in items) else self.given
+        table = (
+            self.samplers
+            if items and all(isinstance(item, Sampler) for item in items)
+            else self.given
+        )
         if slot in table:
             raise Error(f"the resource {key!r} is given twice")
         table[slot] = value
@@ -152,20 +181,35 @@ class Resources:
             return [value]
         count = binding.count
         if not isinstance(value, list) or not value or len(value) > (count or len(value)):
-            raise Error(f"{label_of(binding)} is an array of descriptors, so it takes a list of {count or 'any number'}")
+            raise Error(
+                f"{label_of(binding)} is an array of descriptors, so it takes a list of {count or 'any number'}"
+            )
         return value
 
     def _bind(self, binding: Binding) -> None:
         slot, kind = slot_of(binding), binding.descriptor_type
         if kind == DescriptorType.SAMPLER:
-            self.memories += [{"id": binding.id, "data": b""} | s._fields() for s in self._samplers(binding)]
+            self.memories += [
+                {"id": binding.id, "data": b""} | s._fields() for s in self._samplers(binding)
+            ]
             return
         if kind not in BUFFERS and binding.image is None:
-            raise unsupported(f"the engine lacks {kind.name} descriptors, such as {label_of(binding)}")
+            raise unsupported(
+                f"the engine lacks {kind.name} descriptors, such as {label_of(binding)}"
+            )
         if slot not in self.given:
-            wanted = f"an array of the shape ({', '.join(axes_of(binding))}, channels)" if binding.image else (
-                f"bytes, an array or a dict of {', '.join(m.name for m in binding.members):.200}")
-            raise Error(printable(f"the shader needs the resource {label_of(binding)}, a {kind.name}: give it {wanted}"))
+            wanted = (
+                f"an array of the shape ({', '.join(axes_of(binding))}, channels)"
+                if binding.image
+                else (
+                    f"bytes, an array or a dict of {', '.join(m.name for m in binding.members):.200}"
+                )
+            )
+            raise Error(
+                printable(
+                    f"the shader needs the resource {label_of(binding)}, a {kind.name}: give it {wanted}"
+                )
+            )
         elements = self._elements(binding, self.given[slot])
         is_written = any(b.writes for b in self.used if slot_of(b) == slot)
         if slot not in self.bound:
@@ -191,7 +235,9 @@ class Resources:
         value = self.samplers.get(slot, self.given.get(slot, _DEFAULT_SAMPLER))
         found = [
             item[1] if _is_pair(item) else item if isinstance(item, Sampler) else _DEFAULT_SAMPLER
-            for item in (value if isinstance(value, list) and binding.type.opcode in ARRAYS else [value])
+            for item in (
+                value if isinstance(value, list) and binding.type.opcode in ARRAYS else [value]
+            )
         ]
         if slot in self.given and not any(b.image for b in self.declared if slot_of(b) == slot):
             raise Error(f"{label_of(binding)} is a sampler, so it takes a spirv.Sampler")
@@ -202,7 +248,9 @@ class Resources:
             return b""
         if value is None:
             members = ", ".join(member.name for member in blocks[0].members)
-            raise Error(printable(f"the shader needs push constants: pass push= with {members:.200}"))
+            raise Error(
+                printable(f"the shader needs push constants: pass push= with {members:.200}")
+            )
         data = bytes(BoundBuffer(blocks[0], value, "push", False).data)
         self.memories += [{"id": block.id, "data": data} for block in blocks]
         return data
@@ -214,7 +262,9 @@ class Resources:
                 return self.given.get(slot, self.samplers.get(slot))
             raise KeyError(f"{key!r} wasn't given")
         given = self.given[slot]
-        is_list = isinstance(given, list) and any(b.type.opcode in ARRAYS for b in self.used if slot_of(b) == slot)
+        is_list = isinstance(given, list) and any(
+            b.type.opcode in ARRAYS for b in self.used if slot_of(b) == slot
+        )
         results = [
             (own.result(), value[1]) if _is_pair(value) else own.result()
             for own, value in zip(self.bound[slot], given if is_list else [given], strict=True)

@@ -5,10 +5,10 @@
 #ifndef SV_EXECUTE_PROGRAM_H
 #define SV_EXECUTE_PROGRAM_H
 
+#include "job.h"
 #include "core/analysis/arithmetic.h"
 #include "core/analysis/image_operands.h"
 #include "core/analysis/types.h"
-#include "job.h"
 
 #define SV_MAX_STEPS (1u << 21)
 /* Steps work on whole multiples of this many lanes. */
@@ -19,21 +19,23 @@
 
 /* Each comment gives the results, and then the operands. A pair is a low and a high word. */
 typedef enum {
-    SV_STEP_LANES,      /* one; three, for `kernel` */
-    SV_STEP_WIDE,       /* a pair; three pairs, for `operation` */
-    SV_STEP_COPY,       /* one; one */
-    SV_STEP_MOVE,       /* the same, but only the active lanes change */
-    SV_STEP_UNDEFINED,  /* one */
-    SV_STEP_BUILT_IN,   /* component `detail` of the built-in `code` */
-    SV_STEP_INDEX,      /* an offset; offset, index and length, with the stride `size` */
-    SV_STEP_SIZE,       /* its bytes; a region */
-    SV_STEP_RESOLVE,    /* offset and region; a device address as a pair */
-    SV_STEP_LOAD,       /* a pair of `size` bytes; offset and region, `detail` bytes further on */
+    SV_STEP_LANES,     /* one; three, for `kernel` */
+    SV_STEP_WIDE,      /* a pair; three pairs, for `operation` */
+    SV_STEP_COPY,      /* one; one */
+    SV_STEP_MOVE,      /* the same, but only the active lanes change */
+    SV_STEP_UNDEFINED, /* one */
+    SV_STEP_BUILT_IN,  /* component `detail` of the built-in `code` */
+    SV_STEP_INDEX,   /* an offset; offset, index, length. The stride is `size`; `detail` allows the
+                        end */
+    SV_STEP_SIZE,    /* its bytes; a region */
+    SV_STEP_RESOLVE, /* offset and region; a device address as a pair */
+    SV_STEP_LOAD,    /* a pair of `size` bytes; offset and region, `detail` bytes further on */
     SV_STEP_DERIVATIVE, /* one; one. `code` is the axis, and `detail` says that it is fine */
     SV_STEP_BALLOT,     /* four; a condition */
     SV_STEP_SHUFFLE,    /* one; one, and the lane of the subgroup to read it in */
-    SV_STEP_REDUCE,     /* a pair; a pair, and the identity's. GroupOperation `code`, clusters of `size` */
-    SV_STEP_IMAGE,      /* four; the SV_SLOT operands. `code` is an sv_image_action or query */
+    SV_STEP_REDUCE, /* a pair; a pair, and the identity's. GroupOperation `code`, clusters of `size`
+                     */
+    SV_STEP_IMAGE,  /* four; the SV_SLOT operands. `code` is an sv_image_action or query */
     /* The rest have effects. */
     SV_STEP_STORE,   /* none; as a load, and then a pair */
     SV_STEP_ATOMIC,  /* a pair; as a store, and a pair to compare with. `code` is the opcode */
@@ -61,19 +63,25 @@ enum {
     SV_SLOT_REFERENCE,
     SV_SLOT_LOD, /* or the bias, with gradients */
     SV_SLOT_MIN_LOD,
-    SV_SLOT_SAMPLE,  /* or the component to gather */
-    SV_SLOT_OFFSETS, /* three */
+    SV_SLOT_SAMPLE,                          /* or the component to gather */
+    SV_SLOT_OFFSETS,                         /* three */
     SV_SLOT_GRADIENTS = SV_SLOT_OFFSETS + 3, /* three along x and three along y, or a texel */
     SV_SLOTS = SV_SLOT_GRADIENTS + 6
 };
 enum { SV_IMAGE_SIZE = SV_IMAGE_WRITE + 1, SV_IMAGE_COUNTS, SV_IMAGE_LOD, SV_IMAGE_OFFSET };
 /* The bits of an image step's `detail`. Its `size` is the number of axes. */
-enum { SV_IS_CUBE = 1, SV_COMPARES = 2, SV_HAS_GRADIENTS = 4, SV_IS_INTEGER = 8, SV_IS_UNNORMALIZED = 16 };
+enum {
+    SV_IS_CUBE = 1,
+    SV_COMPARES = 2,
+    SV_HAS_GRADIENTS = 4,
+    SV_IS_INTEGER = 8,
+    SV_IS_UNNORMALIZED = 16
+};
 
 typedef struct {
     sv_step_kind kind;
-    uint32_t number;                      /* the instruction that it came from */
-    uint32_t first, result_count, count;  /* its registers in `arguments`: results, then operands */
+    uint32_t number;                     /* the instruction that it came from */
+    uint32_t first, result_count, count; /* its registers in `arguments`: results, then operands */
     uint32_t code, size, detail, variable;
     sv_kernel kernel;
     sv_operation operation;
@@ -89,7 +97,12 @@ typedef struct {
     uint32_t first_number, end_number; /* the instructions that it stands for */
 } sv_program_block;
 
-typedef enum { SV_REGION_HOST, SV_REGION_WORKGROUP, SV_REGION_PRIVATE, SV_REGION_REGISTERS } sv_region_kind;
+typedef enum {
+    SV_REGION_HOST,
+    SV_REGION_WORKGROUP,
+    SV_REGION_PRIVATE,
+    SV_REGION_REGISTERS
+} sv_region_kind;
 
 /* The memory of a variable or a descriptor. A pointer is an offset and the index of a region. The
  * first region is the null pointer's, and the host's follow it. */
@@ -127,7 +140,9 @@ bool sv_translate(sv_program *program, const sv_job *job, sv_fault *fault, sv_er
 void sv_program_free(sv_program *program);
 
 SV_INLINE const sv_region *sv_region_at(const sv_program *program, uint32_t index) {
-    return &SV_ROWS(sv_region, &program->regions)[index < SV_ROW_COUNT(sv_region, &program->regions) ? index : 0];
+    return &SV_ROWS(
+        sv_region,
+        &program->regions)[index < SV_ROW_COUNT(sv_region, &program->regions) ? index : 0];
 }
 
 /* The built-ins that SV_STEP_BUILT_IN computes. */

@@ -27,9 +27,9 @@
 #endif
 #endif
 
-/* Compiles a loop over lanes twice. The loader picks the wider one if the processor has it. */
+/* Compiles a loop over lanes for each width. The loader picks the widest that the processor has. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(SV_PORTABLE)
-#define SV_WIDE static __attribute__((target_clones("avx2", "default")))
+#define SV_WIDE static __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define SV_WIDE static
 #endif

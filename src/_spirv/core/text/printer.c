@@ -1,7 +1,7 @@
 #include "printer.h"
 
-#include "block_order.h"
 #include "line.h"
+#include "printing_order.h"
 
 #define COMMENT_COLUMN 50u
 #define MAX_KEPT_COMMENT_COLUMN 256u
@@ -174,8 +174,8 @@ static bool put_blocks(printer *self, uint32_t *number) {
     const sv_module *module = self->line.module;
     bool nested = self->options & SV_PRINT_NESTED_INDENT;
     sv_buffer blocks = {0};
-    bool ok = sv_order_blocks(module, number, self->options & SV_PRINT_REORDER_BLOCKS, &blocks,
-                              self->line.error);
+    bool ok = sv_order_for_printing(module, number, self->options & SV_PRINT_REORDER_BLOCKS,
+                                    &blocks, self->line.error);
     const sv_placed_block *block = (const sv_placed_block *)(void *)blocks.data;
     for (size_t left = ok ? blocks.size / sizeof *block : 0; left > 0 && ok; left--, block++) {
         if (nested && block->level > 2 * SV_MAX_NESTING)

@@ -136,13 +136,20 @@ bool sv_verify(sv_context *context, sv_buffer *problems, sv_error *error) {
     return !failed || sv_no_memory(error);
 }
 
+static bool concerns_declarations(const sv_problem *problem) {
+    static const char *const RULES[] = {"capabilities", "extensions", "versions", "interfaces"};
+    for (size_t at = 0; at < SV_COUNT(RULES); at++)
+        if (strcmp(problem->rule, RULES[at]) == 0) return true;
+    return false;
+}
+
 bool sv_require_sound(sv_context *context, sv_error *error) {
     sv_buffer problems = {0};
     bool ok = sv_verify(context, &problems, error);
     for (uint32_t at = 0; ok && at < SV_ROW_COUNT(sv_problem, &problems); at++) {
         const sv_problem *problem = &SV_ROWS(sv_problem, &problems)[at];
         const sv_module *module = sv_context_module(context, error);
-        if (!problem->is_error) continue;
+        if (!problem->is_error || concerns_declarations(problem)) continue;
         ok = problem->number == SV_NONE
                  ? sv_fail(error, SV_BAD_MEANING, 0, "the module isn't sound: %s", problem->message)
                  : sv_fail_at(module, module->starts[problem->number], SV_BAD_MEANING, error,

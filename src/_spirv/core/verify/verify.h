@@ -20,7 +20,8 @@ typedef struct {
 /* Appends the module's problems as sv_problem rows, in the order of their instructions. A faulty
  * module is no failure. */
 bool sv_verify(sv_context *context, sv_buffer *problems, sv_error *error);
-/* Fails with the first error that sv_verify finds, if there is one. */
+/* Fails with the first error that could mislead code that runs or transforms the module. What a
+ * module declares about itself, such as its capabilities, can't. */
 bool sv_require_sound(sv_context *context, sv_error *error);
 
 #endif

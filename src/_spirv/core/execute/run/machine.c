@@ -11,16 +11,19 @@
 #define WORK_BETWEEN_PAUSES ((uint64_t)1 << 21)
 #define GONE SV_NONE
 
-enum { LANE_ARRAYS = 12 };
+enum { LANE_ARRAYS = 12, CACHE_LINE = 64 };
 
-static uint32_t block_count(const sv_program *program) { return SV_ROW_COUNT(sv_program_block, &program->blocks); }
+static uint32_t block_count(const sv_program *program) {
+    return SV_ROW_COUNT(sv_program_block, &program->blocks);
+}
 
 static uint64_t memory_needed(const sv_program *program) {
     uint64_t shadows = program->job.checks ? sizeof(uint32_t) / program->granule : 0;
     uint64_t history = program->job.checks ? 3 * sizeof(sv_touch) / program->granule : 0;
     return (uint64_t)program->lanes * program->register_count * (program->job.checks ? 8 : 4) +
            (uint64_t)program->lanes * program->private_size * (1 + shadows) +
-           (uint64_t)program->groups_in_batch * program->workgroup_memory_size * (1 + shadows + history);
+           (uint64_t)program->groups_in_batch * program->workgroup_memory_size *
+               (1 + shadows + history);
 }
 
 static void *zeroed(sv_machine *self, size_t count, size_t size) {
@@ -34,10 +37,10 @@ static void allocate(sv_machine *self) {
     size_t lanes = self->lanes, registers = program->register_count;
     size_t private_bytes = lanes * program->private_size;
     size_t workgroup_bytes = (size_t)program->groups_in_batch * program->workgroup_memory_size;
-    self->registers = zeroed(self, registers * lanes, sizeof(uint32_t));
+    self->register_memory =
+        zeroed(self, (registers + LANE_ARRAYS) * lanes + CACHE_LINE, sizeof(uint32_t));
     self->uniforms = zeroed(self, registers, sizeof(uint32_t));
     self->states = zeroed(self, registers, 1);
-    self->active = zeroed(self, lanes * LANE_ARRAYS, sizeof(uint32_t));
     self->waiting = zeroed(self, block_count(program), sizeof(uint32_t));
     self->runs = zeroed(self, block_count(program), 2 * sizeof(uint64_t));
     self->private_memory = zeroed(self, private_bytes, 1);
@@ -53,16 +56,23 @@ static void allocate(sv_machine *self) {
 static void lay_out_lanes(sv_machine *self) {
     const sv_program *program = self->program;
     const uint32_t *size = program->job.workgroup_size;
-    uint32_t **arrays[] = {&self->real, &self->parked, &self->invocations, &self->groups, &self->locals,
-                           &self->zeros, &self->private_starts, &self->workgroup_starts, &self->local_ids};
-    for (size_t at = 0; at < SV_COUNT(arrays); at++) *arrays[at] = self->active + (at + 1) * self->lanes;
+    /* A vector that straddles two cache lines takes twice as long. */
+    self->active = (uint32_t *)self->register_memory +
+                   (0 - (uintptr_t)self->register_memory) % CACHE_LINE / sizeof(uint32_t);
+    self->registers = self->active + (size_t)self->lanes * LANE_ARRAYS;
+    uint32_t **arrays[] = {&self->real,           &self->parked,           &self->invocations,
+                           &self->groups,         &self->locals,           &self->zeros,
+                           &self->private_starts, &self->workgroup_starts, &self->local_ids};
+    for (size_t at = 0; at < SV_COUNT(arrays); at++)
+        *arrays[at] = self->active + (at + 1) * self->lanes;
     self->divergences = self->runs + block_count(program);
     if (self->checks) self->subgroup_orders = self->group_orders + self->lanes;
     for (uint32_t lane = 0; lane < self->lanes; lane++) {
         uint32_t local = self->locals[lane] = lane % program->group_lanes;
         self->groups[lane] = lane / program->group_lanes;
         self->private_starts[lane] = lane * program->private_size;
-        self->workgroup_starts[lane] = sv_min(self->groups[lane], program->groups_in_batch - 1) * program->workgroup_memory_size;
+        self->workgroup_starts[lane] = sv_min(self->groups[lane], program->groups_in_batch - 1) *
+                                       program->workgroup_memory_size;
         self->local_ids[lane] = local % size[0];
         self->local_ids[self->lanes + lane] = local / size[0] % size[1];
         self->local_ids[2 * self->lanes + lane] = local / size[0] / size[1];
@@ -80,9 +90,14 @@ sv_machine *sv_machine_new(sv_program *program, sv_error *error) {
         sv_no_memory(error);
         return NULL;
     }
-    *self = (sv_machine){.program = program, .steps = SV_ROWS(sv_step, &program->steps), .lanes = program->lanes, .checks = program->job.checks};
+    *self = (sv_machine){.program = program,
+                         .steps = SV_ROWS(sv_step, &program->steps),
+                         .lanes = program->lanes,
+                         .checks = program->job.checks};
     if (memory_needed(program) > SV_MAX_ENGINE_MEMORY) {
-        sv_set_fault(&self->findings.fault, "unsupported", SV_NONE, SV_NONE, "the variables of %u invocations would take more than the limit of 2 GiB", program->lanes);
+        sv_set_fault(&self->findings.fault, "unsupported", SV_NONE, SV_NONE,
+                     "the variables of %u invocations would take more than the limit of 2 GiB",
+                     program->lanes);
         return self;
     }
     allocate(self);
@@ -97,12 +112,15 @@ sv_machine *sv_machine_new(sv_program *program, sv_error *error) {
 
 void sv_machine_free(sv_machine *self) {
     if (self == NULL) return;
-    for (uint32_t at = 0; self->histories != NULL && at < SV_ROW_COUNT(sv_region, &self->program->regions); at++)
+    for (uint32_t at = 0;
+         self->histories != NULL && at < SV_ROW_COUNT(sv_region, &self->program->regions); at++)
         sv_free_history(&self->histories[at]);
     sv_free_history(&self->workgroup_history);
-    void *memories[] = {self->registers, self->uniforms, self->states, self->active, self->waiting, self->runs,
-                        self->private_memory, self->workgroup_memory, self->shadows, self->private_shadow,
-                        self->workgroup_shadow, self->histories, self->group_orders, self->released};
+    void *memories[] = {self->register_memory,  self->uniforms,  self->states,
+                        self->waiting,          self->runs,      self->private_memory,
+                        self->workgroup_memory, self->shadows,   self->private_shadow,
+                        self->workgroup_shadow, self->histories, self->group_orders,
+                        self->released};
     for (size_t at = 0; at < SV_COUNT(memories); at++) free(memories[at]);
     sv_buffer_free(&self->findings.printed);
     sv_buffer_free(&self->findings.trace);
@@ -124,7 +142,8 @@ static void place_pixels(sv_machine *self) {
 SV_WIDE void place_groups(sv_machine *self) {
     const sv_program *program = self->program;
     const uint32_t *counts = program->job.counts, *groups = self->groups, *locals = self->locals;
-    uint32_t *restrict real = self->real, *restrict parked = self->parked, *restrict invocations = self->invocations;
+    uint32_t *restrict real = self->real, *restrict parked = self->parked,
+                       *restrict invocations = self->invocations;
     uint32_t first = self->batch * program->groups_in_batch, size = program->group_size;
     uint32_t count = sv_min(program->groups_in_batch, counts[0] * counts[1] * counts[2] - first);
     for (size_t lane = 0, lanes = self->lanes; lane < lanes; lane++) {
@@ -141,18 +160,21 @@ static void reset_workgroup_memory(sv_machine *self) {
     if (!self->checks) return;
     memset(self->group_orders, 0, (size_t)self->lanes * 2 * sizeof(sv_order));
     memset(self->workgroup_shadow, 0xFF, bytes / program->granule * sizeof(uint32_t));
-    if (self->workgroup_history.writes != NULL) memset(self->workgroup_history.writes, 0, (size_t)(self->workgroup_history.other_reads - self->workgroup_history.writes) * sizeof(sv_touch));
+    sv_clear_history(&self->workgroup_history);
     for (uint32_t at = 0; at < SV_ROW_COUNT(sv_region, &program->regions); at++) {
         const sv_region *region = sv_region_at(program, at);
         for (size_t group = 0; region->starts_defined && group < program->groups_in_batch; group++)
-            memset(self->workgroup_shadow + (group * program->workgroup_memory_size + region->start) / program->granule, 0,
-                   region->memory.size / program->granule * sizeof(uint32_t));
+            memset(self->workgroup_shadow +
+                       (group * program->workgroup_memory_size + region->start) / program->granule,
+                   0, region->memory.size / program->granule * sizeof(uint32_t));
     }
 }
 
-SV_WIDE uint32_t wake(uint32_t *restrict active, const uint32_t *parked, uint32_t block, size_t lanes) {
+SV_WIDE uint32_t wake(uint32_t *restrict active, const uint32_t *parked, uint32_t block,
+                      size_t lanes) {
     uint32_t count = 0;
-    for (size_t lane = 0; lane < lanes; lane++) count -= active[lane] = 0u - (parked[lane] == block);
+    for (size_t lane = 0; lane < lanes; lane++)
+        count -= active[lane] = 0u - (parked[lane] == block);
     return count;
 }
 
@@ -167,8 +189,12 @@ static void resume(sv_machine *self, uint32_t block) {
     self->block = block;
     self->waiting[block] = 0;
     self->active_count = wake(self->active, self->parked, block, self->lanes);
-    for (self->first = 0; self->first + SV_LANE_UNIT < self->lanes && is_idle(self->active + self->first);) self->first += SV_LANE_UNIT;
-    for (self->end = self->lanes; self->end - SV_LANE_UNIT > self->first && is_idle(self->active + self->end - SV_LANE_UNIT);) self->end -= SV_LANE_UNIT;
+    for (self->first = 0;
+         self->first + SV_LANE_UNIT < self->lanes && is_idle(self->active + self->first);)
+        self->first += SV_LANE_UNIT;
+    for (self->end = self->lanes; self->end - SV_LANE_UNIT > self->first &&
+                                  is_idle(self->active + self->end - SV_LANE_UNIT);)
+        self->end -= SV_LANE_UNIT;
 }
 
 static bool start_batch(sv_machine *self) {
@@ -207,10 +233,12 @@ static void go_on_from(sv_machine *self, uint32_t from) {
     if (self->is_running) resume(self, first_waiting(self, from, block_count(self->program) - 1));
 }
 
-SV_WIDE void park(sv_machine *self, const uint32_t *conditions, uint32_t if_true, uint32_t if_false) {
+SV_WIDE void park(sv_machine *self, const uint32_t *conditions, uint32_t if_true,
+                  uint32_t if_false) {
     uint32_t *restrict parked = self->parked;
     const uint32_t *active = self->active;
-    SV_EACH_LANE(lane) parked[lane] = active[lane] ? (conditions[lane] ? if_true : if_false) : parked[lane];
+    SV_EACH_LANE(lane)
+    parked[lane] = active[lane] ? (conditions[lane] ? if_true : if_false) : parked[lane];
 }
 
 /* If no other lane waits on the way or there, the masks stay as they are. */
@@ -233,7 +261,9 @@ SV_WIDE uint32_t count_taken(const sv_machine *self, const uint32_t *conditions)
 }
 
 static void branch(sv_machine *self, const sv_target *targets) {
-    uint32_t taken = !sv_is_uniform(self, 0) ? count_taken(self, sv_operand(self, 0)) : sv_uniform(self, 0) ? self->active_count : 0;
+    uint32_t taken = !sv_is_uniform(self, 0) ? count_taken(self, sv_operand(self, 0))
+                     : sv_uniform(self, 0)   ? self->active_count
+                                             : 0;
     if (taken == 0 || taken == self->active_count) {
         jump(self, targets[taken == 0].block);
         return;
@@ -270,8 +300,10 @@ static size_t first_real_lane(const sv_machine *self) {
 
 static void retire(sv_machine *self) {
     uint8_t *discarded = self->step->kind == SV_STEP_DISCARD ? self->program->job.discarded : NULL;
-    if (discarded != NULL) SV_EACH_LANE(lane) if (sv_is_real(self, lane)) discarded[self->invocations[lane]] = 1;
-    if (self->step->kind == SV_STEP_UNREACHABLE && self->checks && sv_is_real(self, first_real_lane(self)))
+    if (discarded != NULL)
+        SV_EACH_LANE(lane) if (sv_is_real(self, lane)) discarded[self->invocations[lane]] = 1;
+    if (self->step->kind == SV_STEP_UNREACHABLE && self->checks &&
+        sv_is_real(self, first_real_lane(self)))
         SV_FAULT("unreachable", first_real_lane(self), "it reached code that must never run");
     park(self, self->zeros, GONE, GONE);
     self->live_count -= self->active_count;
@@ -293,15 +325,21 @@ static void end_block(sv_machine *self) {
 
 static void run_block(sv_machine *self) {
     const sv_program_block *block = &SV_ROWS(sv_program_block, &self->program->blocks)[self->block];
-    uint64_t limit = self->program->job.max_steps, instructions = block->end_number - block->first_number;
-    self->runs[self->block] += self->has_helpers ? count_taken(self, self->real) : self->active_count;
+    uint64_t limit = self->program->job.max_steps,
+             instructions = block->end_number - block->first_number;
+    self->runs[self->block] +=
+        self->has_helpers ? count_taken(self, self->real) : self->active_count;
     self->step = self->steps + block->first_step;
     if (!sv_run_steps(self)) return;
-    uint64_t work = (instructions + (uint64_t)(self->step - self->steps) - block->first_step + 1) / 2 * (STEP_WEIGHT + self->end - self->first) + STEP_WEIGHT;
+    uint64_t work = (instructions + (uint64_t)(self->step - self->steps) - block->first_step + 1) /
+                        2 * (STEP_WEIGHT + self->end - self->first) +
+                    STEP_WEIGHT;
     self->total_spent += work;
     self->spent += limit ? instructions : work;
     if (self->spent <= (limit ? limit : DEFAULT_WORK_LIMIT)) end_block(self);
-    else SV_FAULT("step limit", first_real_lane(self), "it ran for too long, so a loop may be endless; if not, raise max_steps");
+    else
+        SV_FAULT("step limit", first_real_lane(self),
+                 "it ran for too long, so a loop may be endless; if not, raise max_steps");
 }
 
 bool sv_machine_advance(sv_machine *self) {
@@ -316,14 +354,17 @@ bool sv_machine_advance(sv_machine *self) {
 
 const sv_findings *sv_machine_findings(const sv_machine *self) { return &self->findings; }
 
-bool sv_machine_failed(const sv_machine *self) { return self->failed || self->findings.printed.failed || self->findings.trace.failed; }
+bool sv_machine_failed(const sv_machine *self) {
+    return self->failed || self->findings.printed.failed || self->findings.trace.failed;
+}
 
 void sv_machine_add_counts(const sv_machine *self, uint64_t *runs, uint64_t *divergences) {
     for (uint32_t at = 0; self->runs != NULL && at < block_count(self->program); at++) {
         const sv_program_block *block = &SV_ROWS(sv_program_block, &self->program->blocks)[at];
         for (uint32_t number = block->first_number; number < block->end_number; number++) {
             runs[number] += self->runs[at];
-            if (sv_is_branch(sv_instruction_at(self->program->module, number).opcode)) divergences[number] += self->divergences[at];
+            if (sv_is_branch(sv_instruction_at(self->program->module, number).opcode))
+                divergences[number] += self->divergences[at];
         }
     }
 }

@@ -17,9 +17,10 @@ typedef struct {
     uint32_t time, step;
 } sv_touch;
 
-/* For each granule of some memory: its last write, its last read, and a read by another. */
+/* The accesses to some memory, in pages that exist once they are touched. */
 typedef struct {
-    sv_touch *writes, *reads, *other_reads;
+    sv_touch **pages;
+    size_t page_count;
 } sv_history;
 
 /* The kinds of memory that a barrier can order. */
@@ -40,6 +41,7 @@ struct sv_machine {
     bool checks, failed;
     sv_findings findings;
 
+    void *register_memory;
     uint32_t *registers, *shadows, *uniforms;
     uint8_t *states;
 
@@ -47,12 +49,12 @@ struct sv_machine {
     bool is_running;
     uint32_t batch, block;
     uint32_t *active;
-    uint32_t *real;   /* the lanes that are no helpers */
-    uint32_t *parked; /* the block that a lane waits at */
+    uint32_t *real;      /* the lanes that are no helpers */
+    uint32_t *parked;    /* the block that a lane waits at */
     uint32_t first, end; /* all active lanes are between these */
     uint32_t active_count, live_count;
     bool has_helpers;
-    uint32_t *waiting; /* by block */
+    uint32_t *waiting;                       /* by block */
     uint32_t *invocations, *groups, *locals; /* by lane; a group is counted within the batch */
     uint32_t *local_ids;                     /* x, y and z, each for all lanes */
     uint32_t *zeros, *private_starts, *workgroup_starts;
@@ -66,15 +68,23 @@ struct sv_machine {
     uint32_t *released; /* by workgroup of the job: the fence that an atomic write has published */
     uint32_t time;
     uint64_t history_bytes;
+    sv_touch spare_touch;
 };
 
 /* The shadow of memory that nothing has written. */
 #define SV_UNWRITTEN SV_NONE
-#define SV_EACH_LANE(lane) for (size_t lane = self->first, lane##_end = self->end; lane < lane##_end; lane++)
+#define SV_EACH_LANE(lane)                                                                         \
+    for (size_t lane = self->first, lane##_end = self->end; lane < lane##_end; lane++)
 
-SV_INLINE uint32_t *sv_lanes_of(const sv_machine *self, uint32_t index) { return self->registers + (size_t)index * self->lanes; }
-SV_INLINE uint32_t *sv_shadow_of(const sv_machine *self, uint32_t index) { return self->shadows + (size_t)index * self->lanes; }
-SV_INLINE uint32_t sv_step_mark(const sv_machine *self) { return (uint32_t)(self->step - self->steps) + 1; }
+SV_INLINE uint32_t *sv_lanes_of(const sv_machine *self, uint32_t index) {
+    return self->registers + (size_t)index * self->lanes;
+}
+SV_INLINE uint32_t *sv_shadow_of(const sv_machine *self, uint32_t index) {
+    return self->shadows + (size_t)index * self->lanes;
+}
+SV_INLINE uint32_t sv_step_mark(const sv_machine *self) {
+    return (uint32_t)(self->step - self->steps) + 1;
+}
 void sv_fill_lanes(uint32_t *lanes, uint32_t value, size_t count);
 
 SV_INLINE uint32_t *sv_read(sv_machine *self, uint32_t index) {
@@ -85,13 +95,22 @@ SV_INLINE uint32_t *sv_read(sv_machine *self, uint32_t index) {
     return sv_lanes_of(self, index);
 }
 
-SV_INLINE uint32_t sv_operand_index(const sv_machine *self, uint32_t which) { return self->arguments[self->step->result_count + which]; }
-SV_INLINE const uint32_t *sv_operand(sv_machine *self, uint32_t which) { return sv_read(self, sv_operand_index(self, which)); }
-SV_INLINE bool sv_is_uniform(const sv_machine *self, uint32_t which) { return self->states[sv_operand_index(self, which)] & SV_IS_UNIFORM; }
-SV_INLINE uint32_t sv_uniform(const sv_machine *self, uint32_t which) { return self->uniforms[sv_operand_index(self, which)]; }
+SV_INLINE uint32_t sv_operand_index(const sv_machine *self, uint32_t which) {
+    return self->arguments[self->step->result_count + which];
+}
+SV_INLINE const uint32_t *sv_operand(sv_machine *self, uint32_t which) {
+    return sv_read(self, sv_operand_index(self, which));
+}
+SV_INLINE bool sv_is_uniform(const sv_machine *self, uint32_t which) {
+    return self->states[sv_operand_index(self, which)] & SV_IS_UNIFORM;
+}
+SV_INLINE uint32_t sv_uniform(const sv_machine *self, uint32_t which) {
+    return self->uniforms[sv_operand_index(self, which)];
+}
 /* An operand's value in one lane, without filling the others. */
 SV_INLINE uint32_t sv_operand_at(const sv_machine *self, uint32_t which, size_t lane) {
-    return sv_is_uniform(self, which) ? sv_uniform(self, which) : sv_lanes_of(self, sv_operand_index(self, which))[lane];
+    return sv_is_uniform(self, which) ? sv_uniform(self, which)
+                                      : sv_lanes_of(self, sv_operand_index(self, which))[lane];
 }
 SV_INLINE uint64_t sv_pair_at(const sv_machine *self, uint32_t which, size_t lane) {
     return sv_operand_at(self, which, lane) | (uint64_t)sv_operand_at(self, which + 1, lane) << 32;
@@ -109,10 +128,13 @@ SV_INLINE void sv_set_uniform(sv_machine *self, uint32_t which, uint32_t value) 
 }
 
 /* Whether a lane's accesses count. */
-SV_INLINE bool sv_is_real(const sv_machine *self, size_t lane) { return self->active[lane] & self->real[lane]; }
+SV_INLINE bool sv_is_real(const sv_machine *self, size_t lane) {
+    return self->active[lane] & self->real[lane];
+}
 SV_INLINE bool sv_has_fault(const sv_machine *self) { return self->findings.fault.kind != NULL; }
 #define SV_FAULT(kind, lane, ...)                                                                  \
-    sv_set_fault(&self->findings.fault, kind, self->step->number, self->invocations[lane], __VA_ARGS__)
+    sv_set_fault(&self->findings.fault, kind, self->step->number, self->invocations[lane],         \
+                 __VA_ARGS__)
 
 /* shadows.c: undefined values. */
 /* An operand's shadow, which is zeros if it has none. */
@@ -143,7 +165,11 @@ void sv_blame_memory(sv_machine *self, const sv_region *region, uint32_t offset)
 
 /* races.c. `place` is the access's byte within all the memory that has this history. */
 void sv_check_race(sv_machine *self, const sv_region *region, size_t place, size_t lane);
+/* The same for all lanes that count. A lane's place is `start + starts[lane] + offsets[lane]`. */
+void sv_check_races(sv_machine *self, const sv_region *region, size_t start, const uint32_t *starts,
+                    const uint32_t *offsets);
 void sv_run_barrier(sv_machine *self);
+void sv_clear_history(sv_history *history);
 void sv_free_history(sv_history *history);
 
 /* lanes.c: what depends on a lane's place among the others. */

@@ -56,7 +56,8 @@ typedef struct {
     sv_instruction own;
     uint32_t number;
 
-    uint32_t depth; /* of calls */
+    uint32_t depth;         /* of calls */
+    bool compares_pointers; /* so one just past an array's end is no fault until it is used */
     sv_buffer labels, registers, scalars, values, leaves, scalar_counts;
     sv_idmap constant_registers; /* bits to register */
     sv_idmap value_of;           /* id to index + 1 */
@@ -94,13 +95,16 @@ void sv_emit(sv_translator *self, sv_step step, uint32_t *results, uint32_t resu
 /* The same for a step with one result. */
 uint32_t sv_emit_one(sv_translator *self, sv_step step, const uint32_t *operands, uint32_t count);
 /* An operation, which is done at once if its operands are constants. */
-sv_scalar sv_operate(sv_translator *self, sv_operation operation, sv_scalar a, sv_scalar b, sv_scalar c);
+sv_scalar sv_operate(sv_translator *self, sv_operation operation, sv_scalar a, sv_scalar b,
+                     sv_scalar c);
 /* One of two operands, with operands and result of one format. */
-sv_scalar sv_apply(sv_translator *self, sv_operator code, sv_number_format format, sv_scalar a, sv_scalar b);
+sv_scalar sv_apply(sv_translator *self, sv_operator code, sv_number_format format, sv_scalar a,
+                   sv_scalar b);
 /* One on 32-bit integers. */
 uint32_t sv_apply_words(sv_translator *self, sv_operator code, uint32_t a, uint32_t b);
 sv_scalar sv_choose(sv_translator *self, sv_scalar condition, sv_scalar a, sv_scalar b);
-sv_scalar sv_convert(sv_translator *self, sv_operator code, sv_number_format from, sv_number_format to, sv_scalar a);
+sv_scalar sv_convert(sv_translator *self, sv_operator code, sv_number_format from,
+                     sv_number_format to, sv_scalar a);
 uint32_t sv_undefined(sv_translator *self, uint32_t variable);
 sv_scalar sv_new_variable(sv_translator *self, bool is_wide);
 void sv_move(sv_translator *self, sv_scalar to, sv_scalar from);
@@ -141,7 +145,9 @@ SV_INLINE uint32_t sv_operand_type(const sv_translator *self, uint32_t at) {
 sv_number_format sv_format_of(sv_translator *self, uint32_t type_id);
 /* A value is built by `sv_begin_value`, `sv_add_scalar` and `sv_end_value`, with no other value
  * looked up between them. */
-SV_INLINE uint32_t sv_begin_value(const sv_translator *self) { return SV_ROW_COUNT(sv_scalar, &self->scalars); }
+SV_INLINE uint32_t sv_begin_value(const sv_translator *self) {
+    return SV_ROW_COUNT(sv_scalar, &self->scalars);
+}
 void sv_add_scalar(sv_translator *self, sv_scalar scalar);
 sv_scalars sv_end_value(const sv_translator *self, uint32_t first);
 sv_scalars sv_single(sv_translator *self, sv_scalar scalar);
@@ -162,10 +168,13 @@ bool sv_read_row(sv_translator *self, uint32_t id, uint32_t type_id, sv_scalars 
 void sv_write_row(sv_translator *self, uint32_t id, uint32_t type_id, sv_scalars value);
 
 /* pointers.c */
-sv_scalars sv_load_value(sv_translator *self, sv_scalars pointer, uint32_t type_id, uint32_t storage);
-void sv_store_value(sv_translator *self, sv_scalars pointer, uint32_t type_id, uint32_t storage, sv_scalars value);
+sv_scalars sv_load_value(sv_translator *self, sv_scalars pointer, uint32_t type_id,
+                         uint32_t storage);
+void sv_store_value(sv_translator *self, sv_scalars pointer, uint32_t type_id, uint32_t storage,
+                    sv_scalars value);
 sv_scalar sv_load_scalar(sv_translator *self, sv_scalar pointer, sv_leaf leaf, uint32_t variable);
-void sv_store_scalar(sv_translator *self, sv_scalar pointer, sv_leaf leaf, uint32_t variable, sv_scalar value);
+void sv_store_scalar(sv_translator *self, sv_scalar pointer, sv_leaf leaf, uint32_t variable,
+                     sv_scalar value);
 /* Stores through the pointer at a word of the instruction in hand. */
 void sv_store_through(sv_translator *self, uint32_t at, sv_scalars value);
 
@@ -176,10 +185,12 @@ bool sv_translate_glsl(sv_translator *self);
 bool sv_translate_subgroup(sv_translator *self);
 bool sv_translate_image(sv_translator *self);
 /* math.c: the sum of products of `count` scalars of each, which are `step` apart in `a`. */
-sv_scalar sv_dot(sv_translator *self, sv_number_format format, sv_scalars a, uint32_t step, sv_scalars b, uint32_t count);
+sv_scalar sv_dot(sv_translator *self, sv_number_format format, sv_scalars a, uint32_t step,
+                 sv_scalars b, uint32_t count);
 SV_INLINE sv_scalars sv_slice(sv_scalars value, uint64_t first, uint32_t count) {
     uint32_t skipped = first < value.count ? (uint32_t)first : value.count;
-    return (sv_scalars){.first = value.first + skipped, .count = sv_min(count, value.count - skipped)};
+    return (sv_scalars){.first = value.first + skipped,
+                        .count = sv_min(count, value.count - skipped)};
 }
 /* Adds the scalars of another width that have the same bits. */
 void sv_add_recast(sv_translator *self, sv_scalars value, uint32_t from_width, uint32_t to_width);
@@ -188,7 +199,8 @@ uint32_t sv_derivative(sv_translator *self, uint32_t value, uint32_t axis, bool 
 /* functions.c. A number is an instruction's, or SV_NONE for a block that stands for none. */
 uint32_t sv_new_labels(sv_translator *self, uint32_t count);
 void sv_place_label(sv_translator *self, uint32_t label, uint32_t first_number);
-void sv_end_block(sv_translator *self, sv_step_kind kind, uint32_t first_target, sv_scalar operand, uint32_t end_number);
+void sv_end_block(sv_translator *self, sv_step_kind kind, uint32_t first_target, sv_scalar operand,
+                  uint32_t end_number);
 /* Its parameters have their values. It ends in a new block, and gives the function's result. */
 sv_scalars sv_inline_function(sv_translator *self, uint32_t id, uint32_t next_number);
 

@@ -1,4 +1,4 @@
-#include "block_order.h"
+#include "printing_order.h"
 
 #include "core/binary/blocks.h"
 
@@ -54,8 +54,8 @@ static void place(sv_buffer *out, const sv_blocks *function, const mark *marks, 
     sv_append(out, &placed, sizeof placed);
 }
 
-bool sv_order_blocks(const sv_module *module, uint32_t *number, bool reorder, sv_buffer *out,
-                     sv_error *error) {
+bool sv_order_for_printing(const sv_module *module, uint32_t *number, bool reorder, sv_buffer *out,
+                           sv_error *error) {
     sv_blocks function;
     sv_buffer stack = {0}, finished = {0};
     bool ok = sv_blocks_read(&function, module, *number, false, error);

@@ -1,6 +1,6 @@
 /* The order and indentation that spirv-dis gives to the blocks of structured control flow. */
-#ifndef SV_BLOCK_ORDER_H
-#define SV_BLOCK_ORDER_H
+#ifndef SV_PRINTING_ORDER_H
+#define SV_PRINTING_ORDER_H
 
 #include "core/binary/reader.h"
 
@@ -11,7 +11,7 @@ typedef struct {
 
 /* Appends an sv_placed_block for each block from the label `*number` on, and moves `*number` to
  * the function's end. */
-bool sv_order_blocks(const sv_module *module, uint32_t *number, bool reorder, sv_buffer *out,
-                     sv_error *error);
+bool sv_order_for_printing(const sv_module *module, uint32_t *number, bool reorder, sv_buffer *out,
+                           sv_error *error);
 
 #endif
