@@ -37,6 +37,8 @@ _HOMES = {
         "_edit.reducer": "reduce",
         "_diff.diff": "Diff diff",
         "_vulkan.devices": "Device",
+        "_vulkan.layouts": "PipelineBinding PushConstantRange VertexInput",
+        "_vulkan.needs": "Need Needs",
         "_vulkan.pipelines": "Pipeline pipeline",
         "_execute.calling": "call",
         "_execute.errors": "ExecutionError",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._analysis.types import ImageInfo, Type
 from .._spirv import Id
@@ -17,6 +17,9 @@ from .layout import Layout
 from .members import added
 from .vulkan_enums import DescriptorType
 
+if TYPE_CHECKING:
+    from .._verify.problem import ProblemList
+
 
 @public
 @record
@@ -25,7 +28,7 @@ class Binding(Layout):
     """A descriptor. `type` includes any arrays, while `size` and `members` are one buffer's.
 
     `name` is the variable's and `type_name` its block's; either may be empty. `count` is None if
-    unbounded, and `set` and `binding` are None if undecorated. 
+    unbounded, and `set` and `binding` are None if undecorated.
     `read_only` and `write_only` are what the shader declares, and `reads` and `writes` what its
     code does. `user_type` is the HLSL type that DXC or Slang noted, and `counter_id` the `id` of
     the binding that holds its counter.
@@ -174,6 +177,13 @@ class Reflection(Stored, Displayable):
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON, in the schema of docs/reflection.md."""
         return json_form.to_dict(self)
+
+    def compare(self, other: Reflection) -> ProblemList:
+        """What a host would have to do differently for another build or port of this shader."""
+        from .._verify.problem import Problem, ProblemList
+        from .comparing import differences
+
+        return ProblemList(Problem(part, "error", text) for part, text in differences(self, other))
 
     def __repr__(self) -> str:
         return str(displayed(self, "plain"))

@@ -44,6 +44,17 @@ class Problem(Displayable):
             lines.append(f"  line {self.location.line}: {printable(self.source_line.strip())}")
         return "\n".join(lines)
 
+    def _plain(self) -> dict[str, object]:
+        """Its form in JSON."""
+        return {
+            "rule": self.rule,
+            "severity": self.severity,
+            "message": self.message,
+            "offset": None if self.instruction is None else self.instruction.offset,
+            "file": self.location and self.location.file,
+            "line": self.location and self.location.line,
+        }
+
 
 @public
 class ProblemList(list[Problem], Displayable):

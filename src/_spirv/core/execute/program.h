@@ -19,17 +19,16 @@
 
 /* Each comment gives the results, and then the operands. A pair is a low and a high word. */
 typedef enum {
-    SV_STEP_LANES,     /* one; three, for `kernel` */
-    SV_STEP_WIDE,      /* a pair; three pairs, for `operation` */
-    SV_STEP_COPY,      /* one; one */
-    SV_STEP_MOVE,      /* the same, but only the active lanes change */
-    SV_STEP_UNDEFINED, /* one */
-    SV_STEP_BUILT_IN,  /* component `detail` of the built-in `code` */
-    SV_STEP_INDEX,   /* an offset; offset, index, length. The stride is `size`; `detail` allows the
-                        end */
-    SV_STEP_SIZE,    /* its bytes; a region */
-    SV_STEP_RESOLVE, /* offset and region; a device address as a pair */
-    SV_STEP_LOAD,    /* a pair of `size` bytes; offset and region, `detail` bytes further on */
+    SV_STEP_LANES,      /* one; three, for `kernel` */
+    SV_STEP_WIDE,       /* a pair; three pairs, for `operation` */
+    SV_STEP_COPY,       /* one; one */
+    SV_STEP_MOVE,       /* the same, but only the active lanes change */
+    SV_STEP_UNDEFINED,  /* one */
+    SV_STEP_BUILT_IN,   /* component `detail` of the built-in `code` */
+    SV_STEP_INDEX,      /* an offset; offset, index and length, with the stride `size` */
+    SV_STEP_SIZE,       /* its bytes; a region */
+    SV_STEP_RESOLVE,    /* offset and region; a device address as a pair */
+    SV_STEP_LOAD,       /* a pair of `size` bytes; offset and region, `detail` bytes further on */
     SV_STEP_DERIVATIVE, /* one; one. `code` is the axis, and `detail` says that it is fine */
     SV_STEP_BALLOT,     /* four; a condition */
     SV_STEP_SHUFFLE,    /* one; one, and the lane of the subgroup to read it in */

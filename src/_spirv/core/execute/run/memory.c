@@ -104,8 +104,7 @@ void sv_run_index(sv_machine *self) {
         !self->checks)
         return;
     SV_EACH_LANE(lane) {
-        if (!sv_is_real(self, lane) || indices[lane] < (uint64_t)lengths[lane] + self->step->detail)
-            continue;
+        if (!sv_is_real(self, lane) || indices[lane] < lengths[lane]) continue;
         SV_FAULT("out of bounds", lane, "the index is %d, but the length is %u",
                  (int32_t)indices[lane], lengths[lane]);
         self->findings.fault.variable = self->step->variable;

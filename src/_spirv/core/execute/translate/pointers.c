@@ -162,11 +162,7 @@ static uint32_t add_index(sv_translator *self, uint32_t base, uint32_t index, ui
         fixed_index * step < SV_FAR_OFFSET)
         return sv_apply_words(self, SV_DO_IAdd, base,
                               sv_word_constant(self, (uint32_t)fixed_index * step));
-    return sv_emit_one(self,
-                       (sv_step){.kind = SV_STEP_INDEX,
-                                 .size = step,
-                                 .detail = self->compares_pointers,
-                                 .variable = variable},
+    return sv_emit_one(self, (sv_step){.kind = SV_STEP_INDEX, .size = step, .variable = variable},
                        (const uint32_t[]){base, index, length}, 3);
 }
 
@@ -278,7 +274,10 @@ static uint64_t pointer_stride(sv_translator *self, uint32_t at, uint32_t target
     uint32_t pointer = sv_type_index(self, sv_operand_type(self, at));
     if (!sv_goes_on(self)) return 1;
     const sv_decorations *decorations = &sv_row(self, pointer)->decorations;
-    return sv_has(decorations, SV_HAS_ArrayStride)
+    /* Workgroup memory has the layout that a module states only if it is declared as blocks. */
+    bool is_explicit =
+        operand_storage(self, at) != SV_StorageClass_Workgroup || self->has_workgroup_blocks;
+    return is_explicit && sv_has(decorations, SV_HAS_ArrayStride)
                ? decorations->numbers[SV_HAS_ArrayStride]
                : sv_size_of(&self->program->types, sv_row(self, target), &SV_NO_DECORATIONS);
 }

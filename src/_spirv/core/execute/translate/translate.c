@@ -6,7 +6,6 @@
 
 #include "core/analysis/accesses.h"
 #include "core/analysis/usage.h"
-#include "core/binary/search.h"
 #include "core/verify/verify.h"
 
 /* Enough lanes to hide the cost of a step, and few enough to keep registers in the cache. */
@@ -122,12 +121,6 @@ static void free_translator(sv_translator *self) {
     for (size_t at = 0; at < SV_COUNT(maps); at++) sv_idmap_free(maps[at]);
 }
 
-static bool compares_pointers(const sv_module *module) {
-    const sv_query queries[] = {
-        {SV_KIND_OP, SV_OpPtrEqual}, {SV_KIND_OP, SV_OpPtrNotEqual}, {SV_KIND_OP, SV_OpPtrDiff}};
-    return sv_find_instructions(module, queries, SV_COUNT(queries), NULL) > 0;
-}
-
 static bool translate_until_settled(sv_program *program, const sv_usage *usage, sv_fault *fault,
                                     sv_error *error) {
     sv_idmap in_memory = {0};
@@ -140,7 +133,6 @@ static bool translate_until_settled(sv_program *program, const sv_usage *usage, 
                               .fault = fault,
                               .error = error,
                               .number = SV_NONE,
-                              .compares_pointers = compares_pointers(program->module),
                               .in_memory = &in_memory,
                               .epoch = 1};
         free_code(program);

@@ -56,8 +56,8 @@ typedef struct {
     sv_instruction own;
     uint32_t number;
 
-    uint32_t depth;         /* of calls */
-    bool compares_pointers; /* so one just past an array's end is no fault until it is used */
+    uint32_t depth; /* of calls */
+    bool has_workgroup_blocks;
     sv_buffer labels, registers, scalars, values, leaves, scalar_counts;
     sv_idmap constant_registers; /* bits to register */
     sv_idmap value_of;           /* id to index + 1 */

@@ -29,14 +29,16 @@ static sv_scalars pointer_to(sv_translator *self, uint32_t id, uint32_t region) 
 }
 
 /* A region at the end of the memory whose size is `*used`. */
-static uint32_t reserve(sv_translator *self, sv_region_kind kind, uint32_t *used, uint32_t id, uint32_t type_id) {
+static uint32_t reserve(sv_translator *self, sv_region_kind kind, uint32_t *used, uint32_t id,
+                        uint32_t type_id) {
     uint32_t type = sv_type_index(self, type_id);
     if (!sv_goes_on(self)) return 0;
     uint64_t size = sv_size_of(&self->program->types, sv_row(self, type), &SV_NO_DECORATIONS);
     if (size < 8 && kind == SV_REGION_REGISTERS) size = 8; /* room for a handle */
     if (size > SV_MAX_REGION_SIZE - 8 - *used)
         return sv_refuse(self, "variables are limited to 2 GiB in all");
-    sv_region region = {kind, {.id = id, .size = (uint32_t)size, .is_written = true}, *used, type_id, false};
+    sv_region region = {
+        kind, {.id = id, .size = (uint32_t)size, .is_written = true}, *used, type_id, false};
     *used += ((uint32_t)size + 7) / 8 * 8;
     return add_region(self, region);
 }
@@ -45,9 +47,10 @@ sv_scalars sv_new_private(sv_translator *self, uint32_t id, uint32_t type_id) {
     bool needs_memory = sv_idmap_get(self->in_memory, id) || sv_idmap_get(self->in_memory, 0) ||
                         sv_scalar_count(self, sv_type_index(self, type_id)) > MAX_REGISTER_SCALARS;
     if (sv_is_descriptor_type(sv_definition(self->module, type_id).opcode)) needs_memory = false;
-    return pointer_to(self, id,
-                      needs_memory ? reserve(self, SV_REGION_PRIVATE, &self->program->private_size, id, type_id)
-                                   : reserve(self, SV_REGION_REGISTERS, &self->cell_space, id, type_id));
+    return pointer_to(
+        self, id,
+        needs_memory ? reserve(self, SV_REGION_PRIVATE, &self->program->private_size, id, type_id)
+                     : reserve(self, SV_REGION_REGISTERS, &self->cell_space, id, type_id));
 }
 
 static void make_undefined(sv_translator *self, sv_scalars pointer, uint32_t type_id) {
@@ -55,7 +58,8 @@ static void make_undefined(sv_translator *self, sv_scalars pointer, uint32_t typ
     uint64_t region;
     sv_constant_bits(self, sv_narrow(start.high), &region);
     if (sv_region_at(self->program, (uint32_t)region)->kind != SV_REGION_REGISTERS) {
-        sv_emit(self, (sv_step){.kind = SV_STEP_FORGET, .code = (uint32_t)region}, NULL, 0, NULL, 0);
+        sv_emit(self, (sv_step){.kind = SV_STEP_FORGET, .code = (uint32_t)region}, NULL, 0, NULL,
+                0);
         return;
     }
     sv_scalar undefined = sv_narrow(sv_undefined(self, pointer.variable));
@@ -68,7 +72,8 @@ bool sv_read_row(sv_translator *self, uint32_t id, uint32_t type_id, sv_scalars 
     if (row.high == SV_ZERO) return false;
     uint32_t count = sv_find_leaves(self, type_id, (sv_scalars){0}), first = sv_begin_value(self);
     for (uint32_t at = 0, offset = 0; at < count; offset += sv_leaf_at(self, at++).size)
-        sv_add_scalar(self, sv_load_scalar(self, row, (sv_leaf){offset, sv_leaf_at(self, at).size}, id));
+        sv_add_scalar(self,
+                      sv_load_scalar(self, row, (sv_leaf){offset, sv_leaf_at(self, at).size}, id));
     *value = sv_end_value(self, first);
     return true;
 }
@@ -79,7 +84,8 @@ void sv_write_row(sv_translator *self, uint32_t id, uint32_t type_id, sv_scalars
     sv_scalar row = {SV_ZERO, sv_word_constant(self, region)};
     uint32_t count = sv_find_leaves(self, type_id, (sv_scalars){0});
     for (uint32_t at = 0, offset = 0; at < count; offset += sv_leaf_at(self, at++).size)
-        sv_store_scalar(self, row, (sv_leaf){offset, sv_leaf_at(self, at).size}, id, sv_scalar_at(self, value, at));
+        sv_store_scalar(self, row, (sv_leaf){offset, sv_leaf_at(self, at).size}, id,
+                        sv_scalar_at(self, value, at));
 }
 
 static uint32_t built_in_component(sv_translator *self, uint32_t built_in, uint32_t at) {
@@ -88,7 +94,8 @@ static uint32_t built_in_component(sv_translator *self, uint32_t built_in, uint3
     case SV_BuiltIn_WorkgroupSize: return sv_word_constant(self, self->job->workgroup_size[at % 3]);
     case SV_BuiltIn_SubgroupSize: return sv_word_constant(self, self->job->subgroup_size);
     case SV_BuiltIn_NumSubgroups:
-        return sv_word_constant(self, (self->program->group_size - 1) / self->job->subgroup_size + 1);
+        return sv_word_constant(self,
+                                (self->program->group_size - 1) / self->job->subgroup_size + 1);
     case SV_BuiltIn_FrontFacing:
     case SV_BuiltIn_SampleMask: return sv_word_constant(self, at == 0);
     case SV_BuiltIn_PointCoord:
@@ -113,31 +120,37 @@ static uint32_t built_in_component(sv_translator *self, uint32_t built_in, uint3
         sv_refuse(self, "the engine has no value for this input: give it one");
         return SV_ZERO;
     }
-    self->program->uses_subgroups |= built_in == SV_BuiltIn_SubgroupId || built_in == SV_BuiltIn_SubgroupLocalInvocationId ||
-                                     (built_in >= SV_BuiltIn_SubgroupEqMask && built_in <= SV_BuiltIn_SubgroupLtMask);
-    return sv_emit_one(self, (sv_step){.kind = SV_STEP_BUILT_IN, .code = built_in, .detail = at}, NULL, 0);
+    self->program->uses_subgroups |=
+        built_in == SV_BuiltIn_SubgroupId || built_in == SV_BuiltIn_SubgroupLocalInvocationId ||
+        (built_in >= SV_BuiltIn_SubgroupEqMask && built_in <= SV_BuiltIn_SubgroupLtMask);
+    return sv_emit_one(self, (sv_step){.kind = SV_STEP_BUILT_IN, .code = built_in, .detail = at},
+                       NULL, 0);
 }
 
 static sv_scalars input_value(sv_translator *self, uint32_t id, uint32_t type_id) {
     sv_scalars value = {0};
     sv_decorations decorations;
     if (sv_read_row(self, id, type_id, &value)) return value;
-    if (!sv_read_decorations(&decorations, self->module, self->program->types.annotations, id, self->error)) {
+    if (!sv_read_decorations(&decorations, self->module, self->program->types.annotations, id,
+                             self->error)) {
         self->failed = true;
         return value;
     }
     uint32_t count = sv_find_leaves(self, type_id, value), first = sv_begin_value(self);
     uint32_t built_in = sv_decoration_or(&decorations, SV_HAS_BuiltIn, SV_NONE);
-    for (uint32_t at = 0; at < count; at++) sv_add_scalar(self, sv_narrow(built_in_component(self, built_in, at)));
+    for (uint32_t at = 0; at < count; at++)
+        sv_add_scalar(self, sv_narrow(built_in_component(self, built_in, at)));
     return sv_end_value(self, first);
 }
 
 /* Blocks in workgroup memory all start at one address. */
 static uint32_t workgroup_region(sv_translator *self, uint32_t id, uint32_t type_id) {
-    uint32_t type = sv_type_index(self, type_id), alone = 0, *used = &self->program->workgroup_memory_size;
+    uint32_t type = sv_type_index(self, type_id), alone = 0,
+             *used = &self->program->workgroup_memory_size;
     if (!sv_goes_on(self) || !sv_has(&sv_row(self, type)->decorations, SV_HAS_Block))
         return reserve(self, SV_REGION_WORKGROUP, used, id, type_id);
     uint32_t region = reserve(self, SV_REGION_WORKGROUP, &alone, id, type_id);
+    self->has_workgroup_blocks = true;
     *used = sv_max(*used, alone);
     return region;
 }
@@ -145,21 +158,27 @@ static uint32_t workgroup_region(sv_translator *self, uint32_t id, uint32_t type
 static sv_scalars host_pointer(sv_translator *self, uint32_t id, uint32_t type_id) {
     uint32_t first = sv_idmap_get(&self->first_memory, id), end = first;
     if (first == 0) sv_refuse(self, "the engine has no memory for a variable of this kind");
-    while (end != 0 && end <= self->job->memory_count && sv_region_at(self->program, end)->memory.id == id) end++;
+    while (end != 0 && end <= self->job->memory_count &&
+           sv_region_at(self->program, end)->memory.id == id)
+        end++;
     sv_scalars pointer = pointer_to(self, id, first);
-    if (sv_is_array(sv_definition(self->module, type_id).opcode)) pointer.descriptor_count = end - first;
+    if (sv_is_array(sv_definition(self->module, type_id).opcode))
+        pointer.descriptor_count = end - first;
     return pointer;
 }
 
 void sv_declare_variable(sv_translator *self) {
-    uint32_t id = sv_word(self->own, SV_OpVariable_Result), storage = sv_word(self->own, SV_OpVariable_StorageClass);
+    uint32_t id = sv_word(self->own, SV_OpVariable_Result),
+             storage = sv_word(self->own, SV_OpVariable_StorageClass);
     uint32_t type_id = sv_variable_type(self->module, self->own);
-    uint32_t initializer = sv_word(self->own, self->own.opcode == SV_OpVariable ? SV_OpVariable_Initializer
-                                                                                : SV_OpUntypedVariableKHR_Initializer);
+    uint32_t initializer =
+        sv_word(self->own, self->own.opcode == SV_OpVariable ? SV_OpVariable_Initializer
+                                                             : SV_OpUntypedVariableKHR_Initializer);
     if (storage == SV_StorageClass_Workgroup) {
         uint32_t region = workgroup_region(self, id, type_id);
         /* The only initializer that it can have is null, and its memory starts as zeros. */
-        if (region != 0) SV_ROWS(sv_region, &self->program->regions)[region].starts_defined = initializer != 0;
+        if (region != 0)
+            SV_ROWS(sv_region, &self->program->regions)[region].starts_defined = initializer != 0;
         sv_define(self, id, pointer_to(self, id, region));
         return;
     }
@@ -173,6 +192,7 @@ void sv_declare_variable(sv_translator *self) {
     if (storage == SV_StorageClass_Input)
         sv_store_value(self, pointer, type_id, storage, input_value(self, id, type_id));
     else if (initializer != 0 || storage == SV_StorageClass_Output)
-        sv_store_value(self, pointer, type_id, SV_StorageClass_Private, sv_value_of(self, initializer));
+        sv_store_value(self, pointer, type_id, SV_StorageClass_Private,
+                       sv_value_of(self, initializer));
     else make_undefined(self, pointer, type_id);
 }
