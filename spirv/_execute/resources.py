@@ -190,7 +190,7 @@ class Resources:
         slot, kind = slot_of(binding), binding.descriptor_type
         if kind == DescriptorType.SAMPLER:
             self.memories += [
-                {"id": binding.id, "data": b""} | s._fields() for s in self._samplers(binding)
+                {"id": binding.id, "data": b""} | s._fields() for s in self.samplers_of(binding)
             ]
             return
         if kind not in BUFFERS and binding.image is None:
@@ -214,7 +214,7 @@ class Resources:
         is_written = any(b.writes for b in self.used if slot_of(b) == slot)
         if slot not in self.bound:
             self.bound[slot] = [self._new(binding, element, is_written) for element in elements]
-        samplers = self._samplers(binding) if binding.image else []
+        samplers = self.samplers_of(binding) if binding.image else []
         for at, own in enumerate(self.bound[slot]):
             memory = {"id": binding.id, "data": own.data, "is_written": is_written}
             if binding.image and isinstance(own, BoundImage):
@@ -229,7 +229,7 @@ class Resources:
             image.data = image.data.copy()
         return image
 
-    def _samplers(self, binding: Binding) -> list[Sampler]:
+    def samplers_of(self, binding: Binding) -> list[Sampler]:
         """Those given for the slot, or paired with its images, or else the default."""
         slot = slot_of(binding)
         value = self.samplers.get(slot, self.given.get(slot, _DEFAULT_SAMPLER))

@@ -59,7 +59,9 @@ def run(
     reflection, values = specialized(module, specialization)
     entry = choose_entry_point(reflection, entry_point)
     is_compute = entry.stage == ExecutionModel.GLCompute
-    if not is_compute and (engine == "vulkan" or entry.stage not in (ExecutionModel.Vertex, ExecutionModel.Fragment)):
+    if not is_compute and (
+        engine == "vulkan" or entry.stage not in (ExecutionModel.Vertex, ExecutionModel.Fragment)
+    ):
         stage = "graph" if entry.stage is None else label(entry.stage)
         raise unsupported(f"the engine {engine!r} doesn't run {stage} shaders")
     if (size is not None) if is_compute else groups != 1:
@@ -68,14 +70,27 @@ def run(
     bound = Resources(reflection, entry.bindings, resources)
     pushed = bound.bind_push(entry.push_constants, push)
     if engine == "vulkan":
-        from .driver import dispatch
+        from .._vulkan.stages import Stage
+        from .driver.dispatching import dispatch
 
         if trace is not None or inputs:
             raise Error("trace= and inputs= need the built-in engine")
-        dispatch(module, reflection, entry, bound, _extent(groups, 3, "groups"), pushed, values)
+        dispatch(
+            Stage(module, reflection, entry), bound, _extent(groups, 3, "groups"), pushed, values
+        )
         return Result(bound)
-    job = Job(module, entry.id, entry.stage or 0, (), lambda number: (number,), memories=bound.memories, checks=check,
-              subgroup_size=subgroup_size, max_steps=max_steps, specialization=values)
+    job = Job(
+        module,
+        entry.id,
+        entry.stage or 0,
+        (),
+        lambda number: (number,),
+        memories=bound.memories,
+        checks=check,
+        subgroup_size=subgroup_size,
+        max_steps=max_steps,
+        specialization=values,
+    )
     result = Result(bound)
     if is_compute:
         if inputs:
@@ -90,7 +105,9 @@ def run(
     return result
 
 
-def specialized(module: Module, given: Mapping[Any, float] | None) -> tuple[Reflection, dict[int, float]]:
+def specialized(
+    module: Module, given: Mapping[Any, float] | None
+) -> tuple[Reflection, dict[int, float]]:
     """The module's reflection with these values, and those by SpecId. A name stands for its SpecId."""
     reflection = reflect(module)
     if not given:
@@ -100,14 +117,22 @@ def specialized(module: Module, given: Mapping[Any, float] | None) -> tuple[Refl
     for key in given:
         if isinstance(key, str) and key not in spec_ids:
             known = ", ".join(f"{c.name!r} ({c.spec_id})" for c in constants) or "none"
-            raise Error(printable(f"the shader has no specialization constant {key!r}; it has {known:.400}"))
+            raise Error(
+                printable(f"the shader has no specialization constant {key!r}; it has {known:.400}")
+            )
     values = checked_specialization({spec_ids.get(key, key): value for key, value in given.items()})
     return reflect(module, values), values
 
 
 def _extent(value: Extent, axes: int, name: str, fill: int = 1) -> tuple[int, ...]:
-    numbers = tuple(map(operator.index, value)) if isinstance(value, Sequence) else (operator.index(value),)
-    if not 1 <= len(numbers) <= axes or not all(0 <= number <= _MAX_INVOCATIONS for number in numbers):
+    numbers = (
+        tuple(map(operator.index, value))
+        if isinstance(value, Sequence)
+        else (operator.index(value),)
+    )
+    if not 1 <= len(numbers) <= axes or not all(
+        0 <= number <= _MAX_INVOCATIONS for number in numbers
+    ):
         raise Error(f"{name} takes up to {axes} numbers from 0 to 2**32 - 2, not {value!r}")
     return numbers + (fill,) * (axes - len(numbers))
 
@@ -127,14 +152,19 @@ def _unflat(number: int, extent: Sequence[int]) -> Invocation:
     return tuple(number // math.prod(extent[:axis]) % length for axis, length in enumerate(extent))
 
 
-def _plan_compute(job: Job, entry: EntryPoint, groups: tuple[int, ...], trace: Extent | None) -> None:
+def _plan_compute(
+    job: Job, entry: EntryPoint, groups: tuple[int, ...], trace: Extent | None
+) -> None:
     size = entry.workgroup_size
     if size is None or max(size) > NONE:
         raise unsupported("the engine can't tell the size of the shader's workgroups")
 
     def locate(number: int) -> Invocation:
         group, local = divmod(number, math.prod(size))
-        return tuple(g * n + own for g, n, own in zip(_unflat(group, groups), size, _unflat(local, size), strict=True))
+        return tuple(
+            g * n + own
+            for g, n, own in zip(_unflat(group, groups), size, _unflat(local, size), strict=True)
+        )
 
     job.counts, job.workgroup_size, job.locate = groups, size, locate
     if trace is not None:
@@ -143,7 +173,14 @@ def _plan_compute(job: Job, entry: EntryPoint, groups: tuple[int, ...], trace: E
         job.traced = _flat(group, groups) * math.prod(size) + _flat(local, size)
 
 
-def _plan_stage(job: Job, entry: EntryPoint, inputs: Mapping[Any, Any], size: Extent | None, trace: Extent | None, result: Result) -> Callable[[], None]:
+def _plan_stage(
+    job: Job,
+    entry: EntryPoint,
+    inputs: Mapping[Any, Any],
+    size: Extent | None,
+    trace: Extent | None,
+    result: Result,
+) -> Callable[[], None]:
     """Gives what fills the result's outputs afterwards."""
     import numpy
 

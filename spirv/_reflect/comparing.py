@@ -101,22 +101,26 @@ def _interface(side: str) -> Callable[[Reflection], dict[str, Any]]:
     }
 
 
+def _push_constants(reflection: Reflection) -> dict[str, Any]:
+    blocks = reflection.push_constants
+    return {"the push constants": ("a block", blocks[0])} if blocks else {}
+
+
+def _workgroups(reflection: Reflection) -> dict[str, Any]:
+    sizes = [str(entry.workgroup_size) for entry in reflection.entry_points if entry.workgroup_size]
+    return {"the workgroup size": (", ".join(sizes), None)} if sizes else {}
+
+
 # Each gives, by its place, what is there in words, and its block if it has one.
 _PARTS: dict[str, Callable[[Reflection], dict[str, Any]]] = {
     "bindings": _descriptors,
-    "push constants": lambda r: {
-        "the push constants": ("a block", block) for block in r.push_constants[:1]
-    },
+    "push constants": _push_constants,
     "inputs": _interface("inputs"),
     "outputs": _interface("outputs"),
     "specialization": lambda r: {
         f"SpecId {c.spec_id}": (f"a {c.type} of {c.default}", None) for c in r.spec_constants
     },
-    "workgroups": lambda r: {
-        "the workgroup size": (str(e.workgroup_size), None)
-        for e in r.entry_points[:1]
-        if e.workgroup_size
-    },
+    "workgroups": _workgroups,
 }
 
 

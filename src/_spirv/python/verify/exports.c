@@ -1,4 +1,4 @@
-/* The verifier's function. */
+/* The verifier's functions. */
 #include "python/binary/source.h"
 #include "python/subjects.h"
 
@@ -30,7 +30,16 @@ static PyObject *find_problems(PyObject *extension, PyObject *module) {
     return list;
 }
 
+static PyObject *require_sound(PyObject *extension, PyObject *module) {
+    sv_source *source = sv_source_of(PyModule_GetState(extension), module);
+    sv_error error;
+    if (source == NULL) return NULL;
+    return sv_require_sound(&source->context, &error) ? SV_NOTHING
+                                                      : sv_raise(source->state, &error);
+}
+
 static PyMethodDef functions[] = {
+    {"require_sound", require_sound, METH_O, NULL},
     {"find_problems", find_problems, METH_O, NULL},
     {NULL, NULL, 0, NULL},
 };
