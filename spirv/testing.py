@@ -6,19 +6,35 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ._diff.diff import diff
 from ._module.loading import Source, load
 from ._module.module import Module
 from ._module.text import assemble, disassemble
 from ._support import files
+from ._text.assembling import assemble_words
 
-__all__ = ["assert_equivalent", "assert_golden", "filecheck"]
+if TYPE_CHECKING:
+    from ._grammar.grammar import Grammar
+
+__all__ = ["assemble_bytes", "assert_equivalent", "assert_golden", "filecheck"]
 
 _UPDATE_VARIABLE = "SPIRV_UPDATE_GOLDEN"
+
+
+def assemble_bytes(
+    text: str | bytes,
+    preserve_ids: bool = False,
+    target_env: str | None = None,
+    *,
+    grammar: Grammar | None = None,
+) -> bytes:
+    """As `assemble`, but the bytes may be no module, as after raw words such as `!0x00000011`."""
+    return assemble_words(text, "khronos", preserve_ids, False, target_env, grammar)
 
 
 def assert_equivalent(actual: Source, expected: Source, ignore_debug: bool = False) -> None:
@@ -73,22 +89,27 @@ def _read_golden(path: Path, like: Module) -> Module:
 
 
 def filecheck(
-    source: Source, checks: str | os.PathLike[str], prefix: str = "CHECK", **options: Any
+    source: Source,
+    checks: str | os.PathLike[str],
+    prefix: str | Sequence[str] = "CHECK",
+    **options: Any,
 ) -> None:
-    """Fails unless the disassembly passes the `CHECK:` directives of a str or of a Path's file.
+    """Fails unless the disassembly passes the `CHECK:` directives of a text or a file.
 
-    The options go to `disassemble`. This needs the `filecheck` package.
+    `prefix` may be a list. The options go to `disassemble`. This needs the `filecheck` package.
     """
     __tracebackhide__ = True
     if find_spec("filecheck") is None:
         raise ImportError("CHECK directives need the filecheck package: pip install filecheck")
-    directives = checks if isinstance(checks, str) else files.decode(files.read_path(checks))
+    prefixes = prefix if isinstance(prefix, str) else ",".join(prefix)
+    is_text = isinstance(checks, str) and (":" in checks[2:] or not os.path.isfile(checks))
+    directives = str(checks) if is_text else files.decode(files.read_path(checks))
     with tempfile.TemporaryDirectory() as folder:
         check_file, input_file = Path(folder, "checks"), Path(folder, "disassembly")
         check_file.write_text(directives, "utf-8", "backslashreplace", newline="")
         input_file.write_text(disassemble(source, **options), "utf-8", "backslashreplace")
         # A process of its own, because the package reports on the standard streams.
-        command = [sys.executable, "-X", "utf8", "-m", "filecheck", "--check-prefix", prefix]
+        command = [sys.executable, "-X", "utf8", "-m", "filecheck", "--check-prefixes", prefixes]
         command += ["--input-file", input_file.name, check_file.name]
         result = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
     if result.returncode:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
+from weakref import WeakValueDictionary
 
 from .._binary.instruction import Instruction, InstructionList, error_at, number_of
-from .._spirv import Id
+from .._spirv import Id, Source
 from .._support.display_hook import Displayable, displayed
 from .._support.escaping import printable
 from .._support.public import public
@@ -155,6 +157,10 @@ class Function(Displayable):
         """Its control-flow graph in Graphviz's language."""
         return str(displayed(self, "dot"))
 
+    def _block_at(self, number: int) -> Block | None:
+        at = bisect_right(self.blocks, number, key=lambda block: block._span.start)
+        return self.blocks[at - 1] if at and number < self._last else None
+
     @cached_property
     def _dominator_spans(self) -> dict[Block, range]:
         """Each reachable block's subtree of the dominator tree, as a range of preorder ranks."""
@@ -200,6 +206,10 @@ class CallGraph(Displayable):
         """The graph in Graphviz's language."""
         return str(displayed(self, "dot"))
 
+    def _function_at(self, number: int) -> Function | None:
+        at = bisect_right(self.functions, number, key=lambda function: function._first)
+        return self.functions[at - 1] if at and number <= self.functions[at - 1]._last else None
+
     @cached_property
     def _callers(self) -> dict[Function, list[Function]]:
         callers: dict[Function, list[Function]] = {function: [] for function in self.functions}
@@ -219,3 +229,12 @@ class CallGraph(Displayable):
 
     def __repr__(self) -> str:
         return f"<CallGraph: {len(self.functions):,} functions>"
+
+
+# By the identity of their source, which each keeps alive.
+_GRAPHS: WeakValueDictionary[int, CallGraph] = WeakValueDictionary()
+
+
+def call_graph_of(source: Source, kind: type[Context]) -> CallGraph:
+    """The same one for a module and all its instructions, for as long as anything holds it."""
+    return _GRAPHS.get(id(source)) or _GRAPHS.setdefault(id(source), CallGraph(kind(source)))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._binary.instruction import Instruction, error_at
@@ -82,16 +81,3 @@ def embedded_sources(module: Context) -> dict[str, str]:
         file: files.encode("".join(text)).decode("utf-8", "surrogateescape")
         for file, text in pieces.items()
     }
-
-
-def logical_lines(sources: dict[str, str]) -> dict[tuple[str, int], str]:
-    """Source lines by file and number, after #line directives."""
-    lines = {}
-    for file, source in sources.items():
-        number = 1
-        for line in source.split("\n"):
-            if directive := re.match(r'\s*#\s*line\s+([0-9]{1,9})(?:\s+"(.*)")?', line):
-                number, file = int(directive[1]), directive[2] or file
-            else:
-                lines[file, number], number = line.removesuffix("\r"), number + 1
-    return lines

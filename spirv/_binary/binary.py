@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
+from enum import IntEnum
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, SupportsIndex, cast, overload
 
-from .._spirv import Error, ModuleBase, Tables
+from .._spirv import WORK_CLASSES, Error, ModuleBase, Tables
 from .._support.public import public
 from .instruction import Instruction, InstructionList
 
@@ -29,6 +30,29 @@ class Generator(NamedTuple):
     def __str__(self) -> str:
         name = f"Unknown({self.number})" if self.vendor == "Unknown" else self.vendor
         return f"{name} {self.tool}".rstrip() + f"; {self.version}"
+
+
+@public
+class InstructionClass(IntEnum):
+    """A kind of work. OTHER is for declarations, debug data, addresses and swizzles."""
+
+    OTHER = WORK_CLASSES["OTHER"]
+    ARITHMETIC = WORK_CLASSES["ARITHMETIC"]
+    TRANSCENDENTAL = WORK_CLASSES["TRANSCENDENTAL"]
+    TEXTURE = WORK_CLASSES["TEXTURE"]
+    MEMORY = WORK_CLASSES["MEMORY"]
+    CONTROL = WORK_CLASSES["CONTROL"]
+
+
+def _is_loose(query: object) -> bool:
+    """Whether it is a class or a pattern, and so stands for many opcodes."""
+    if isinstance(query, str):
+        return (
+            (query.lower() == query and query.upper() in WORK_CLASSES)
+            or "*" in query
+            or "?" in query
+        )
+    return type(query) is InstructionClass
 
 
 class Binary(ModuleBase):
@@ -96,14 +120,44 @@ class Binary(ModuleBase):
 
     def count(self, *opcodes: int | str) -> int:
         """How many instructions `find` would give."""
+        if any(map(_is_loose, opcodes)):
+            return len(self.find(*opcodes))
         return cast("int", self._source.find(tuple(map(self._query, opcodes)), True))
 
     def find(self, *opcodes: int | str) -> InstructionList:
         """The instructions that have any of the opcodes, in module order.
 
-        Each is an `Op`, a name, a member of an extended set, or one such as "GLSL.std.450.Pow".
+        Each is an `Op`, a name, a member of an extended set, or one such as "GLSL.std.450.Pow". It may
+        also be a pattern such as "OpImageSample*", or an `InstructionClass` such as "texture".
         """
-        return InstructionList(self._source.find(tuple(map(self._query, opcodes)), False))
+        if not any(map(_is_loose, opcodes)):
+            return InstructionList(self._source.find(tuple(map(self._query, opcodes)), False))
+        found = {own.offset: own for query in opcodes for own in self._find_loosely(query)}
+        return InstructionList(found[offset] for offset in sorted(found))
+
+    def _find_loosely(self, query: int | str) -> list[Instruction]:
+        from fnmatch import fnmatchcase
+        from itertools import compress
+
+        if not _is_loose(query):
+            return self.find(query)
+        if not isinstance(query, str) or query.upper() in WORK_CLASSES:
+            wanted = WORK_CLASSES[query.upper()] if isinstance(query, str) else query
+            return list(
+                map(
+                    self._at,
+                    compress(range(len(self)), map(wanted.__eq__, self.columns()["class"])),
+                )
+            )
+        import_name, _, pattern = query.rpartition(".")
+        kind = self._tables.find_set(import_name) if import_name else "Op"
+        names = [name for name, _ in self.grammar._kind(kind).names()] if kind else []
+        matches = [
+            f"{import_name}.{name}".lstrip(".") for name in names if fnmatchcase(name, pattern)
+        ]
+        if not matches:
+            raise Error(f"no instruction of the grammar matches {query!r}")
+        return self.find(*matches)
 
     def histogram(self) -> Counter[int]:
         """How often each opcode occurs."""
@@ -112,8 +166,14 @@ class Binary(ModuleBase):
     def columns(self) -> dict[str, memoryview]:
         """A column of 32-bit numbers for each field, with a row for each instruction.
 
-        `function` and `block` hold the ids of the enclosing ones. Zero stands for no id.
+        `function` and `block` hold the ids of the enclosing ones. `line` is the source line, and
+        `class` an `InstructionClass`. Zero stands for no id and no line.
         """
+        cells, rows = memoryview(self._source.work_columns()).cast("I"), len(self)
+        return self._columns() | {"line": cells[:rows], "class": cells[rows:]}
+
+    def _columns(self) -> dict[str, memoryview]:
+        """Those that need no index."""
         rows = len(self)
         cells = memoryview(self._source.columns(rows)).cast("I")
         return {name: cells[n * rows : (n + 1) * rows] for n, name in enumerate(COLUMNS)}

@@ -45,6 +45,11 @@ def _repr(self: Instruction) -> str:
     return f"<Instruction {self.offset:#x}: {safe_line(self)}>"
 
 
+def _has_side_effects(self: Instruction) -> bool:
+    """Whether it matters without its result: it writes, calls or branches, or is unknown."""
+    return self._source.has_side_effects(number_of(self))
+
+
 def _reduce(self: Instruction) -> tuple[object, ...]:
     return _restore_instruction, (self._source, number_of(self))
 
@@ -77,6 +82,7 @@ class InstructionList(list[Instruction], Displayable):
 copyreg.pickle(Source, lambda source: (_restore_source, (bytes(source), source.grammar)))
 for _name, _value in {
     "__match_args__": ("opcode", "operands"),
+    "has_side_effects": property(_has_side_effects),
     "__repr__": _repr,
     "__reduce__": _reduce,
     "_repr_html_": Displayable._repr_html_,

@@ -1,4 +1,4 @@
-"""Editor: the everyday edits, on top of the basic ones."""
+"""Editor: the edits of entry points and of whole modules, on top of the other layers."""
 
 from __future__ import annotations
 
@@ -9,156 +9,113 @@ from typing import Any
 from .._analysis.constants import checked_specialization
 from .._grammar.model import EnumerantInfo
 from .._grammar.schema import Section
-from .._spirv import Error, Id
-from .._support.escaping import label
+from .._reflect.reflector import reflect
+from .._spirv import Error, Id, opcodes_of
+from .._support.escaping import label, printable
 from .._support.public import public
-from ..enums import BuiltIn, Decoration, Op
-from .basic_editor import BasicEditor, Decoded
+from ..enums import BuiltIn, Decoration, ExecutionMode, Op
+from .drafting import Decoded, Place, id_of
+from .snippets import insert_snippet
+from .variables import Variables
 
-Slot = tuple[int, int]
-_MEMBER_DECORATES = {Op.OpMemberDecorate, Op.OpMemberDecorateString, Op.OpMemberDecorateIdEXT}
-_GROUP_DECORATES = {Op.OpGroupDecorate, Op.OpGroupMemberDecorate}
-_ARRAYS = {Op.OpTypeArray, Op.OpTypeRuntimeArray}
 _FROZEN = {
     Op.OpSpecConstant: Op.OpConstant,
     Op.OpSpecConstantTrue: Op.OpConstantTrue,
     Op.OpSpecConstantFalse: Op.OpConstantFalse,
 }
+_MODES = opcodes_of("execution_mode")
+_SIZE_MODES = (ExecutionMode.LocalSize, ExecutionMode.LocalSizeId)
 
 
 @public
-class Editor(BasicEditor):
+class Editor(Variables):
     """Collects edits to a module, or with no source builds one from nothing.
 
     `version` sets the result's version; a new module's is (1, 0). An edit that is refused raises
-    `spirv.Error` and changes nothing.
+    `spirv.Error` and changes nothing. A Function, Block, Type or Instruction may stand for its id.
     """
 
-    def rebind(self, old: Slot | Mapping[Slot, Slot], new: Slot | None = None) -> None:
-        """Moves every variable at (set, binding) `old` to `new`.
+    def insert(self, place: Place | None, text: str, /, **values: Any) -> dict[str, Id]:
+        """Inserts assembly before a place, and returns the ids of the names that it defines.
 
-        A mapping from old to new makes its moves all at once, so it can swap.
+        A Block or a Function is the start of its code, after phis and variables. With None, each
+        instruction goes to the end of its section. `values` gives each free `%name` an id, or a
+        number that becomes a constant.
         """
-        pairs: list[Any] = list(old.items()) if isinstance(old, Mapping) else [(old, new)]
-        well_formed = all(isinstance(s, (tuple, list)) and len(s) == 2 for p in pairs for s in p)
-        if not well_formed or isinstance(old, Mapping) == (new is not None):
-            raise TypeError("rebind takes two (set, binding) pairs, or one mapping of them")
-        moves = {tuple(source): target for source, target in pairs}
-        sets, bindings = (
-            self._values(kind) for kind in (Decoration.DescriptorSet, Decoration.Binding)
-        )
-        at_slot: dict[tuple[int, ...], list[int]] = {}
-        for id, binding in bindings.items():
-            at_slot.setdefault((sets.get(id, 0), binding), []).append(id)
-        for source, target in moves.items():
-            if source not in at_slot:
-                raise Error(f"no variable has the set and binding {source}")
-            for number in target:
-                self._decoration_words(at_slot[source][0], None, Decoration.Binding, (number,))
-        for source, (to_set, to_binding) in moves.items():
-            for id in at_slot[source]:
-                if to_set != source[0]:
-                    self.decorate(id, Decoration.DescriptorSet, to_set)
-                if to_binding != source[1]:
-                    self.decorate(id, Decoration.Binding, to_binding)
+        before = None if place is None else self._start_of(place)
+        return insert_snippet(self, before, text, values)
 
-    def relocate(
-        self, storage_class: int | str, old: int | Mapping[int, int], new: int | None = None
-    ) -> None:
-        """Changes the Location of the inputs or outputs at `old`, block members included.
+    def specialize(self, values: Mapping[Any, float], freeze: bool = False) -> None:
+        """Gives the specialization constants with these SpecId numbers or names new defaults.
 
-        `storage_class` is `StorageClass.Input` or `Output`. A mapping can swap, as in `rebind`.
+        With `freeze`, they become ordinary constants, and so do the expressions that only they feed.
         """
-        if isinstance(old, Mapping) == (new is not None):
-            raise TypeError("relocate takes two locations, or one mapping of them")
-        moves = old if isinstance(old, Mapping) else {old: new or 0}
-        storage = self._enumerant("StorageClass", storage_class)
-        owners = {id for pair in self._variables(storage.value) for id in pair}
-        found = [
-            (id, member, operands[0])
-            for id, member, operands in self._decorated(Decoration.Location)
-            if id in owners and operands[0] in moves
-        ]
-        for location in moves.keys() - {location for *_, location in found}:
-            raise Error(f"no {storage.name} variable has the location {location}")
-        for id, member, location in found:
-            self._decoration_words(id, member, Decoration.Location, (moves[location],))
-        for id, member, location in found:
-            self.decorate(id, Decoration.Location, moves[location], member=member)
-
-    def specialize(self, values: Mapping[int, float], freeze: bool = False) -> None:
-        """Gives the specialization constants with these SpecId numbers new defaults.
-
-        With `freeze`, they become ordinary constants and lose their SpecId.
-        """
-        values, spec_ids = checked_specialization(values), self._values(Decoration.SpecId)
-        for unknown in values.keys() - spec_ids.values():
-            raise Error(f"no specialization constant has the SpecId {unknown!r}")
-        chosen = {id: values[spec_id] for id, spec_id in spec_ids.items() if spec_id in values}
-        changes = {id: self._specialized(id, value, freeze) for id, value in chosen.items()}
+        if isinstance(values, Mapping):
+            values = {
+                self._spec_id(key) if isinstance(key, str) else key: v for key, v in values.items()
+            }
+        changes = {}
+        for spec_id, value in checked_specialization(values).items():
+            found = self._with_value(Decoration.SpecId, spec_id)
+            if not found:
+                raise Error(f"no specialization constant has the SpecId {spec_id!r}")
+            changes |= {id: self._specialized(id, value, freeze) for id, _ in found}
         for id, words in changes.items():
             self._remember(self._draft.replace(self._node(id), words))
             if freeze:
                 self.undecorate(id, Decoration.SpecId)
+        if freeze and any(map(self._feeds_expression, changes)):
+            self._run(self._draft.fold_constants, False)
+
+    def freeze(self) -> None:
+        """Makes ordinary constants of all specialization constants, with their current values."""
+        self._run(self._draft.fold_constants, True)
 
     def rename_entry_point(self, old: str, new: str, stage: int | str | None = None) -> None:
         """Renames an entry point. `stage` picks one of several that share the name."""
         node, entry = self._entry_point(old, stage)
-        for other, known in self._entry_points():
-            if other != node and (known.operands[0], known.operands[2]) == (entry.operands[0], new):
-                raise Error(f"a {label(known.operands[0])} entry point is already named {new!r}")
-        self._rewrite(node, [*entry.operands[:2], new, *entry.operands[3:]])
+        model, function, _, *interface = entry.operands
+        if any(
+            other != node and known.operands[0] == model for other, known in self._entry_points(new)
+        ):
+            raise Error(f"a {label(model)} entry point is already named {new!r}")
+        self._rewrite(node, [model, function, new, *interface])
+        imports = [
+            self._decode(own).operands[0] for own, _ in self._draft.in_section(Section.IMPORTS)
+        ]
+        if not any(name.startswith("NonSemantic.ClspvReflection") for name in imports):
+            return
         # clspv's reflection repeats a kernel's name, and spirv-val compares the two.
-        for user, at in self._draft.uses(entry.operands[1], Section.FUNCTIONS):
-            operands = self._decode(user).operands if at == 5 else ()
-            if (
-                len(operands) > 3
-                and label(operands[1]) == "Kernel"
-                and self._decode(self._node(operands[3])).operands == (old,)
-            ):
-                self._set_words(user, {6: self.declare(Op.OpString, new)})
+        for user in {user for user, _ in self._draft.uses(function, Section.FUNCTIONS)}:
+            match self._decode(user):
+                case Decoded(Op.OpExtInst, operands=(set_id, kind, kernel, name, *rest)) if (
+                    label(kind) == "Kernel"
+                ):
+                    if self._decode(self._node(name)).operands == (old,):
+                        self._rewrite(
+                            user, [set_id, kind, kernel, self.declare(Op.OpString, new), *rest]
+                        )
 
-    def decorate(
-        self, target: int, decoration: int | str, *operands: Any, member: int | None = None
-    ) -> None:
-        """Decorates an id or a struct's member, in place of any such decoration that it has.
-
-        The target may be a `BuiltIn`, which stands for each variable or member that is one.
-        """
-        info = self._enumerant("Decoration", decoration)
-        targets = self._targets(target, member)
-        changes = [self._decoration_words(id, index, info.value, operands) for id, index in targets]
-        for (id, index), words in zip(targets, changes, strict=True):
-            nodes = self._own_decorations(id, index, info.value)
-            if info.value == Decoration.FuncParamAttr:  # the one that adds up
-                nodes = [node for node in nodes if self._draft.words(node) == words]
-            for node in nodes[1:]:
+    def keep_entry_point(self, name: str, stage: int | str | None = None) -> None:
+        """Removes all other entry points, and then all that is unused."""
+        kept, entry = self._entry_point(name, stage)
+        for node, _ in self._draft.in_section(Section.ENTRY_POINTS):
+            if node != kept:
                 self._draft.discard(node)
-            if nodes:
-                self._draft.replace(nodes[0], words)
-            else:
-                self._append(Section.ANNOTATIONS, words)
-
-    def undecorate(self, target: int, decoration: int | str, member: int | None = None) -> None:
-        """Removes a decoration if it is there. The target is as for `decorate`."""
-        info = self._enumerant("Decoration", decoration)
-        for id, index in self._targets(target, member):
-            for node in self._own_decorations(id, index, info.value):
+        for node, _ in self._draft.in_section(Section.EXECUTION_MODES):
+            if self._decode(node).operands[0] != entry.operands[1]:
                 self._draft.discard(node)
+        self.remove_unused()
 
     def add_capability(self, capability: int | str) -> None:
         """Declares a capability once, with its extension if the version needs one."""
         info = self._enumerant("Capability", capability)
         self._add_once(Section.CAPABILITIES, Op.OpCapability, info.value)
-        self._enable(info)
-
-    def add_extension(self, name: str) -> None:
-        """Declares an extension unless it is declared."""
-        self._add_once(Section.EXTENSIONS, Op.OpExtension, name)
+        self._enable(info, capability if isinstance(capability, str) else info.name)
 
     def add_execution_mode(
         self,
-        entry_point: str | int,
+        entry_point: str | Place,
         mode: int | str,
         *operands: Any,
         stage: int | str | None = None,
@@ -167,16 +124,26 @@ class Editor(BasicEditor):
         function = (
             self._entry_point(entry_point, stage)[1].operands[1]
             if isinstance(entry_point, str)
-            else entry_point
+            else self._id(entry_point)
         )
-        info = self._enumerant("ExecutionMode", mode)
+        info, operands = self._enumerant("ExecutionMode", mode), tuple(map(id_of, operands))
         takes_ids = any(operand.kind.startswith("Id") for operand in info.operands)
-        opcode = Op.OpExecutionModeId if takes_ids else Op.OpExecutionMode
-        words = self._draft.encode(opcode, 0, 0, (function, info.value, *operands))
+        words = self._draft.encode(
+            Op.OpExecutionModeId if takes_ids else Op.OpExecutionMode,
+            0,
+            0,
+            (function, info.value, *operands),
+        )
+        if info.value in _SIZE_MODES:
+            self._resize_built_in(operands, takes_ids)
         # Some modes stand once for each float type, which is then their first operand.
-        same = 16 if info.operands and info.operands[0].name.startswith("Target") else 12
-        for node, _ in self._draft.in_section(Section.EXECUTION_MODES):
-            if self._draft.words(node)[4:same] == words[4:same]:
+        is_for_type = bool(info.operands) and info.operands[0].name.startswith("Target")
+        for node, _ in reversed(self._draft.uses(function, Section.EXECUTION_MODES)):
+            if self._draft.outline(node)[0] not in _MODES:
+                continue
+            _, kind, *known = self._decode(node).operands
+            is_same = kind == info.value and (not is_for_type or known[:1] == [*operands[:1]])
+            if is_same or (kind in _SIZE_MODES and info.value in _SIZE_MODES):
                 self._draft.replace(node, words)
                 return
         self._append(Section.EXECUTION_MODES, words)
@@ -185,161 +152,154 @@ class Editor(BasicEditor):
         """Removes names, source text, line information and non-semantic instructions."""
         self._draft.strip_debug()
 
+    def strip_reflection(self) -> None:
+        """Removes what DXC and Slang note for reflection: semantics, user types and counters."""
+        self._draft.strip_reflection()
+
+    def remove_unused(self) -> None:
+        """Removes the functions, globals and instructions that nothing needs. Outputs stay."""
+        self._draft.remove_unused(False)
+
+    def remove_output(self, location: int) -> bool:
+        """Removes the outputs at a location, and the stores to them. False if there is none.
+
+        `remove_unused` then removes the code that computed them.
+        """
+        outputs = reflect(self.build()).outputs
+        ids = {
+            v.id
+            for v in outputs
+            if v.location is not None and v.location <= location < v.location + v.locations
+        }
+        for v in outputs:
+            if v.id in ids and v.location != location:
+                raise Error(
+                    printable(
+                        f"the location {location} is only a part of the output that also holds {v.name!r}"
+                    )
+                )
+        draft = self._draft.copy()
+        for id in sorted(ids):
+            draft.remove_output(id)
+        self._draft = draft
+        return bool(ids)
+
     def renumber(self) -> dict[Id, Id]:
         """Numbers the ids from 1 by first mention, as spirv-as does. Returns old to new."""
-        old_ids = array("I", self._draft.renumber())
-        self._declarations = None
+        old_ids = array("I", self._run(self._draft.renumber))
         return dict(zip(map(Id, old_ids), map(Id, range(1, len(old_ids) + 1)), strict=True))
 
-    def _enumerant(self, kind: str, value: int | str) -> EnumerantInfo:
-        try:
-            if not hasattr(value, "name") or type(value).__name__ == kind:
-                return self._original.grammar.enumerant(kind, value)
-        except KeyError:
-            pass
-        hint = self._original.grammar._hint(value, kind) if isinstance(value, str) else ""
-        raise Error(f"the grammar has no {kind} {value!r}{hint}")
+    def canonicalize(self) -> None:
+        """Orders and numbers everything by what it says, so that equal modules get equal bytes."""
+        self._draft.sort()
+        self._run(self._draft.renumber)
 
-    def _add_once(self, section: Section, opcode: int, operand: int | str) -> None:
-        words = self._draft.encode(opcode, 0, 0, (operand,))
-        if all(self._draft.words(node) != words for node, _ in self._draft.in_section(section)):
-            self._append(section, words)
+    def _run(self, change: Any, *arguments: Any) -> Any:
+        """For a pass that rewrites declarations."""
+        self._caches.pop("declarations", None)
+        return change(*arguments)
 
-    def _enable(self, info: EnumerantInfo) -> None:
-        version = self._version or self._original.version
-        if info.extensions and (info.version is None or info.version > version):
+    def _start_of(self, place: Place) -> Place:
+        node = self._node(place)
+        if type(place).__name__ not in ("Block", "Function"):
+            return place
+        start = self._draft.body_start(node, False)
+        if start is None:
+            raise self._error(node, "it has no code to insert before")
+        return self._instruction(start)
+
+    def _enable(self, info: EnumerantInfo, spelling: str) -> None:
+        """Of several vendors' extensions, it takes the one of the name that was asked for."""
+        if info.extensions and (info.version is None or info.version > self._version):
             nodes = self._draft.in_section(Section.EXTENSIONS)
             if not {self._decode(node).operands[-1] for node, _ in nodes} & {*info.extensions}:
-                self.add_extension(info.extensions[-1])
+                own = [name for name in info.extensions if spelling.endswith(name.split("_")[1])]
+                self.add_extension((own or info.extensions)[-1])
 
-    def _entry_points(self) -> list[tuple[int, Decoded]]:
-        nodes = self._draft.in_section(Section.ENTRY_POINTS)
-        return [(node, self._decode(node)) for node, opcode in nodes if opcode == Op.OpEntryPoint]
+    def _entry_points(self, name: str) -> list[tuple[int, Decoded]]:
+        if "entry points" not in self._caches:
+            self._caches["entry points"] = {}
+            for node, _ in self._draft.in_section(Section.ENTRY_POINTS):
+                self._remember(node)
+        nodes = [
+            node
+            for node in self._caches["entry points"].get(name, ())
+            if self._draft.section_of(node) is not None
+        ]
+        found = [(node, self._decode(node)) for node in nodes]
+        return [
+            (node, own)
+            for node, own in found
+            if own.opcode == Op.OpEntryPoint and own.operands[2] == name
+        ]
 
     def _entry_point(self, name: str, stage: int | str | None) -> tuple[int, Decoded]:
         model = None if stage is None else self._enumerant("ExecutionModel", stage).value
-        entries = self._entry_points()
-        found = [
-            e for e in entries if e[1].operands[2] == name and model in (None, e[1].operands[0])
-        ]
+        found = [pair for pair in self._entry_points(name) if model in (None, pair[1].operands[0])]
         if len(found) != 1:
-            known = ", ".join(f"{e.operands[2]!r} ({label(e.operands[0])})" for _, e in entries)
+            entries = [
+                own
+                for known in self._caches["entry points"]
+                for _, own in self._entry_points(known)
+            ]
+            known = ", ".join(f"{e.operands[2]!r} ({label(e.operands[0])})" for e in entries)
             problem = "pass stage=: several entry points are" if found else "no entry point is"
             raise Error(f"{problem} named {name!r}; the module has {known or 'none'}")
         return found[0]
+
+    def _resize_built_in(self, size: tuple[Any, ...], are_ids: bool) -> None:
+        """A WorkgroupSize constant overrides the modes of all entry points, so it must agree."""
+        for id, _ in self._with_value(Decoration.BuiltIn, BuiltIn.WorkgroupSize):
+            own = self._decode(node := self._node(id))
+            if own.opcode == Op.OpVariable:
+                continue
+            if len(self._draft.in_section(Section.ENTRY_POINTS)) > 1:
+                raise self._error(
+                    node, "this WorkgroupSize overrides the size of every entry point"
+                )
+            scalar = self._decode(self._node(own.type_id)).operands[0]
+            parts = list(size) if are_ids else [self.constant(scalar, length) for length in size]
+            is_open = are_ids or own.opcode != Op.OpConstantComposite
+            self._rewrite(
+                node, parts, Op.OpSpecConstantComposite if is_open else Op.OpConstantComposite
+            )
+
+    def _spec_id(self, name: str) -> int:
+        names = [
+            self._decode(node)
+            for node, opcode in self._draft.in_section(Section.NAMES)
+            if opcode == Op.OpName
+        ]
+        known = {
+            own.operands[1]: self._value_of(own.operands[0], Decoration.SpecId) for own in names
+        }
+        spec_ids = {key: spec_id for key, spec_id in known.items() if spec_id is not None}
+        if name not in spec_ids:
+            raise Error(
+                printable(
+                    f"no specialization constant is named {name!r}; there are {', '.join(spec_ids) or 'no names':.400}"
+                )
+            )
+        return spec_ids[name]
+
+    def _feeds_expression(self, id: int) -> bool:
+        return any(
+            self._draft.section_of(node) == Section.GLOBALS
+            for node, _ in self._draft.uses(id, Section.GLOBALS)
+        )
 
     def _specialized(self, id: int, value: float, freeze: bool) -> bytes:
         node = self._node(id)
         constant = self._understood(node)
         if constant.opcode not in _FROZEN:
             raise self._error(node, "it has a SpecId, but isn't a scalar specialization constant")
-        opcode, operands = Op.OpSpecConstant, (value,)[: constant.opcode == Op.OpSpecConstant]
-        if not operands:
-            if value not in (0, 1):
-                raise self._error(node, f"its value must be a bool, not {value!r}")
+        operands: tuple[float, ...] = ()
+        if constant.opcode == Op.OpSpecConstant:
+            opcode, operands = Op.OpSpecConstant, (value,)
+        elif value in (0, 1):
             opcode = Op.OpSpecConstantTrue if value else Op.OpSpecConstantFalse
+        else:
+            raise self._error(node, f"its value must be a bool, not {value!r}")
         return self._draft.encode(
             _FROZEN[opcode] if freeze else opcode, constant.type_id, id, operands
         )
-
-    def _variables(self, storage_class: int) -> list[tuple[int, int]]:
-        """The global variables of a storage class, each with its type without arrays."""
-        found = []
-        for node, opcode in self._draft.in_section(Section.GLOBALS):
-            variable = self._decode(node) if opcode == Op.OpVariable else None
-            if variable and variable.operands[0] == storage_class:
-                type = self._decode(self._node(variable.type_id))
-                for _ in range(256):
-                    if type.opcode != Op.OpTypePointer and type.opcode not in _ARRAYS:
-                        break
-                    type = self._decode(self._node(type.operands[type.opcode == Op.OpTypePointer]))
-                found.append((variable.result_id, type.result_id))
-        return found
-
-    def _decorated(self, decoration: int) -> list[tuple[int, int | None, tuple[Any, ...]]]:
-        """The id, member and operands of each use of a decoration, with groups expanded."""
-        found: list[tuple[int, int | None, tuple[Any, ...]]] = []
-        groups: dict[int, tuple[Any, ...]] = {}
-        for node, opcode in self._draft.decorations(decoration):
-            id, *rest = self._decode(node).operands
-            if opcode in _MEMBER_DECORATES:
-                found.append((id, rest[0], tuple(rest[2:])))
-            elif opcode not in _GROUP_DECORATES:
-                groups[id] = tuple(rest[1:])
-                definition = self._draft.definition(id)
-                if definition is None or self._draft.section_of(definition) != Section.ANNOTATIONS:
-                    found.append((id, None, groups[id]))
-            elif id in groups and opcode == Op.OpGroupDecorate:
-                found += [(target, None, groups[id]) for target in rest]
-            elif id in groups:
-                found += [(t, m, groups[id]) for t, m in zip(rest[::2], rest[1::2], strict=True)]
-        return found
-
-    def _values(self, decoration: int) -> dict[int, int]:
-        uses = reversed(self._decorated(decoration))
-        return {id: operands[0] for id, member, operands in uses if member is None and operands}
-
-    def _targets(self, target: int, member: int | None) -> list[tuple[int, int | None]]:
-        if type(target).__name__ != BuiltIn.__name__:
-            self._check_id(target)
-            return [(target, member)]
-        uses = self._decorated(Decoration.BuiltIn)
-        found = [(id, index) for id, index, operands in uses if operands[:1] == (target,)]
-        if not found:
-            raise Error(f"the module has no built-in {label(target)}")
-        return found
-
-    def _decoration_words(
-        self, id: int, member: int | None, decoration: int, operands: tuple[Any, ...]
-    ) -> bytes:
-        kinds = {operand.kind for operand in self._enumerant("Decoration", decoration).operands}
-        form = (
-            1 if kinds == {"LiteralString"} else 2 if any(k.startswith("Id") for k in kinds) else 0
-        )
-        if member is None:
-            opcode = (Op.OpDecorate, Op.OpDecorateString, Op.OpDecorateId)[form]
-            return self._draft.encode(opcode, 0, 0, (id, decoration, *operands))
-        node = self._node(id)
-        struct = self._decode(node)
-        if struct.opcode != Op.OpTypeStruct or member not in range(len(struct.operands)):
-            raise self._error(node, f"it has no member {member!r}")
-        opcode = (Op.OpMemberDecorate, Op.OpMemberDecorateString, Op.OpMemberDecorateIdEXT)[form]
-        return self._draft.encode(opcode, 0, 0, (id, member, decoration, *operands))
-
-    def _own_decorations(self, id: int, member: int | None, decoration: int) -> list[int]:
-        """The nodes that give a target a decoration, after taking it out of groups that do."""
-        nodes = []
-        for node, positions in self._notes_of(id).items():
-            note = self._decode(node)
-            if note.opcode in _GROUP_DECORATES and 1 not in positions:
-                by_member = note.opcode == Op.OpGroupMemberDecorate
-                own = {
-                    at for at in positions if member == (note.operands[at] if by_member else None)
-                }
-                nodes += self._ungroup(node, own, id, member, decoration) if own else []
-            elif note.section == Section.ANNOTATIONS and note.opcode not in _GROUP_DECORATES:
-                wanted = (id, decoration) if member is None else (id, member, decoration)
-                if (note.opcode in _MEMBER_DECORATES) == (member is not None) and note.operands[
-                    : len(wanted)
-                ] == wanted:
-                    nodes.append(node)
-        return nodes
-
-    def _ungroup(
-        self, node: int, positions: set[int], id: int, member: int | None, decoration: int
-    ) -> list[int]:
-        """Gives a target its own copy of a group's decorations, if they include this one."""
-        notes = [self._decode(n) for n in self._notes_of(self._decode(node).operands[0])]
-        shared = [
-            n.operands[1:]
-            for n in notes
-            if n.section == Section.ANNOTATIONS and n.opcode not in _GROUP_DECORATES
-        ]
-        if all(kind != decoration for kind, *_ in shared):
-            return []
-        copies = [
-            (kind, self._decoration_words(id, member, kind, tuple(rest))) for kind, *rest in shared
-        ]
-        self._leave_group(node, positions)
-        added = [(kind, self._append(Section.ANNOTATIONS, words)) for kind, words in copies]
-        return [copy for kind, copy in added if kind == decoration]

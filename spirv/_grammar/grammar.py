@@ -116,13 +116,13 @@ class Grammar:
 
     def _hint(self, word: str, kind: str = "Op") -> str:
         """The end of a message that offers the nearest name, in an extended set if it is there."""
-        from .._support.text_errors import suggestion
+        from .._support.text_errors import NEWER_GRAMMAR, suggestion
 
         for import_name in ("GLSL.std.450", "OpenCL.std") if kind == "Op" else ():
             extended = self._tables.find_set(import_name)
             if extended and self._tables.look_up(extended, word) is not None:
                 return f"; did you mean '{import_name}.{word}'?"
-        return suggestion(word, (name for name, _ in self._kind(kind).names()))
+        return suggestion(word, (name for name, _ in self._kind(kind).names())) + NEWER_GRAMMAR
 
     def _adopt(self, enum: Any) -> None:
         """Makes the members of one of this grammar's own classes pickle along with it."""

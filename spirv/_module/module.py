@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 from .._analysis.context import Context
-from .._binary.instruction import Instruction
-from .._spirv import print_text
+from .._binary.instruction import Instruction, _restore_instruction, instructions, number_of
+from .._spirv import Error, Id, print_text
 from .._support.display_hook import Displayable
 from .._support.public import public
 from .._text.printing import print_options
@@ -15,11 +15,16 @@ from .._text.printing import print_options
 if TYPE_CHECKING:
     from os import PathLike
 
-    from .._analysis.control_flow import CallGraph, Function
+    from .._analysis.control_flow import Block, CallGraph, Function
+    from .._analysis.cost import Cost
     from .._analysis.debug_info import SourceLocation
     from .._analysis.requirements import Requirements
     from .._grammar.grammar import Grammar
     from .._support.records import NamedList
+
+
+# Instruction is complete only once this module has run, so it goes by this home.
+__all__ = ["Instruction", "Module", "_restore_instruction", "instructions"]
 
 
 @public
@@ -29,6 +34,9 @@ class Module(Context, Displayable):
     `Module(buffer, *, grammar=None)` takes any contiguous buffer and doesn't copy it. It checks
     the header and the word counts; operands are decoded when they are read.
     """
+
+    # What `assemble` made it of: the text, and whether its ids were preserved.
+    _text: tuple[str | bytes, bool] = "", False
 
     def __reduce__(self) -> tuple[object, ...]:
         return _restore_module, (bytes(self), self._source.grammar)
@@ -46,6 +54,37 @@ class Module(Context, Displayable):
 
         write_atomically(path, self)
 
+    def fingerprint(self) -> str:
+        """A hash of its meaning. Id numbers, debug data and the order of declarations don't count."""
+        from .canonical import fingerprint
+
+        return fingerprint(self)
+
+    def id(self, name: str) -> Id:
+        """The id that the assembled text wrote as `%name`, or else the one with this debug name."""
+        from .._text.assembling import named_ids
+
+        names = self._cached("_names", lambda: named_ids(*self._text, self._source.grammar))
+        if name.removeprefix("%") in names:
+            return Id(names[name.removeprefix("%")])
+        found = {own.operands[0] for own in self.find("OpName") if own.operands[1] == name}
+        if len(found) != 1:
+            raise Error(f"{len(found) or 'no'} ids are named {name!r}")
+        return Id(found.pop())
+
+    def cost(self) -> Cost:
+        """Its instructions by class and their loop depth, for each function and each source line."""
+        from .._analysis.cost import measure
+        from .._analysis.debug_info import locate
+
+        return measure(
+            self.call_graph, self._line_marks, lambda mark: locate(self, mark), self._source_lines
+        )
+
+    def dependencies(self, id: int) -> list[Id]:
+        """The inputs, descriptors and push constants that can affect a value or an output variable."""
+        return list(map(Id, self._source.dependencies(id)))
+
     def requirements(self) -> Requirements:
         """The capabilities, extensions and version that the grammar says the module calls for."""
         from .._analysis.requirements import find_requirements
@@ -62,16 +101,15 @@ class Module(Context, Displayable):
     @property
     def call_graph(self) -> CallGraph:
         """Which function calls which."""
-        from .._analysis.control_flow import CallGraph
+        from .._analysis.control_flow import call_graph_of
 
-        return self._cached("_call_graph", lambda: CallGraph(Module(self._source)))
+        return self._cached("_call_graph", lambda: call_graph_of(self._source, Module))
 
     def location(self, instruction: Instruction) -> SourceLocation | None:
         """The source file, line and column that an instruction came from, if the module says."""
         from .._analysis.debug_info import locate
 
-        marks = self._cached("_lines", lambda: memoryview(self._source.line_marks()).cast("I"))
-        mark = marks[self.index(instruction)]
+        mark = self._line_marks[self.index(instruction)]
         return locate(self, self._at(mark)) if mark < len(self) else None
 
     def source_line(self, instruction: Instruction) -> str | None:
@@ -87,8 +125,12 @@ class Module(Context, Displayable):
         return dict(self._cached("_sources", lambda: embedded_sources(self)))
 
     @property
+    def _line_marks(self) -> memoryview:
+        return self._cached("_lines", lambda: memoryview(self._source.line_marks()).cast("I"))
+
+    @property
     def _source_lines(self) -> dict[tuple[str, int], str]:
-        from .._analysis.debug_info import logical_lines
+        from .._analysis.line_directives import logical_lines
 
         return self._cached("_logical_lines", lambda: logical_lines(self.sources))
 
@@ -99,3 +141,20 @@ def _restore_module(data: bytes, grammar: Grammar | None) -> Module:
 
 
 cast("Any", Sequence).register(Module)
+
+
+def _function_of(self: Instruction) -> Function | None:
+    """The Function that it is in, or None."""
+    from .._analysis.control_flow import call_graph_of
+
+    return call_graph_of(self._source, Module)._function_at(number_of(self))
+
+
+def _block_of(self: Instruction) -> Block | None:
+    """The Block that it is in, or None."""
+    function = _function_of(self)
+    return function and function._block_at(number_of(self))
+
+
+for _name, _getter in {"function": _function_of, "block": _block_of}.items():
+    setattr(Instruction, _name, property(_getter))

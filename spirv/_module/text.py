@@ -65,4 +65,11 @@ def assemble(
     keeps its ids and its header.
     """
     binary = assemble_words(text, style, preserve_ids, preserve_header, target_env, grammar)
-    return Module(binary) if grammar is None else Module(binary, grammar=grammar)
+    try:
+        module = Module(binary) if grammar is None else Module(binary, grammar=grammar)
+    except DecodeError as error:
+        error.add_note("For the bytes of a malformed module, call spirv.testing.assemble_bytes.")
+        raise
+    if style == "khronos":
+        module._text = text if isinstance(text, (str, bytes)) else bytes(text), preserve_ids
+    return module

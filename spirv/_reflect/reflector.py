@@ -12,8 +12,8 @@ from .._module.loading import Source, load
 from .._module.module import Module
 from .._spirv import Draft, Error, Reflector
 from .._support.escaping import label, printable
-from ..enums import ExecutionModel, Op, StorageClass
 from .._support.records import NamedList
+from ..enums import ExecutionModel, Op, StorageClass
 from .interface import InterfaceVariable
 from .reflection import EntryPoint, Reflection
 from .vulkan_enums import DescriptorType, VkFormat
@@ -72,7 +72,9 @@ def choose_entry_point(reflection: Reflection, name: str | None) -> EntryPoint:
     raise Error(printable(f"{problem}; the module has {known:.400}"))
 
 
-def reflect_function(module: Module, id: int, values: dict[int, float]) -> tuple[Reflection, EntryPoint]:
+def reflect_function(
+    module: Module, id: int, values: dict[int, float]
+) -> tuple[Reflection, EntryPoint]:
     """As if a function were the module's only entry point, with all its inputs and outputs."""
     stages = (StorageClass.Input, StorageClass.Output)
     variables = [v.result_id for v in module.find(Op.OpVariable) if v.operands[0] in stages]
@@ -80,6 +82,6 @@ def reflect_function(module: Module, id: int, values: dict[int, float]) -> tuple
     for node, _ in draft.in_section(Section.ENTRY_POINTS):
         draft.discard(node)
     words = draft.encode(Op.OpEntryPoint, 0, 0, (ExecutionModel.Vertex, id, "", *variables))
-    draft.insert(draft.section_end(Section.ENTRY_POINTS), False, words)
+    draft.append(Section.ENTRY_POINTS, words)
     reflection = reflect(module._like(draft.build()), values)
     return reflection, reflection.entry_points[0]

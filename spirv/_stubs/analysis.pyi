@@ -12,6 +12,8 @@ from .grammar import Tables
 # Member index, or None for the id itself, to its decorations' operands, and None to its name.
 _Annotations: TypeAlias = dict[int | None, dict[Any, Any]]
 
+WORK_CLASSES: dict[str, int]
+
 @final
 class Source:
     @property
@@ -34,6 +36,9 @@ class Source:
     # kind, value, instruction number
     def first_uses(self) -> list[tuple[int, int, int]]: ...
     def line_marks(self) -> bytes: ...
+    # Each instruction's source line, and then each one's value of WORK_CLASSES.
+    def work_columns(self) -> bytes: ...
+    def dependencies(self, id: int, /) -> list[int]: ...
     # Opcodes and their counts; the names of capabilities and of stages; the descriptors.
     def summary(
         self,

@@ -1,3 +1,5 @@
+from typing import Any
+
 from .._grammar.grammar import Grammar
 from .analysis import ModuleBase
 
@@ -10,8 +12,9 @@ def assemble(
     header: tuple[int, int, int | None, int],
     preserve_ids: bool,
     verbatim: bool,
+    names: bool = ...,  # if given, the result is each named id's offset, length and number
     /,
-) -> bytes: ...
+) -> Any: ...
 def print_bytes(binary: bytes, options: int, /) -> str: ...
 
 # glslang's names as (kind, value, name), and its layouts as (opcode, shape, tail, tail's word).

@@ -9,6 +9,7 @@ from .._spirv import AssemblyError
 from .escaping import printable
 
 _CONTEXT = 100
+NEWER_GRAMMAR = " (a name that is newer than the grammar needs grammar= or --grammar)"
 
 
 def error_in(text: str, position: int, cause: str) -> AssemblyError:

@@ -70,6 +70,14 @@ def assemble_words(
         raise _located(error, text, grammar) from None
 
 
+def named_ids(text: str | bytes, preserve_ids: bool, grammar: Grammar | None) -> dict[str, int]:
+    """The id of each `%name` of a text that assembles. It does that again, so the first costs less."""
+    text = text.removeprefix("\ufeff") if isinstance(text, str) else _decoded(text)
+    data, header = files.encode(files.with_line_feeds(text)), _header("", False, None, grammar)
+    rows = _spirv.assemble(data, grammar, header, bool(preserve_ids), True, True)
+    return {data[start + 1 : start + length].decode(): id for start, length, id in rows}
+
+
 def _decoded(data: bytes) -> str:
     if isinstance(data, PathLike):
         raise TypeError("assemble takes the text itself; load takes a path")
@@ -87,14 +95,14 @@ def _error_in(text: str, position: int, cause: str) -> AssemblyError:
 
 def _located(error: AssemblyError, text: str, grammar: Grammar | None) -> AssemblyError:
     from .._grammar.grammar import Grammar
-    from .._support.text_errors import suggestion
+    from .._support.text_errors import NEWER_GRAMMAR, suggestion
 
     facts, cause = vars(error), str(error)
     before = files.encode(text)[: facts["_offset"]].decode("utf-8", "surrogateescape")
     if facts["_name_length"]:
         kind = list((grammar or Grammar.default())._model.kinds.values())[facts["_kind"]]
         word = text[len(before) : len(before) + facts["_name_length"]]
-        cause += suggestion(word, (name for name, _ in kind.names()))
+        cause += suggestion(word, (name for name, _ in kind.names())) + NEWER_GRAMMAR
     return _error_in(text, len(before), cause)
 
 

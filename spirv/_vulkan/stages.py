@@ -89,7 +89,7 @@ class Stage:
         for function in (pending := list(reached)):
             pending += [callee for callee in function.callees if callee not in reached]
             reached.update(dict.fromkeys(function.callees))
-        ids, owners = {function.id for function in reached}, self.module.columns()["function"]
+        ids, owners = {function.id for function in reached}, self.module._columns()["function"]
         return [own for own in found if owners[self.module.index(own)] in ids]
 
     def problem(self, id: int | None, rule: str, severity: Severity, message: str) -> Problem:

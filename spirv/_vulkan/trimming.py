@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from .._edit.editor import Editor
 from .._module.module import Module
 from .._reflect.reflector import reflect
+from .._spirv import Error
 from ..enums import ExecutionMode
 from .matching import connections
 from .stages import GRAPHICS, Stage
@@ -28,7 +31,8 @@ def trim(stages: list[Stage]) -> list[Module]:
             for id in sorted(
                 unread - {v.id for v in stage.entry.outputs if v.built_in is not None}
             ):
-                editor._drop_output(id)
+                with suppress(Error):  # an output stays if the stage itself needs it
+                    editor._draft.remove_output(id)
         editor.remove_unused()
         module = editor.build()
         reflection = reflect(module)

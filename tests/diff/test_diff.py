@@ -2,6 +2,7 @@
 
 import random
 from array import array
+from itertools import pairwise
 
 import reference
 from hypothesis import given
@@ -10,7 +11,7 @@ from reference import binary_of
 
 import spirv
 from spirv import Editor, Op
-from spirv._diff.sequences import differences, equal_runs
+from spirv._spirv import align
 
 
 def changes(a, b):
@@ -114,9 +115,9 @@ def test_alignment_pairs_only_equal_keys(seed, alphabet, length):
     generator = random.Random(seed)
     a = [generator.randrange(alphabet) for _ in range(length)]
     b = [key for old in a for key in generator.choices([[old], [], [old, 7]], [20, 1, 1])[0]]
-    whole = 0, len(a), 0, len(b)
-    gaps = differences(memoryview(array("Q", a)), memoryview(array("Q", b)), whole)
-    runs = list(equal_runs(gaps, whole))
+    gaps = align(array("Q", a).tobytes(), array("Q", b).tobytes())
+    ends = [(0, 0, 0, 0), *gaps, (len(a), 0, len(b), 0)]
+    runs = [(last[1], next[0], last[3], next[2]) for last, next in pairwise(ends)]
     assert all(a[a0:a1] == b[b0:b1] for a0, a1, b0, b1 in runs)
     assert [n for *_, b0, b1 in sorted(gaps + runs) for n in range(b0, b1)] == list(range(len(b)))
 

@@ -139,7 +139,7 @@ static void check_build(sv_draft *draft, const uint8_t *expected, size_t expecte
     size_t size = sv_draft_size(draft);
     uint8_t *bytes = calloc(size, 1);
     CHECK(bytes != NULL);
-    if (sv_draft_build(draft, bytes, &error)) {
+    if (sv_draft_build(draft, bytes, NULL, &error)) {
         CHECK(!expected || (size == expected_size && memcmp(bytes, expected, size) == 0));
         CHECK(map_input(&built, bytes, size) || out_of_memory());
     }

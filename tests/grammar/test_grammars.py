@@ -235,7 +235,9 @@ def test_corrupt_tables_are_refused_or_harmless(lighting):
                 (*packed[:table], words.tobytes(), *packed[table + 1 :]), grammar
             )
             spirv.disassemble(lighting, comments=True, grammar=grammar)
-            _spirv.structure_hashes(spirv.Module(lighting, grammar=grammar), None, 0)
+            _spirv.match_modules(
+                spirv.Module(lighting, grammar=grammar), spirv.load(lighting), False
+            )
             _spirv.assemble(text, grammar, (0x10600, 0, None, 0), False, False)
         except spirv.Error:
             refused += 1

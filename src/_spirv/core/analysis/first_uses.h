@@ -4,7 +4,8 @@
 
 #include "core/binary/reader.h"
 
-/* Appends triples of kind, value and instruction number: the first use of each grammar entry. */
+/* Appends triples of kind, value and instruction number: the first use of each grammar entry. A
+ * built-in that compilers declare in every shader counts only where code uses it. */
 bool sv_find_first_uses(const sv_module *module, sv_buffer *triples, sv_error *error);
 
 #endif

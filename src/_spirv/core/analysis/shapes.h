@@ -107,6 +107,14 @@ SV_INLINE uint32_t sv_interface_start(sv_instruction entry) {
     return sv_entry_name_word(entry) + 1 + (uint32_t)(length / 4);
 }
 
+/* Whether an entry point lists a variable that it uses. Before 1.4, only inputs and outputs. */
+SV_INLINE bool sv_belongs_in_interface(const sv_module *module, sv_instruction variable) {
+    uint32_t storage = sv_word(variable, SV_OpVariable_StorageClass);
+    return sv_is_variable(variable.opcode) && storage != SV_StorageClass_Function &&
+           (sv_load(module->bytes, SV_HEADER_VERSION) >= 0x10400 ||
+            storage == SV_StorageClass_Input || storage == SV_StorageClass_Output);
+}
+
 /* Whether the string at a word is this text. */
 SV_INLINE bool sv_string_is(sv_instruction instruction, uint32_t at, const char *text) {
     size_t length = 0;

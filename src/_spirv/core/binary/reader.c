@@ -189,8 +189,8 @@ uint32_t sv_number_of_word(const sv_module *module, uint32_t word) {
 uint32_t sv_next_section(const sv_grammar *grammar, uint32_t current, uint32_t opcode) {
     const sv_entry_row *entry = sv_opcode_entry(grammar, opcode);
     if (entry == NULL || opcode == SV_OpNop) return current;
-    if (opcode == SV_OpFunction || opcode == SV_OpGraphARM) return SV_SECTION_FUNCTIONS;
-    /* Only a function opens the last section, so a new kind of global can't. */
+    if (opcode == SV_OpFunction || sv_is_graph_part(opcode)) return SV_SECTION_FUNCTIONS;
+    /* Only a function or a graph opens the last section, so a new kind of global can't. */
     uint32_t section = entry->section < SV_SECTION_FUNCTIONS ? entry->section : SV_SECTION_GLOBALS;
     return section > current ? section : current;
 }

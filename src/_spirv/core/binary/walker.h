@@ -154,6 +154,14 @@ SV_INLINE bool sv_visit_ids(const sv_module *module, sv_instruction instruction,
 
 /* The SV_IMPORT bits of an id, or zero. */
 uint32_t sv_import_bits(const sv_module *module, uint32_t id, uint32_t visible_end);
+/* Whether an instruction is of an imported set of which the grammar knows nothing. It is printed
+ * with those of its words as ids that the module defines. */
+SV_INLINE bool sv_is_of_unknown_set(const sv_module *module, sv_instruction instruction,
+                                    uint32_t visible_end) {
+    return instruction.opcode == SV_OpExtInst && instruction.count > SV_OpExtInst_Instruction &&
+           sv_import_bits(module, sv_word(instruction, SV_OpExtInst_Set), visible_end) ==
+               SV_IMPORT_PRESENT;
+}
 /* The format of a NUMBER or CASE operand; `first` is its instruction's first operand. */
 sv_number_format sv_operand_format(const sv_module *module, uint32_t form, uint32_t first,
                                    uint32_t visible_end);

@@ -21,12 +21,26 @@ SV_INLINE void hash_literals(hasher *self, uint32_t end) {
 
 SV_INLINE void hash_id(void *context, uint32_t at, uint32_t id, uint32_t form) {
     hasher *self = context;
-    if (form == SV_FORM_UNKNOWN) return;
+    if (form == SV_FORM_UNKNOWN && sv_definition_number(self->module, id) == SV_NONE) return;
     hash_literals(self, at);
     uint64_t key = sv_idmap_get(self->keys, id);
     if (key == 0 && sv_definition_number(self->module, id) != SV_NONE) key = id * self->scale;
     self->state = sv_mix(self->state, key);
     self->next++;
+}
+
+uint64_t sv_hash_words(sv_instruction instruction) {
+    hasher self = {.instruction = instruction};
+    hash_literals(&self, instruction.count);
+    return self.state;
+}
+
+/* What prints as OpUnknown shows all its words as numbers, and so they count as numbers. */
+static bool is_opaque(const sv_module *module, sv_instruction instruction) {
+    return !sv_has_only_ids(sv_opcode_entry(module->grammar, instruction.opcode),
+                            instruction.count) &&
+           !sv_is_understood(module, instruction, SV_NONE) &&
+           !sv_is_of_unknown_set(module, instruction, SV_NONE);
 }
 
 static bool hash_instruction(const sv_module *module, sv_instruction instruction,
@@ -35,7 +49,7 @@ static bool hash_instruction(const sv_module *module, sv_instruction instruction
     hasher self = {.module = module, .keys = keys, .scale = scale, .instruction = instruction};
     bool ok = sv_visit_ids(module, instruction, hash_id, &self, error);
     hash_literals(&self, instruction.count);
-    *hash = self.state;
+    *hash = is_opaque(module, instruction) ? sv_hash_words(instruction) : self.state;
     return ok;
 }
 
@@ -65,12 +79,9 @@ bool sv_structural_keys(const sv_module *module, sv_idmap *keys, sv_error *error
 }
 
 bool sv_structure_hashes(const sv_module *module, const sv_idmap *keys, uint64_t scale,
-                         uint8_t *hashes, sv_error *error) {
-    for (uint32_t number = 0; number < module->count; number++) {
-        uint64_t hash = 0;
-        if (!hash_instruction(module, sv_instruction_at(module, number), keys, scale, &hash, error))
-            return false;
-        memcpy(hashes + (size_t)number * sizeof hash, &hash, sizeof hash);
-    }
+                         uint64_t *hashes, sv_error *error) {
+    for (uint32_t number = 0; number < module->count; number++)
+        SV_TRY(hash_instruction(module, sv_instruction_at(module, number), keys, scale,
+                                &hashes[number], error));
     return true;
 }

@@ -8,7 +8,10 @@ static void chain(sv_draft *draft, uint32_t *last, uint32_t node, uint32_t numbe
 }
 
 bool sv_draft_init(sv_draft *draft, const sv_module *module, sv_error *error) {
-    *draft = (sv_draft){.head = module->count, .bound = sv_load(module->bytes, SV_HEADER_BOUND)};
+    *draft = (sv_draft){.head = module->count,
+                        .first_graph = SV_NONE,
+                        .is_flat = true,
+                        .bound = sv_load(module->bytes, SV_HEADER_BOUND)};
     sv_writer *writer = &draft->writer;
     if (!sv_writer_init(writer, module->grammar, module->size + 4096, sv_dense_ids(module) + 256,
                         error))
@@ -36,6 +39,8 @@ bool sv_draft_init(sv_draft *draft, const sv_module *module, sv_error *error) {
             chain(draft, &last, sv_section_end(draft, section), SV_NONE, section);
         chain(draft, &last, number, number, section);
         sv_push(&draft->owners, number);
+        if (sv_is_graph_part(instruction.opcode))
+            draft->first_graph = sv_min(draft->first_graph, number);
         sv_record_definition(copy, instruction, number);
         uint32_t at = sv_result_word(copy->grammar, instruction);
         if (at != 0 && sv_word(instruction, at) > draft->highest_id)
@@ -46,11 +51,48 @@ bool sv_draft_init(sv_draft *draft, const sv_module *module, sv_error *error) {
     return !(copy->definitions.failed || copy->imports.failed) || sv_no_memory(error);
 }
 
-void sv_draft_free(sv_draft *draft) {
+static sv_buffer copy_of(const sv_buffer *buffer) {
+    sv_buffer copy = {0};
+    if (buffer->size > 0) sv_append(&copy, buffer->data, buffer->size);
+    return copy;
+}
+
+bool sv_draft_copy(sv_draft *copy, const sv_draft *draft, sv_error *error) {
+    *copy = *draft;
+    copy->index = (sv_uses){0};
+    copy->notes = (sv_note_index){0};
+    copy->nodes = copy_of(&draft->nodes);
+    copy->owners = copy_of(&draft->owners);
+    copy->writer.words = copy_of(&draft->writer.words);
+    copy->writer.starts = copy_of(&draft->writer.starts);
+    copy->writer.module.definitions = sv_idmap_copy(&draft->writer.module.definitions);
+    copy->writer.module.imports = sv_idmap_copy(&draft->writer.module.imports);
+    sv_writer_view(&copy->writer);
+    return copy->nodes.failed || copy->owners.failed ? sv_no_memory(error)
+                                                     : sv_writer_check(&copy->writer, error);
+}
+
+static void free_instructions(sv_draft *draft) {
     sv_writer_free(&draft->writer);
-    sv_buffer_free(&draft->nodes);
     sv_buffer_free(&draft->owners);
     sv_uses_free(&draft->index);
+    sv_idmap_free(&draft->notes.first);
+    sv_buffer_free(&draft->notes.links);
+    draft->notes = (sv_note_index){0};
+}
+
+void sv_draft_free(sv_draft *draft) {
+    free_instructions(draft);
+    sv_buffer_free(&draft->nodes);
+}
+
+void sv_draft_adopt(sv_draft *draft, sv_writer *writer, sv_buffer *owners) {
+    free_instructions(draft);
+    draft->writer = *writer;
+    draft->owners = *owners;
+    sv_writer_view(&draft->writer);
+    for (uint32_t number = 0; number < sv_length(owners); number++)
+        sv_node_at(draft, sv_items(owners)[number])->number = number;
 }
 
 static void cover_id(sv_draft *draft, uint32_t id) {
@@ -86,6 +128,7 @@ bool sv_draft_set(sv_draft *draft, uint32_t node, const uint8_t *words, uint32_t
         !sv_writer_commit(&draft->writer, error) || (draft->owners.failed && !sv_no_memory(error));
     if (draft->broken) return false;
     uint32_t number = module->count - 1;
+    draft->is_flat = false;
     sv_node_at(draft, node)->number = number;
     sv_node_at(draft, node)->edited = true;
     /* Here the latest definition wins. A removed one stays, so that its users still decode. */
@@ -93,9 +136,75 @@ bool sv_draft_set(sv_draft *draft, uint32_t node, const uint8_t *words, uint32_t
     uint32_t at = sv_result_word(module->grammar, instruction), id = sv_word(instruction, at);
     if (at != 0) sv_idmap_set(&module->definitions, id, number + 1);
     if (at != 0) cover_id(draft, id);
+    if (sv_is_graph_part(instruction.opcode) && draft->first_graph == SV_NONE)
+        draft->first_graph = node;
     if (instruction.opcode == SV_OpExtInstImport) sv_record_import(module, instruction, id);
     draft->broken = module->definitions.failed || module->imports.failed;
     return !draft->broken || sv_no_memory(error);
+}
+
+void sv_draft_move(sv_draft *draft, uint32_t node, uint32_t before) {
+    sv_node *own = sv_node_at(draft, node), *next = sv_node_at(draft, before);
+    sv_node_at(draft, own->previous)->next = own->next;
+    sv_node_at(draft, own->next)->previous = own->previous;
+    *own = (sv_node){next->previous, before, own->number, next->section, own->edited};
+    sv_node_at(draft, own->previous)->next = next->previous = node;
+    draft->is_flat = false;
+}
+
+uint32_t sv_draft_end_for(const sv_draft *draft, uint32_t section, uint32_t opcode,
+                          uint32_t first_operand) {
+    uint32_t end = sv_section_end(draft, section),
+             target = sv_draft_definition(draft, first_operand);
+    if (sv_is_id_decoration(opcode) && target != SV_NONE &&
+        sv_draft_instruction(draft, target).opcode == SV_OpDecorationGroup)
+        return target; /* a group collects the decorations that come before it */
+    if (section != SV_SECTION_FUNCTIONS || draft->first_graph == SV_NONE ||
+        sv_is_graph_part(opcode))
+        return end;
+    uint32_t last = sv_draft_previous(draft, end),
+             last_opcode = last == SV_NONE ? SV_NONE : sv_draft_instruction(draft, last).opcode;
+    bool is_graph_open = last_opcode != SV_OpGraphEndARM && last_opcode != SV_OpGraphEntryPointARM;
+    return is_graph_open ? end : draft->first_graph;
+}
+
+static bool set_counted(sv_draft *draft, uint32_t node, uint32_t *words, uint32_t count,
+                        sv_error *error) {
+    if (count > SV_MAX_INSTRUCTION_WORDS)
+        return sv_fail(error, SV_BAD_MEANING, 0, "an instruction is limited to 65535 words");
+    words[0] = count << 16 | (words[0] & 0xFFFF);
+    return sv_draft_set(draft, node, (const uint8_t *)words, count, error);
+}
+
+bool sv_draft_insert(sv_draft *draft, uint32_t before, uint32_t *words, uint32_t count,
+                     sv_error *error) {
+    uint32_t node = sv_draft_add_node(draft, before);
+    return node == SV_NONE ? sv_no_memory(error) : set_counted(draft, node, words, count, error);
+}
+
+bool sv_draft_rewrite(sv_draft *draft, uint32_t node, sv_buffer *words, sv_error *error) {
+    bool ok = words->failed || node == SV_NONE
+                  ? sv_no_memory(error)
+                  : set_counted(draft, node, sv_items(words), sv_length(words), error);
+    sv_buffer_free(words);
+    return ok;
+}
+
+bool sv_draft_set_word(sv_draft *draft, uint32_t node, uint32_t at, uint32_t value,
+                       sv_error *error) {
+    sv_instruction old = sv_draft_instruction(draft, node);
+    sv_buffer words = {0};
+    sv_append(&words, old.bytes, (size_t)old.count * 4);
+    if (at < sv_length(&words)) sv_items(&words)[at] = value;
+    return sv_draft_rewrite(draft, node, &words, error);
+}
+
+bool sv_draft_declare(sv_draft *draft, uint32_t *words, uint32_t count, uint32_t result_at,
+                      sv_error *error) {
+    words[result_at] = sv_draft_new_id(draft);
+    if (words[result_at] == 0)
+        return sv_fail(error, SV_BAD_MEANING, 0, "no id is left: renumber the module first");
+    return sv_draft_insert(draft, sv_section_end(draft, SV_SECTION_GLOBALS), words, count, error);
 }
 
 bool sv_draft_uses(sv_draft *draft, uint32_t id, uint32_t last_section, sv_buffer *pairs,

@@ -14,6 +14,13 @@ typedef struct {
     bool edited;
 } sv_node;
 
+/* Names and decorations by what they describe and by their values: see notes.c. */
+typedef struct {
+    sv_idmap first; /* a key's hash to its first link + 1 */
+    sv_buffer links;
+    uint32_t count; /* how many instructions are in it */
+} sv_note_index;
+
 typedef struct {
     sv_writer writer;
     sv_buffer nodes;
@@ -22,11 +29,19 @@ typedef struct {
     uint32_t bound;
     uint32_t highest_id; /* defined or handed out; the header's bound may be wrong */
     sv_uses index;
-    bool broken; /* an allocation failed midway, so only freeing is safe */
+    sv_note_index notes;
+    uint32_t first_graph; /* the node before which functions end, or SV_NONE */
+    bool is_flat;         /* the writer holds just the nodes' instructions, in order */
+    bool broken;          /* an allocation failed midway, so only freeing is safe */
 } sv_draft;
 
 bool sv_draft_init(sv_draft *draft, const sv_module *module, sv_error *error);
+/* Free the copy either way. */
+bool sv_draft_copy(sv_draft *copy, const sv_draft *draft, sv_error *error);
 void sv_draft_free(sv_draft *draft);
+/* Gives the draft another writer, which has the instructions of the nodes in `owners`. It takes
+ * both. */
+void sv_draft_adopt(sv_draft *draft, sv_writer *writer, sv_buffer *owners);
 
 SV_INLINE sv_node *sv_node_at(const sv_draft *draft, uint32_t node) {
     return (sv_node *)(void *)draft->nodes.data + node;
@@ -47,6 +62,18 @@ SV_INLINE uint32_t sv_draft_next(const sv_draft *draft, uint32_t node) {
 
 SV_INLINE sv_instruction sv_draft_instruction(const sv_draft *draft, uint32_t node) {
     return sv_instruction_at(&draft->writer.module, sv_node_at(draft, node)->number);
+}
+
+/* The same toward the start. */
+SV_INLINE uint32_t sv_draft_previous(const sv_draft *draft, uint32_t node) {
+    do node = sv_node_at(draft, node)->previous;
+    while (node != SV_NONE && sv_node_at(draft, node)->number == SV_NONE);
+    return node;
+}
+
+SV_INLINE void sv_draft_discard(sv_draft *draft, uint32_t node) {
+    sv_node_at(draft, node)->number = SV_NONE;
+    draft->is_flat = false;
 }
 
 /* The node that now holds an instruction of the writer, or SV_NONE. */
@@ -72,6 +99,23 @@ uint32_t sv_draft_add_node(sv_draft *draft, uint32_t before);
 /* Gives a node an instruction of `count` words, which don't lie in the draft. */
 bool sv_draft_set(sv_draft *draft, uint32_t node, const uint8_t *words, uint32_t count,
                   sv_error *error);
+/* Moves a node before another, into that one's section. */
+void sv_draft_move(sv_draft *draft, uint32_t node, uint32_t before);
+/* The node before which an instruction goes to be the last of a section. */
+uint32_t sv_draft_end_for(const sv_draft *draft, uint32_t section, uint32_t opcode,
+                          uint32_t first_operand);
+/* Adds an instruction before a node. It fills in the word count, as the next two do. */
+bool sv_draft_insert(sv_draft *draft, uint32_t before, uint32_t *words, uint32_t count,
+                     sv_error *error);
+/* Gives a node the words of a buffer, and empties that. */
+bool sv_draft_rewrite(sv_draft *draft, uint32_t node, sv_buffer *words, sv_error *error);
+/* Changes one word of a node's instruction. */
+bool sv_draft_set_word(sv_draft *draft, uint32_t node, uint32_t at, uint32_t value,
+                       sv_error *error);
+/* Adds a global whose word `result_at` gets a new id. */
+bool sv_draft_declare(sv_draft *draft, uint32_t *words, uint32_t count, uint32_t result_at,
+                      sv_error *error);
+
 /* Appends pairs of node and word index for the uses of an id up to a section, last written first.
  */
 bool sv_draft_uses(sv_draft *draft, uint32_t id, uint32_t last_section, sv_buffer *pairs,
@@ -80,7 +124,16 @@ bool sv_draft_uses(sv_draft *draft, uint32_t id, uint32_t last_section, sv_buffe
  * Call sv_draft_uses first. */
 uint32_t sv_draft_unknown_use(const sv_draft *draft, uint32_t id);
 size_t sv_draft_size(const sv_draft *draft);
-/* Writes that many bytes. A global that an edit made others depend on moves up before them. */
-bool sv_draft_build(sv_draft *draft, uint8_t *out, sv_error *error);
+/* Writes that many bytes. A global or a string that an edit made others depend on moves up before
+ * them. `order` gets the nodes as they are written, unless it is NULL. */
+bool sv_draft_build(sv_draft *draft, uint8_t *out, sv_buffer *order, sv_error *error);
+/* Makes the writer's module just what would be built, so that any analysis can read it. Edits then
+ * append to it, and leave its first instructions as they were. */
+bool sv_draft_flatten(sv_draft *draft, sv_error *error);
+
+/* The node of an instruction of a flattened draft. */
+SV_INLINE uint32_t sv_draft_node_of(const sv_draft *draft, uint32_t number) {
+    return sv_items(&draft->owners)[number];
+}
 
 #endif

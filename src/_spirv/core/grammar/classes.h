@@ -128,6 +128,13 @@ SV_INLINE bool sv_is_group_application(uint32_t opcode) {
     return opcode == SV_OpGroupDecorate || opcode == SV_OpGroupMemberDecorate;
 }
 
+/* These stand in a module's last section, after its functions. */
+SV_INLINE bool sv_is_graph_part(uint32_t opcode) {
+    return opcode == SV_OpGraphEntryPointARM || opcode == SV_OpGraphARM ||
+           opcode == SV_OpGraphInputARM || opcode == SV_OpGraphSetOutputARM ||
+           opcode == SV_OpGraphEndARM;
+}
+
 SV_INLINE bool sv_is_entry_point(uint32_t opcode) {
     return opcode == SV_OpEntryPoint || opcode == SV_OpGraphEntryPointARM;
 }

@@ -39,7 +39,17 @@ const sv_operand_row *sv_pattern_open_pair(sv_pattern *pattern, const sv_operand
     return sv_pattern_nest(pattern, kind->bases, kind->base_count) ? pattern->next++ : NULL;
 }
 
+/* SPIRV-Tools reads the pairs of an OpPhi as a plain list of ids, so the last may be incomplete. */
+static bool is_within_id_pair(const sv_pattern *pattern) {
+    if (pattern->depth != 1 || pattern->next + 1 != pattern->end) return false;
+    const sv_pattern_frame *frame = &pattern->stack[0];
+    return frame->next != frame->end && frame->next->form == SV_FORM_PAIR &&
+           pattern->grammar->kinds[frame->next->kind].base_count == 2 &&
+           pattern->next->form == SV_FORM_ID && pattern->next[-1].form == SV_FORM_ID;
+}
+
 const sv_operand_row *sv_pattern_search_required(sv_pattern *pattern) {
+    if (is_within_id_pair(pattern)) pattern->next++;
     for (; sv_pattern_resume(pattern); pattern->next++)
         if (pattern->next->quantifier == SV_QUANTIFIER_ONE) return pattern->next;
     return NULL;

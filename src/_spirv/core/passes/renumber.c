@@ -59,15 +59,8 @@ bool sv_draft_renumber(sv_draft *draft, sv_buffer *old_ids, sv_error *error) {
         sv_buffer_free(&owners);
         return false;
     }
-    sv_writer_free(&draft->writer);
-    sv_buffer_free(&draft->owners);
-    sv_uses_free(&draft->index);
-    draft->writer = fresh;
-    draft->owners = owners;
+    sv_draft_adopt(draft, &fresh, &owners);
     draft->highest_id = sv_length(old_ids);
     draft->bound = draft->highest_id + 1;
-    sv_writer_view(&draft->writer);
-    for (uint32_t number = 0; number < sv_length(&owners); number++)
-        sv_node_at(draft, sv_items(&owners)[number])->number = number;
     return true;
 }

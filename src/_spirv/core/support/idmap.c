@@ -46,3 +46,14 @@ void sv_idmap_set_sparse(sv_idmap *map, uint32_t id, uint32_t value) {
     map->sparse_count += slot->value == 0;
     *slot = (sv_idmap_slot){id, value};
 }
+
+sv_idmap sv_idmap_copy(const sv_idmap *map) {
+    sv_idmap copy;
+    sv_idmap_init(&copy, map->dense_count);
+    for (uint32_t id = 0; id < copy.dense_count; id++) copy.dense[id] = map->dense[id];
+    for (uint32_t at = 0; at < map->sparse_capacity; at++)
+        if (map->sparse[at].value != 0)
+            sv_idmap_set(&copy, map->sparse[at].id, map->sparse[at].value);
+    copy.failed |= copy.dense_count != map->dense_count;
+    return copy;
+}

@@ -19,6 +19,8 @@ typedef struct {
 /* `dense_count` must follow from the input's size, never from a header's bound alone. */
 void sv_idmap_init(sv_idmap *map, uint32_t dense_count);
 void sv_idmap_free(sv_idmap *map);
+/* Sets `failed` in the copy for want of memory. */
+sv_idmap sv_idmap_copy(const sv_idmap *map);
 uint32_t sv_idmap_get_sparse(const sv_idmap *map, uint32_t id);
 void sv_idmap_set_sparse(sv_idmap *map, uint32_t id, uint32_t value);
 

@@ -106,6 +106,9 @@ SV_INLINE bool named_id(assembler *self, const sv_lexer *token, uint32_t *id) {
             return reject_token(self, token,
                                 "isn't an id: after % come letters, digits and underscores");
         slot->value = fresh_id(self);
+        if (self->options.names)
+            sv_append(self->options.names, (uint32_t[]){slot->offset, slot->length, slot->value},
+                      3 * sizeof(uint32_t));
     }
     *id = slot->value;
     return true;

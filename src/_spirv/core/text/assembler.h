@@ -11,6 +11,7 @@ typedef struct {
     /* The text stands for an existing module, so take what spirv-as would refuse: instructions
      * newer than the version, narrow integers that aren't extended, and any id. */
     bool verbatim;
+    sv_buffer *names; /* unless NULL, it gets each named id's offset in the text, length and id */
 } sv_assembly_options;
 
 /* A zero byte must follow the text. */

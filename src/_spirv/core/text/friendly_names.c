@@ -135,7 +135,7 @@ static void suggest_template(namer *self, uint32_t number, const char *pattern) 
         if (sigil == '@') suggest_enumerant(self, instruction, at);
         size_t length = 0;
         const char *text = sigil == '$' ? sv_string_at(instruction, at, &length) : NULL;
-        if (text) sv_append(out, text, length);
+        if (text) sv_append(out, length ? text : "_", length ? length : 1);
     }
 }
 

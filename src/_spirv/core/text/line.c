@@ -154,7 +154,12 @@ static outcome put_operands(sv_line_printer *printer, uint32_t number, uint32_t 
     walker.visible_end = number; /* the assembler will have seen no more */
     for (sv_operand operand; sv_walk(&walker, &operand);) {
         if (operand.form == SV_FORM_RESULT_ID || operand.at < first) continue;
-        if (!operand.known) return NOT_UNDERSTOOD;
+        if (!operand.known && !sv_is_of_unknown_set(printer->module, instruction, number))
+            return NOT_UNDERSTOOD;
+        if (!operand.known && operand.form == SV_FORM_UNKNOWN)
+            operand.form = sv_definition_number(printer->module, operand.value) != SV_NONE
+                               ? SV_FORM_ID
+                               : SV_FORM_INTEGER;
         const char *end = plain && !raw && sv_reserve(out, ID_ROOM)
                               ? format_plain(printer, &operand, out->data + out->size)
                               : NULL;

@@ -32,19 +32,12 @@ static void check_mode(checker *self) {
     sv_idmap_set(&self->functions, function, bits);
 }
 
-static bool must_be_listed(const sv_verifier *self, sv_instruction variable) {
-    uint32_t storage = sv_word(variable, SV_OpVariable_StorageClass);
-    return sv_is_variable(variable.opcode) && storage != SV_StorageClass_Function &&
-           (self->version >= 0x10400 || storage == SV_StorageClass_Input ||
-            storage == SV_StorageClass_Output);
-}
-
 static void check_interface(checker *self) {
     sv_verifier *verifier = self->verifier;
     for (uint32_t at = sv_interface_start(verifier->own); at < verifier->own.count; at++) {
         uint32_t id = sv_own(verifier, at);
         sv_instruction variable = sv_definition(verifier->module, id);
-        if (variable.count != 0 && !must_be_listed(verifier, variable))
+        if (variable.count != 0 && !sv_belongs_in_interface(verifier->module, variable))
             sv_report(verifier, "interfaces", "%%%u isn't %s", id,
                       verifier->version >= 0x10400
                           ? "a global variable"
@@ -60,7 +53,7 @@ static void check_interface(checker *self) {
     verifier->failed |= !sv_usage_select(&self->usage, verifier->own, &error);
     for (uint32_t at = 0; at < sv_length(&self->usage.roots); at++) {
         uint32_t id = sv_items(&self->usage.roots)[at];
-        if (must_be_listed(verifier, sv_definition(verifier->module, id)) &&
+        if (sv_belongs_in_interface(verifier->module, sv_definition(verifier->module, id)) &&
             sv_idmap_get(&self->listed_by, id) != verifier->number + 1)
             sv_report(verifier, "interfaces", "it uses the variable %%%u, but doesn't list it", id);
     }

@@ -13,7 +13,7 @@
     X(columns, METH_O) \
     X(sections, METH_NOARGS) \
     X(first_uses, METH_NOARGS) \
-    X(line_marks, METH_NOARGS) \
+    X(line_marks, METH_NOARGS) X(work_columns, METH_NOARGS) \
     X(summary, METH_NOARGS) \
     /* source_queries.c */ \
     X(at, METH_O) \
@@ -21,7 +21,7 @@
     X(definition, METH_O) \
     X(users, METH_O) \
     X(annotations, METH_O) \
-    X(callees, METH_O) \
+    X(callees, METH_O) X(dependencies, METH_O) \
     X(is_debug, METH_O) \
     X(has_side_effects, METH_O) \
     X(is_transposed, METH_NOARGS) \

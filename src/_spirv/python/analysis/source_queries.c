@@ -2,14 +2,15 @@
 #include "source_methods.h"
 
 #include "python/support/records.h"
-#include "core/analysis/source_lines.h"
-#include "core/grammar/effects.h"
-#include "core/reflect/stages.h"
 #include "core/analysis/dominators.h"
+#include "core/analysis/slices/dependencies.h"
+#include "core/analysis/source_lines.h"
 #include "core/analysis/usage.h"
 #include "core/analysis/uses.h"
 #include "core/binary/walker.h"
+#include "core/grammar/effects.h"
 #include "core/reflect/resources.h"
+#include "core/reflect/stages.h"
 
 /* The mapped module, with the argument as a word. */
 static const sv_module *begin(sv_source *self, PyObject *argument, uint32_t *word) {
@@ -210,6 +211,20 @@ PyObject *sv_source_callees(sv_source *self, PyObject *argument) {
     sv_buffer ids = {0};
     sv_error error;
     if (sv_find_callees(module, number, &ids, &error)) return sv_take_rows(&ids, 1);
+    sv_buffer_free(&ids);
+    return sv_raise(self->state, &error);
+}
+
+PyObject *sv_source_dependencies(sv_source *self, PyObject *argument) {
+    uint32_t id;
+    const sv_module *module = begin(self, argument, &id);
+    if (module == NULL) return NULL;
+    sv_buffer ids = {0};
+    sv_error error;
+    PyThreadState *thread = sv_release_gil(module->size);
+    bool ok = sv_find_dependencies(module, id, &ids, &error);
+    sv_acquire_gil(thread);
+    if (ok) return sv_take_rows(&ids, 1);
     sv_buffer_free(&ids);
     return sv_raise(self->state, &error);
 }

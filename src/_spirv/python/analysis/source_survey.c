@@ -3,6 +3,7 @@
 
 #include "core/analysis/first_uses.h"
 #include "core/analysis/source_lines.h"
+#include "core/analysis/work.h"
 #include "core/binary/columns.h"
 #include "core/binary/counts.h"
 #include "core/binary/search.h"
@@ -103,6 +104,14 @@ PyObject *sv_source_line_marks(sv_source *self, PyObject *Py_UNUSED(argument)) {
     uint8_t *data = NULL;
     PyObject *bytes = module ? sv_blank_bytes(module->count, 4, &data) : NULL;
     if (bytes != NULL) sv_find_line_marks(module, data);
+    return bytes;
+}
+
+PyObject *sv_source_work_columns(sv_source *self, PyObject *Py_UNUSED(argument)) {
+    const sv_module *module = sv_mapped(self);
+    uint8_t *data = NULL;
+    PyObject *bytes = module ? sv_blank_bytes(module->count, 2 * sizeof(uint32_t), &data) : NULL;
+    if (bytes != NULL) sv_fill_work_columns(module, data);
     return bytes;
 }
 

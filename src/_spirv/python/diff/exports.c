@@ -1,47 +1,44 @@
-/* The hashes that diff aligns. */
+/* The matching of two modules, and the alignment under it. */
 #include "python/binary/source.h"
 #include "python/subjects.h"
-#include "core/diff/structure_hash.h"
 
-static bool read_keys(PyObject *mapping, sv_idmap *keys) {
-    PyObject *id, *key;
-    for (Py_ssize_t at = 0; PyDict_Next(mapping, &at, &id, &key);) {
-        uint32_t words[2];
-        if (!sv_to_word(id, &words[0]) || !sv_to_word(key, &words[1])) return false;
-        if (words[1] != 0) sv_idmap_set(keys, words[0], words[1]);
+#include "core/diff/match.h"
+
+static PyObject *match_modules(PyObject *extension, PyObject *arguments) {
+    PyObject *holders[2];
+    const sv_module *modules[2];
+    int must_differ;
+    if (!PyArg_ParseTuple(arguments, "OOp", &holders[0], &holders[1], &must_differ)) return NULL;
+    sv_state *state = PyModule_GetState(extension);
+    for (size_t side = 0; side < 2; side++) {
+        sv_source *source = sv_source_of(state, holders[side]);
+        if (source == NULL || (modules[side] = sv_mapped(source)) == NULL) return NULL;
     }
-    if (keys->failed) PyErr_NoMemory();
-    return !keys->failed;
+    sv_match match;
+    sv_error error;
+    PyThreadState *thread = sv_release_gil(modules[0]->size);
+    bool ok = sv_match_modules(modules[0], modules[1], must_differ, &match, &error);
+    sv_acquire_gil(thread);
+    PyObject *gaps = ok ? sv_take_rows(&match.gaps, sizeof(sv_gap) / 4) : sv_raise(state, &error);
+    PyObject *result = gaps ? Py_BuildValue("NN", gaps, sv_take_bytes(&match.twins)) : NULL;
+    if (!ok) sv_buffer_free(&match.gaps);
+    if (gaps == NULL) sv_buffer_free(&match.twins);
+    return result;
 }
 
-static PyObject *structure_hashes(PyObject *extension, PyObject *argument) {
-    PyObject *holder;
-    unsigned long long scale;
-    if (!PyArg_ParseTuple(argument, "OOK", &holder, &argument, &scale)) return NULL;
-    if (argument != Py_None && !PyDict_Check(argument))
-        return PyErr_Format(PyExc_TypeError, "expected a dict or None");
-    sv_source *self = sv_source_of(PyModule_GetState(extension), holder);
-    const sv_module *module = self ? sv_mapped(self) : NULL;
-    uint8_t *data = NULL;
-    PyObject *bytes = module ? sv_blank_bytes(module->count, 8, &data) : NULL;
-    if (bytes == NULL) return NULL;
-    sv_idmap keys = {0};
-    if (argument != Py_None) sv_idmap_init(&keys, module->definitions.dense_count);
-    bool ok = argument == Py_None || read_keys(argument, &keys);
-    if (ok) {
-        sv_error error;
-        PyThreadState *thread = sv_release_gil(module->size);
-        ok = (argument != Py_None || sv_structural_keys(module, &keys, &error)) &&
-             sv_structure_hashes(module, &keys, scale, data, &error);
-        sv_acquire_gil(thread);
-        if (!ok) sv_raise(self->state, &error);
-    }
-    sv_idmap_free(&keys);
-    return sv_keep_if(ok, bytes);
+static PyObject *align(PyObject *Py_UNUSED(extension), PyObject *arguments) {
+    PyObject *a, *b;
+    if (!PyArg_ParseTuple(arguments, "SS", &a, &b)) return NULL;
+    sv_buffer gaps = {0};
+    sv_gap whole = {0, (uint32_t)(PyBytes_Size(a) / 8), 0, (uint32_t)(PyBytes_Size(b) / 8)};
+    sv_align((const uint64_t *)(void *)PyBytes_AsString(a),
+             (const uint64_t *)(void *)PyBytes_AsString(b), whole, &gaps);
+    return sv_take_rows(&gaps, sizeof(sv_gap) / 4);
 }
 
 static PyMethodDef functions[] = {
-    {"structure_hashes", structure_hashes, METH_VARARGS, NULL},
+    {"match_modules", match_modules, METH_VARARGS, NULL},
+    {"align", align, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 

@@ -23,10 +23,13 @@ static bool read_header(PyObject *header, sv_assembly_options *options) {
 
 /* For a small shader, PyArg_ParseTuple would take a noticeable part of the time. */
 PyObject *sv_assemble_text(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-    if (count != 5) return PyErr_Format(PyExc_TypeError, "assemble takes 5 arguments");
+    if (count != 5 && count != 6)
+        return PyErr_Format(PyExc_TypeError, "assemble takes 5 or 6 arguments");
+    sv_buffer names = {0};
     PyObject *text = arguments[0], *grammar = arguments[1];
     sv_assembly_options options = {.preserve_ids = arguments[3] == Py_True,
-                                   .verbatim = arguments[4] == Py_True};
+                                   .verbatim = arguments[4] == Py_True,
+                                   .names = count == 6 ? &names : NULL};
     if (!read_header(arguments[2], &options)) return NULL;
     sv_state *state = PyModule_GetState(module);
     Py_ssize_t size = 0;
@@ -39,5 +42,9 @@ PyObject *sv_assemble_text(PyObject *module, PyObject *const *arguments, Py_ssiz
     bool ok = sv_assemble(&tables->grammar, data, (size_t)size, options, &out, &error);
     sv_acquire_gil(thread);
     Py_DECREF((PyObject *)tables);
-    return ok ? sv_take_bytes(&out) : sv_raise(state, &error);
+    if (ok && options.names == NULL) return sv_take_bytes(&out);
+    sv_buffer_free(&out);
+    if (ok) return sv_take_rows(&names, 3);
+    sv_buffer_free(&names);
+    return sv_raise(state, &error);
 }

@@ -1,0 +1,318 @@
+/* The steps of a reducer. Each dooms some instructions or redirects some branches, and then mends
+ * phis and the uses of what is gone. */
+#include <stdlib.h>
+
+#include "passes.h"
+#include "core/analysis/accesses.h"
+#include "core/analysis/shapes.h"
+#include "core/analysis/source_lines.h"
+#include "core/binary/blocks.h"
+#include "core/edit/notes.h"
+#include "core/grammar/effects.h"
+
+typedef struct {
+    uint32_t uses;
+    uint32_t
+        stand_in; /* the id that takes the place of its result, or zero; for a type, its OpUndef */
+} facts;
+
+typedef struct {
+    uint32_t only_target; /* the block that it now branches to, or SV_NONE if it is unchanged */
+    uint32_t predecessors, last_parent;
+    bool is_reached, is_named, is_loop_exit; /* a merge instruction names it; its loop is gone */
+} block_facts;
+
+typedef struct {
+    sv_draft *draft;
+    const sv_module *module; /* a copy, which stays as it is */
+    const uint8_t *chosen;
+    bool *doomed;
+    facts *facts;
+    sv_buffer words, pending;
+    sv_instruction own;
+    int change;
+    sv_error *error;
+    bool failed;
+} reducer;
+
+static void count_use(void *context, uint32_t at, uint32_t id, uint32_t form) {
+    reducer *self = context;
+    uint32_t number = sv_definition_number(self->module, id), opcode = self->own.opcode;
+    bool is_weak = ((sv_is_note(opcode) || sv_is_execution_mode(opcode) ||
+                     opcode == SV_OpTypeForwardPointer) &&
+                    at == SV_OpDecorate_Target) ||
+                   sv_is_group_application(opcode) ||
+                   (opcode == SV_OpEntryPoint && at > SV_OpEntryPoint_Name);
+    if (form != SV_FORM_RESULT_ID && number != SV_NONE && !is_weak)
+        self->facts[number].uses += (uint32_t)self->change;
+}
+
+static void count_uses(reducer *self, uint32_t number, int change) {
+    self->own = sv_instruction_at(self->module, number);
+    self->change = change;
+    (void)sv_visit_ids(self->module, self->own, count_use, self, NULL);
+}
+
+static bool can_be_undefined(const reducer *self, sv_instruction own) {
+    uint32_t type = sv_type_of(self->module, own),
+             section = sv_opcode_entry(self->module->grammar, own.opcode)->section;
+    if (type == 0 || sv_definition(self->module, type).opcode == SV_OpTypeVoid ||
+        own.opcode == SV_OpUndef || own.opcode == SV_OpFunction)
+        return false;
+    return !sv_is_handle_type(self->module, type) &&
+           (section != SV_SECTION_GLOBALS || sv_is_composite_constant(own.opcode) ||
+            own.opcode == SV_OpSpecConstantOp);
+}
+
+static void doom(reducer *self, uint32_t number) {
+    if (!self->doomed[number]) count_uses(self, number, -1);
+    self->doomed[number] = true;
+}
+
+/* From the end, so that a user is gone before its operands are looked at. */
+static void remove_chosen(reducer *self) {
+    const sv_module *module = self->module;
+    for (uint32_t number = 0; number < module->count; number++) count_uses(self, number, 1);
+    for (uint32_t number = module->count, end = number; number-- > 0;) {
+        sv_instruction own = sv_instruction_at(module, number);
+        if (own.opcode == SV_OpFunctionEnd) end = number + 1;
+        if (!self->chosen[number] || own.opcode == SV_OpFunctionParameter) continue;
+        for (uint32_t inner = number;
+             own.opcode == SV_OpFunction && self->facts[number].uses == 0 && inner < end; inner++)
+            doom(self, inner);
+        if (sv_effect_of(module->grammar, &module->imports, own.bytes, own.count) ==
+            SV_EFFECT_CONTROL)
+            continue;
+        if (self->facts[number].uses == 0 || can_be_undefined(self, own)) doom(self, number);
+    }
+}
+
+typedef struct {
+    sv_blocks list;
+    block_facts *facts;
+} function;
+
+static uint32_t label_of(const reducer *self, const function *own, uint32_t block) {
+    return sv_word(sv_instruction_at(self->module, own->list.blocks[block].first),
+                   SV_OpLabel_Result);
+}
+
+static uint32_t edge_count(const function *own, uint32_t block) {
+    return own->facts[block].only_target != SV_NONE ? 1 : own->list.blocks[block].edge_count;
+}
+
+static uint32_t edge_of(const function *own, uint32_t block, uint32_t edge) {
+    return own->facts[block].only_target != SV_NONE
+               ? own->facts[block].only_target
+               : own->list.edges[own->list.blocks[block].edges + edge];
+}
+
+static void drop_merge(reducer *self, sv_block *block) {
+    if (block->merge != SV_NONE &&
+        sv_is_merge(sv_instruction_at(self->module, block->terminator - 1).opcode))
+        self->doomed[block->terminator - 1] = true;
+    block->merge = block->continue_target = SV_NONE;
+}
+
+/* A loop that runs once leaves where it would go back, and nowhere else. */
+static void open_loops(reducer *self, function *own) {
+    uint32_t *exits =
+        sv_reserve(&self->pending, (size_t)own->list.count * 4) ? sv_items(&self->pending) : NULL;
+    for (uint32_t at = 0; exits != NULL && at < own->list.count; at++) {
+        sv_block *block = &own->list.blocks[at];
+        exits[at] = block->continue_target != SV_NONE && self->chosen[block->terminator]
+                        ? block->merge
+                        : SV_NONE;
+        if (exits[at] != SV_NONE) own->facts[exits[at]].is_loop_exit = true;
+        if (exits[at] != SV_NONE) drop_merge(self, block);
+        for (uint32_t edge = 0; edge < block->edge_count; edge++) {
+            uint32_t target = own->list.edges[block->edges + edge];
+            if (target <= at && exits[target] != SV_NONE)
+                own->facts[at].only_target = exits[target];
+            else if (block->edge_count == 2 && block->merge == SV_NONE &&
+                     own->facts[target].is_loop_exit && own->facts[at].only_target == SV_NONE)
+                own->facts[at].only_target = own->list.edges[block->edges + 1 - edge];
+        }
+    }
+}
+
+static void redirect(reducer *self, function *own, sv_reduction how) {
+    for (uint32_t at = 0; at < own->list.count; at++) {
+        sv_block *block = &own->list.blocks[at];
+        bool is_loop = block->continue_target != SV_NONE;
+        if (!self->chosen[block->terminator] ||
+            (how == SV_REDUCE_SKIP ? block->merge == SV_NONE : is_loop || block->edge_count < 2))
+            continue;
+        own->facts[at].only_target =
+            how == SV_REDUCE_SKIP
+                ? block->merge
+                : edge_of(own, at, how == SV_REDUCE_TAKE_FIRST ? 0 : block->edge_count - 1);
+        drop_merge(self, block);
+    }
+    if (how == SV_REDUCE_TAKE_FIRST) open_loops(self, own);
+}
+
+static void reach(reducer *self, function *own, uint32_t block) {
+    if (block == SV_NONE || own->facts[block].is_reached) return;
+    own->facts[block].is_reached = true;
+    sv_push(&self->pending, block);
+}
+
+static void find_reached(reducer *self, function *own) {
+    for (reach(self, own, 0); self->pending.size > 0;) {
+        uint32_t at = sv_pop(&self->pending);
+        const uint32_t named[] = {own->list.blocks[at].merge, own->list.blocks[at].continue_target};
+        for (size_t which = 0; which < SV_COUNT(named); which++) {
+            reach(self, own, named[which]);
+            if (named[which] != SV_NONE) own->facts[named[which]].is_named = true;
+        }
+        for (uint32_t edge = 0; edge < edge_count(own, at); edge++) {
+            block_facts *target = &own->facts[edge_of(own, at, edge)];
+            target->predecessors += target->last_parent != at + 1;
+            target->last_parent = at + 1;
+            reach(self, own, edge_of(own, at, edge));
+        }
+    }
+}
+
+static bool leads_to(const reducer *self, const function *own, uint32_t parent, uint32_t block) {
+    uint32_t at = self->facts[parent].uses;
+    if (at >= own->list.count || own->list.blocks[at].first != parent || !own->facts[at].is_reached)
+        return false;
+    return own->facts[at].only_target == SV_NONE || own->facts[at].only_target == block;
+}
+
+/* A phi loses the parents that no longer lead to it. One that would need a new value goes. */
+static bool mend_phi(reducer *self, const function *own, uint32_t block, uint32_t number) {
+    sv_instruction phi = sv_instruction_at(self->module, number);
+    sv_append(&self->words, phi.bytes, (size_t)sv_min(phi.count, SV_OpPhi_Variable) * 4);
+    for (uint32_t at = SV_OpPhi_Variable; at + 1 < phi.count; at += 2) {
+        uint32_t parent = sv_definition_number(self->module, sv_word(phi, at + 1));
+        if (parent != SV_NONE && leads_to(self, own, parent, block))
+            sv_append(&self->words, phi.bytes + (size_t)at * 4, 2 * sizeof(uint32_t));
+    }
+    uint32_t pairs = (sv_length(&self->words) - SV_OpPhi_Variable) / 2;
+    self->doomed[number] = pairs == 0 || pairs != own->facts[block].predecessors;
+    return sv_draft_rewrite(self->draft, sv_draft_node_of(self->draft, number), &self->words,
+                            self->error);
+}
+
+static bool rewrite_block(reducer *self, const function *own, uint32_t at, sv_reduction how) {
+    const sv_block *block = &own->list.blocks[at];
+    for (uint32_t number = block->first; number < block->end; number++) {
+        if (!own->facts[at].is_reached) self->doomed[number] = true;
+        else if (sv_instruction_at(self->module, number).opcode == SV_OpPhi)
+            SV_TRY(mend_phi(self, own, at, number));
+    }
+    if (!own->facts[at].is_reached) return true;
+    if (own->facts[at].only_target != SV_NONE) {
+        sv_append(&self->words,
+                  (uint32_t[]){SV_OpBranch, label_of(self, own, own->facts[at].only_target)},
+                  2 * sizeof(uint32_t));
+        return sv_draft_rewrite(self->draft, sv_draft_node_of(self->draft, block->terminator),
+                                &self->words, self->error);
+    }
+    if (how != SV_REDUCE_JOIN || !self->chosen[block->terminator] || block->merge != SV_NONE ||
+        block->edge_count != 1 || edge_of(own, at, 0) != at + 1)
+        return true;
+    const sv_block *next = block + 1;
+    if (own->facts[at + 1].predecessors != 1 || own->facts[at + 1].is_named ||
+        sv_instruction_at(self->module, next->first + 1).opcode == SV_OpPhi)
+        return true;
+    self->doomed[block->terminator] = self->doomed[next->first] = true;
+    self->facts[next->first].stand_in =
+        self->doomed[block->first] ? self->facts[block->first].stand_in : label_of(self, own, at);
+    return true;
+}
+
+static bool reduce_function(reducer *self, uint32_t first, sv_reduction how) {
+    function own = {0};
+    bool ok = sv_blocks_read(&own.list, self->module, first, true, self->error);
+    own.facts = calloc((size_t)own.list.count + 1, sizeof *own.facts);
+    ok = ok && (own.facts != NULL || sv_no_memory(self->error));
+    for (uint32_t at = 0; ok && at < own.list.count; at++) {
+        own.facts[at].only_target = SV_NONE;
+        self->facts[own.list.blocks[at].first].uses = at; /* a label's place among the blocks */
+    }
+    if (ok && how != SV_REDUCE_JOIN) redirect(self, &own, how);
+    if (ok && own.list.count > 0) find_reached(self, &own);
+    for (uint32_t at = 0; ok && at < own.list.count; at++) ok = rewrite_block(self, &own, at, how);
+    sv_blocks_free(&own.list);
+    free(own.facts);
+    return ok;
+}
+
+static void put_stand_in(void *context, uint32_t at, uint32_t id, uint32_t form) {
+    reducer *self = context;
+    uint32_t number = form == SV_FORM_ID ? sv_definition_number(self->module, id) : SV_NONE;
+    if (number == SV_NONE || !self->doomed[number] || self->failed) return;
+    uint32_t type = sv_value_type(self->module, id),
+             type_number = sv_definition_number(self->module, type);
+    uint32_t *stand_in = &self->facts[type_number == SV_NONE ? number : type_number].stand_in;
+    if (*stand_in == 0 && type_number != SV_NONE) {
+        uint32_t words[] = {SV_OpUndef, type, 0};
+        self->failed =
+            !sv_draft_declare(self->draft, words, SV_COUNT(words), SV_OpUndef_Result, self->error);
+        *stand_in = words[SV_OpUndef_Result];
+    }
+    if (*stand_in != 0) sv_items(&self->words)[at] = *stand_in;
+    self->change = 1;
+}
+
+static bool mend_uses(reducer *self) {
+    for (uint32_t number = 0; number < self->module->count; number++) {
+        sv_instruction own = sv_instruction_at(self->module, number);
+        uint32_t node = sv_draft_node_of(self->draft, number),
+                 type = sv_definition_number(self->module, sv_word(own, SV_OpUndef_ResultType));
+        uint32_t section = sv_node_at(self->draft, node)->section;
+        if (self->doomed[number] || section < SV_SECTION_GLOBALS ||
+            own.opcode == SV_OpTypeForwardPointer)
+            continue;
+        if (own.opcode == SV_OpUndef && section == SV_SECTION_GLOBALS && type != SV_NONE)
+            self->facts[type].stand_in = sv_word(own, SV_OpUndef_Result);
+        own = sv_draft_instruction(self->draft, node);
+        self->pending.size = self->words.size = 0;
+        sv_append(&self->pending, own.bytes,
+                  (size_t)own.count * 4); /* declaring moves the draft's words */
+        sv_append(&self->words, own.bytes, (size_t)own.count * 4);
+        if (self->words.failed || self->pending.failed) return sv_no_memory(self->error);
+        own.bytes = (const uint8_t *)self->pending.data;
+        self->change = 0;
+        (void)sv_visit_ids(self->module, own, put_stand_in, self, NULL);
+        SV_TRY(!self->failed &&
+               (!self->change || sv_draft_rewrite(self->draft, node, &self->words, self->error)));
+    }
+    return true;
+}
+
+static bool reduce(reducer *self, sv_reduction how) {
+    if (how == SV_REDUCE_REMOVE) remove_chosen(self);
+    for (uint32_t number = 0; how != SV_REDUCE_REMOVE && number < self->module->count; number++)
+        if (sv_instruction_at(self->module, number).opcode == SV_OpFunction)
+            SV_TRY(reduce_function(self, number, how));
+    return mend_uses(self) &&
+           sv_draft_sweep(self->draft, self->doomed, self->module->count, self->error);
+}
+
+bool sv_draft_reduce(sv_draft *draft, sv_reduction how, const uint8_t *chosen, size_t count,
+                     sv_error *error) {
+    SV_TRY(sv_draft_flatten(draft, error));
+    if (count != draft->writer.module.count || how >= SV_REDUCTIONS)
+        return sv_fail(error, SV_BAD_MEANING, 0, "no such reduction");
+    sv_draft original;
+    reducer self = {.draft = draft,
+                    .module = &original.writer.module,
+                    .chosen = chosen,
+                    .error = error,
+                    .doomed = calloc(count + 1, sizeof(bool)),
+                    .facts = calloc(count + 1, sizeof(facts))};
+    bool ok = sv_draft_copy(&original, draft, error) &&
+              ((self.doomed != NULL && self.facts != NULL) || sv_no_memory(error)) &&
+              reduce(&self, how);
+    sv_draft_free(&original);
+    free(self.doomed);
+    free(self.facts);
+    sv_buffer_free(&self.words);
+    sv_buffer_free(&self.pending);
+    return ok;
+}
