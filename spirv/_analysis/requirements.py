@@ -7,11 +7,23 @@ from typing import Generic, TypeVar
 
 from .._binary.instruction import Instruction
 from .._grammar.model import EnumerantInfo, Version
+from .._support.display_hook import Displayable
 from .._support.public import public
 from ..enums import Capability
 from .context import Context
 
 _T = TypeVar("_T")
+# The extensions whose specifications ask for a version. The grammar doesn't say so.
+_EXTENSION_VERSIONS = {
+    "SPV_KHR_vulkan_memory_model": (1, 3),
+    "SPV_QCOM_cooperative_matrix_conversion": (1, 3),
+    "SPV_EXT_mesh_shader": (1, 4),
+    "SPV_EXT_shader_invocation_reorder": (1, 4),
+    "SPV_KHR_workgroup_memory_explicit_layout": (1, 4),
+    "SPV_NV_cluster_acceleration_structure": (1, 4),
+    "SPV_NV_linear_swept_spheres": (1, 4),
+    "SPV_NV_shader_invocation_reorder": (1, 4),
+}
 
 
 @public
@@ -30,7 +42,7 @@ class Requirement(Generic[_T]):
 
 @public
 @dataclass(frozen=True)
-class Requirements:
+class Requirements(Displayable):
     """The capabilities and extensions that a module needs, by value, and its lowest version."""
 
     capabilities: dict[int, Requirement[int]]
@@ -102,6 +114,8 @@ class _Finder:
             name = (declared or info.extensions)[0]
             others = tuple(other for other in info.extensions if other != name)
             self.extensions.setdefault(name, Requirement(name, cause, others))
+            if _EXTENSION_VERSIONS.get(name, (1, 0)) > self.version.value:
+                self.version = Requirement(_EXTENSION_VERSIONS[name], cause)
         elif (
             info.version and info.version > self.version.value and not self.has_extension_for(info)
         ):

@@ -223,6 +223,9 @@ class Binary(ModuleBase):
         """Opcodes and their counts; the names of capabilities and of stages; the descriptors."""
         return self._source.summary()
 
+    def _section_words(self) -> list[int]:
+        return self._source.sections()
+
     @property
     def _is_big_endian(self) -> bool:
         return self._source.big_endian

@@ -26,6 +26,11 @@ def number_of(instruction: Instruction) -> int:
     return number
 
 
+def owner_of(instruction: Instruction) -> Source:
+    """What holds its module's words. `Module` takes that as a buffer, and shares its analyses."""
+    return instruction._source
+
+
 def error_at(instruction: Instruction, cause: str, kind: type[Error] = Error) -> Error:
     """An error that names the instruction, in the same form as those of the C core."""
     place = f"byte {instruction.offset:#x}, instruction {number_of(instruction)}"

@@ -108,11 +108,17 @@ def _cells(run: _Run) -> Iterator[tuple[int, str]]:
     while at < run.stop:
         width = min(run.stop - at, _ROW - at % _ROW)
         size = (run.stop - at) // _ROW * _ROW if width == _ROW else width
-        label = "" if run.style == "sv-padding" else run.name[-80:]
+        label = (
+            "padding"
+            if run.style == "sv-padding" and width >= 4
+            else ""
+            if run.style == "sv-padding"
+            else run.name[-80:]
+        )
         if size > _ROW:
             label = f"{label or run.name}: {run.stop - run.start:,} bytes"
-        attributes = f'class="{run.style}" style="grid-column:span {width}" title="{title}"'
-        yield at, f"<div {attributes}><bdi>{text(label)}</bdi></div>"
+        attributes = f'class="{run.style}" colspan="{width}" title="{title}"'
+        yield at, f"<td {attributes}><bdi>{text(label or '-')}</bdi></td>"
         at += size
 
 
@@ -124,8 +130,9 @@ def byte_map(block: Layout) -> str:
             if rows == _MAX_ROWS:
                 complete = False
                 break
-            cells.append(f'<div class="sv-offset">{at}</div>')
+            cells.append(f'</tr><tr><td class="sv-offset">{at}</td>')
             rows += 1
         cells.append(cell)
     ending = "" if complete else note(f"Cut off: the first {rows} rows.")
-    return f'<div class="sv-map">{"".join(cells)}</div>{ending}'
+    ruler = "".join(f'<th colspan="4">+{at}</th>' for at in range(0, _ROW, 4))
+    return f'<table class="sv-map"><tr><th></th>{ruler}{"".join(cells)}</tr></table>{ending}'

@@ -2,22 +2,32 @@
 
 from __future__ import annotations
 
+import html
 import re
 import secrets
 from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
 
 from .. import _spirv
-from .._binary.instruction import Instruction, number_of
+from .._binary.instruction import Instruction, number_of, owner_of, safe_line
 from .._diff.diff import Diff
 from .._module.module import Module
-from .._spirv import Error, Source
+from .._spirv import Error
 from .._text.tokens import Token, TokenType
+from ..enums import Op
 from .markup import cut_note, note, text
 
 MAX_LINES = 1500
 _MAX_DIFF_ROWS = MAX_LINES // 2
 _MAX_SIZE = 400_000
+# What a listing may add to a notebook when it wasn't asked for.
+SMALL_SIZE = 36_000
+# JupyterLab follows a link within a page by itself, and so `:target` never matches there.
+_ON_CLICK = (
+    "const link=event.target.closest('a[href]'),to=link&&document.getElementById(link.hash.slice(1));"
+    "if(to){this.querySelector('.sv-chosen')?.classList.remove('sv-chosen');to.classList.add('sv-chosen');"
+    "to.scrollIntoView({block:'nearest'});event.preventDefault();event.stopPropagation()}"
+)
 _MAX_TOKENS = 256
 _OPCODE_COLUMN = 15
 _CLASSES = {type.value: f"sv-{type.name.lower()}" for type in TokenType}
@@ -32,11 +42,11 @@ def _line(spans: Iterator[str], tokens: Sequence[Token]) -> str:
     return " ".join(spans) + (" ..." if len(tokens) > _MAX_TOKENS else "")
 
 
-class _Listing:
+class Listing:
     """Lines of one module. Its anchors are unique, so that outputs in a notebook don't mix."""
 
-    def __init__(self, source: Source) -> None:
-        self.module = Module(source)
+    def __init__(self, module: Module) -> None:
+        self.module = module
         self.anchor = f"spirv-{secrets.token_hex(6)}-"
         self.defined: set[int] = set()
         self.titles: dict[int, str] = {}
@@ -94,26 +104,53 @@ class _Listing:
         def keep_if_shown(link: re.Match[str]) -> str:
             return link[0] if int(link[1]) in self.defined else "<a"
 
-        return re.sub(r'<a href="#spirv-\w+-(\d+)"', keep_if_shown, markup)
+        return re.sub(rf'<a href="#{self.anchor}(\d+)"', keep_if_shown, markup)
+
+
+def linked(markup: str) -> str:
+    return f'<div onclick="{html.escape(_ON_CLICK)}">{markup}</div>'
+
+
+def preformatted(markup: str) -> str:
+    """Exporters collapse the spaces between tags, except in a pre."""
+    return f'<pre class="sv-code">{markup}</pre>'
+
+
+def brief(module: Module) -> str:
+    """A module's listing in a small size: without links if need be, and then from its code on."""
+    if len(module) * 100 < SMALL_SIZE and len(rich := instructions(module[:])) < SMALL_SIZE:
+        return rich
+    functions = module.find(Op.OpFunction) if module.words.nbytes * 2 > SMALL_SIZE else []
+    first = module.index(functions[0]) if functions else 0
+    lines, size = [], 0
+    for number in range(first, len(module)):
+        size += len(line := text(safe_line(module[number]))) + 2
+        if size > SMALL_SIZE:
+            break
+        lines.append(line)
+    cut = f"Cut off: {len(lines):,} of {len(module):,} instructions{', from the first function on' * bool(first)}. "
+    return preformatted("\n".join(lines)) + note(
+        cut * (len(lines) < len(module)) + "Show a function or a slice for links and colours."
+    )
 
 
 def instructions(items: Sequence[Instruction]) -> str:
-    listings: dict[Source, _Listing] = {}
+    listings: dict[object, Listing] = {}
     lines, size = [], 0
     for instruction in items[:MAX_LINES]:
         if size > _MAX_SIZE:
             break
-        if instruction._source not in listings:
-            listings[instruction._source] = _Listing(instruction._source)
-        lines.append(listings[instruction._source].line(instruction))
+        owner = owner_of(instruction)
+        if owner not in listings:
+            listings[owner] = Listing(Module(owner))
+        lines.append(listings[owner].line(instruction))
         size += len(lines[-1].encode())
     markup = "\n".join(lines)
     for listing in listings.values():
         markup = listing.without_dead_links(markup)
     if not lines:
         return note("No instructions.")
-    # Exporters collapse the spaces between tags, except in a pre.
-    return f'<pre class="sv-code">{markup}</pre>' + cut_note(len(lines), len(items), "instructions")
+    return linked(preformatted(markup)) + cut_note(len(lines), len(items), "instructions")
 
 
 def _cell(tokens: list[Token] | None, other: list[Token] | None, style: str) -> str:
@@ -125,7 +162,8 @@ def _cell(tokens: list[Token] | None, other: list[Token] | None, style: str) -> 
         _span(token) if token[1] == twin[1] else f"<mark>{_span(token)}</mark>"
         for token, twin in zip(tokens[:_MAX_TOKENS], twins, strict=False)
     )
-    return f'<td class="{style}">{_line(spans, tokens)}</td>'
+    mark = {"sv-removed": "-", "sv-added": "+"}.get(style, "&nbsp;")
+    return f'<td class="{style}">{mark}&nbsp;{_line(spans, tokens)}</td>'
 
 
 def _shape(tokens: list[Token]) -> list[str]:

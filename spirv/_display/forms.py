@@ -3,30 +3,20 @@
 from __future__ import annotations
 
 from .._analysis.control_flow import CallGraph, Function
-from .._reflect.reflection import Reflection
 from .._spirv import Error
-from . import graphs, summary, views
+from .._support.tables import format_table
+from . import graphs, views
 from .markup import note, page
+from .tables import tables_of
 
 
 def html(value: object) -> str | None:
-    """None for a graph that only Mermaid can draw here."""
+    """None for a list of something that has no view."""
     try:
         body = views.view(value)
     except Error as error:
         body = note(f"Can't be shown: {error}")
     return None if body is None else page(body)
-
-
-def markdown(value: object) -> str | None:
-    """A graph for the notebook to draw, where Graphviz can't."""
-    if not isinstance(value, (Function, CallGraph)):
-        return None
-    try:
-        graph, cut = graphs.shortened(value)
-    except Error:
-        return None  # the HTML gives the reason
-    return f"```mermaid\n{graphs.to_mermaid(graph)}```\n{cut}" if graph.nodes else None
 
 
 def dot(value: Function | CallGraph) -> str:
@@ -35,5 +25,8 @@ def dot(value: Function | CallGraph) -> str:
     )
 
 
-def plain(value: Reflection) -> str:
-    return summary.describe_reflection(value)
+def plain(value: object) -> str:
+    tables = [format_table(table) for table in tables_of(value) if table.rows]
+    return "\n\n".join(tables) or (
+        repr(list(value)) if isinstance(value, list) else "No entry points or resources"
+    )

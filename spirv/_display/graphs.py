@@ -1,4 +1,4 @@
-"""Control flow and calls as graphs, in Graphviz's language, Mermaid's, and SVG."""
+"""Control flow and calls as graphs, in Graphviz's language and in SVG."""
 
 from __future__ import annotations
 
@@ -11,9 +11,10 @@ from typing import NamedTuple
 from .._analysis.control_flow import Block, CallGraph, Function
 from .._support.escaping import printable
 from ..enums import Op
+from .blocks import Describer
 
-MAX_NODES = 120
-_MAX_EDGES = 400
+# A larger graph would have to shrink until it can't be read.
+MAX_NODES = 24
 _MAX_CASES = 4
 _DOT_SECONDS = 5
 _DOT_STYLES = {
@@ -24,7 +25,6 @@ _DOT_STYLES = {
     "merge": ", style=dashed, color=royalblue",
     "continue": ", style=dotted, color=darkorange3",
 }
-_MERMAID_STYLES = {"loop": "stroke:#d9822b", "selection": "stroke:#2f81f7"}
 
 
 class Node(NamedTuple):
@@ -51,14 +51,13 @@ def _name(function: Function) -> str:
     return (function.name or f"%{function.id}")[:200]
 
 
-def _block_node(block: Block) -> Node:
+def _block_node(block: Block, describer: Describer) -> Node:
     role = "loop" if block.continue_target else "selection" if block.merge else ""
-    count = block._span.stop - block._span.start
     title = f"%{block.id} {(block.function._module.name(block.id) or role)[:200]}".rstrip()
-    return Node(block.id, (title, f"{count} instructions, {block.terminator.opname}"), role)
+    return Node(block.id, (title, describer.work(block), *describer.source(block, 40)), role)
 
 
-def _conditions(block: Block) -> dict[int, str]:
+def conditions(block: Block) -> dict[int, str]:
     """When each successor is taken, if the block has a choice."""
     end = block.terminator
     if len(block.successors) < 2 or end.opcode not in (Op.OpBranchConditional, Op.OpSwitch):
@@ -76,7 +75,7 @@ def _conditions(block: Block) -> dict[int, str]:
 
 
 def _block_edges(block: Block) -> Iterator[Edge]:
-    labels = _conditions(block)
+    labels = conditions(block)
     for to in block.successors:
         yield Edge(block.id, to.id, "back" if to.dominates(block) else "", labels.get(to.id, ""))
     for role, target in (("merge", block.merge), ("continue", block.continue_target)):
@@ -84,43 +83,19 @@ def _block_edges(block: Block) -> Iterator[Edge]:
             yield Edge(block.id, target.id, role, role)
 
 
-def of_function(function: Function, limit: int | None = None) -> Graph:
-    blocks = function.blocks[:limit]
-    edges = [edge for block in blocks for edge in _block_edges(block)]
-    return Graph(_name(function), list(map(_block_node, blocks)), edges)
+def of_function(function: Function) -> Graph:
+    describer = Describer(function)
+    edges = [edge for block in function.blocks for edge in _block_edges(block)]
+    return Graph(
+        _name(function), [_block_node(block, describer) for block in function.blocks], edges
+    )
 
 
-def _callers_with_callees(graph: CallGraph, limit: int) -> list[Function]:
-    """A library's first functions may call nothing, which would leave a graph without edges."""
-    chosen: dict[Function, None] = {}
-    for function in graph.functions:
-        if len(chosen) >= limit:
-            break
-        if function.callees:
-            chosen |= dict.fromkeys([function, *function.callees])
-    return list(chosen | dict.fromkeys(graph.functions[:limit]))[:limit]
-
-
-def of_calls(graph: CallGraph, limit: int | None = None) -> Graph:
+def of_calls(graph: CallGraph) -> Graph:
     functions = graph.functions
-    if limit is not None and len(functions) > limit:
-        functions = _callers_with_callees(graph, limit)
     nodes = [Node(function.id, (_name(function),)) for function in functions]
     edges = [Edge(function.id, callee.id) for function in functions for callee in function.callees]
     return Graph("calls", nodes, edges, sideways=True)
-
-
-def shortened(value: Function | CallGraph) -> tuple[Graph, str]:
-    """As much of the graph as is worth drawing, and a note if that isn't all."""
-    if isinstance(value, Function):
-        graph, total = of_function(value, MAX_NODES), len(value.blocks)
-    else:
-        graph, total = of_calls(value, MAX_NODES), len(value.functions)
-    shown = {node.id for node in graph.nodes}
-    edges = [edge for edge in graph.edges if edge.target in shown][:_MAX_EDGES]
-    cut = total > MAX_NODES or len(edges) < len(graph.edges)
-    note = f"Cut off: {len(shown)} of {total:,} nodes and {len(edges)} edges. to_dot() has all."
-    return graph._replace(edges=edges), note if cut else ""
 
 
 def _quoted(*lines: str) -> str:
@@ -159,23 +134,6 @@ def to_dot(*graphs: Graph) -> str:
             ]
         lines += body
     return "\n".join([*lines, "}\n"])
-
-
-def to_mermaid(graph: Graph) -> str:
-    lines = ["flowchart LR" if graph.sideways else "flowchart TD"]
-    for node in graph.nodes:
-        # An entity code for all but letters and digits keeps names from being read as syntax.
-        safe = (
-            re.sub(r"[^A-Za-z0-9 ]", lambda c: f"#{ord(c[0])};", printable(line))
-            for line in node.lines
-        )
-        lines.append(f'  n{node.id}("{"<br>".join(safe)}")')
-        if node.role:
-            lines.append(f"  style n{node.id} {_MERMAID_STYLES[node.role]},stroke-width:3px")
-    for source, target, role, label in graph.edges:
-        arrow = {"": "-->", "back": "==>"}.get(role, "-.->") + (f"|{label}|" if label else "")
-        lines.append(f"  n{source} {arrow} n{target}")
-    return "\n".join(lines) + "\n"
 
 
 def to_svg(graph: Graph) -> str | None:

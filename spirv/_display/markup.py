@@ -9,9 +9,7 @@ from functools import cache
 from importlib.resources import files
 
 from .._support.escaping import printable
-from .._support.tables import Table, filled_columns
-
-MAX_ROWS = 100
+from .._support.tables import MAX_ROWS, Table, filled_columns
 
 
 def text(value: object, limit: int = 2000) -> str:
@@ -47,8 +45,8 @@ def side_by_side(parts: Iterable[str]) -> str:
     return f'<div class="sv-row">{"".join(parts)}</div>'
 
 
-def folded(title: str, body: str) -> str:
-    return f"<details><summary>{text(title)}</summary>{body}</details>"
+def folded(title: str, body: str, is_open: bool = False) -> str:
+    return f"<details{' open' * is_open}><summary>{text(title)}</summary>{body}</details>"
 
 
 def facts(pairs: Iterable[tuple[str, str]]) -> str:
@@ -67,7 +65,7 @@ def table(data: Table, title: str | None = None) -> str:
             [f"<th{align}>{text(head)}</th>", *(f"<td{align}>{text(cell)}</td>" for cell in cells)]
         )
     rows = "".join(f"<tr>{''.join(row)}</tr>" for row in zip(*columns, strict=True))
-    body = f'<table class="sv-table">{rows}</table>'
+    body = f'<table class="sv-table{" sv-wraps" * data.wraps}">{rows}</table>'
     return section(title or data.title, body + cut_note(MAX_ROWS, len(data.rows), "rows"))
 
 

@@ -6,16 +6,17 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from .._analysis.control_flow import Function
 from .._grammar.schema import Section
 from .._module.module import Module
 from .._reflect.interface import InterfaceVariable
 from .._reflect.layout import Layout
 from .._reflect.members import Member
-from .._reflect.reflection import Binding, EntryPoint, PushConstant, Reflection
+from .._reflect.reflection import Binding, EntryPoint, PushConstant, Reflection, SpecConstant, Variable
 from .._reflect.reflector import reflect
 from .._spirv import Error
 from .._support.escaping import label, printable
-from .._support.tables import Table, cell, format_table
+from .._support.tables import MAX_ROWS, Table, cell, format_table
 
 if TYPE_CHECKING:
     from .._scan.scanning import Scan
@@ -42,7 +43,7 @@ def facts(module: Module) -> list[tuple[str, str]]:
 
 
 def section_sizes(module: Module) -> list[tuple[str, int]]:
-    sizes = zip(Section, module._source.sections(), strict=False)
+    sizes = zip(Section, module._section_words(), strict=False)
     return [(part.name.lower().replace("_", " "), words * 4) for part, words in sizes if words]
 
 
@@ -85,72 +86,38 @@ def binding_table(bindings: list[Binding]) -> Table:
     return Table("Bindings", heads, rows)
 
 
-def _variable_table(title: str, variables: list[InterfaceVariable]) -> Table:
-    heads = ("location", "component", "built-in", "name", "type", "format", "semantic")
-    rows: list[tuple[object, ...]] = [
-        (
-            *(v.location, v.component or None, None if v.built_in is None else label(v.built_in)),
-            *(v.name, v.type, v.format and v.format.name, v.semantic),
-        )
-        for v in variables
-    ]
-    return Table(title, heads, rows)
-
-
-def walk_members(members: list[Member]) -> Iterator[tuple[int, Member]]:
-    """Each member with its depth, depth first."""
-    pending = [(0, member) for member in reversed(members)]
-    while pending:
-        depth, member = pending.pop()
-        yield depth, member
-        pending += [(depth + 1, inner) for inner in reversed(member.members)]
-
-
-def member_table(block: Layout) -> Table:
-    rows: list[tuple[object, ...]] = [
-        (
-            *("  " * depth + m.name, m.type, m.absolute_offset, m.size),
-            ", ".join(map(str, m.array_strides)),
-            m.matrix_stride and f"{m.matrix_stride}, {'row' if m.row_major else 'column'}-major",
-            "yes" if m.used else "no",
-        )
-        for depth, m in walk_members(block.members)
-    ]
-    title = f"{cell(block.type)} {cell(getattr(block, 'name', ''))}".rstrip()
-    heads = ("member", "type", "offset", "size", "array stride", "matrix stride", "used")
-    return Table(title, heads, rows)
-
-
-def resource_tables(scope: Reflection | EntryPoint) -> list[Table]:
-    entry_points = scope.entry_points if isinstance(scope, Reflection) else [scope]
-    constants = scope.spec_constants if isinstance(scope, Reflection) else []
-    tables = [
-        entry_point_table(entry_points),
-        binding_table(scope.bindings),
-        Table(
-            "Push constants",
-            ("name", "type", "offset", "size"),
-            [(p.name, p.type, p.offset, p.size) for p in scope.push_constants],
-        ),
-        Table(
-            "Specialization constants",
-            ("id", "name", "type", "default"),
-            [(c.spec_id, c.name, c.type, str(c.default)) for c in constants],
-        ),
-        _variable_table("Inputs", scope.inputs),
-        _variable_table("Outputs", scope.outputs),
+def push_table(blocks: list[PushConstant]) -> Table:
+    rows: list[tuple[object, ...]] = [(p.name, p.type, p.offset, p.size) for p in blocks]
+    return push_table(scope.push_constants),
+        constant_table(constants),
+        memory_table(scope.variables),
+        variable_table("Inputs", scope.inputs),
+        variable_table("Outputs", scope.outputs),
     ]
     return [table for table in tables if table.rows]
 
 
-def blocks_of(scope: Reflection | EntryPoint) -> list[Binding | PushConstant]:
-    blocks: list[Binding | PushConstant] = [*scope.bindings, *scope.push_constants]
-    return [block for block in blocks if block.members]
+def with_pointees(blocks: list[Layout]) -> list[Layout]:
+    """Those that have members, and then what their buffer references lead to, each once."""
+    found, seen = [block for block in blocks if block.members], set()
+    for block in found:
+        for _, member in walk_members(block.members):
+            if member.pointee and member.pointee.members and member.pointee.type.id not in seen:
+                seen.add(member.pointee.type.id)
+                found.append(member.pointee)
+    return found
+
+
+def blocks_of(scope: Reflection | EntryPoint) -> list[Layout]:
+    return with_pointees([*scope.bindings, *scope.push_constants, *scope.variables])
+
+
+def reflection_tables(reflection: Reflection) -> list[Table]:
+    return resource_tables(reflection) + list(map(member_table, blocks_of(reflection)))
 
 
 def describe_reflection(reflection: Reflection) -> str:
-    tables = resource_tables(reflection) + list(map(member_table, blocks_of(reflection)))
-    return "\n\n".join(map(format_table, tables)) or "No entry points or resources"
+    return "\n\n".join(map(format_table, reflection_tables(reflection))) or "No entry points or resources"
 
 
 def describe_module(module: Module) -> str:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import singledispatch
 
 from .._analysis.control_flow import Block, CallGraph, Function
+from .._analysis.cost import Cost
 from .._binary.instruction import Instruction, InstructionList
 from .._diff.diff import Diff
+from .._execute.observations import Counts, Trace
+from .._execute.result import Result
 from .._grammar.model import EnumerantInfo, InstructionInfo
 from .._module.module import Module
 from .._reflect.layout import Layout
@@ -16,8 +20,10 @@ from .._scan.scanning import Scan
 from .._spirv import Error
 from .._support.escaping import label
 from .._support.tables import Table
-from . import code, graphs, markup, summary
+from .._verify.problem import ProblemList
+from . import annotated, code, graphs, markup, outline, results, summary
 from .byte_map import byte_map
+from .tables import tables_of
 
 _COMMONEST = 10
 _MAX_BLOCKS = 12
@@ -26,7 +32,16 @@ _QUANTIFIERS = {"": "one", "?": "optional", "*": "any number"}
 
 @singledispatch
 def view(value: object) -> str | None:
-    return None
+    tables = [table for table in tables_of(value) if table.rows]
+    if not tables:
+        return markup.note("No problems.") if isinstance(value, ProblemList) else None
+    return markup.side_by_side(map(markup.table, tables))
+
+
+view.register(Cost, annotated.cost)
+view.register(Counts, annotated.counts)
+view.register(Trace, annotated.trace)
+view.register(Result, results.result)
 
 
 @view.register
@@ -48,8 +63,17 @@ def _module(module: Module) -> str:
         markup.bars("Bytes by section", summary.section_sizes(module)),
         markup.bars("Commonest opcodes", opcodes),
     )
-    text = code.instructions(module)  # type: ignore[arg-type]
+    text = code.brief(module)
     rows = markup.side_by_side(parts) + (markup.side_by_side(charts) if opcodes else "")
+    with suppress(Error):
+        if len(module.functions) > 1:
+            largest = sorted(module.functions, key=lambda f: f._first - f._last)[:_COMMONEST]
+            title = (
+                f"The largest of {len(module.functions):,} functions"
+                if len(module.functions) > _COMMONEST
+                else None
+            )
+            rows += markup.table(summary.function_table(largest), title)
     return rows + markup.folded("Disassembly", text)
 
 
@@ -68,21 +92,28 @@ def _block(block: Block) -> str:
     return code.instructions(block.instructions)
 
 
+def _picture(graph: graphs.Graph) -> list[str]:
+    svg = graphs.to_svg(graph)
+    return [f'<div class="sv-scroll">{svg}</div>'] if svg else []
+
+
 @view.register
-def _graph(value: Function | CallGraph) -> str | None:
-    graph, cut = graphs.shortened(value)
-    is_function = isinstance(value, Function)
-    if not graph.nodes:
-        picture = markup.note("Only declared." if is_function else "No functions.")
-    elif svg := graphs.to_svg(graph):
-        picture = f'<div class="sv-scroll">{svg}</div>'
-    else:
-        return None
-    title = f"Function {graph.name}" if is_function else "Call graph"
-    body = markup.section(title, picture + (markup.note(cut) if cut else ""))
-    if isinstance(value, Function):
-        body += markup.folded("Instructions", code.instructions(value.instructions))
-    return body
+def _function(function: Function) -> str:
+    title = f"Function {function.name or f'%{function.id}'}"
+    if not function.blocks:
+        return markup.section(title, markup.note("Only declared."))
+    parts = [f'<div class="sv-wide">{outline.outline(function)}</div>']
+    if 1 < len(function.blocks) <= graphs.MAX_NODES:
+        parts += _picture(graphs.of_function(function))
+    return markup.section(title, markup.side_by_side(parts))
+
+
+@view.register
+def _calls(graph: CallGraph) -> str:
+    if not graph.functions:
+        return markup.section("Call graph", markup.note("No functions."))
+    pictures = _picture(graphs.of_calls(graph)) if len(graph.functions) <= graphs.MAX_NODES else []
+    return markup.section("Call graph", "".join(pictures) or outline.call_list(graph))
 
 
 @view.register
@@ -92,12 +123,14 @@ def _layout(block: Layout) -> str:
         if isinstance(block, Binding)
         else ""
     )
-    return head + (_members(block) if block.members else "") or markup.note("No members.")
+    return head + "".join(
+        map(_members, summary.with_pointees([block])[:_MAX_BLOCKS])
+    ) or markup.note("No members.")
 
 
 def _members(block: Layout) -> str:
     return markup.side_by_side(
-        [markup.table(summary.member_table(block)), markup.section("Bytes", byte_map(block))]
+        [markup.table(summary.member_table(block, "· ")), markup.section("Bytes", byte_map(block))]
     )
 
 

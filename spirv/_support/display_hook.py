@@ -18,6 +18,3 @@ class Displayable:
 
     def _repr_html_(self) -> Any:
         return displayed(self, "html")
-
-    def _repr_markdown_(self) -> Any:
-        return displayed(self, "markdown")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from .escaping import printable
 
+MAX_ROWS = 100  # that a notebook shows
 _MAX_CELL = 200
 
 
@@ -13,19 +14,23 @@ class Table(NamedTuple):
     title: str
     heads: tuple[str, ...]
     rows: list[tuple[object, ...]]
+    wraps: bool = False  # its cells are sentences, which are never cut short
 
 
-def cell(value: object) -> str:
+def cell(value: object, limit: int = _MAX_CELL) -> str:
     if value is None or value is False:
         return ""
     text = "yes" if value is True else str(value)
-    return printable(text if len(text) <= _MAX_CELL else text[:_MAX_CELL] + "...")
+    return printable(text if len(text) <= limit else text[:limit] + "...")
 
 
 def filled_columns(table: Table) -> list[list[str]]:
     """The head and the cells of each column that has anything in it."""
     columns = zip(table.heads, *table.rows, strict=True)
-    texts = [list(map(cell, column)) for column in columns]
+    texts = [
+        [cell(value, _MAX_CELL * (10 if table.wraps else 1)) for value in column]
+        for column in columns
+    ]
     return [column for column in texts if any(column[1:])]
 
 

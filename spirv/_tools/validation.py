@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
-import subprocess
 from collections.abc import Iterable
 
 from .._binary.instruction import Instruction
@@ -14,6 +12,7 @@ from .._module.module import Module
 from .._spirv import Error
 from .._support.escaping import printable
 from .._support.public import public
+from .runner import arguments_of, find_program, run_program, safe_lines
 
 _VERDICT = r"^error: (line )?\d+: "
 
@@ -36,27 +35,20 @@ def validate(
 
     `flags` are further arguments for it, such as "--scalar-block-layout".
     """
-    if isinstance(flags, str):
-        raise TypeError("flags is a list of arguments, not one string")
+    arguments = [*(["--target-env", target_env] if target_env else []), *arguments_of(flags), "-"]
     module = load(source)
-    program = shutil.which(os.fspath(executable))
-    if program is None:
-        raise Error(
-            f"{os.fspath(executable)} wasn't found. Install SPIRV-Tools "
-            "(`apt install spirv-tools`, `brew install spirv-tools`, "
-            "`conda install -c conda-forge spirv-tools` or the Vulkan SDK), or pass executable=."
-        )
-    command = [program, *(["--target-env", target_env] if target_env else []), *flags, "-"]
-    result = subprocess.run(command, input=module.words.tobytes(), capture_output=True)
-    if result.returncode == 0:
+    result = run_program(
+        find_program(("spirv-val",), executable), arguments, module.words.tobytes()
+    )
+    if result.status == 0:
         return
-    report = (result.stderr or result.stdout).decode(errors="backslashreplace").strip()
+    report = (result.errors or result.output).decode(errors="backslashreplace").strip()
     if not re.search(_VERDICT, report, re.MULTILINE):
         cause = (
-            printable(report.partition("\n")[0]) if result.stderr else "it refused its arguments"
+            printable(report.partition("\n")[0]) if result.errors else "it refused its arguments"
         )
-        raise Error(f"spirv-val gave no verdict (status {result.returncode}): {cause}")
-    message = "\n".join(map(printable, report.splitlines()))
+        raise Error(f"spirv-val gave no verdict (status {result.status}): {cause}")
+    message = safe_lines(report)
     blamed = _blamed(module, report)
     place = (
         f"byte {blamed.offset:#x}, instruction {module.index(blamed)} ({blamed.opname}): "

@@ -3,8 +3,13 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import pytest
+
+if TYPE_CHECKING:
+    from spirv import Module
 
 _MAX_LINES = 500
 
@@ -22,6 +27,22 @@ def pytest_configure(config: pytest.Config) -> None:
         patch = pytest.MonkeyPatch()
         patch.setenv("SPIRV_UPDATE_GOLDEN", "1")
         config.add_cleanup(patch.undo)
+
+
+@pytest.fixture(scope="session")
+def spirv_compile() -> Callable[..., Module]:
+    """`spirv.compile`, but a test that calls it is skipped if the compiler isn't installed."""
+    import spirv
+
+    def compile(*arguments: Any, **keywords: Any) -> Module:
+        try:
+            return spirv.compile(*arguments, **keywords)
+        except spirv.Error as error:
+            if isinstance(error, spirv.CompileError) or "wasn't found" not in str(error):
+                raise
+            pytest.skip(str(error))
+
+    return compile
 
 
 def pytest_assertrepr_compare(op: str, left: object, right: object) -> list[str] | None:

@@ -189,7 +189,7 @@ def test_versioned_sets_match_by_prefix_and_may_gain_ids():
     [
         ((61, 1, 2), "'Pointer' is missing"),
         ((61, 1, 2, 3, 2), "is missing"),
-        ((245, 1, 2, 3), "is missing"),
+        ((75, 1, 2), "is missing"),
         ((43, 9, 2, 3), "'Value' is missing"),
         ((5, 1, 0x61616161), "unterminated"),
     ],

@@ -1,5 +1,6 @@
 """What notebooks show."""
 
+import html
 import re
 import shutil
 from contextlib import suppress
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 
 import spirv
 from spirv import Op
+from spirv._display import outline
 
 HOSTILE = '<script>alert(1)</script>"];`$x$&lt;\\N\x1b'
 
@@ -93,8 +95,8 @@ def test_names_stay_text(lighting):
         assert "script" not in {tag for tag, _ in page.tags}
         assert "\x1b" not in value._repr_html_() + repr(value)
     assert HOSTILE[:-1] in Page(e.build().call_graph).text
-    mermaid = e.build().call_graph._repr_markdown_()
-    assert all(re.fullmatch(r'  n\d+\("[\w #;]*"\)', line) for line in mermaid.splitlines()[2:4])
+    assert HOSTILE[:-1] in html.unescape(outline.call_list(e.build().call_graph))
+    assert "<script>" not in outline.call_list(e.build().call_graph)
 
 
 def test_graphs_mark_loops_and_merges(lighting, monkeypatch):
@@ -104,9 +106,12 @@ def test_graphs_mark_loops_and_merges(lighting, monkeypatch):
         dot.count(f'class="{role}"') for role in ("loop", "selection", "merge", "continue", "back")
     ] == [1, 1, 2, 1, 1]
     monkeypatch.setattr(shutil, "which", lambda _: None)
-    assert main._repr_html_() is None
-    assert main._repr_markdown_().startswith("```mermaid\nflowchart TD\n")
-    assert main._repr_markdown_().count("|merge|") == 2
+    page = Page(main)
+    assert "svg" not in {tag for tag, _ in page.tags}
+    assert re.search(
+        r"loop %\d+.*if false: break.*if true.*falloff\(\).*continue.*repeat", page.text, re.S
+    )
+    assert all(str(instruction) in page.text for instruction in main.instructions[:-1])
 
 
 def test_edges_say_when_they_are_taken():
@@ -132,7 +137,7 @@ def test_what_is_empty_says_so():
     assert Page(spirv.reflect(empty)).text == "No entry points or resources."
     assert "No functions." in Page(empty.call_graph).text
     assert "Only declared." in Page(declared).text
-    assert declared._repr_markdown_() is None
+    assert Page(spirv.verify(reference.SHADERS / "scale.comp.spv")).text == "No problems."
 
 
 def test_a_malformed_module_shows_what_it_can():
@@ -142,7 +147,7 @@ def test_a_malformed_module_shows_what_it_can():
         assert part in text
     lost = spirv.assemble("%f = OpFunction %v None %t %a = OpLabel OpBranch %b OpFunctionEnd")
     assert Page(lost.functions[0]).text.startswith("Can't be shown: byte ")
-    assert lost.functions[0]._repr_markdown_() is None
+    assert "Disassembly" in Page(lost).text
 
 
 @settings(max_examples=40)
@@ -236,7 +241,9 @@ def test_a_large_module_is_cut_off():
         markup = value._repr_html_()
         assert len(markup) < 1_000_000
         assert "Cut off" in markup or value is largest
-    assert module.call_graph._repr_markdown_().count("-->") > 50
+    assert Page(module.call_graph).text.count(" calls ") > 50
+    assert "OpFunction " in Page(module).text
+    assert len(module._repr_html_()) < 60_000
 
 
 def test_the_lexer_is_an_entry_point():

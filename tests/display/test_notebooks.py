@@ -86,12 +86,11 @@ def test_an_export_keeps_the_graphs_and_the_indentation(tour):
     assert re.search(r'\n {15}<span class="sv-opcode">OpReturnValue', page)
 
 
-def test_without_graphviz_the_graphs_are_mermaid():
+def test_without_graphviz_there_are_outlines():
     reference.package("numpy")
     notebook = run("tour.ipynb", prelude="import os; os.environ['PATH'] = ''")
-    for cell_id in ("function", "calls"):
-        assert shown(notebook, cell_id) is None
-        assert shown(notebook, cell_id, "text/markdown").startswith("```mermaid\nflowchart")
+    assert "if false: break" in words(shown(notebook, "function"))
+    assert "main calls falloff" in words(shown(notebook, "calls"))
 
 
 def test_folder(plotting):

@@ -224,6 +224,7 @@ def test_capabilities_extensions_and_modes():
         e.add_execution_mode("main", "LocalSize", 2, 2, 1)
     assert [line[0] + line.split()[-1] for line in changed_lines(module, e.build())] == [
         "+DenormPreserve", '+"SPV_KHR_float_controls"', "-1", "+1", "+32", "+64",
+        "-%uint_1", "+2", "+%uint_1",  # the WorkgroupSize constant, which would override the mode
     ]  # fmt: skip
     validate(e.build())
 

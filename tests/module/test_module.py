@@ -174,14 +174,14 @@ def test_columns(lighting):
             function,
             block,
         ]
-        assert [column[row] for column in columns.values()] == expected
+        assert [column[row] for column in columns.values()][:7] == expected
     assert numpy.shares_memory(numpy.asarray(columns["opcode"]), numpy.asarray(columns["opcode"]))
 
 
 @pytest.mark.parametrize("library", ["pandas", "polars"])
 def test_columns_make_a_data_frame(lighting, library):
     frame = reference.package(library).DataFrame(lighting.columns())
-    assert frame.shape == (len(lighting), 7)
+    assert frame.shape == (len(lighting), 9)
     assert (frame["opcode"] == Op.OpLoad.value).sum() == lighting.count(Op.OpLoad)
 
 

@@ -17,6 +17,8 @@ typedef struct {
     uint64_t notes, hash; /* of what describes it; of that and its structure */
     uint32_t rank;
     uint8_t state;
+    uint32_t next_note; /* the next decoration with ids of this target, + 1 */
+    bool is_operand;
     bool is_forward; /* a pointer type that types may use before its definition */
 } facts;
 
@@ -31,7 +33,7 @@ typedef struct {
     const sv_module *module;
     facts *facts; /* by instruction */
     uint32_t first_global, first_function, next_rank;
-    bool has_unknown, keeps_functions;
+    bool has_unknown, knows_notes, keeps_functions;
     sv_buffer stack, deferred, functions, keys, words, interfaces;
     /* For the instruction in hand. */
     sv_instruction own;
@@ -68,8 +70,10 @@ static void put_hash(void *context, uint32_t at, uint32_t id, uint32_t form) {
     uint32_t number = sv_definition_number(self->module, id);
     uint64_t hash = 0;
     self->has_unknown |= form == SV_FORM_UNKNOWN;
-    if (number != SV_NONE && form == SV_FORM_ID) {
-        const facts *own = &self->facts[number];
+    if (number != SV_NONE && form == SV_FORM_ID && self->knows_notes) {
+        facts *own = &self->facts[number];
+        own->is_operand |= self->own.opcode != SV_OpTypeForwardPointer &&
+                           (self->function != 0 || !sv_is_extended(self->own.opcode));
         if (number < self->first_function) hash = own->is_forward ? own->notes : own->hash;
         else hash = opcode_of(self, number) == SV_OpFunction ? own->notes : number - self->function;
     }
@@ -108,6 +112,7 @@ static bool hash_all(sorter *self, sv_error *error) {
         SV_TRY(hash_instruction(self, number, hash, error));
         SV_TRY(sv_visit_ids(self->module, self->own, add_note, self, error));
     }
+    self->knows_notes = true;
     for (uint32_t number = 0, is_inside = false; number < self->module->count; number++) {
         uint32_t opcode = opcode_of(self, number);
         if (number < self->first_global && opcode != SV_OpExtInstImport) continue;
@@ -158,8 +163,17 @@ static bool sort_section(sorter *self, uint32_t section, sv_error *error) {
                   sizeof(sort_key));
     }
     SV_TRY(sort_keys(self, error));
-    for (uint32_t at = 0; at < SV_ROW_COUNT(sort_key, &self->keys); at++)
-        move_to_end(self, SV_ROWS(sort_key, &self->keys)[at].number);
+    sv_instruction last = {0};
+    for (uint32_t at = 0; at < SV_ROW_COUNT(sort_key, &self->keys); at++) {
+        uint32_t number = SV_ROWS(sort_key, &self->keys)[at].number;
+        sv_instruction own = sv_instruction_at(self->module, number);
+        bool repeats = own.count == last.count && own.opcode != SV_OpEntryPoint &&
+                       last.bytes != NULL &&
+                       memcmp(own.bytes, last.bytes, (size_t)own.count * 4) == 0;
+        if (repeats) sv_draft_discard(self->draft, sv_draft_node_of(self->draft, number));
+        else move_to_end(self, number);
+        last = own;
+    }
     return true;
 }
 
@@ -191,7 +205,36 @@ static void require(void *context, uint32_t at, uint32_t id, uint32_t form) {
     }
 }
 
+/* A decoration's ids must come before its target, so they count as that one's operands. */
+static bool link_notes_with_ids(sorter *self, sv_error *error) {
+    self->keys.size = 0;
+    for (uint32_t number = 0; number < self->first_global; number++) {
+        sv_instruction own = sv_instruction_at(self->module, number);
+        uint64_t order = own.opcode == SV_OpDecorateId
+                             ? sv_word(own, SV_OpDecorateId_Decoration)
+                             : (uint64_t)(sv_word(own, SV_OpMemberDecorateIdEXT_Member) + 1) << 32 |
+                                   sv_word(own, SV_OpMemberDecorateIdEXT_Decoration);
+        if (own.opcode == SV_OpDecorateId || own.opcode == SV_OpMemberDecorateIdEXT)
+            sv_append(&self->keys, &(sort_key){.hash = order, .number = number}, sizeof(sort_key));
+    }
+    SV_TRY(sort_keys(self, error));
+    for (uint32_t at = 0; at < SV_ROW_COUNT(sort_key, &self->keys); at++) {
+        uint32_t note = SV_ROWS(sort_key, &self->keys)[at].number;
+        uint32_t target = sv_definition_number(
+            self->module, sv_word(sv_instruction_at(self->module, note), SV_OpDecorate_Target));
+        if (target == SV_NONE) continue;
+        self->facts[note].next_note = self->facts[target].next_note;
+        self->facts[target].next_note = note + 1;
+    }
+    return true;
+}
+
 static bool require_operands(sorter *self, uint32_t number, sv_error *error) {
+    for (uint32_t note = self->facts[number].next_note; note != 0;
+         note = self->facts[note - 1].next_note) {
+        self->own = sv_instruction_at(self->module, note - 1);
+        SV_TRY(sv_visit_ids(self->module, self->own, require, self, error));
+    }
     do {
         self->own = sv_instruction_at(self->module, number);
         SV_TRY(sv_visit_ids(self->module, self->own, require, self, error));
@@ -241,12 +284,16 @@ static bool is_sortable_global(const sorter *self, uint32_t number) {
            !sv_is_continuation(opcode) && opcode != SV_OpTypeForwardPointer;
 }
 
+/* What nothing refers to goes first, and brings its operands with it. */
 static bool rank_the_rest(sorter *self, uint32_t *next, sv_error *error) {
     self->keys.size = 0;
     for (uint32_t number = self->first_global; number < self->module->count; number++)
         if (self->facts[number].state == NEW &&
             (is_sortable_global(self, number) || opcode_of(self, number) == SV_OpFunction))
-            sv_append(&self->keys, &(sort_key){.hash = self->facts[number].hash, .number = number},
+            sv_append(&self->keys,
+                      &(sort_key){.hash = self->facts[number].hash >> 1 |
+                                          (uint64_t)self->facts[number].is_operand << 63,
+                                  .number = number},
                       sizeof(sort_key));
     SV_TRY(sort_keys(self, error));
     for (uint32_t at = 0; at < SV_ROW_COUNT(sort_key, &self->keys); at++) {
@@ -328,7 +375,7 @@ static bool sort(sorter *self, sv_error *error) {
          self->first_function < count &&
          section_of(self, self->first_function) == SV_SECTION_GLOBALS;)
         self->first_function++;
-    SV_TRY(hash_all(self, error));
+    SV_TRY(hash_all(self, error) && link_notes_with_ids(self, error));
     SV_TRY(sort_section(self, SV_SECTION_ENTRY_POINTS, error));
     for (uint32_t at = 0; at < SV_ROW_COUNT(sort_key, &self->keys); at++) {
         self->own = sv_instruction_at(self->module, SV_ROWS(sort_key, &self->keys)[at].number);

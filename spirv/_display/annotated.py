@@ -1,0 +1,195 @@
+"""Source with a margin: a cost, the counts of a run, and a trace. Without source, assembly."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import Any
+
+from .._analysis.cost import CLASSES, Cost
+from .._binary.instruction import safe_line
+from .._execute.observations import Counts, Trace, TraceEntry, located
+from .._module.module import Module
+from ..enums import Op
+from .markup import cut_note, note, section, table, text
+from .tables import NOT_CYCLES, tables_of
+
+_MAX_ROWS = 600
+_MAX_VALUES = 12
+
+Place = tuple[str, int]
+
+
+def _grid(heads: Sequence[str], rows: list[tuple[float, Sequence[object], str, str]]) -> str:
+    """A row has a heat from 0 to 1, the cells of its margin, its code, and a remark."""
+    lines = [f"<tr>{''.join(f'<th>{text(head)}</th>' for head in heads)}<th></th></tr>"]
+    for heat, cells, code, remark in rows[:_MAX_ROWS]:
+        style = f' style="background:rgba(240,110,40,{0.06 + 0.4 * heat:.2f})"' if heat else ""
+        margin = "".join(
+            f'<td class="sv-count">{text(cell) if cell else ""}</td>' for cell in cells
+        )
+        ending = f" <b>&larr; {text(remark, 600)}</b>" if remark else ""
+        lines.append(f"<tr{style}>{margin}<td><pre>{text(code, 200)}{ending}</pre></td></tr>")
+    return (
+        f'<div class="sv-scroll"><table class="sv-annotated">{"".join(lines)}</table></div>'
+        + cut_note(_MAX_ROWS, len(rows), "lines")
+    )
+
+
+def _source_around(module: Module, places: Iterable[Place]) -> list[tuple[Place, str]]:
+    """The lines from just before the first place to just after the last, in each file."""
+    lines, found = module._source_lines, []
+    for file, own in groupby(sorted(places), key=lambda place: place[0]):
+        numbers = [number for _, number in own]
+        shown = {
+            number
+            for name, number in lines
+            if name == file and numbers[0] - 2 <= number <= numbers[-1] + 1
+        }
+        found += [
+            ((file, number), lines.get((file, number), f"({file})"))
+            for number in sorted(shown.union(numbers))
+        ]
+    return found
+
+
+def cost(own: Cost) -> str:
+    module, names = own._module, [kind.name.lower() for kind in CLASSES]
+    assert isinstance(module, Module)
+    columns = zip(*(own.lines[name] for name in (*names, "loop_depth")), strict=True)
+    by_place = dict(
+        zip(zip(own.lines["file"], own.lines["line"], strict=True), columns, strict=True)
+    )
+    most = max((sum(cells[:-1]) for cells in by_place.values()), default=1)
+    rows: list[tuple[float, Sequence[object], str, str]] = []
+    for place, code in _source_around(module, by_place):
+        cells = by_place.get(place, (0,) * (len(names) + 1))
+        rows.append((sum(cells[:-1]) / most, (*cells, place[1]), code, ""))
+    heads = [*names, "loop depth", "line"]
+    if not rows:
+        classes, heads = module.columns()["class"], ["class", "loop depth"]
+        numbers = [
+            n for function in module.functions for n in range(function._first, function._last + 1)
+        ]
+        for at, number in enumerate(numbers):
+            name = classes[number] and CLASSES[classes[number] - 1].name.lower()
+            rows.append(
+                (
+                    bool(name) * min(own._depths[number] / 3, 1),
+                    (name, own._depths[number]),
+                    safe_line(module[number]) if at < _MAX_ROWS else "",
+                    "",
+                )
+            )
+    return table(tables_of(own)[0]) + section(
+        f"{'Source' if by_place else 'Assembly'}: {NOT_CYCLES}", _grid(heads, rows)
+    )
+
+
+def counts(own: Counts) -> str:
+    module, lines = own.module, own.lines
+    most = math.log1p(max(own._runs, default=0)) or 1
+
+    def row(
+        count: int | None, margin: tuple[int, ...], code: str, diverged: bool, partly: bool = False
+    ) -> tuple[float, Sequence[object], str, str]:
+        remarks = (
+            ["never ran"] * (count == 0)
+            + ["a part never ran"] * bool(count and partly)
+            + ["diverged"] * diverged
+        )
+        return (
+            math.log1p(count or 0) / most,
+            ("" if count is None else f"{count:,}", *margin),
+            code,
+            ", ".join(remarks),
+        )
+
+    if not lines:
+        branches = {branch.offset for branch in own.diverged}
+        rows = [row(count, (), safe_line(i), i.offset in branches) for i, count in own._code()]
+        return section("How often each instruction ran", _grid(["runs"], rows))
+    diverged, unrun = (
+        {place[:2] for i in group if (place := located(module, i))}
+        for group in (own.diverged, own.never_ran)
+    )
+    rows = [
+        row(lines.get(place), place[1:], code, place in diverged, place in unrun)
+        for place, code in _source_around(module, lines)
+    ]
+    return section("How often each line ran", _grid(["runs", "line"], rows))
+
+
+def spelt(value: Any) -> str:
+    if isinstance(value, tuple):
+        return f"({', '.join(map(spelt, value[:16]))}{', ...' * (len(value) > 16)})"
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def _values(entries: list[TraceEntry]) -> list[str]:
+    """What one visit to a line stored and which way it branched, or else its last result."""
+    words = []
+    for last, entry in zip([None, *entries], entries, strict=False):
+        if entry.instruction.opcode == Op.OpStore and entry.variable != "param":
+            words.append(f"{entry.variable} = {spelt(entry.value)}")
+        elif (
+            entry.instruction.opcode == Op.OpBranchConditional
+            and last
+            and isinstance(last.value, bool)
+        ):
+            words.append(str(last.value).lower())
+        elif entry.instruction.opcode == Op.OpReturnValue and last and last.value is not None:
+            words.append(f"returns {spelt(last.value)}")
+    return words
+
+
+def trace(own: Trace) -> str:
+    nan = own.first_nan()
+    visits: dict[Place, list[str]] = {}
+    for place, entries in groupby(
+        (e for e in own if e.location), key=lambda e: e.location and e.location[:2]
+    ):
+        assert place is not None
+        words = _values(list(entries))
+        visits.setdefault(place, []).extend([", ".join(words)] * bool(words))
+    rows: list[tuple[float, Sequence[object], str, str]] = []
+    for place, code in _source_around(own.module, visits):
+        values, is_origin = (
+            visits.get(place, []),
+            bool(nan and nan.location and nan.location[:2] == place),
+        )
+        shown = (
+            values
+            if len(values) <= _MAX_VALUES
+            else [
+                *values[: _MAX_VALUES - 1],
+                f"... {len(values) - _MAX_VALUES} more ...",
+                values[-1],
+            ]
+        )
+        rows.append(
+            (
+                0.9 if is_origin else 0.01 * (place in visits),
+                place[1:],
+                code,
+                "the first NaN; " * is_origin + " | ".join(shown),
+            )
+        )
+    if not visits:
+        rows = [
+            (
+                0.9 * (e is nan),
+                (n + 1,),
+                safe_line(e.instruction),
+                "" if e.value is None else "the first NaN; " * (e is nan) + spelt(e.value),
+            )
+            for n, e in enumerate(own[:_MAX_ROWS])
+        ]
+    remarks = [f"The first NaN comes from {safe_line(nan.instruction)}."] if nan else []
+    remarks += [f"Cut off: the first {_MAX_ROWS} of {len(own):,} instructions."] * (
+        not visits and len(own) > _MAX_ROWS
+    )
+    remarks += [f"{own.omitted:,} later instructions weren't kept."] * bool(own.omitted)
+    title = "Trace, with a bar between iterations" if visits else "Trace"
+    return section(title, _grid(["line" if visits else "step"], rows) + "".join(map(note, remarks)))

@@ -1,0 +1,139 @@
+"""What a run left: pictures for a fragment shader, and tables for the others."""
+
+from __future__ import annotations
+
+import base64
+import struct
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+from .._execute.images import Image
+from .._execute.resources import label_of, slot_of
+from .._execute.result import Result
+from .._support.tables import MAX_ROWS, Table
+from .annotated import spelt
+from .markup import cut_note, folded, note, section, side_by_side, table, text
+
+_MOST_PIXELS = 768
+_LEAST_PIXELS = 256
+_SHOWN_ROWS = 16
+_MARKS = {"NaN (magenta)": (255, 0, 255), "infinite (cyan)": (0, 255, 255)}
+
+
+def _png(rgb: Any) -> bytes:
+    def chunk(kind: bytes, data: bytes) -> bytes:
+        return (
+            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+        )
+
+    header = struct.pack(">2I5B", rgb.shape[1], rgb.shape[0], 8, 2, 0, 0, 0)  # 8-bit RGB
+    rows = zlib.compress(b"".join(b"\0" + row.tobytes() for row in rgb))
+    return (
+        b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", rows) + chunk(b"IEND", b"")
+    )
+
+
+def _picture(name: object, array: Any, discarded: Any) -> str:
+    """Floats show from 0 to 1, and integers from 0 to the largest. Alpha doesn't show."""
+    import numpy
+
+    height, width = discarded.shape
+    values = array.reshape(height, width, -1)
+    masks = numpy.isnan(values).any(-1), numpy.isinf(values).any(-1)
+    step = -(-max(height, width) // _MOST_PIXELS)
+    colors = numpy.nan_to_num(values[::step, ::step, :3].astype(float))
+    colors = colors / (1 if values.dtype.kind == "f" else max(colors.max(), 1))
+    rgb = numpy.zeros((*colors.shape[:2], 3), "u1")
+    rgb[..., : 3 if colors.shape[2] == 1 else colors.shape[2]] = numpy.rint(colors.clip(0, 1) * 255)
+    y, x = numpy.nonzero(discarded[::step, ::step])
+    rgb[y, x] = numpy.where((x // 4 + y // 4) % 2, 96, 160)[:, None]
+    for mask, color in reversed(list(zip(masks, _MARKS.values(), strict=True))):
+        y, x = numpy.nonzero(mask)  # a single one stays visible in a picture that has shrunk
+        rgb[y // step, x // step] = color
+    legend = [f"{width} x {height} pixels"]
+    for words, mask in (*zip(_MARKS, masks, strict=True), ("discarded (checkered)", discarded)):
+        if mask.any():
+            y, x = divmod(int(mask.argmax()), width)
+            legend.append(f"{mask.sum():,} {words}, the first at ({x}, {y})")
+    zoom = max(_LEAST_PIXELS // max(rgb.shape[:2]), 1)
+    data = base64.b64encode(_png(rgb)).decode()
+    image = (
+        f'<img alt="{text(name)}" width="{rgb.shape[1] * zoom}" src="data:image/png;base64,{data}">'
+    )
+    return section(str(name), image + "".join(map(note, legend)))
+
+
+def _cell(value: Any) -> str:
+    def nested(part: Any) -> Any:
+        return tuple(map(nested, part)) if isinstance(part, (list, tuple)) else part
+
+    if isinstance(value, Mapping):
+        return ", ".join(f"{key}: {_cell(part)}" for key, part in value.items())
+    if getattr(value, "size", 1) > MAX_ROWS or (
+        isinstance(value, list) and len(value) > _SHOWN_ROWS
+    ):
+        return f"{len(value):,} items: {', '.join(map(_cell, value[:4]))}, ..."
+    return (
+        ", ".join(map(_cell, value))
+        if isinstance(value, list)
+        else spelt(nested(value.tolist() if hasattr(value, "tolist") else value))
+    )
+
+
+def _rows(title: str, columns: dict[str, Any]) -> str:
+    count = max(map(len, columns.values()))
+    rows: list[tuple[object, ...]] = [
+        (n, *(_cell(own[n]) for own in columns.values())) for n in range(min(count, _SHOWN_ROWS))
+    ]
+    return f"<div>{table(Table(title, ('index', *columns), rows))}{cut_note(_SHOWN_ROWS, count, 'rows')}</div>"
+
+
+def _resource(title: str, value: Any) -> str:
+    if isinstance(value, Mapping):
+        return table(
+            Table(title, ("member", "value"), [(key, _cell(part)) for key, part in value.items()])
+        )
+    if isinstance(value, (bytes, bytearray)):
+        return _rows(
+            title,
+            {
+                "bytes": [
+                    value[at : at + 16].hex(" ", -4)
+                    for at in range(0, min(len(value), 16 * _SHOWN_ROWS), 16)
+                ]
+                or [""]
+            },
+        ) + note(f"{len(value):,} bytes")
+    value = value.levels[0] if isinstance(value, Image) else value
+    is_sequence = hasattr(value, "__len__") and getattr(value, "ndim", 1) > 0 and len(value) > 0
+    return _rows(title, {"value": value if is_sequence else [value]})
+
+
+def result(own: Result) -> str:
+    arrays = {
+        str(getattr(key, "name", key)): value
+        for key, value in zip(own.outputs, own.outputs.values(), strict=True)
+        if not isinstance(value, Mapping)
+    }
+    if own.discarded is not None:
+        parts = [
+            _picture(name, array, own.discarded) for name, array in arrays.items() if array.size
+        ]
+    else:
+        parts = [_rows("Outputs", arrays)] if arrays else []
+    written = {
+        slot_of(binding): label_of(binding) for binding in own._resources.used if binding.writes
+    }
+    parts += [_resource(title, own[slot]) for slot, title in written.items() if slot[0] >= 0]
+    lines = "\n".join(own.printed[:MAX_ROWS])
+    printed = (
+        folded(
+            "Printed",
+            f"<pre>{text(lines, 20_000)}</pre>" + cut_note(MAX_ROWS, len(own.printed), "lines"),
+            True,
+        )
+        if lines
+        else ""
+    )
+    return (side_by_side(parts) if parts else note("The shader wrote nothing.")) + printed
