@@ -49,6 +49,9 @@ class Requirements(Displayable):
     extensions: dict[str, Requirement[str]]
     version: Requirement[Version]
 
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(displayed(self, "plain"))
+
 
 def find_requirements(module: Context) -> Requirements:
     finder = _Finder(module)

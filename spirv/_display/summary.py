@@ -12,7 +12,14 @@ from .._module.module import Module
 from .._reflect.interface import InterfaceVariable
 from .._reflect.layout import Layout
 from .._reflect.members import Member
-from .._reflect.reflection import Binding, EntryPoint, PushConstant, Reflection, SpecConstant, Variable
+from .._reflect.reflection import (
+    Binding,
+    EntryPoint,
+    PushConstant,
+    Reflection,
+    SpecConstant,
+    Variable,
+)
 from .._reflect.reflector import reflect
 from .._spirv import Error
 from .._support.escaping import label, printable
@@ -88,7 +95,91 @@ def binding_table(bindings: list[Binding]) -> Table:
 
 def push_table(blocks: list[PushConstant]) -> Table:
     rows: list[tuple[object, ...]] = [(p.name, p.type, p.offset, p.size) for p in blocks]
-    return push_table(scope.push_constants),
+    return Table("Push constants", ("name", "type", "offset", "size"), rows)
+
+
+def constant_table(constants: list[SpecConstant]) -> Table:
+    rows: list[tuple[object, ...]] = [
+        (c.spec_id, c.name, c.type, str(c.default)) for c in constants
+    ]
+    return Table("Specialization constants", ("id", "name", "type", "default"), rows)
+
+
+def memory_table(variables: list[Variable]) -> Table:
+    rows: list[tuple[object, ...]] = [
+        (
+            label(v.storage_class),
+            v.name,
+            v.type,
+            v.size,
+            v.location,
+            v.binding,
+            "yes" if v.used else "no",
+        )
+        for v in variables
+    ]
+    return Table(
+        "Other memory", ("storage", "name", "type", "size", "location", "binding", "used"), rows
+    )
+
+
+def function_table(functions: list[Function]) -> Table:
+    """Only the rows that a notebook shows get the column that takes work."""
+    rows: list[tuple[object, ...]] = [
+        (
+            f"%{f.id}",
+            f.plain_name,
+            f._last - f._first + 1,
+            ", ".join(c.plain_name or f"%{c.id}" for c in f.callees) if n < MAX_ROWS else None,
+        )
+        for n, f in enumerate(functions)
+    ]
+    return Table("Functions", ("id", "name", "instructions", "calls"), rows)
+
+
+def variable_table(title: str, variables: list[InterfaceVariable]) -> Table:
+    heads = ("location", "component", "built-in", "name", "type", "format", "semantic", "used")
+    rows: list[tuple[object, ...]] = [
+        (
+            *(v.location, v.component or None, None if v.built_in is None else label(v.built_in)),
+            *(v.name, v.type, v.format and v.format.name, v.semantic, "yes" if v.used else "no"),
+        )
+        for v in variables
+    ]
+    return Table(title, heads, rows)
+
+
+def walk_members(members: list[Member]) -> Iterator[tuple[int, Member]]:
+    """Each member with its depth, depth first."""
+    pending = [(0, member) for member in reversed(members)]
+    while pending:
+        depth, member = pending.pop()
+        yield depth, member
+        pending += [(depth + 1, inner) for inner in reversed(member.members)]
+
+
+def member_table(block: Layout, indent: str = "  ") -> Table:
+    rows: list[tuple[object, ...]] = [
+        (
+            *(indent * depth + m.name, m.type, m.absolute_offset, m.size),
+            ", ".join(map(str, m.array_strides)),
+            m.matrix_stride and f"{m.matrix_stride}, {'row' if m.row_major else 'column'}-major",
+            "yes" if m.used else "no",
+        )
+        for depth, m in walk_members(block.members)
+    ]
+    title = f"{cell(block.type)} {cell(getattr(block, 'name', ''))}".rstrip()
+    heads = ("member", "type", "offset", "size", "array stride", "matrix stride", "used")
+    return Table(title, heads, rows)
+
+
+def resource_tables(scope: Reflection | EntryPoint) -> list[Table]:
+    entry_points = scope.entry_points if isinstance(scope, Reflection) else [scope]
+    constants = scope.spec_constants if isinstance(scope, Reflection) else []
+    tables = [
+        entry_point_table(entry_points),
+        binding_table(scope.bindings),
+        push_table(scope.push_constants),
         constant_table(constants),
         memory_table(scope.variables),
         variable_table("Inputs", scope.inputs),
@@ -117,7 +208,10 @@ def reflection_tables(reflection: Reflection) -> list[Table]:
 
 
 def describe_reflection(reflection: Reflection) -> str:
-    return "\n\n".join(map(format_table, reflection_tables(reflection))) or "No entry points or resources"
+    return (
+        "\n\n".join(map(format_table, reflection_tables(reflection)))
+        or "No entry points or resources"
+    )
 
 
 def describe_module(module: Module) -> str:

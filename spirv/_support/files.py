@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import errno
 import os
-import re
 import stat
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from .._spirv import Error, read_small_files
 
+TYPE_CHECKING = False  # importing typing would take a fifth of a short command's time
 if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
     from typing_extensions import Buffer
 
 MAX_SIZE = 1 << 30
@@ -75,6 +74,8 @@ def decode(data: bytes) -> str:
 
 def with_line_feeds(text: str) -> str:
     """Mends a text whose lines all end in a bare CR, which its first comment would swallow."""
+    import re
+
     bare = "\n" not in text and "\r" in re.sub(r'"(?:[^"\\]|\\.)*+"?', "", text)
     return text.replace("\r", "\n") if bare else text
 
@@ -124,6 +125,8 @@ def _is_stream(name: str, status: os.stat_result) -> bool:
 def _keep_owner(path: str, old: os.stat_result) -> None:
     """Only root may give a file away. Others can still keep its group, if they are in it."""
     for user in (old.st_uid, -1) if hasattr(os, "chown") else ():
-        with suppress(PermissionError):
+        try:
             os.chown(path, user, old.st_gid)
-            break
+        except PermissionError:
+            continue
+        break

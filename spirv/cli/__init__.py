@@ -1,21 +1,34 @@
-"""The `spirv` command."""
+"""The `spirv` command. It imports only what a call needs, since that is most of a short one's time."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import sys
 
-from .._spirv import Error
-from .parser import build_parser
-from .streams import complain, explain
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = build_parser().parse_args(argv)
+    from .shortcut import run_plain_call
+
+    words = sys.argv[1:] if argv is None else list(argv)
     try:
-        status: int | None = arguments.run(arguments)
+        return 0 if run_plain_call(words) else _run(words)
     except KeyboardInterrupt:
         return 130
-    except (Error, OSError, MemoryError) as error:
-        complain(f"spirv {arguments.command}: {explain(error)}")
-        return 2 if arguments.command == "diff" else 1
-    return status or 0
+    except (ValueError, OSError, MemoryError) as error:
+        from .._spirv import Error
+        from .streams import complain, explain
+
+        if isinstance(error, ValueError) and not isinstance(error, Error):
+            raise
+        complain(f"spirv {words[0]}: {explain(error)}")
+        return 2 if words[0] == "diff" else 1
+
+
+def _run(words: list[str]) -> int:
+    from .parser import build_parser
+
+    arguments = build_parser(words[0] if words else None).parse_args(words)
+    return int(arguments.run(arguments) or 0)

@@ -1,4 +1,4 @@
-"""One function for each subcommand. Its docstring is its help."""
+"""The other subcommands. A function's docstring is its help."""
 
 from __future__ import annotations
 
@@ -6,30 +6,18 @@ import os
 import sys
 from argparse import Namespace
 
-from .._module import text
 from .._spirv import Error, Id
 from .._support.escaping import label, printable
-from .._text.assembling import assemble_words
 from .streams import (
     grammar_of,
-    is_terminal,
     module_from,
     reading,
     wants_color,
-    write_binary,
     write_text,
 )
 
 _DIFF_COLORS = {"-": "\x1b[31m", "+": "\x1b[32m", "@": "\x1b[34m"}
 _LANGUAGE_ALIASES = {"cpp": "c++", "cpp11": "c++11", "py": "python", "cs": "c#", "csharp": "c#"}
-
-
-def info(arguments: Namespace) -> None:
-    """Summarize a module."""
-    from .._display.summary import describe_module
-
-    with module_from(arguments) as module:
-        write_text(arguments.output, describe_module(module) + "\n")
 
 
 def _operand(value: object) -> str:
@@ -56,46 +44,53 @@ def dump(arguments: Namespace) -> None:
     write_text(arguments.output, "".join(lines))
 
 
-def disassemble(arguments: Namespace) -> None:
-    """Disassemble, as spirv-dis does."""
-    with module_from(arguments) as module:
-        color = arguments.style == "khronos" and wants_color(arguments)
-        if color and is_terminal(arguments.output):  # a name's own codes would pass for ours
-            color = "\x1b" not in text.disassemble(module)
-        listing = text.disassemble(
-            module,
-            arguments.style,
-            raw_ids=arguments.raw_id,
-            header=not arguments.no_header,
-            indent=not arguments.no_indent,
-            offsets=arguments.offsets,
-            comments=arguments.comment,
-            nested_indent=arguments.nested_indent,
-            reorder_blocks=arguments.reorder_blocks,
-            color=color,
-        )
-    write_text(arguments.output, listing, color)
-
-
-def assemble(arguments: Namespace) -> None:
-    """Assemble, as spirv-as does."""
-    options = arguments.preserve_numeric_ids, arguments.preserve_header, arguments.target_env
-    grammar = grammar_of(arguments)
-    with reading(arguments.file) as data:
-        binary = assemble_words(data, arguments.style, *options, grammar)
-    write_binary(arguments.output, binary)
-
-
-def reflect(arguments: Namespace) -> None:
-    """Show entry points, bindings and block layouts."""
+def check(arguments: Namespace) -> int:
+    """Verify stages, match them, and check them against a device. The status is 1 on an error."""
     import json
+    from dataclasses import replace
 
+    from .._verify.verifier import verify
+    from .._vulkan.devices import Device
+    from .._vulkan.pipelines import pipeline
+
+    if arguments.profile and not arguments.device:
+        raise Error("--profile goes with --device")
+    device = arguments.device and Device.load(arguments.device, arguments.profile)
+    stages, problems = [], []
+    for given in arguments.stages:
+        name, _, entry = (
+            (given, "", "")
+            if os.path.exists(given) or ":" not in given[2:]
+            else given.rpartition(":")
+        )
+        with module_from(arguments, name) as module:
+            stages.append((module, entry) if entry else module)
+            problems += [replace(p, message=f"{name}: {p.message}") for p in verify(module)]
+    report: dict[str, object] = {"schema_version": 1}
+    if all(problem.severity != "error" for problem in problems):  # else its reflection may mislead
+        whole = pipeline(*stages)
+        problems += [*whole.problems, *(whole.check(device) if device else ())]
+        report = whole.to_dict() if arguments.json else report
+    errors = sum(problem.severity == "error" for problem in problems)
+    if arguments.json:
+        text = json.dumps(
+            report | {"problems": [problem._plain() for problem in problems]}, indent=2
+        )
+    else:
+        text = "\n".join(
+            [*map(str, problems), f"errors: {errors}, warnings: {len(problems) - errors}"]
+        )
+    write_text(arguments.output, text + "\n")
+    return int(errors > 0)
+
+
+def structs(arguments: Namespace) -> None:
+    """Write a module's blocks as structs for the host."""
     from .._reflect.reflector import reflect
+    from .._vulkan.struct_languages import write_structs
 
     with module_from(arguments) as module:
-        reflection = reflect(module)
-    report = json.dumps(reflection.to_dict(), indent=2) if arguments.json else repr(reflection)
-    write_text(arguments.output, report + "\n")
+        write_text(arguments.output, write_structs(reflect(module), arguments.lang))
 
 
 def cfg(arguments: Namespace) -> None:
@@ -129,23 +124,20 @@ def diff(arguments: Namespace) -> int:
     for name in arguments.files:
         with module_from(arguments, name) as module:
             modules.append(module)
-    difference = diff(modules[0], modules[1], arguments.ignore_debug)
+    difference = diff(
+        modules[0], modules[1], arguments.ignore_debug, ignore_order=arguments.ignore_order
+    )
     difference._labels = arguments.files
     lines = str(difference).splitlines()
+    if arguments.summary:
+        lines = [
+            f"{printable(c.function or '(outside functions)')}: {c.opname} -{c.removed} +{c.added}"
+            for c in difference.summary()
+        ]
     if wants_color(arguments):
         lines = [f"{_DIFF_COLORS[x[0]]}{x}\x1b[0m" if x[0] in _DIFF_COLORS else x for x in lines]
     write_text(arguments.output, "".join(f"{line}\n" for line in lines), colored=True)
     return int(bool(difference))
-
-
-def strip(arguments: Namespace) -> None:
-    """Remove debug information and non-semantic instructions."""
-    from .._edit.editor import Editor
-
-    with module_from(arguments) as module:
-        editor = Editor(module)
-        editor.strip_debug()
-    write_binary(arguments.output, bytes(editor.build()))
 
 
 def extract(arguments: Namespace) -> None:

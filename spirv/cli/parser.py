@@ -6,8 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 
 from .. import __version__
-from .._text.assembling import TARGET_ENVIRONMENTS
-from . import commands
+from . import commands, file_commands
 
 _LANGUAGES = ("c", "c++", "c++11", "json", "lua", "python", "c#", "d", "beef")
 _DIS_FLAGS = {
@@ -22,93 +21,126 @@ _DIS_FLAGS = {
 }
 
 
-def build_parser() -> ArgumentParser:
-    parser = ArgumentParser(prog="spirv", description="Read, print, assemble and edit SPIR-V.")
-    parser.add_argument("--version", action="version", version=f"spirv {__version__}")
-    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+def _flag(sub: ArgumentParser, name: str, help: str) -> None:
+    sub.add_argument(name, action="store_true", help=help)
 
-    def command(
-        name: str,
-        run: Callable[[Namespace], int | None],
-        takes_file: bool = True,
-        output: str | None = "-",
-    ) -> ArgumentParser:
-        summary = (run.__doc__ or "").rstrip(".")
-        sub = subparsers.add_parser(name, help=summary, description=run.__doc__, allow_abbrev=False)
-        sub.set_defaults(run=run)
-        if takes_file:
-            sub.add_argument(
-                "file", nargs="?", default="-", help="the input; - or none for standard input"
-            )
-        if output:
-            sub.add_argument(
-                "-o",
-                "--output",
-                default=output,
-                metavar="FILE",
-                help=f"- for standard output (default: {output})",
-            )
-        sub.add_argument(
-            "--grammar",
-            action="append",
-            metavar="PATH",
-            help="a SPIRV-Headers folder or a JSON fragment; may be repeated",
-        )
-        sub.add_argument("--version", action="version", version=f"spirv {__version__}")
-        return sub
 
-    def flag(sub: ArgumentParser, name: str, help: str) -> None:
-        sub.add_argument(name, action="store_true", help=help)
+def _output(sub: ArgumentParser) -> None:
+    sub.add_argument(
+        "-o", "--output", default="-", metavar="FILE", help="- for standard output (the default)"
+    )
 
-    def style(sub: ArgumentParser) -> None:
-        sub.add_argument(
-            "--style", choices=("khronos", "glslang"), default="khronos", help="the text's syntax"
-        )
 
-    def color(sub: ArgumentParser) -> None:
-        sub.add_argument(
-            "--color", action="store_true", default=None, help="colour even a pipe or a file"
-        )
-        sub.add_argument("--no-color", dest="color", action="store_false", help="never colour")
+def _one_file(sub: ArgumentParser) -> None:
+    sub.add_argument("file", nargs="?", default="-", help="the input; - or none for standard input")
+    _output(sub)
 
-    command("info", commands.info)
-    command("dump", commands.dump)
 
-    sub = command("dis", commands.disassemble)
-    style(sub)
-    color(sub)
+def _inputs(sub: ArgumentParser) -> None:
+    sub.add_argument(
+        "files", nargs="*", metavar="PATH", help="files or folders; - or none for standard input"
+    )
+
+
+def _report(sub: ArgumentParser) -> None:
+    _inputs(sub)
+    _output(sub)
+
+
+def _many_files(sub: ArgumentParser, default: str | None = "-") -> None:
+    _inputs(sub)
+    help = f"a file, or - for standard output (default: {default or 'out.spv'}); for several inputs, a folder"
+    sub.add_argument("-o", "--output", default=default, metavar="OUT", help=help)
+
+
+def _style(sub: ArgumentParser) -> None:
+    sub.add_argument(
+        "--style", choices=("khronos", "glslang"), default="khronos", help="the text's syntax"
+    )
+
+
+def _color(sub: ArgumentParser) -> None:
+    sub.add_argument(
+        "--color", action="store_true", default=None, help="colour even a pipe or a file"
+    )
+    sub.add_argument("--no-color", dest="color", action="store_false", help="never colour")
+
+
+def _dis(sub: ArgumentParser) -> None:
+    _many_files(sub)
+    _style(sub)
+    _color(sub)
     for name, help in _DIS_FLAGS.items():
-        flag(sub, name, help)
+        _flag(sub, name, help)
 
-    sub = command("as", commands.assemble, output="out.spv")
-    style(sub)
-    flag(sub, "--preserve-numeric-ids", "keep ids that are numbers")
-    flag(sub, "--preserve-header", "take the generator, bound and schema from the comments")
+
+def _as(sub: ArgumentParser) -> None:
+    from .._text.assembling import TARGET_ENVIRONMENTS
+
+    _many_files(sub, None)
+    _style(sub)
+    _flag(sub, "--preserve-numeric-ids", "keep ids that are numbers")
+    _flag(sub, "--preserve-header", "take the generator, bound and schema from the comments")
     sub.add_argument(
         "--target-env", choices=TARGET_ENVIRONMENTS, metavar="ENV", help="one of: %(choices)s"
     )
 
-    flag(command("reflect", commands.reflect), "--json", "write JSON")
 
-    sub = command("cfg", commands.cfg)
+def _reflect(sub: ArgumentParser) -> None:
+    _many_files(sub)
+    _flag(sub, "--json", "write JSON")
+
+
+def _check(sub: ArgumentParser) -> None:
+    sub.add_argument("stages", nargs="+", metavar="STAGE", help="a module, or MODULE:ENTRY_POINT")
+    _output(sub)
+    sub.add_argument(
+        "--device", metavar="FILE", help="a Vulkan Profiles file, or that of `vulkaninfo --json`"
+    )
+    sub.add_argument("--profile", metavar="NAME", help="one of several profiles in that file")
+    _flag(sub, "--json", "write the layout, the needs and the problems as JSON")
+
+
+def _structs(sub: ArgumentParser) -> None:
+    _one_file(sub)
+    sub.add_argument(
+        "--lang", required=True, type=commands.language_name, choices=("c", "c++", "rust", "python")
+    )
+
+
+def _cfg(sub: ArgumentParser) -> None:
+    _one_file(sub)
     sub.add_argument("--function", metavar="NAME", help="only the function with this name or id")
-    flag(sub, "--calls", "the call graph instead")
+    _flag(sub, "--calls", "the call graph instead")
 
-    sub = command("diff", commands.diff, takes_file=False)
+
+def _diff(sub: ArgumentParser) -> None:
     sub.add_argument("files", nargs=2, metavar="FILE")
-    color(sub)
-    flag(sub, "--ignore-debug", "leave out names, source and line information")
+    _output(sub)
+    _color(sub)
+    _flag(sub, "--ignore-debug", "leave out names, source and line information")
+    _flag(sub, "--ignore-order", "ignore the order of declarations, decorations and functions")
+    _flag(sub, "--summary", "only count the changes, by function and opcode")
 
-    command("strip", commands.strip)
 
-    sub = command("extract", commands.extract, output=None)
+def _strip(sub: ArgumentParser) -> None:
+    _many_files(sub)
+    _flag(sub, "--reflection", "also remove HLSL's semantics, user types and counters")
+
+
+def _extract(sub: ArgumentParser) -> None:
+    sub.add_argument("file", nargs="?", default="-", help="the input; - or none for standard input")
     sub.add_argument("-o", "--output", metavar="DIR", help="write each module into this folder")
 
-    sub = command("embed", commands.embed)
+
+def _embed(sub: ArgumentParser) -> None:
+    _one_file(sub)
     sub.add_argument("--name", help="the array's name (default: from the file's)")
 
-    sub = command("stats", commands.stats, takes_file=False)
+
+def _stats(sub: ArgumentParser) -> None:
     sub.add_argument("paths", nargs="+", metavar="DIR", help="folders, globs or files")
+    _output(sub)
     formats = sub.add_mutually_exclusive_group()
     formats.add_argument("--csv", action="store_true", help="write one table as CSV")
     formats.add_argument("--json", action="store_true", help="write all tables as JSON")
@@ -116,6 +148,52 @@ def build_parser() -> ArgumentParser:
     sub.add_argument("--table", choices=tables, help="the table for --csv (default: modules)")
     sub.add_argument("--workers", type=int, metavar="N", help="the number of threads")
 
-    sub = command("headers", commands.headers, takes_file=False)
+
+def _headers(sub: ArgumentParser) -> None:
+    _output(sub)
     sub.add_argument("--lang", required=True, type=commands.language_name, choices=_LANGUAGES)
+
+
+# What each subcommand runs, and what adds its arguments.
+_COMMANDS: dict[str, tuple[Callable[[Namespace], int | None], Callable[[ArgumentParser], None]]] = {
+    "info": (file_commands.info, _many_files),
+    "dump": (commands.dump, _one_file),
+    "dis": (file_commands.disassemble, _dis),
+    "as": (file_commands.assemble, _as),
+    "reflect": (file_commands.reflect, _reflect),
+    "verify": (file_commands.verify, _report),
+    "check": (commands.check, _check),
+    "structs": (commands.structs, _structs),
+    "cfg": (commands.cfg, _cfg),
+    "diff": (commands.diff, _diff),
+    "hash": (file_commands.fingerprint, _report),
+    "strip": (file_commands.strip, _strip),
+    "extract": (commands.extract, _extract),
+    "embed": (commands.embed, _embed),
+    "stats": (commands.stats, _stats),
+    "headers": (commands.headers, _headers),
+}
+
+
+def build_parser(only: str | None = None) -> ArgumentParser:
+    """With `only` the name of a subcommand, it saves the time that the others would take."""
+    parser = ArgumentParser(
+        prog="spirv", description="Read, print, assemble, check and edit SPIR-V."
+    )
+    parser.add_argument("--version", action="version", version=f"spirv {__version__}")
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name in [only] if only in _COMMANDS else _COMMANDS:
+        run, add_arguments = _COMMANDS[name]
+        sub = subparsers.add_parser(
+            name, help=(run.__doc__ or "").rstrip("."), description=run.__doc__, allow_abbrev=False
+        )
+        sub.set_defaults(run=run)
+        add_arguments(sub)
+        sub.add_argument(
+            "--grammar",
+            action="append",
+            metavar="PATH",
+            help="a SPIRV-Headers folder or a JSON fragment; may be repeated",
+        )
+        sub.add_argument("--version", action="version", version=f"spirv {__version__}")
     return parser

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import os
 import re
 import sys
@@ -16,6 +15,7 @@ from .._module.module import Module
 from .._spirv import Error
 from .._support import files
 from .._support.escaping import printable
+from .output import write_standard_output
 
 if TYPE_CHECKING:
     from .._grammar.grammar import Grammar
@@ -70,7 +70,7 @@ def write_binary(output: str, data: bytes) -> None:
     elif is_terminal(output):
         raise Error("a binary isn't for a terminal: pass -o FILE, or redirect the output")
     else:
-        _write_standard_output(data)
+        write_standard_output(data)
 
 
 def write_text(output: str, text: str, colored: bool = False) -> None:
@@ -80,27 +80,7 @@ def write_text(output: str, text: str, colored: bool = False) -> None:
         return
     pieces = re.split(rf"(\r?\n|\t|{_COLOR})" if colored else r"(\r?\n|\t)", text)
     pieces[::2] = map(printable, pieces[::2])
-    _write_standard_output("".join(pieces).encode())
-
-
-def _write_standard_output(data: bytes) -> None:
-    """A reader that has had enough, such as `head`, is no error and changes no status."""
-    if sys.stdout is None:
-        raise Error("standard output is closed")
-    try:
-        rest = memoryview(data)
-        while rest:  # an unbuffered stream may take only a part
-            written = sys.stdout.buffer.write(rest)
-            if not written:
-                raise BlockingIOError(errno.EAGAIN, os.strerror(errno.EAGAIN))
-            rest = rest[written:]
-        sys.stdout.flush()
-    except OSError as error:
-        # Python flushes once more as it exits, and would complain then.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        # Windows reports a closed pipe as an invalid argument.
-        if error.errno not in (errno.EPIPE, errno.EINVAL if os.name == "nt" else errno.EPIPE):
-            raise OSError(error.errno, error.strerror, "standard output") from None
+    write_standard_output("".join(pieces).encode())
 
 
 def complain(message: str) -> None:
