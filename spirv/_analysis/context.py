@@ -70,7 +70,8 @@ class Context(Binary):
 
     def _few_spec_ids(self, id: int) -> list[int] | None:
         """The SpecIds of a constant that is made of few others, so that the rest need no look."""
-        ids, spec_ids = [id], []
+        ids = [id]
+        spec_ids: list[int] = []
         for own in ids:
             definition = self.definition(own)
             if definition is None or len(ids) > _FEW or len(definition.words) > _FEW:

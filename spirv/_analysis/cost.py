@@ -1,4 +1,4 @@
-"""Cost: how many instructions of each class a function or a source line has, and how deep in loops."""
+"""Cost: the instructions of each function and source line, by class and by depth in loops."""
 
 from __future__ import annotations
 
@@ -62,7 +62,8 @@ def _callers_first(graph: CallGraph) -> list[Function]:
     for function in order:
         for callee in function.callees:
             waiting[callee] -= 1
-            order += [callee] * (waiting[callee] == 0)
+            if waiting[callee] == 0:
+                order.append(callee)
     return order + [function for function, count in waiting.items() if count > 0]
 
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from .._binary.instruction import Instruction
 from .._grammar.model import EnumerantInfo, Version
-from .._support.display_hook import Displayable
+from .._support.display_hook import Displayable, displayed
 from .._support.public import public
 from ..enums import Capability
 from .context import Context

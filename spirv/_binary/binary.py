@@ -127,8 +127,8 @@ class Binary(ModuleBase):
     def find(self, *opcodes: int | str) -> InstructionList:
         """The instructions that have any of the opcodes, in module order.
 
-        Each is an `Op`, a name, a member of an extended set, or one such as "GLSL.std.450.Pow". It may
-        also be a pattern such as "OpImageSample*", or an `InstructionClass` such as "texture".
+        Each is an `Op`, a name, a member of an extended set, or one such as "GLSL.std.450.Pow".
+        It may also be a pattern such as "OpImageSample*", or a class such as "texture".
         """
         if not any(map(_is_loose, opcodes)):
             return InstructionList(self._source.find(tuple(map(self._query, opcodes)), False))

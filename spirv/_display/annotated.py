@@ -18,11 +18,14 @@ from .tables import NOT_CYCLES, tables_of
 _MAX_ROWS = 600
 _MAX_VALUES = 12
 
+_ORIGIN = "the first NaN; "
+
 Place = tuple[str, int]
+# A heat from 0 to 1, the cells of the margin, the code, and a remark.
+Row = tuple[float, Sequence[object], str, str]
 
 
-def _grid(heads: Sequence[str], rows: list[tuple[float, Sequence[object], str, str]]) -> str:
-    """A row has a heat from 0 to 1, the cells of its margin, its code, and a remark."""
+def _grid(heads: Sequence[str], rows: list[Row]) -> str:
     lines = [f"<tr>{''.join(f'<th>{text(head)}</th>' for head in heads)}<th></th></tr>"]
     for heat, cells, code, remark in rows[:_MAX_ROWS]:
         style = f' style="background:rgba(240,110,40,{0.06 + 0.4 * heat:.2f})"' if heat else ""
@@ -62,7 +65,7 @@ def cost(own: Cost) -> str:
         zip(zip(own.lines["file"], own.lines["line"], strict=True), columns, strict=True)
     )
     most = max((sum(cells[:-1]) for cells in by_place.values()), default=1)
-    rows: list[tuple[float, Sequence[object], str, str]] = []
+    rows: list[Row] = []
     for place, code in _source_around(module, by_place):
         cells = by_place.get(place, (0,) * (len(names) + 1))
         rows.append((sum(cells[:-1]) / most, (*cells, place[1]), code, ""))
@@ -93,12 +96,10 @@ def counts(own: Counts) -> str:
 
     def row(
         count: int | None, margin: tuple[int, ...], code: str, diverged: bool, partly: bool = False
-    ) -> tuple[float, Sequence[object], str, str]:
-        remarks = (
-            ["never ran"] * (count == 0)
-            + ["a part never ran"] * bool(count and partly)
-            + ["diverged"] * diverged
-        )
+    ) -> Row:
+        remarks = ["never ran"] if count == 0 else ["a part never ran"] if count and partly else []
+        if diverged:
+            remarks.append("diverged")
         return (
             math.log1p(count or 0) / most,
             ("" if count is None else f"{count:,}", *margin),
@@ -144,52 +145,43 @@ def _values(entries: list[TraceEntry]) -> list[str]:
     return words
 
 
+def _traced_source(own: Trace, nan: TraceEntry | None) -> list[Row]:
+    visits: dict[Place, list[str]] = {}
+    located_entries = ((entry.location[:2], entry) for entry in own if entry.location)
+    for place, pairs in groupby(located_entries, key=lambda pair: pair[0]):
+        values = visits.setdefault(place, [])
+        if words := _values([entry for _, entry in pairs]):
+            values.append(", ".join(words))
+    rows: list[Row] = []
+    for place, code in _source_around(own.module, visits):
+        values = visits.get(place, [])
+        if len(values) > _MAX_VALUES:
+            values[_MAX_VALUES - 1 : -1] = [f"... {len(values) - _MAX_VALUES} more ..."]
+        if nan and nan.location and nan.location[:2] == place:
+            rows.append((0.9, place[1:], code, _ORIGIN + " | ".join(values)))
+        else:
+            rows.append((0.01 if place in visits else 0, place[1:], code, " | ".join(values)))
+    return rows
+
+
+def _traced_assembly(own: Trace, nan: TraceEntry | None) -> list[Row]:
+    rows: list[Row] = []
+    for step, entry in enumerate(own[:_MAX_ROWS], 1):
+        value = "" if entry.value is None else spelt(entry.value)
+        heat, remark = (0.9, _ORIGIN + value) if entry is nan else (0, value)
+        rows.append((heat, (step,), safe_line(entry.instruction), remark))
+    return rows
+
+
 def trace(own: Trace) -> str:
     nan = own.first_nan()
-    visits: dict[Place, list[str]] = {}
-    for place, entries in groupby(
-        (e for e in own if e.location), key=lambda e: e.location and e.location[:2]
-    ):
-        assert place is not None
-        words = _values(list(entries))
-        visits.setdefault(place, []).extend([", ".join(words)] * bool(words))
-    rows: list[tuple[float, Sequence[object], str, str]] = []
-    for place, code in _source_around(own.module, visits):
-        values, is_origin = (
-            visits.get(place, []),
-            bool(nan and nan.location and nan.location[:2] == place),
-        )
-        shown = (
-            values
-            if len(values) <= _MAX_VALUES
-            else [
-                *values[: _MAX_VALUES - 1],
-                f"... {len(values) - _MAX_VALUES} more ...",
-                values[-1],
-            ]
-        )
-        rows.append(
-            (
-                0.9 if is_origin else 0.01 * (place in visits),
-                place[1:],
-                code,
-                "the first NaN; " * is_origin + " | ".join(shown),
-            )
-        )
-    if not visits:
-        rows = [
-            (
-                0.9 * (e is nan),
-                (n + 1,),
-                safe_line(e.instruction),
-                "" if e.value is None else "the first NaN; " * (e is nan) + spelt(e.value),
-            )
-            for n, e in enumerate(own[:_MAX_ROWS])
-        ]
-    remarks = [f"The first NaN comes from {safe_line(nan.instruction)}."] if nan else []
-    remarks += [f"Cut off: the first {_MAX_ROWS} of {len(own):,} instructions."] * (
-        not visits and len(own) > _MAX_ROWS
-    )
-    remarks += [f"{own.omitted:,} later instructions weren't kept."] * bool(own.omitted)
-    title = "Trace, with a bar between iterations" if visits else "Trace"
-    return section(title, _grid(["line" if visits else "step"], rows) + "".join(map(note, remarks)))
+    if rows := _traced_source(own, nan):
+        title, body = "Trace, with a bar between iterations", _grid(["line"], rows)
+    else:
+        title, body = "Trace", _grid(["step"], _traced_assembly(own, nan))
+        body += cut_note(_MAX_ROWS, len(own), "instructions")
+    if nan:
+        body += note(f"The first NaN comes from {safe_line(nan.instruction)}.")
+    if own.omitted:
+        body += note(f"{own.omitted:,} later instructions weren't kept.")
+    return section(title, body)

@@ -47,7 +47,8 @@ class Describer:
             f"{line}: {self.module._source_lines.get((file, line), file).strip()}"
             for file, line in places[:most]
         ]
-        lines += [f"... to line {places[-1][1]}"] * (len(places) > most)
+        if len(places) > most:
+            lines.append(f"... to line {places[-1][1]}")
         return [line if len(line) <= width else f"{line[: width - 3]}..." for line in lines]
 
     def work(self, block: Block) -> str:
@@ -59,11 +60,11 @@ class Describer:
             elif kind == InstructionClass.TEXTURE or own.opcode in _NOTABLE:
                 notable[own.opname.removeprefix("Op")] += 1
             elif own.opcode == Op.OpFunctionCall:
-                notable[
-                    f"{(self.module.name(own.operands[0]) or f'%{own.operands[0]}').partition('(')[0][:40]}()"
-                ] += 1
-        words = [
-            name + f" x{count}" * (count > 1) for name, count in notable.most_common(_MOST_WORK)
-        ]
-        count = block._span.stop - block._span.start
-        return ", ".join([f"{count} instructions", *words, *["..."] * (len(notable) > _MOST_WORK)])
+                callee = self.module.name(own.operands[0]) or f"%{own.operands[0]}"
+                notable[f"{callee.partition('(')[0][:40]}()"] += 1
+        words = [f"{block._span.stop - block._span.start} instructions"]
+        for name, count in notable.most_common(_MOST_WORK):
+            words.append(f"{name} x{count}" if count > 1 else name)
+        if len(notable) > _MOST_WORK:
+            words.append("...")
+        return ", ".join(words)

@@ -24,8 +24,10 @@ _MAX_SIZE = 400_000
 SMALL_SIZE = 36_000
 # JupyterLab follows a link within a page by itself, and so `:target` never matches there.
 _ON_CLICK = (
-    "const link=event.target.closest('a[href]'),to=link&&document.getElementById(link.hash.slice(1));"
-    "if(to){this.querySelector('.sv-chosen')?.classList.remove('sv-chosen');to.classList.add('sv-chosen');"
+    "const link=event.target.closest('a[href]'),"
+    "to=link&&document.getElementById(link.hash.slice(1));"
+    "if(to){this.querySelector('.sv-chosen')?.classList.remove('sv-chosen');"
+    "to.classList.add('sv-chosen');"
     "to.scrollIntoView({block:'nearest'});event.preventDefault();event.stopPropagation()}"
 )
 _MAX_TOKENS = 256
@@ -128,10 +130,11 @@ def brief(module: Module) -> str:
         if size > SMALL_SIZE:
             break
         lines.append(line)
-    cut = f"Cut off: {len(lines):,} of {len(module):,} instructions{', from the first function on' * bool(first)}. "
-    return preformatted("\n".join(lines)) + note(
-        cut * (len(lines) < len(module)) + "Show a function or a slice for links and colours."
-    )
+    remark = "Show a function or a slice for links and colours."
+    if len(lines) < len(module):
+        start = ", from the first function on" if first else ""
+        remark = f"Cut off: {len(lines):,} of {len(module):,} instructions{start}. {remark}"
+    return preformatted("\n".join(lines)) + note(remark)
 
 
 def instructions(items: Sequence[Instruction]) -> str:

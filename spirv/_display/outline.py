@@ -28,8 +28,8 @@ class _Outliner:
         items = []
         while block is not None and len(self.shown) < MAX_BLOCKS:
             if block in exits or block in self.shown or depth > _MAX_DEPTH:
-                words = exits.get(block, f"on to %{block.id}")
-                items += [note(words)] * bool(words)
+                if words := exits.get(block, f"on to %{block.id}"):
+                    items.append(note(words))
                 break
             self.shown.add(block)
             items.append(self.construct(block, exits, depth))
@@ -95,7 +95,8 @@ class _Outliner:
                 code.MAX_LINES // 2, block._span.stop - block._span.start, "instructions"
             )
             self.size += len(listing)
-        return f'<details class="sv-block"><summary>%{block.id}: {text(self.describer.work(block))}{lines}</summary>{listing}</details>'
+        summary = f"%{block.id}: {text(self.describer.work(block))}{lines}"
+        return f'<details class="sv-block"><summary>{summary}</summary>{listing}</details>'
 
 
 def outline(function: Function) -> str:
@@ -124,9 +125,11 @@ def call_list(graph: CallGraph) -> str:
     def name(function: Function) -> str:
         return text(function.name or f"%{function.id}", 200)
 
+    def calls(function: Function) -> str:
+        callees = ", ".join(map(name, function.callees[:20]))
+        more = ", ..." if len(function.callees) > 20 else ""
+        return f"{name(function)} calls {callees}{more}" if callees else name(function)
+
     callers = [f for f in graph.functions if f.callees] or graph.functions
-    items = (
-        f"<li>{name(f)}{' calls ' * bool(f.callees)}{', '.join(map(name, f.callees[:20]))}{', ...' * (len(f.callees) > 20)}</li>"
-        for f in callers[:_MAX_CALLERS]
-    )
+    items = (f"<li>{calls(function)}</li>" for function in callers[:_MAX_CALLERS])
     return f"<ul>{''.join(items)}</ul>" + cut_note(_MAX_CALLERS, len(callers), "functions")

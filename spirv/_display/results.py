@@ -86,7 +86,8 @@ def _rows(title: str, columns: dict[str, Any]) -> str:
     rows: list[tuple[object, ...]] = [
         (n, *(_cell(own[n]) for own in columns.values())) for n in range(min(count, _SHOWN_ROWS))
     ]
-    return f"<div>{table(Table(title, ('index', *columns), rows))}{cut_note(_SHOWN_ROWS, count, 'rows')}</div>"
+    shown = table(Table(title, ("index", *columns), rows))
+    return f"<div>{shown}{cut_note(_SHOWN_ROWS, count, 'rows')}</div>"
 
 
 def _resource(title: str, value: Any) -> str:
@@ -95,16 +96,9 @@ def _resource(title: str, value: Any) -> str:
             Table(title, ("member", "value"), [(key, _cell(part)) for key, part in value.items()])
         )
     if isinstance(value, (bytes, bytearray)):
-        return _rows(
-            title,
-            {
-                "bytes": [
-                    value[at : at + 16].hex(" ", -4)
-                    for at in range(0, min(len(value), 16 * _SHOWN_ROWS), 16)
-                ]
-                or [""]
-            },
-        ) + note(f"{len(value):,} bytes")
+        starts = range(0, min(len(value), 16 * _SHOWN_ROWS), 16)
+        lines = [value[at : at + 16].hex(" ", -4) for at in starts] or [""]
+        return _rows(title, {"bytes": lines}) + note(f"{len(value):,} bytes")
     value = value.levels[0] if isinstance(value, Image) else value
     is_sequence = hasattr(value, "__len__") and getattr(value, "ndim", 1) > 0 and len(value) > 0
     return _rows(title, {"value": value if is_sequence else [value]})

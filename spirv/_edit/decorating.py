@@ -99,7 +99,10 @@ class Decorating(BasicEditor):
                 raise Error(f"no {storage.name} variable has the location {location}")
             for id, member in found:
                 if len(classes[id]) > 1:
-                    cause = "it holds the locations of both an input and an output, so one can't move alone"
+                    cause = (
+                        "it holds the locations of both an input and an output, "
+                        "so one can't move alone"
+                    )
                     raise self._error(self._node(id), cause)
                 self._decoration_words(id, member, Decoration.Location, (target,))
                 changes.append((id, member, target))

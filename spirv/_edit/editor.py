@@ -48,13 +48,13 @@ class Editor(Variables):
     def specialize(self, values: Mapping[Any, float], freeze: bool = False) -> None:
         """Gives the specialization constants with these SpecId numbers or names new defaults.
 
-        With `freeze`, they become ordinary constants, and so do the expressions that only they feed.
+        With `freeze`, they become ordinary constants, as do the expressions that only they feed.
         """
         if isinstance(values, Mapping):
             values = {
                 self._spec_id(key) if isinstance(key, str) else key: v for key, v in values.items()
             }
-        changes = {}
+        changes: dict[int, bytes] = {}
         for spec_id, value in checked_specialization(values).items():
             found = self._with_value(Decoration.SpecId, spec_id)
             if not found:
@@ -175,7 +175,8 @@ class Editor(Variables):
             if v.id in ids and v.location != location:
                 raise Error(
                     printable(
-                        f"the location {location} is only a part of the output that also holds {v.name!r}"
+                        f"the location {location} is only a part of the output that also holds "
+                        f"{v.name!r}"
                     )
                 )
         draft = self._draft.copy()
@@ -277,7 +278,8 @@ class Editor(Variables):
         if name not in spec_ids:
             raise Error(
                 printable(
-                    f"no specialization constant is named {name!r}; there are {', '.join(spec_ids) or 'no names':.400}"
+                    f"no specialization constant is named {name!r}; "
+                    f"there are {', '.join(spec_ids) or 'no names':.400}"
                 )
             )
         return spec_ids[name]

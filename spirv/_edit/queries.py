@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from graphlib import CycleError, TopologicalSorter
+from typing import Any
 
 from .._analysis.types import Type
 from .._binary.instruction import Instruction
@@ -20,7 +21,7 @@ class Queries(Drafting):
         return None if node is None else self._instruction(node)
 
     def uses(self, id: Place) -> list[Instruction | EditedInstruction]:
-        """The instructions that now refer to an id: the original's in order, and then added ones."""
+        """The instructions that now refer to an id: the original's first, then added ones."""
         nodes = {node for node, _ in self._draft.uses(self._id(id), Section.FUNCTIONS)}
         return list(map(self._instruction, sorted(nodes)))
 
@@ -57,7 +58,7 @@ class Queries(Drafting):
             return self._original[node]
         own = self._decode(node)
         type_id, result_id = (Id(id) if id else None for id in (own.type_id, own.result_id))
-        opcode = Op._value2member_map_.get(own.opcode, own.opcode)
+        opcode: Any = Op._value2member_map_.get(own.opcode, own.opcode)
         return EditedInstruction(
             opcode,
             self._opname(own.opcode),
@@ -66,7 +67,7 @@ class Queries(Drafting):
             own.operands,
             node,
             self._owners[-1],
-        )  # type: ignore[arg-type]
+        )
 
 
 def _operands_first(nodes: dict[int, Decoded]) -> list[int]:

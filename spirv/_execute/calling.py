@@ -56,8 +56,17 @@ def call(
     count = math.prod(shape)
     if count >= NONE:
         raise unsupported(f"a run is limited to {NONE - 1} invocations")
-    job = Job(module, signature.function.id, NONE, (count, 1, 1), lambda n: tuple(map(int, numpy.unravel_index(n, shape))),
-              checks=check, max_steps=max_steps, specialization=values, memories=bound.memories)
+    job = Job(
+        module,
+        signature.function.id,
+        NONE,
+        (count, 1, 1),
+        lambda n: tuple(map(int, numpy.unravel_index(n, shape))),
+        checks=check,
+        max_steps=max_steps,
+        specialization=values,
+        memories=bound.memories,
+    )
     Interface(module, entry, inputs or {}, values).bind(shape or (1,), job.memories)
     results = []
     for id, type, is_out in signature.values:
@@ -66,7 +75,8 @@ def call(
         if id in given:
             part.write(given[id], signature.label(id))
         job.memories.append(memory_of(id, rows, type, True, is_out))
-        results += [part] * is_out
+        if is_out:
+            results.append(part)
     launch(job)
     read = tuple(part.read() for part in results)
     return read[0] if len(read) == 1 else read or None
@@ -100,8 +110,14 @@ class _Signature:
                 elif user.opcode == Op.OpFunctionCall:
                     callee = self.module.call_graph._by_id[user.operands[0]]
                     pairs = zip(callee.parameters, user.operands[1:], strict=False)
-                    pointers += [p.result_id or 0 for p, a in pairs if a == own and p.result_id not in pointers]
-                elif user.opcode == Op.OpExtInst and not self.module._is_debug(self.module.index(user)):
+                    pointers += [
+                        p.result_id or 0
+                        for p, a in pairs
+                        if a == own and p.result_id not in pointers
+                    ]
+                elif user.opcode == Op.OpExtInst and not self.module._is_debug(
+                    self.module.index(user)
+                ):
                     found.add(Op.OpStore)  # modf and frexp
                 elif user.opcode in (Op.OpLoad, Op.OpStore):
                     found.add(user.opcode)
@@ -111,10 +127,13 @@ class _Signature:
         """A compiler passes an `in` parameter by pointer too, but never reads that copy back."""
         if self.module.type(id).opcode != Op.OpTypePointer or Op.OpStore not in self._accesses(id):
             return False
-        calls = [user for user in self.module.uses(self.function.id) if user.opcode == Op.OpFunctionCall]
+        calls = [
+            user for user in self.module.uses(self.function.id) if user.opcode == Op.OpFunctionCall
+        ]
         copies = [self.module.name(own.operands[at + 1]) or "" for own in calls]
         return not calls or any(
-            not name.startswith("param") or any(u.opcode == Op.OpLoad for u in self.module.uses(own.operands[at + 1]))
+            not name.startswith("param")
+            or any(u.opcode == Op.OpLoad for u in self.module.uses(own.operands[at + 1]))
             for name, own in zip(copies, calls, strict=True)
         )
 
@@ -122,25 +141,39 @@ class _Signature:
         """The arguments by parameter, and the shape that they broadcast to."""
         inputs = [id for id in self.parameters if id not in self.outs]
         read = [id for id in self.parameters if id in inputs or Op.OpLoad in self._accesses(id)]
-        ids = next((ids for ids in (self.parameters, read, inputs) if len(ids) == len(arguments)), None)
+        ids = next(
+            (ids for ids in (self.parameters, read, inputs) if len(ids) == len(arguments)), None
+        )
         if ids is None:
             raise Error(printable(f"{self} takes {len(read)} arguments, not {len(arguments)}"))
         given = dict(zip(ids, arguments, strict=True))
         transposed = self.module._has_transposed_source
-        shapes = [Part(new_rows((), self._type(id)), self._type(id), transposed).rows_in(value, self.label(id)) for id, value in given.items()]
+        shapes = [
+            Part(new_rows((), self._type(id)), self._type(id), transposed).rows_in(
+                value, self.label(id)
+            )
+            for id, value in given.items()
+        ]
         try:
             return given, tuple(numpy.broadcast_shapes(*shapes))
         except ValueError:
             raise Error(printable(f"the arguments of {self} don't broadcast: {shapes}")) from None
 
     def __str__(self) -> str:
-        parameters = (f"{'out ' * (id in self.outs)}{self._type(id)} {self.module.name(id) or ''}".strip() for id in self.parameters)
+        parameters = (
+            f"{'out ' * (id in self.outs)}{self._type(id)} {self.module.name(id) or ''}".strip()
+            for id in self.parameters
+        )
         return f"{self.function.plain_name}({', '.join(parameters)})"
 
 
-def _choose(module: Module, name: str, arguments: tuple[Any, ...]) -> tuple[_Signature, dict[int, Any], tuple[int, ...]]:
+def _choose(
+    module: Module, name: str, arguments: tuple[Any, ...]
+) -> tuple[_Signature, dict[int, Any], tuple[int, ...]]:
     """Of several overloads, the one that takes the arguments with the least broadcasting."""
-    functions = [f for f in module.functions if f.name == name] or [f for f in module.functions if f.plain_name == name]
+    functions = [f for f in module.functions if f.name == name] or [
+        f for f in module.functions if f.plain_name == name
+    ]
     if not functions:
         names = [f.plain_name for f in module.functions if f.plain_name]
         hint = suggestion(name, names) or f"; it has {', '.join(names) or 'no named ones':.400}"

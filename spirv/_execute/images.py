@@ -16,8 +16,23 @@ from .launch import Memory
 
 # In the order of Vulkan's values.
 _FILTERS = ("nearest", "linear")
-_ADDRESS_MODES = ("repeat", "mirrored_repeat", "clamp_to_edge", "clamp_to_border", "mirror_clamp_to_edge")
-_COMPARISONS = ("never", "less", "equal", "less_or_equal", "greater", "not_equal", "greater_or_equal", "always")
+_ADDRESS_MODES = (
+    "repeat",
+    "mirrored_repeat",
+    "clamp_to_edge",
+    "clamp_to_border",
+    "mirror_clamp_to_edge",
+)
+_COMPARISONS = (
+    "never",
+    "less",
+    "equal",
+    "less_or_equal",
+    "greater",
+    "not_equal",
+    "greater_or_equal",
+    "always",
+)
 
 
 @public
@@ -69,7 +84,9 @@ class Sampler:
             "mag_filter": _choice("filter", self.filter, _FILTERS),
             "min_filter": _choice("min_filter", self.min_filter or self.filter, _FILTERS),
             "mipmap_mode": _choice("mipmap", self.mipmap or self.filter, _FILTERS),
-            "address_modes": tuple(_choice("address", m, _ADDRESS_MODES) for m in (modes + modes[-1:] * 2)[:3]),
+            "address_modes": tuple(
+                _choice("address", m, _ADDRESS_MODES) for m in (modes + modes[-1:] * 2)[:3]
+            ),
             "compare": _choice("compare", self.compare, _COMPARISONS),
             "border": tuple(self.border),
             "lod_bias": self.lod_bias,
@@ -106,12 +123,16 @@ class BoundImage:
         sampled = without_arrays(binding.type)
         while sampled.element is not None:
             sampled = sampled.element
-        self.dtype = numpy.dtype("f4" if sampled.opcode == FLOAT else "i4" if sampled.signed else "u4")
+        self.dtype = numpy.dtype(
+            "f4" if sampled.opcode == FLOAT else "i4" if sampled.signed else "u4"
+        )
         self.fields = self._shape(binding)
         parts = [self._decoded(level).ravel() for level in self.levels]
         self.data = numpy.concatenate(parts) if len(parts) > 1 or binding.writes else parts[0]
         if self.dtype.kind == "f" and not self.srgb:
-            self.fields["stored_bits"] = {"uint8": 8, "float16": 16}.get(self.levels[0].dtype.name, 0)
+            self.fields["stored_bits"] = {"uint8": 8, "float16": 16}.get(
+                self.levels[0].dtype.name, 0
+            )
 
     def _shape(self, binding: Binding) -> Memory:
         axes, shape = axes_of(binding), self.levels[0].shape
@@ -119,19 +140,34 @@ class BoundImage:
             shape += (1,)
         is_cube = binding.image is not None and binding.image.dim == Dim.Cube
         if len(shape) != len(axes) + 1 or not 1 <= shape[-1] <= 4 or 0 in shape:
-            raise Error(f"{self.label} takes an array of the shape ({', '.join(axes)}, channels), with 1 to 4 channels; not {self.levels[0].shape}")
+            raise Error(
+                f"{self.label} takes an array of the shape ({', '.join(axes)}, channels), "
+                f"with 1 to 4 channels; not {self.levels[0].shape}"
+            )
         if is_cube and (shape[0] % 6 or shape[1] != shape[2]):
-            raise Error(f"{self.label} is a cube, which has six square layers; not the shape {shape}")
+            raise Error(
+                f"{self.label} is a cube, which has six square layers; not the shape {shape}"
+            )
         for number, level in enumerate(self.levels):
-            halved = [max(n >> number, 1) if axis in ("width", "height", "depth") else n for axis, n in zip(axes, shape, strict=False)]
+            halved = [
+                max(n >> number, 1) if axis in ("width", "height", "depth") else n
+                for axis, n in zip(axes, shape, strict=False)
+            ]
             wanted = (*halved, *self.levels[0].shape[len(axes) :])
-            if level.shape != wanted or level.dtype.kind not in ("biuf" if self.dtype.kind == "f" else "biu"):
-                raise Error(f"level {number} of {self.label} needs {self.dtype.name} values of the shape {wanted}; not {level.dtype} of {level.shape}")
+            if level.shape != wanted or level.dtype.kind not in (
+                "biuf" if self.dtype.kind == "f" else "biu"
+            ):
+                raise Error(
+                    f"level {number} of {self.label} needs {self.dtype.name} values of the shape "
+                    f"{wanted}; not {level.dtype} of {level.shape}"
+                )
         ones = dict.fromkeys(("width", "height", "depth", "layers", "samples"), 1)
-        return ones | dict(zip((*axes, "channels"), shape, strict=True)) | {"levels": len(self.levels)}
+        return (
+            ones | dict(zip((*axes, "channels"), shape, strict=True)) | {"levels": len(self.levels)}
+        )
 
     def _scale(self, level: Any) -> int:
-        """The value that stands for 1.0: 8- and 16-bit integers that are read as floats are normalized."""
+        """The value that stands for 1.0, where 8- and 16-bit integers are read as floats."""
         if self.dtype.kind != "f" or level.dtype.kind not in "iu" or level.itemsize > 2:
             return 1
         return int(1 << 8 * level.itemsize - (level.dtype.kind == "i")) - 1
@@ -147,7 +183,9 @@ class BoundImage:
             texels = numpy.maximum(texels / numpy.float32(scale), numpy.float32(-1))
         if self.srgb:
             colors = self._colors(texels := texels.copy())
-            colors[...] = numpy.where(colors <= 0.04045, colors / 12.92, ((abs(colors) + 0.055) / 1.055) ** 2.4)
+            colors[...] = numpy.where(
+                colors <= 0.04045, colors / 12.92, ((abs(colors) + 0.055) / 1.055) ** 2.4
+            )
         return texels
 
     def result(self) -> Any:
@@ -160,8 +198,12 @@ class BoundImage:
             start += level.size
             if self.srgb:
                 colors = self._colors(texels)
-                colors[...] = numpy.where(colors <= 0.0031308, colors * 12.92, 1.055 * abs(colors) ** (1 / 2.4) - 0.055)
+                colors[...] = numpy.where(
+                    colors <= 0.0031308, colors * 12.92, 1.055 * abs(colors) ** (1 / 2.4) - 0.055
+                )
             if (scale := self._scale(level)) > 1:
-                texels = numpy.rint(numpy.nan_to_num(texels).clip(-(level.dtype.kind == "i"), 1) * scale)
+                texels = numpy.rint(
+                    numpy.nan_to_num(texels).clip(-(level.dtype.kind == "i"), 1) * scale
+                )
             levels.append(texels.astype(level.dtype, copy=False))
         return Image(levels, self.srgb) if isinstance(self.value, Image) else levels[0]

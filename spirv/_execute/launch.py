@@ -44,7 +44,10 @@ def launch(job: Job) -> tuple[Counts, Trace | None, list[str]]:
         raise Error(f"max_steps must be at least 1, not {job.max_steps}")
     if not 0 < job.subgroup_size <= 128:
         raise Error("a subgroup's size is a power of two, up to 128")
-    arguments = vars(job) | {"memories": tuple(job.memories), "max_steps": min(job.max_steps or 0, 1 << 63)}
+    arguments: dict[str, Any] = vars(job) | {
+        "memories": tuple(job.memories),
+        "max_steps": min(job.max_steps or 0, 1 << 63),
+    }
     del arguments["locate"]
     findings = _work(Program(**arguments), spreads=not job.checks)
     module = job.module
@@ -70,13 +73,17 @@ def _printed(module: Module, findings: list[dict[str, Any]]) -> list[str]:
 
 
 def _work(program: Program, spreads: bool) -> list[dict[str, Any]]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
     if not spreads or cores == 1:
         return [program.work(None)]
     helpers: list[Future[dict[str, Any]]] = []
     with ThreadPoolExecutor(cores - 1) as pool:
         try:
-            own = program.work(lambda: helpers.extend(pool.submit(program.work, None) for _ in range(cores - 1)))
+            own = program.work(
+                lambda: helpers.extend(pool.submit(program.work, None) for _ in range(cores - 1))
+            )
             if own["fault"]:
                 program.stop()
             return [own, *(helper.result() for helper in helpers)]

@@ -24,7 +24,10 @@ from .errors import variable_name
 _CHAINS = opcodes_of("access_chain")
 _BOOKKEEPING = {Op.OpFunction, Op.OpFunctionParameter, Op.OpFunctionEnd, Op.OpLabel, Op.OpVariable,
                 Op.OpUnreachable, *opcodes_of("line")}  # fmt: skip
-_FORMAT = re.compile(r"%([-+ #0]*\d{0,3}(?:\.\d{1,3})?)(?:v[2-4])?(?:l(?=[dixXu])|h|l)?([aAdiouxXeEfFgGp%])(?:(?<=u)l)?")
+_FORMAT = re.compile(
+    r"%([-+ #0]*\d{0,3}(?:\.\d{1,3})?)(?:v[2-4])?"
+    r"(?:l(?=[dixXu])|h|l)?([aAdiouxXeEfFgGp%])(?:(?<=u)l)?"
+)
 
 
 def located(module: Module, instruction: Instruction) -> SourceLocation | None:
@@ -55,7 +58,10 @@ class Counts(Mapping[Instruction, int], Displayable):
         return len(self._runs)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Counts) and (self.module, self._runs) == (other.module, other._runs)
+        return isinstance(other, Counts) and (self.module, self._runs) == (
+            other.module,
+            other._runs,
+        )
 
     def __add__(self, other: Counts | int) -> Counts:
         if not isinstance(other, Counts):
@@ -63,7 +69,9 @@ class Counts(Mapping[Instruction, int], Displayable):
         if other.module != self.module:
             raise Error("counts add up only for runs of one module")
         runs = array("Q", map(add, self._runs, other._runs))
-        return Counts(self.module, runs, array("Q", map(add, self._divergences, other._divergences)))
+        return Counts(
+            self.module, runs, array("Q", map(add, self._divergences, other._divergences))
+        )
 
     __radd__ = __add__
 
@@ -88,7 +96,9 @@ class Counts(Mapping[Instruction, int], Displayable):
 
     def _code(self) -> Iterator[tuple[Instruction, int]]:
         columns = self.module.columns()
-        for number, (block, opcode) in enumerate(zip(columns["block"], columns["opcode"], strict=True)):
+        for number, (block, opcode) in enumerate(
+            zip(columns["block"], columns["opcode"], strict=True)
+        ):
             if block and opcode not in _BOOKKEEPING and not self.module._is_debug(number):
                 yield self.module[number], self._runs[number]
 
@@ -184,7 +194,10 @@ def read_trace(module: Module, data: bytes, count: int) -> Trace:
             own = module[number]
             id = own.operands[1] if own.opcode == Op.OpStore else own.type_id
             name = _path(module, own.operands[0]) if own.opcode in (Op.OpLoad, Op.OpStore) else None
-            known[number] = TraceEntry(own, None, located(module, own), name), module.type(id) if id else None
+            known[number] = (
+                TraceEntry(own, None, located(module, own), name),
+                module.type(id) if id else None,
+            )
         entry, type = known[number]
         trace.append(entry._replace(value=type and _value(type, scalars)))
     trace.module, trace.omitted = module, count - len(trace)
@@ -207,7 +220,9 @@ def _formatted(found: re.Match[str], values: Iterator[Any]) -> str:
     if isinstance(value, str):
         return value
     try:
-        return ", ".join(_number(flags, kind, part) for part in (value if isinstance(value, tuple) else (value,)))
+        return ", ".join(
+            _number(flags, kind, part) for part in (value if isinstance(value, tuple) else (value,))
+        )
     except (TypeError, ValueError, OverflowError):
         return str(value)  # the format doesn't suit it
 

@@ -65,7 +65,8 @@ class BoundBuffer:
             raise Error(f"{label}: a buffer is limited to 2 GiB")
         if layout is not None and len(data) < (needed := _last_byte(layout)):
             raise Error(
-                f"{label} needs at least {needed:,} bytes for {layout.type!r}, but got {len(data):,}"
+                f"{label} needs at least {needed:,} bytes for {layout.type!r}, "
+                f"but got {len(data):,}"
             )
 
     def result(self) -> Any:
@@ -182,7 +183,8 @@ class Resources:
         count = binding.count
         if not isinstance(value, list) or not value or len(value) > (count or len(value)):
             raise Error(
-                f"{label_of(binding)} is an array of descriptors, so it takes a list of {count or 'any number'}"
+                f"{label_of(binding)} is an array of descriptors, "
+                f"so it takes a list of {count or 'any number'}"
             )
         return value
 
@@ -202,12 +204,14 @@ class Resources:
                 f"an array of the shape ({', '.join(axes_of(binding))}, channels)"
                 if binding.image
                 else (
-                    f"bytes, an array or a dict of {', '.join(m.name for m in binding.members):.200}"
+                    "bytes, "
+                    f"an array or a dict of {', '.join(m.name for m in binding.members):.200}"
                 )
             )
             raise Error(
                 printable(
-                    f"the shader needs the resource {label_of(binding)}, a {kind.name}: give it {wanted}"
+                    f"the shader needs the resource {label_of(binding)}, a {kind.name}: "
+                    f"give it {wanted}"
                 )
             )
         elements = self._elements(binding, self.given[slot])

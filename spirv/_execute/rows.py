@@ -23,7 +23,9 @@ _MAX_ROW_SIZE = 1 << 20
 def row_dtype(type: Type) -> numpy.dtype[Any]:
     """A value's scalars, packed in order. A struct's fields are named by their indices."""
     if type.opcode == STRUCT:
-        dtype = numpy.dtype([(str(at), row_dtype(member)) for at, member in enumerate(type.members)])
+        dtype = numpy.dtype(
+            [(str(at), row_dtype(member)) for at, member in enumerate(type.members)]
+        )
     elif type.count is not None and type.element is not None:
         inner = row_dtype(type.element)
         if type.count * max(inner.itemsize, 1) > _MAX_ROW_SIZE:
@@ -50,7 +52,9 @@ class Part:
         self.shape = self.view.shape[self.view.ndim - len(row_dtype(type).shape) :]
 
     def members(self) -> Iterator[tuple[str, Part]]:
-        for at, (name, type) in enumerate(zip(self.inner.member_names, self.inner.members, strict=True)):
+        for at, (name, type) in enumerate(
+            zip(self.inner.member_names, self.inner.members, strict=True)
+        ):
             yield name or f"member{at}", Part(self.view[str(at)], type, self.transposed)
 
     def rows_in(self, value: Any, label: str) -> tuple[int, ...]:
@@ -60,10 +64,14 @@ class Part:
             own = len(self.shape)
             shapes = [part.rows_in(given, name) for part, given, name in parts]
             return tuple(numpy.broadcast_shapes(*(s[: len(s) - own] for s in shapes)))
-        shape = numpy.shape(value)
+        shape: tuple[int, ...] = numpy.shape(value)
         extra = len(shape) - len(self.shape)
         if extra < 0 or shape[extra:] != self.shape:
-            raise Error(printable(f"{label} is a {self.type}, so its shape must end in {self.shape}; not {shape}"))
+            raise Error(
+                printable(
+                    f"{label} is a {self.type}, so its shape must end in {self.shape}; not {shape}"
+                )
+            )
         return shape[:extra]
 
     def _given_members(self, value: Any, label: str) -> list[tuple[Part, Any, str]]:
@@ -92,7 +100,10 @@ class Part:
 
     @property
     def _is_bool(self) -> bool:
-        return Op.OpTypeBool in (self.inner.opcode, self.inner.element and self.inner.element.opcode)
+        return Op.OpTypeBool in (
+            self.inner.opcode,
+            self.inner.element and self.inner.element.opcode,
+        )
 
 
 def new_rows(shape: tuple[int, ...], type: Type) -> Array:

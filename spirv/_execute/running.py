@@ -108,7 +108,7 @@ def run(
 def specialized(
     module: Module, given: Mapping[Any, float] | None
 ) -> tuple[Reflection, dict[int, float]]:
-    """The module's reflection with these values, and those by SpecId. A name stands for its SpecId."""
+    """The reflection with these values, and the values by SpecId, for which a name may stand."""
     reflection = reflect(module)
     if not given:
         return reflection, {}

@@ -18,7 +18,9 @@ from .rows import Part, memory_of, new_rows
 
 
 def describe(variable: InterfaceVariable) -> str:
-    place = f"location {variable.location}" if variable.built_in is None else label(variable.built_in)
+    place = (
+        f"location {variable.location}" if variable.built_in is None else label(variable.built_in)
+    )
     return printable(f"{variable.name!r} ({variable.type}, {place})")
 
 
@@ -26,7 +28,9 @@ def find_variable(variables: list[InterfaceVariable], key: object, what: str) ->
     """By its name, its location or its BuiltIn."""
     if isinstance(key, str):
         found = [v for v in variables if v.name == key] or [
-            v for v in variables if key in names_of(v) or (v.built_in is not None and key == label(v.built_in))
+            v
+            for v in variables
+            if key in names_of(v) or (v.built_in is not None and key == label(v.built_in))
         ]
     elif type(key).__name__ == "BuiltIn":
         found = [v for v in variables if v.built_in == key]
@@ -35,7 +39,11 @@ def find_variable(variables: list[InterfaceVariable], key: object, what: str) ->
         found = [v for v in found if v.index == v.component == 0] or found
     if len(found) != 1:
         known = ", ".join(map(describe, found or variables)) or "none"
-        raise Error(printable(f"the shader has {'several' if found else 'no'} {what} {key!r}; it has {known:.600}"))
+        raise Error(
+            printable(
+                f"the shader has {'several' if found else 'no'} {what} {key!r}; it has {known:.600}"
+            )
+        )
     return found[0]
 
 
@@ -53,7 +61,9 @@ class Outputs(Mapping[Any, Any]):
         return next(array for variable, array in self.arrays if variable is found)
 
     def __iter__(self) -> Iterator[Any]:
-        return (v.name or (v.location if v.built_in is None else v.built_in) for v, _ in self.arrays)
+        return (
+            v.name or (v.location if v.built_in is None else v.built_in) for v, _ in self.arrays
+        )
 
     def __len__(self) -> int:
         return len(self.arrays)
@@ -65,7 +75,13 @@ class Outputs(Mapping[Any, Any]):
 class Interface:
     """Lays an entry point's variables out in rows."""
 
-    def __init__(self, module: Module, entry: EntryPoint, given: Mapping[Any, Any], specialization: dict[int, float]) -> None:
+    def __init__(
+        self,
+        module: Module,
+        entry: EntryPoint,
+        given: Mapping[Any, Any],
+        specialization: dict[int, float],
+    ) -> None:
         self.module, self.entry, self.specialization = module, entry, specialization
         self.transposed = module._has_transposed_source
         self.given: dict[int, Any] = {}
@@ -80,29 +96,47 @@ class Interface:
     def rows_given(self) -> dict[int, tuple[int, ...]]:
         """For each given input, by its Python id, the axes that its value has before its own."""
         return {
-            id(v): Part(new_rows((), v.type), v.type, self.transposed).rows_in(self.given[id(v)], f"the input {describe(v)}")
+            id(v): Part(new_rows((), v.type), v.type, self.transposed).rows_in(
+                self.given[id(v)], f"the input {describe(v)}"
+            )
             for v in self.entry.inputs
             if id(v) in self.given
         }
 
-    def bind(self, shape: tuple[int, ...], memories: list[Memory]) -> list[tuple[InterfaceVariable, Part]]:
+    def bind(
+        self, shape: tuple[int, ...], memories: list[Memory]
+    ) -> list[tuple[InterfaceVariable, Part]]:
         """Adds the memories, and gives the outputs' parts of theirs."""
         rows_given = self.rows_given()
-        for variables in _by_id([v for v in self.entry.inputs]).values():
+        for variables in _by_id(self.entry.inputs).values():
             given = [v for v in variables if id(v) in self.given]
             for v in given:
                 own = rows_given[id(v)]
-                if own and (len(own) != len(shape) or any(n not in (1, m) for n, m in zip(own, shape, strict=True))):
-                    raise Error(f"the input {describe(v)} takes one value, or an array of {shape} of them; not of {own}")
+                if own and (
+                    len(own) != len(shape)
+                    or any(n not in (1, m) for n, m in zip(own, shape, strict=True))
+                ):
+                    raise Error(
+                        f"the input {describe(v)} takes one value, "
+                        f"or an array of {shape} of them; not of {own}"
+                    )
             if given:
                 varies = any(rows_given[id(v)] for v in given)
                 for v, part in self._add(variables, shape if varies else (), False, memories):
                     if id(v) in self.given:
                         part.write(self.given[id(v)], f"the input {describe(v)}")
         outputs = _by_id(self.entry.outputs).values()
-        return [pair for variables in outputs for pair in self._add(variables, shape, True, memories)]
+        return [
+            pair for variables in outputs for pair in self._add(variables, shape, True, memories)
+        ]
 
-    def _add(self, variables: list[InterfaceVariable], shape: tuple[int, ...], is_output: bool, memories: list[Memory]) -> list[tuple[InterfaceVariable, Part]]:
+    def _add(
+        self,
+        variables: list[InterfaceVariable],
+        shape: tuple[int, ...],
+        is_output: bool,
+        memories: list[Memory],
+    ) -> list[tuple[InterfaceVariable, Part]]:
         own = variables[0].id
         type = self.module._specialized_type(own, self.specialization).element
         assert type is not None
@@ -114,10 +148,18 @@ class Interface:
             leaves.sort(key=lambda leaf: (leaf[0] is None, leaf[0] or ()))
         return [(variable, part) for variable, (_, part) in zip(variables, leaves, strict=True)]
 
-    def _leaves(self, part: Part, decorations: dict[int, tuple[Any, ...]], place: tuple[int, int] | None = None) -> Iterator[tuple[tuple[int, int] | None, Part]]:
+    def _leaves(
+        self,
+        part: Part,
+        decorations: dict[int, tuple[Any, ...]],
+        place: tuple[int, int] | None = None,
+    ) -> Iterator[tuple[tuple[int, int] | None, Part]]:
         """Each with the last location that was given at or before it, which orders them."""
         if Decoration.Location in decorations:
-            place = decorations[Decoration.Location][0], decorations.get(Decoration.Component, (0,))[0]
+            place = (
+                decorations[Decoration.Location][0],
+                decorations.get(Decoration.Component, (0,))[0],
+            )
         if part.type.opcode != STRUCT:
             yield None if Decoration.BuiltIn in decorations else place, part
             return

@@ -55,7 +55,7 @@ class Module(Context, Displayable):
         write_atomically(path, self)
 
     def fingerprint(self) -> str:
-        """A hash of its meaning. Id numbers, debug data and the order of declarations don't count."""
+        """A hash of its meaning. Id numbers, debug data and declarations' order don't count."""
         from .canonical import fingerprint
 
         return fingerprint(self)
@@ -73,7 +73,7 @@ class Module(Context, Displayable):
         return Id(found.pop())
 
     def cost(self) -> Cost:
-        """Its instructions by class and their loop depth, for each function and each source line."""
+        """Its instructions by class and their loop depth, by function and by source line."""
         from .._analysis.cost import measure
         from .._analysis.debug_info import locate
 
@@ -82,7 +82,7 @@ class Module(Context, Displayable):
         )
 
     def dependencies(self, id: int) -> list[Id]:
-        """The inputs, descriptors and push constants that can affect a value or an output variable."""
+        """The inputs, descriptors and push constants that can affect a value or an output."""
         return list(map(Id, self._source.dependencies(id)))
 
     def requirements(self) -> Requirements:
@@ -153,7 +153,7 @@ def _function_of(self: Instruction) -> Function | None:
 def _block_of(self: Instruction) -> Block | None:
     """The Block that it is in, or None."""
     function = _function_of(self)
-    return function and function._block_at(number_of(self))
+    return None if function is None else function._block_at(number_of(self))
 
 
 for _name, _getter in {"function": _function_of, "block": _block_of}.items():

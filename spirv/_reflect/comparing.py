@@ -62,11 +62,17 @@ def block_differences(a: Layout, b: Layout, sides: tuple[str, str], whole: bool)
             if whole:
                 yield f"{subject} is only in {sides[0]}"
         elif own.offset != other.offset:
-            yield f"{subject} is at offset {own.offset} in {sides[0]}, and at {other.offset} in {sides[1]}"
+            yield (
+                f"{subject} is at offset {own.offset} in {sides[0]}, "
+                f"and at {other.offset} in {sides[1]}"
+            )
         elif own.shape != other.shape:
             yield f"{subject} is a {own.shape} in {sides[0]}, and a {other.shape} in {sides[1]}"
         elif own.strides != other.strides:
-            yield f"{subject} has the strides {own.strides} in {sides[0]}, and {other.strides} in {sides[1]}"
+            yield (
+                f"{subject} has the strides {own.strides} in {sides[0]}, "
+                f"and {other.strides} in {sides[1]}"
+            )
     for other in by_offset.values() if whole else ():
         yield f"the member {other.path!r} at offset {other.offset} is only in {sides[1]}"
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from .._analysis.types import STRUCT, Type, without_arrays
@@ -10,7 +10,7 @@ from .._spirv import Error
 from .._support.display_hook import Displayable
 from .._support.public import public
 from .._support.records import Stored, record
-from .members import Member, added
+from .members import Member
 from .source_view import Field, source_fields
 
 if TYPE_CHECKING:
@@ -31,8 +31,8 @@ class Layout(Stored, Displayable):
     type: Type
     size: int
     members: list[Member]
-    stride: int | None = added()
-    transposed: bool = added(False)
+    stride: int | None = field(default=None, compare=False, kw_only=True)
+    transposed: bool = field(default=False, compare=False, kw_only=True)
 
     def dtype(self, count: int = 0) -> numpy.dtype[Any]:
         """A NumPy structured dtype with the block's offsets. A runtime array gets `count` elements.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from .._analysis.types import Type
 from .._support.escaping import declaration
@@ -12,11 +12,6 @@ from .._support.records import Stored, record
 
 if TYPE_CHECKING:
     from .layout import Layout
-
-
-def added(default: object = None) -> Any:
-    """A field that the first release lacked. Its pickles get the default, and still compare."""
-    return field(default=default, compare=False, kw_only=True)
 
 
 @public
@@ -46,7 +41,7 @@ class Member(Stored):
     used: bool
     members: list[Member]
     pointee: Layout | None = field(default=None, compare=False)
-    pointer_stride: int | None = added()
+    pointer_stride: int | None = field(default=None, compare=False, kw_only=True)
 
     def __repr__(self) -> str:
         place = f"offset {self.offset}, {self.size:,} bytes"

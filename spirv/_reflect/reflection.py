@@ -14,7 +14,6 @@ from .._support.records import NamedList, Stored, record
 from . import json_form
 from .interface import InterfaceVariable
 from .layout import Layout
-from .members import added
 from .vulkan_enums import DescriptorType
 
 if TYPE_CHECKING:
@@ -46,10 +45,10 @@ class Binding(Layout):
     write_only: bool
     image: ImageInfo | None
     input_attachment_index: int | None
-    reads: bool | None = added()
-    writes: bool | None = added()
-    user_type: str | None = added()
-    counter_id: int | None = added()
+    reads: bool | None = field(default=None, compare=False, kw_only=True)
+    writes: bool | None = field(default=None, compare=False, kw_only=True)
+    user_type: str | None = field(default=None, compare=False, kw_only=True)
+    counter_id: int | None = field(default=None, compare=False, kw_only=True)
 
     def __repr__(self) -> str:
         slot = f"set {self.set}, binding {self.binding}, {self.descriptor_type.name}"
@@ -150,7 +149,7 @@ class EntryPoint(Stored, Displayable):
     outputs: NamedList[InterfaceVariable]
     arguments: NamedList[Argument]
     variables: NamedList[Variable] = field(default_factory=NamedList, compare=False)
-    workgroup_memory: int | None = added()
+    workgroup_memory: int | None = field(default=None, compare=False, kw_only=True)
 
     def __repr__(self) -> str:
         stage = "graph" if self.stage is None else label(self.stage)

@@ -65,13 +65,13 @@ def assemble_words(
         header = _header(text, preserve_header, target_env, grammar)
     data = text if text.isascii() else files.encode(text)
     try:
-        return _spirv.assemble(data, grammar, header, bool(preserve_ids), bool(preserve_header))
+        return _spirv.assemble(data, grammar, header, bool(preserve_ids), bool(preserve_header))  # type: ignore[no-any-return]
     except AssemblyError as error:
         raise _located(error, text, grammar) from None
 
 
 def named_ids(text: str | bytes, preserve_ids: bool, grammar: Grammar | None) -> dict[str, int]:
-    """The id of each `%name` of a text that assembles. It does that again, so the first costs less."""
+    """The id of each `%name`. This assembles the text again, so that `assemble` keeps no table."""
     text = text.removeprefix("\ufeff") if isinstance(text, str) else _decoded(text)
     data, header = files.encode(files.with_line_feeds(text)), _header("", False, None, grammar)
     rows = _spirv.assemble(data, grammar, header, bool(preserve_ids), True, True)

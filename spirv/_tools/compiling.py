@@ -43,7 +43,7 @@ _PLACES = (
 
 @public
 class CompileError(Error):
-    """A compiler refused the source. `file`, `line` and `column` are of its first error, or None."""
+    """A compiler refused the source. `file`, `line` and `column` place its first error, if any."""
 
     file: str | None = None
     line: int | None = None
@@ -57,6 +57,9 @@ class _Job:
     entry_point: str
     target_env: str
     debug: bool
+
+    def if_debug(self, flag: str) -> list[str]:
+        return [flag] if self.debug else []
 
     def glslang(self) -> list[str]:
         named = (
@@ -74,7 +77,7 @@ class _Job:
             self.stage,
             *environments,
             *named,
-            *["-g"] * self.debug,
+            *self.if_debug("-g"),
             "-o",
         ]
 
@@ -87,7 +90,7 @@ class _Job:
             STAGES[self.stage][0],
             "-fvk-use-entrypoint-name",
         ]
-        return ["-target", "spirv", "-profile", profile, *entry, "-O0", *["-g2"] * self.debug, "-o"]
+        return ["-target", "spirv", "-profile", profile, *entry, "-O0", *self.if_debug("-g2"), "-o"]
 
     def dxc(self) -> list[str]:
         entry = ["-T", f"{STAGES[self.stage][1]}_6_6", "-E", self.entry_point]
@@ -95,7 +98,7 @@ class _Job:
             "-spirv",
             *entry,
             f"-fspv-target-env={self.target_env}",
-            *["-Zi"] * self.debug,
+            *self.if_debug("-Zi"),
             "-Fo",
         ]
 

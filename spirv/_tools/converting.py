@@ -28,7 +28,7 @@ def optimize(
     executable: Executable = None,
     grammar: Grammar | None = None,
 ) -> Module:
-    """The module after spirv-opt. `flags` are its arguments, such as "-Os" or the name of a pass."""
+    """The module after spirv-opt. `flags` are its arguments, such as "-Os" or a pass."""
     module = load(source, grammar=grammar)
     arguments = [*arguments_of(flags), "-", "-o", "-"]
     result = run_program(

@@ -11,12 +11,17 @@ from typing import NamedTuple
 from .._spirv import Error
 from .._support.escaping import printable
 
-_PACKAGED = "{0} (`apt install {1}`, `brew install {2}`, `conda install -c conda-forge {2}` or the Vulkan SDK)"
+_PACKAGED = (
+    "{0} (`apt install {1}`, `brew install {2}`, "
+    "`conda install -c conda-forge {2}` or the Vulkan SDK)"
+)
 _SPIRV_TOOLS = _PACKAGED.format("SPIRV-Tools", "spirv-tools", "spirv-tools")
 _HOW_TO_INSTALL = {
     "spirv-val": _SPIRV_TOOLS,
     "spirv-opt": _SPIRV_TOOLS,
-    "spirv-cross": "SPIRV-Cross (`apt install spirv-cross`, `brew install spirv-cross` or the Vulkan SDK)",
+    "spirv-cross": (
+        "SPIRV-Cross (`apt install spirv-cross`, `brew install spirv-cross` or the Vulkan SDK)"
+    ),
     "glslang": _PACKAGED.format("glslang", "glslang-tools", "glslang"),
     "slangc": "Slang (the Vulkan SDK has slangc, and so has a release of shader-slang/slang)",
     "dxc": "DXC or Slang (the Vulkan SDK has both)",

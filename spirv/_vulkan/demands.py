@@ -212,7 +212,7 @@ def _memories(stage: Stage) -> list[tuple[str, Layout, int]]:
 
 def _blocks(stage: Stage) -> Found:
     module = stage.module
-    narrow = [
+    narrow: list[tuple[str, set[int], int]] = [
         ("interface", {_width(v.type)}, v.id) for v in (*stage.entry.inputs, *stage.entry.outputs)
     ]
     for kind, block, id in _memories(stage):

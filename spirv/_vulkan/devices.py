@@ -33,7 +33,7 @@ _ALL_GRAPHICS = (
 @public
 @dataclass(repr=False)
 class Device:
-    """What a device offers, or what all devices of a profile do. `properties` has the limits too."""
+    """What a device offers, or all devices of a profile. `properties` has the limits too."""
 
     name: str
     version: Version
@@ -108,7 +108,7 @@ class Device:
         own = self.properties.get(way.name)
         if way.kind == "limit":
             return own is not None and bool(larger(own, way.value) == own)
-        return bool(own) if way.value is None else way.value in _flags(own or ())
+        return bool(own) if way.value is None else way.value in _flags(own or [])
 
 
 def _flags(names: list[str]) -> set[str]:
@@ -128,13 +128,15 @@ def _document(path: Path) -> dict[str, Any]:
         document = json.loads(files.read_path(path))
     except (ValueError, RecursionError) as error:
         raise Error(
-            f"it isn't JSON ({error}); pass a Vulkan Profiles file, or the file that `vulkaninfo --json` writes"
+            f"it isn't JSON ({error}); pass a Vulkan Profiles file, "
+            "or the file that `vulkaninfo --json` writes"
         ) from None
     if not isinstance(document, dict) or not all(
         isinstance(document.get(key), dict) for key in ("profiles", "capabilities")
     ):
         raise Error(
-            'it is JSON, but no Vulkan Profiles file or report of `vulkaninfo --json`: those have "profiles" and "capabilities"'
+            "it is JSON, but no Vulkan Profiles file or report of `vulkaninfo --json`: "
+            'those have "profiles" and "capabilities"'
         )
     return document
 
@@ -184,9 +186,9 @@ def _block_offers(block: dict[str, Any]) -> Offers:
             for member, value in (members | members.get("limits", {})).items():
                 key = kind, RENAMED.get((struct, member), member)
                 offers[key] = _either(offers[key], value) if key in offers else value
-    for key, least in MINIMUMS["1.0"].items():
-        if not isinstance(value := offers.get(("properties", key), least), type(least)):
-            raise Error(f"the limit {key} can't be {value!r:.40}")
+    for limit, least in MINIMUMS["1.0"].items():
+        if not isinstance(value := offers.get(("properties", limit), least), type(least)):
+            raise Error(f"the limit {limit} can't be {value!r:.40}")
     return offers
 
 

@@ -92,7 +92,7 @@ def merged_binding(slot: tuple[int, int], users: list[tuple[Stage, Binding]]) ->
 
 
 def push_ranges(stages: list[Stage]) -> list[PushConstantRange]:
-    """No stage may be in two ranges, so each has one, which it shares only if another's is equal."""
+    """No stage may be in two ranges, so each has one. Stages with equal ranges share it."""
     spans: dict[ShaderStage, tuple[int, int]] = {}
     for stage in stages:
         for block in stage.push_constants:

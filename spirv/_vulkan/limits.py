@@ -53,7 +53,8 @@ MINIMUMS: dict[str, dict[str, Any]] = {
         "maxDescriptorSetUniformBuffers": 90, "maxDescriptorSetStorageBuffers": 96,
         "maxDescriptorSetStorageImages": 144, "maxComputeWorkGroupInvocations": 256,
         "maxComputeWorkGroupSize": [256, 256, 64],
-        "shaderSignedZeroInfNanPreserveFloat16": True, "shaderSignedZeroInfNanPreserveFloat32": True,
+        "shaderSignedZeroInfNanPreserveFloat16": True,
+        "shaderSignedZeroInfNanPreserveFloat32": True,
     },
 }  # fmt: skip
 

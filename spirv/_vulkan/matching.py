@@ -132,7 +132,10 @@ def is_longer_vector(output: Type, input: Type) -> bool:
 
 def _describe(stage: Stage, side: str, variable: InterfaceVariable) -> str:
     component = f", component {variable.component}" if variable.component else ""
-    return f"{stage}'s {side} {variable.name!r} ({variable.type}, location {variable.location}{component})"
+    return (
+        f"{stage}'s {side} {variable.name!r} ({variable.type}, "
+        f"location {variable.location}{component})"
+    )
 
 
 def _interface_problems(earlier: Stage, later: Stage) -> Iterator[Problem]:
@@ -266,7 +269,10 @@ def _payload_problems(stages: list[Stage]) -> Iterator[Problem]:
                 others = " or ".join(
                     f"{s}'s {v.name!r} ({v.type}, {v.size} bytes)" for s, v in sent[:4]
                 )
-                message = f"{stage}'s payload {own.name!r} ({own.type}, {own.size} bytes) isn't of the type of {others}"
+                message = (
+                    f"{stage}'s payload {own.name!r} ({own.type}, "
+                    f"{own.size} bytes) isn't of the type of {others}"
+                )
                 yield stage.problem(own.id, "different payloads", "warning", message)
 
 

@@ -94,7 +94,8 @@ def _has(needs: Needs, way: Way) -> bool:
 
 def _meet(needs: Needs, demand: Demand) -> None:
     if not demand.ways:
-        needs.unsupported += [demand.cause] * (demand.cause not in needs.unsupported)
+        if demand.cause not in needs.unsupported:
+            needs.unsupported.append(demand.cause)
     elif not any(_has(needs, way) for way in demand.ways):
         is_module_version = demand.instruction is None
         chosen = min(demand.ways, key=lambda way: way.kind == "version" and not is_module_version)

@@ -110,7 +110,7 @@ class Pipeline(Displayable):
         return problems
 
     def trimmed(self) -> list[Module]:
-        """A module for each stage, without the outputs that nothing reads or the code behind them."""
+        """A module for each stage, without its unread outputs and the code behind them."""
         from .trimming import trim
 
         return trim(self._stages)
@@ -167,17 +167,19 @@ def pipeline(
     A source gives all its entry points, and a pair of a source and a name gives that one.
     """
     stages: list[Stage] = []
+    given: Any
     for given in sources:
         is_pair = isinstance(given, tuple) and len(given) == 2 and isinstance(given[1], str)
-        source, name = given if is_pair else (given, None)  # type: ignore[misc]
-        module = load(source, grammar=grammar)._frozen()  # type: ignore[arg-type]
+        source, name = given if is_pair else (given, None)
+        module = load(source, grammar=grammar)._frozen()
         reflection = reflect(module, specialization)
         entries = [entry for entry in reflection.entry_points if name in (None, entry.name)]
         if not entries:
             known = ", ".join(repr(entry.name) for entry in reflection.entry_points) or "none"
             raise Error(
                 printable(
-                    f"a stage needs an entry point{f' named {name!r}' if name else ''}; the module has {known:.400}"
+                    f"a stage needs an entry point{f' named {name!r}' if name else ''}; "
+                    f"the module has {known:.400}"
                 )
             )
         stages += [Stage(module, reflection, entry) for entry in entries]

@@ -46,7 +46,8 @@ class Stage:
             kind = "graph" if entry.stage is None else label(entry.stage)
             raise Error(
                 printable(
-                    f"{entry.name!r} is a {kind} entry point, which is no stage of a Vulkan pipeline"
+                    f"{entry.name!r} is a {kind} entry point, "
+                    "which is no stage of a Vulkan pipeline"
                 )
             )
         self.module, self.reflection, self.entry = module, reflection, entry
@@ -60,9 +61,8 @@ class Stage:
         if has_unused and module.version >= (1, 4):
             # Vulkan counts what an entry point lists as statically used, even if no code uses it.
             _, _, _, *interface = self.declaration.operands
-            listed = set(interface) - {
-                block.id for block in (*entry.bindings, *entry.push_constants)
-            }
+            listed = set(interface) - {binding.id for binding in entry.bindings}
+            listed -= {block.id for block in entry.push_constants}
             self.bindings = self.bindings + [b for b in reflection.bindings if b.id in listed]
             self.push_constants = self.push_constants + [
                 b for b in reflection.push_constants if b.id in listed

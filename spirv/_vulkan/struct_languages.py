@@ -67,7 +67,8 @@ def _rust(found: Structs) -> Iterator[str]:
             "}",
         ]
         lines += [
-            f"const _: () = assert!(::core::mem::offset_of!({struct.name}, {p.name}) == {p.offset});"
+            f"const _: () = assert!(::core::mem::offset_of!({struct.name}, "
+            f"{p.name}) == {p.offset});"
             for p in struct.parts
         ]
         yield "\n".join(

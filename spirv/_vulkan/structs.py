@@ -17,127 +17,18 @@ from ..enums import StorageClass
 
 _MAX_SIZE = 1 << 31
 # The keywords, macros and type names of C, C++, Rust and Python. A name that is one gets a `_`.
-_RESERVED = {
-    *keyword.kwlist,
-    *[
-        "NULL",
-        "Self",
-        "_Bool",
-        "abstract",
-        "alignas",
-        "alignof",
-        "and_eq",
-        "asm",
-        "auto",
-        "become",
-        "bitand",
-        "bitor",
-        "bool",
-        "box",
-        "case",
-        "catch",
-        "char",
-        "co_await",
-        "co_return",
-        "co_yield",
-        "compl",
-        "concept",
-        "const",
-        "const_cast",
-        "consteval",
-        "constexpr",
-        "constinit",
-        "core",
-        "crate",
-        "ctypes",
-        "decltype",
-        "default",
-        "delete",
-        "do",
-        "double",
-        "dyn",
-        "dynamic_cast",
-        "enum",
-        "explicit",
-        "export",
-        "extern",
-        "false",
-        "final",
-        "float",
-        "fn",
-        "friend",
-        "gen",
-        "goto",
-        "impl",
-        "inline",
-        "int",
-        "let",
-        "linux",
-        "long",
-        "loop",
-        "macro",
-        "match",
-        "mod",
-        "move",
-        "mut",
-        "mutable",
-        "namespace",
-        "new",
-        "noexcept",
-        "not_eq",
-        "nullptr",
-        "offsetof",
-        "operator",
-        "or_eq",
-        "override",
-        "priv",
-        "private",
-        "protected",
-        "pub",
-        "public",
-        "ref",
-        "register",
-        "reinterpret_cast",
-        "requires",
-        "restrict",
-        "self",
-        "short",
-        "signed",
-        "sizeof",
-        "static",
-        "static_assert",
-        "static_cast",
-        "std",
-        "struct",
-        "super",
-        "switch",
-        "template",
-        "this",
-        "thread_local",
-        "throw",
-        "trait",
-        "true",
-        "type",
-        "typedef",
-        "typeid",
-        "typename",
-        "typeof",
-        "union",
-        "unix",
-        "unsafe",
-        "unsigned",
-        "unsized",
-        "use",
-        "using",
-        "usize",
-        "virtual",
-        "void",
-        "volatile",
-        "where",
-        "xor",
-        "xor_eq",
-    ],
-}
+_HOST_WORDS = """
+    NULL Self _Bool abstract alignas alignof and_eq asm auto become bitand bitor bool box case
+    catch char co_await co_return co_yield compl concept const const_cast consteval constexpr
+    constinit core crate ctypes decltype default delete do double dyn dynamic_cast enum explicit
+    export extern false final float fn friend gen goto impl inline int let linux long loop macro
+    match mod move mut mutable namespace new noexcept not_eq nullptr offsetof operator or_eq
+    override priv private protected pub public ref register reinterpret_cast requires restrict
+    self short signed sizeof static static_assert static_cast std struct super switch template
+    this thread_local throw trait true type typedef typeid typename typeof union unix unsafe
+    unsigned unsized use using usize virtual void volatile where xor xor_eq
+"""
+_RESERVED = {*keyword.kwlist, *_HOST_WORDS.split()}
 _RESERVED_FORMS = re.compile(r"[uif](8|16|32|64)|\w+_t|[A-Z0-9_]+_(MIN|MAX|WIDTH)")
 
 
@@ -194,7 +85,7 @@ def _scalar(type: Type) -> Scalar:
 
 
 class Structs:
-    """`structs` has each after those that it holds, and `constants` the places of runtime arrays."""
+    """`structs` has each after those that it holds, and `constants` places runtime arrays."""
 
     def __init__(self, reflection: Reflection) -> None:
         self.structs: list[Struct] = []
@@ -216,7 +107,7 @@ class Structs:
                 )
 
     def struct(self, name: str, members: list[Member], size: int | None, room: int) -> Struct:
-        """Of `size` bytes if that is given. Else it is padded at its end as far as `room` allows."""
+        """Of `size` bytes if that is given, and else padded as far as `room` allows."""
         parts: list[Part] = []
         taken: set[str] = set()
         remarks, endless = [], []
@@ -233,7 +124,8 @@ class Structs:
                 endless.append((own, member))
                 spelling = getattr(element, "name", None) or f"{element.size * 8}-bit numbers"
                 remarks.append(
-                    f"{own} follows at byte {member.offset}: any number of {spelling}{''.join(f'[{n}]' for n in lengths)}."
+                    f"{own} follows at byte {member.offset}: "
+                    f"any number of {spelling}{''.join(f'[{n}]' for n in lengths)}."
                 )
             elif parts and member.offset < parts[-1].offset + parts[-1].size:
                 remarks.append(
@@ -260,18 +152,16 @@ class Structs:
     def parts(
         self, name: str, member: Member, offset: int, depth: int, room: int, taken: set[str]
     ) -> list[Part]:
-        """HLSL puts the next member into the padding after an array, whose last element is then apart."""
+        """Where HLSL puts a member into an array's last padding, the last element stands apart."""
         axes = _axes(member)
         if depth == len(axes):
             return [Part(name, offset, *self.element(member, None, room))]
         length, stride = axes[depth]
         element, lengths = self.padded(name, member, depth + 1, stride)
         if length * stride <= room or room <= (length - 1) * stride:
-            return [Part(name, offset, element, (length, *lengths))] * bool(length * stride)
-        first, used = (
-            [Part(name, offset, element, (length - 1, *lengths))] * (length > 1),
-            (length - 1) * stride,
-        )
+            return [Part(name, offset, element, (length, *lengths))] if length * stride else []
+        first = [Part(name, offset, element, (length - 1, *lengths))] if length > 1 else []
+        used = (length - 1) * stride
         return first + self.parts(
             identifier(f"{name}_last", taken, "last") if first else name,
             member,

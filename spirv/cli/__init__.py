@@ -1,4 +1,4 @@
-"""The `spirv` command. It imports only what a call needs, since that is most of a short one's time."""
+"""The `spirv` command. It imports only what a call needs, which is most of a short one's time."""
 
 from __future__ import annotations
 

@@ -78,7 +78,8 @@ class _Batch:
         self.paths = list(dict.fromkeys(found))
         if not self.paths and not self.status:
             raise Error(
-                f"no file in {', '.join(arguments.files)} has a name that ends in {' or '.join(task.suffixes)}"
+                f"no file in {', '.join(arguments.files)} has a name that ends in "
+                f"{' or '.join(task.suffixes)}"
             )
         self.targets: dict[str, str] = {}
         if self.output != "-" and task.new_suffix is not None and self.paths:

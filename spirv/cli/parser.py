@@ -49,7 +49,10 @@ def _report(sub: ArgumentParser) -> None:
 
 def _many_files(sub: ArgumentParser, default: str | None = "-") -> None:
     _inputs(sub)
-    help = f"a file, or - for standard output (default: {default or 'out.spv'}); for several inputs, a folder"
+    help = (
+        f"a file, or - for standard output (default: {default or 'out.spv'}); for several inputs, "
+        "a folder"
+    )
     sub.add_argument("-o", "--output", default=default, metavar="OUT", help=help)
 
 

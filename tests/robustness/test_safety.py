@@ -133,8 +133,7 @@ def malloc_in_use():
 
 
 def failures():
-        size = spirv.Module(binary).find("OpConstantComposite", "OpSpecConstantComposite")[0].result_id
-        calls = [
+    calls = [
         lambda: spirv.Module(SMALL[:-2]),
         lambda: spirv.load(b"\x1f\x8b\0" * 9),
         lambda: list(spirv.instructions(SMALL[:100])),
@@ -203,6 +202,7 @@ def test_each_python_allocation_may_fail():
         draft, main = lambda: spirv._spirv.Draft(source()), 4
         lighting = bytes(spirv.load("shaders/lighting.frag.spv"))
         start = spirv.Module(binary).index(spirv.Module(binary).definition(main))
+        size = spirv.Module(binary).find("Op*ConstantComposite")[0].result_id
         calls = [
             lambda: [(i.operands, i.result_id, i.opname) for i in spirv.instructions(binary)],
             lambda: spirv._spirv.assemble(text, None, (0x10000, 0, None, 0), False, False),

@@ -12,7 +12,6 @@ import pytest
 import reference
 
 import spirv
-from spirv._scan import scanning
 from spirv._support import folders
 
 

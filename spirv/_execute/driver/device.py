@@ -170,7 +170,7 @@ class Gpu(ExitStack):
 
     @contextmanager
     def commands(self) -> Iterator[Any]:
-        """Records commands, runs them, and waits until all later work and the host see the result."""
+        """Records and runs commands, and waits until later work and the host see the result."""
         info = vk.VkCommandBufferAllocateInfo(commandPool=self.command_pool, commandBufferCount=1)
         buffers = vk.vkAllocateCommandBuffers(self.device, info)
         vk.vkBeginCommandBuffer(buffers[0], vk.VkCommandBufferBeginInfo())
