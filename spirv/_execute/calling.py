@@ -86,7 +86,7 @@ class _Signature:
     def __init__(self, module: Module, function: Function) -> None:
         self.module, self.function = module, function
         self.parameters: list[int] = [parameter.result_id or 0 for parameter in function.parameters]
-        self.outs = {id for at, id in enumerate(self.parameters) if self._is_out(at, id)}
+        self.outs = set(filter(self._is_out, self.parameters))
         # The result and each parameter: its id, its type, and whether the caller gets it back.
         self.values = [(id, self._type(id), id in self.outs) for id in self.parameters]
         if function.return_type.opcode != Op.OpTypeVoid:
@@ -123,24 +123,33 @@ class _Signature:
                     found.add(user.opcode)
         return found
 
-    def _is_out(self, at: int, id: int) -> bool:
-        """A compiler passes an `in` parameter by pointer too, but never reads that copy back."""
-        if self.module.type(id).opcode != Op.OpTypePointer or Op.OpStore not in self._accesses(id):
-            return False
-        calls = [
-            user for user in self.module.uses(self.function.id) if user.opcode == Op.OpFunctionCall
-        ]
-        copies = [self.module.name(own.operands[at + 1]) or "" for own in calls]
-        return not calls or any(
-            not name.startswith("param")
-            or any(u.opcode == Op.OpLoad for u in self.module.uses(own.operands[at + 1]))
-            for name, own in zip(copies, calls, strict=True)
+    def _callers_do(self, id: int, access: int) -> bool:
+        """Whether a caller may load or store the variable that it passes for a parameter.
+
+        Compilers pass a copy, which they fill only for `in`, and read back only for `out`.
+        """
+        users = self.module.uses(self.function.id)
+        at = self.parameters.index(id) + 1
+        copies = [own.operands[at] for own in users if own.opcode == Op.OpFunctionCall]
+        return not copies or any(
+            not (self.module.name(copy) or "").startswith("param")
+            or any(user.opcode == access for user in self.module.uses(copy))
+            for copy in copies
+        )
+
+    def _is_out(self, id: int) -> bool:
+        is_pointer = self.module.type(id).opcode == Op.OpTypePointer
+        return is_pointer and Op.OpStore in self._accesses(id) and self._callers_do(id, Op.OpLoad)
+
+    def _is_in(self, id: int) -> bool:
+        return id not in self.outs or (
+            Op.OpLoad in self._accesses(id) and self._callers_do(id, Op.OpStore)
         )
 
     def match(self, arguments: tuple[Any, ...]) -> tuple[dict[int, Any], tuple[int, ...]]:
         """The arguments by parameter, and the shape that they broadcast to."""
         inputs = [id for id in self.parameters if id not in self.outs]
-        read = [id for id in self.parameters if id in inputs or Op.OpLoad in self._accesses(id)]
+        read = list(filter(self._is_in, self.parameters))
         ids = next(
             (ids for ids in (self.parameters, read, inputs) if len(ids) == len(arguments)), None
         )

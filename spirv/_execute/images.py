@@ -74,9 +74,9 @@ class Sampler:
     max_lod: float = math.inf
 
     def __post_init__(self) -> None:
-        self._fields()
+        self._memory()
 
-    def _fields(self) -> Memory:
+    def _memory(self) -> Memory:
         modes = (self.address,) if isinstance(self.address, str) else tuple(self.address)
         if not 1 <= len(modes) <= 3 or len(self.border) != 4:
             raise Error("a sampler has up to three address modes, and a border of four numbers")

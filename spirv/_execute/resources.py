@@ -36,7 +36,7 @@ def slot_of(binding: Binding) -> tuple[int, int]:
 
 
 def _is_numpy(value: object) -> bool:
-    return "numpy" in sys.modules and isinstance(value, sys.modules["numpy"].ndarray)
+    return isinstance(value, getattr(sys.modules.get("numpy"), "ndarray", ()))
 
 
 class BoundBuffer:
@@ -192,7 +192,7 @@ class Resources:
         slot, kind = slot_of(binding), binding.descriptor_type
         if kind == DescriptorType.SAMPLER:
             self.memories += [
-                {"id": binding.id, "data": b""} | s._fields() for s in self.samplers_of(binding)
+                {"id": binding.id, "data": b""} | s._memory() for s in self.samplers_of(binding)
             ]
             return
         if kind not in BUFFERS and binding.image is None:
@@ -222,7 +222,7 @@ class Resources:
         for at, own in enumerate(self.bound[slot]):
             memory = {"id": binding.id, "data": own.data, "is_written": is_written}
             if binding.image and isinstance(own, BoundImage):
-                memory |= own.fields | samplers[min(at, len(samplers) - 1)]._fields()
+                memory |= own.fields | samplers[min(at, len(samplers) - 1)]._memory()
             self.memories.append(memory)
 
     def _new(self, binding: Binding, value: Any, is_written: bool) -> BoundBuffer | BoundImage:
@@ -237,15 +237,14 @@ class Resources:
         """Those given for the slot, or paired with its images, or else the default."""
         slot = slot_of(binding)
         value = self.samplers.get(slot, self.given.get(slot, _DEFAULT_SAMPLER))
-        found = [
-            item[1] if _is_pair(item) else item if isinstance(item, Sampler) else _DEFAULT_SAMPLER
-            for item in (
-                value if isinstance(value, list) and binding.type.opcode in ARRAYS else [value]
-            )
-        ]
+        is_list = isinstance(value, list) and self._is_array(slot)
+        found = list(map(_sampler_in, value if is_list else [value]))[: binding.count]
         if slot in self.given and not any(b.image for b in self.declared if slot_of(b) == slot):
             raise Error(f"{label_of(binding)} is a sampler, so it takes a spirv.Sampler")
         return found * (binding.count or 1) if len(found) == 1 else found
+
+    def _is_array(self, slot: Key) -> bool:
+        return any(b.type.opcode in ARRAYS for b in self.used if slot_of(b) == slot)
 
     def bind_push(self, blocks: list[PushConstant], value: Any) -> bytes:
         if not blocks:
@@ -266,14 +265,17 @@ class Resources:
                 return self.given.get(slot, self.samplers.get(slot))
             raise KeyError(f"{key!r} wasn't given")
         given = self.given[slot]
-        is_list = isinstance(given, list) and any(
-            b.type.opcode in ARRAYS for b in self.used if slot_of(b) == slot
-        )
+        is_list = isinstance(given, list) and self._is_array(slot)
         results = [
             (own.result(), value[1]) if _is_pair(value) else own.result()
             for own, value in zip(self.bound[slot], given if is_list else [given], strict=True)
         ]
         return results if is_list else results[0]
+
+
+def _sampler_in(value: Any) -> Sampler:
+    sampler = value[1] if _is_pair(value) else value
+    return sampler if isinstance(sampler, Sampler) else _DEFAULT_SAMPLER
 
 
 def _is_pair(value: object) -> bool:

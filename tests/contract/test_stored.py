@@ -65,7 +65,9 @@ def samples(folder):
 def content(name, value):
     match name:
         case "reflection":
-            return value.to_dict(), value.bindings[0].dtype()
+            released = json.loads((STORED / "reflect-version1.json").read_text())
+            assert keeps(json.loads(json.dumps(value.to_dict())), released)
+            return value, value.bindings[0].dtype()
         case "function":
             return str(value), repr(value.blocks), str(value.return_type)
         case "errors":

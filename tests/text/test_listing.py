@@ -125,7 +125,7 @@ def test_what_glslang_cannot_print_reads_back(instruction, tokens):
         ("Decorate 1 BuiltIn Positon", 20, "did you mean 'Position'?"),
         ("Store 1 2 Volatile Alined 4", 20, "did you mean 'Aligned'?"),
         ("1: TypeImage 2 2D aray sampled format:Unknown", 19, "did you mean 'array'?"),
-        ("Capability Float4EXT", 12, "'Float4EXT' is newer than the grammar"),
+        ("Capability Float3EXT", 12, "'Float3EXT'"),
         ("Source Bad 1", 8, "write the real name"),
         ("Store 1", 8, "expected the operand 'Object', but the line ends"),
         ("Decorate 1 Location", 20, "but the line ends"),

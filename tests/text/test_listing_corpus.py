@@ -45,12 +45,18 @@ def test_listings_print_back(listings, newer):
 
 
 def test_a_listing_is_refused_only_for_a_name_that_the_grammar_lacks(listings, newer):
-    errors = [error for _, _, error in listings.values() if error]
+    assert [name for name, (_, _, error) in listings.items() if error] == []
+    older, errors = spirv.Grammar.load(reference.headers()), []
+    for text, _, _ in listings.values():
+        try:
+            spirv.assemble(text, "glslang", grammar=older)
+        except spirv.AssemblyError as error:
+            errors.append(error)
     for error in errors:
         kind, name = re.search(r"the (\w+) '(\w+)' is newer", str(error)).groups()
         value = newer.enumerant(kind, name).value
         with pytest.raises(KeyError):
-            spirv.Grammar.default().enumerant(kind, value)
+            older.enumerant(kind, value)
     assert errors
 
 

@@ -113,11 +113,11 @@ def test_every_opcode_and_enumerant_reads_back(probes, newer):
 
 
 def test_without_the_newer_grammar_only_glslangs_newer_names_are_refused(probes):
-    refused = set()
+    older, refused = spirv.Grammar.load(reference.headers()), set()
     for binary, theirs in probes:
-        text = spirv.disassemble(binary, "glslang")
+        text = spirv.disassemble(binary, "glslang", grammar=older)
         try:
-            assert bytes(spirv.assemble(text, "glslang")) == binary, text
+            assert bytes(spirv.assemble(text, "glslang", grammar=older)) == binary, text
         except spirv.AssemblyError as error:
             found = re.search(r"'(\w+)' is newer than the grammar", str(error))
             assert found, error

@@ -31,7 +31,7 @@ _BORDERS = {
 
 
 def make_sampler(gpu: Gpu, sampler: Sampler, compares: bool) -> Any:
-    own = sampler._fields()
+    own = sampler._memory()
     if own["border"] not in _BORDERS:
         raise unsupported("on a driver, a border is transparent black, black or white")
     u, v, w = own["address_modes"]

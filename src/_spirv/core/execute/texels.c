@@ -16,12 +16,18 @@ sv_level sv_level_of(const sv_image *image, uint32_t level) {
     return own;
 }
 
-uint32_t sv_texel_offset(const sv_host_memory *image, sv_level level, const uint32_t place[3], uint32_t layer, uint32_t sample) {
+uint32_t sv_texel_offset(const sv_host_memory *image, sv_level level, const uint32_t place[3],
+                         uint32_t layer, uint32_t sample) {
     const sv_image *shape = &image->image;
-    if (place[0] >= level.size[0] || place[1] >= level.size[1] || place[2] >= level.size[2] || layer >= shape->layers || sample >= shape->samples)
+    if (place[0] >= level.size[0] || place[1] >= level.size[1] || place[2] >= level.size[2] ||
+        layer >= shape->layers || sample >= shape->samples)
         return SV_NONE;
-    uint64_t texel = level.start + (((uint64_t)layer * level.size[2] + place[2]) * level.size[1] + place[1]) * level.size[0] + place[0];
-    uint64_t bytes = (uint64_t)sv_min(shape->channels, 4) * 4, offset = (texel * shape->samples + sample) * bytes;
+    uint64_t texel =
+        level.start +
+        (((uint64_t)layer * level.size[2] + place[2]) * level.size[1] + place[1]) * level.size[0] +
+        place[0];
+    uint64_t bytes = (uint64_t)sv_min(shape->channels, 4) * 4,
+             offset = (texel * shape->samples + sample) * bytes;
     return offset < image->size && offset + bytes <= image->size ? (uint32_t)offset : SV_NONE;
 }
 
@@ -30,19 +36,26 @@ sv_texel sv_read_texel(const sv_host_memory *image, uint32_t offset, bool is_int
     if (offset == SV_NONE) return texel;
     texel.words[3] = is_integer ? 1 : sv_float_bits(1);
     if (image->image.channels >= 4) memcpy(texel.words, image->data + offset, sizeof texel.words);
-    else for (size_t at = 0; at < image->image.channels; at++) texel.words[at] = sv_load(image->data + offset, at);
+    else
+        for (size_t at = 0; at < image->image.channels; at++)
+            texel.words[at] = sv_load(image->data + offset, at);
     return texel;
 }
 
 /* A NaN gives the least. */
-SV_INLINE float clamped(float value, float least, float most) { return value > least ? (value < most ? value : most) : least; }
+SV_INLINE float clamped(float value, float least, float most) {
+    return value > least ? (value < most ? value : most) : least;
+}
 
 void sv_write_texel(const sv_host_memory *image, uint32_t offset, sv_texel texel) {
     const sv_float_format *half = sv_find_float_format(16, SV_NONE);
-    for (size_t at = 0; at < sv_min(image->image.channels, 4) && offset != SV_NONE && image->is_written; at++) {
+    for (size_t at = 0;
+         at < sv_min(image->image.channels, 4) && offset != SV_NONE && image->is_written; at++) {
         float value = sv_as_float(texel.words[at]);
-        if (image->image.stored_bits == 8) texel.words[at] = sv_float_bits(rintf(clamped(value, 0, 1) * 255) / 255);
-        if (image->image.stored_bits == 16) texel.words[at] = sv_float_bits((float)sv_float_value(half, sv_round_to(half, value)));
+        if (image->image.stored_bits == 8)
+            texel.words[at] = sv_float_bits(rintf(clamped(value, 0, 1) * 255) / 255);
+        if (image->image.stored_bits == 16)
+            texel.words[at] = sv_float_bits((float)sv_float_value(half, sv_round_to(half, value)));
         sv_store(image->data + offset, at, texel.words[at]);
     }
 }
@@ -56,12 +69,15 @@ static const struct {
     {{0, 1}, {2, -1}, {1, -1}}, {{0, 1}, {1, -1}, {2, 1}},  {{0, -1}, {1, -1}, {2, -1}},
 };
 
-static float on_face(const float direction[3], uint32_t face, size_t which) { return CUBE[face][which].sign * direction[CUBE[face][which].axis]; }
+static float on_face(const float direction[3], uint32_t face, size_t which) {
+    return CUBE[face][which].sign * direction[CUBE[face][which].axis];
+}
 
 static uint32_t select_face(const float direction[3], float coordinates[2]) {
     float x = fabsf(direction[0]), y = fabsf(direction[1]), z = fabsf(direction[2]);
     uint32_t axis = z >= x && z >= y ? 2 : y >= x ? 1 : 0, face = axis * 2 + (direction[axis] < 0);
-    for (size_t at = 0; at < 2; at++) coordinates[at] = 0.5f * on_face(direction, face, at) / on_face(direction, face, 2) + 0.5f;
+    for (size_t at = 0; at < 2; at++)
+        coordinates[at] = 0.5f * on_face(direction, face, at) / on_face(direction, face, 2) + 0.5f;
     return face;
 }
 
@@ -74,8 +90,11 @@ typedef struct {
 
 static footprint footprint_of(const sv_lookup *lookup) {
     footprint own = {lookup, lookup->is_cube ? 2 : lookup->axes, 0, 0, {0}};
-    uint32_t faces = lookup->is_cube ? FACES : 1, layers = sv_max(lookup->image->image.layers / faces, 1);
-    if (layers > 1) own.layer = (uint32_t)clamped(rintf(lookup->layer), 0, (float)sv_min(layers - 1, 1u << 24)) * faces;
+    uint32_t faces = lookup->is_cube ? FACES : 1,
+             layers = sv_max(lookup->image->image.layers / faces, 1);
+    if (layers > 1)
+        own.layer =
+            (uint32_t)clamped(rintf(lookup->layer), 0, (float)sv_min(layers - 1, 1u << 24)) * faces;
     if (lookup->is_cube) own.face = select_face(lookup->coordinates, own.coordinates);
     else memcpy(own.coordinates, lookup->coordinates, sizeof own.coordinates);
     return own;
@@ -90,7 +109,10 @@ static float squared_scale(const footprint *own, const float gradient[3]) {
         float change = gradient[axis];
         if (lookup->is_cube) {
             float normal = on_face(lookup->coordinates, own->face, 2);
-            change = (on_face(gradient, own->face, axis) * normal - on_face(lookup->coordinates, own->face, axis) * on_face(gradient, own->face, 2)) / (2 * normal * normal);
+            change =
+                (on_face(gradient, own->face, axis) * normal -
+                 on_face(lookup->coordinates, own->face, axis) * on_face(gradient, own->face, 2)) /
+                (2 * normal * normal);
         }
         change *= (float)base.size[axis];
         sum += change * change;
@@ -102,7 +124,8 @@ static float unclamped_lod(const footprint *own) {
     const sv_lookup *lookup = own->lookup;
     float lod = lookup->lod + lookup->sampler->lod_bias;
     if (!lookup->has_gradients) return lod;
-    return lod + 0.5f * log2f(fmaxf(squared_scale(own, lookup->gradients[0]), squared_scale(own, lookup->gradients[1])));
+    return lod + 0.5f * log2f(fmaxf(squared_scale(own, lookup->gradients[0]),
+                                    squared_scale(own, lookup->gradients[1])));
 }
 
 static float clamped_lod(const sv_lookup *lookup, float lod) {
@@ -143,7 +166,8 @@ SV_INLINE int64_t floor_of(float value) {
 static uint32_t cross_edge(uint32_t face, float size, int64_t at[3]) {
     float direction[3], coordinates[2];
     for (size_t which = 0; which < 3; which++)
-        direction[CUBE[face][which].axis] = CUBE[face][which].sign * (which == 2 ? 1 : (2 * (float)at[which] + 1) / size - 1);
+        direction[CUBE[face][which].axis] =
+            CUBE[face][which].sign * (which == 2 ? 1 : (2 * (float)at[which] + 1) / size - 1);
     face = select_face(direction, coordinates);
     for (size_t axis = 0; axis < 2; axis++) at[axis] = floor_of(coordinates[axis] * size);
     return face;
@@ -151,44 +175,69 @@ static uint32_t cross_edge(uint32_t face, float size, int64_t at[3]) {
 
 static sv_texel compared(const sv_lookup *lookup, sv_texel texel) {
     float depth = sv_as_float(texel.words[0]), reference = lookup->reference;
-    uint32_t relation = reference < depth ? SV_COMPARE_LESS : reference > depth ? SV_COMPARE_GREATER : SV_COMPARE_EQUAL;
+    uint32_t relation = reference < depth   ? SV_COMPARE_LESS
+                        : reference > depth ? SV_COMPARE_GREATER
+                                            : SV_COMPARE_EQUAL;
     return (sv_texel){{sv_float_bits((lookup->sampler->compare & relation) != 0)}};
 }
 
-static sv_texel texel_at(const footprint *own, sv_level level, int64_t at[3]) {
+static sv_texel lone_texel(const footprint *own, sv_level level, int64_t at[3]) {
     const sv_lookup *lookup = own->lookup;
     uint32_t face = own->face, place[3] = {0};
-    if (lookup->is_cube && ((uint64_t)at[0] >= level.size[0] || (uint64_t)at[1] >= level.size[1])) face = cross_edge(face, (float)level.size[0], at);
+    if (lookup->is_cube && ((uint64_t)at[0] >= level.size[0] || (uint64_t)at[1] >= level.size[1]))
+        face = cross_edge(face, (float)level.size[0], at);
     for (size_t axis = 0; axis < own->axes; axis++)
-        place[axis] = wrapped(at[axis], level.size[axis], lookup->is_cube ? SV_CLAMP_TO_EDGE : lookup->sampler->address_modes[axis]);
+        place[axis] =
+            wrapped(at[axis], level.size[axis],
+                    lookup->is_cube ? SV_CLAMP_TO_EDGE : lookup->sampler->address_modes[axis]);
     uint32_t offset = sv_texel_offset(lookup->image, level, place, own->layer + face, 0);
     sv_texel texel = sv_read_texel(lookup->image, offset, lookup->is_integer);
     for (size_t channel = 0; offset == SV_NONE && channel < 4; channel++) {
-        float border = channel < lookup->image->image.channels ? lookup->sampler->border[channel] : (float)(channel == 3);
-        texel.words[channel] = lookup->is_integer ? (uint32_t)floor_of(border) : sv_float_bits(border);
+        float border = channel < lookup->image->image.channels ? lookup->sampler->border[channel]
+                                                               : (float)(channel == 3);
+        texel.words[channel] =
+            lookup->is_integer ? (uint32_t)floor_of(border) : sv_float_bits(border);
     }
     return lookup->compares ? compared(lookup, texel) : texel;
 }
 
-/* The first texel that a filter reads, and the weight of the next along each axis. */
-static void find_corner(const footprint *own, sv_level level, bool is_linear, int64_t corner[3], float weights[3]) {
-    for (size_t axis = 0; axis < own->axes; axis++) {
-        float place = own->coordinates[axis] * (own->lookup->is_unnormalized ? 1 : (float)level.size[axis]) - (is_linear ? 0.5f : 0);
-        if (own->lookup->is_cube && !is_linear) place = clamped(place, 0, (float)level.size[axis] - 1);
-        corner[axis] = floor_of(place);
-        weights[axis] = clamped(place - (float)corner[axis], 0, 1);
-        corner[axis] += own->lookup->offsets[axis];
-    }
-}
-
 static void add_weighted(float sum[4], sv_texel texel, float weight) {
-    for (size_t channel = 0; channel < 4; channel++) sum[channel] += weight * sv_as_float(texel.words[channel]);
+    for (size_t channel = 0; channel < 4; channel++)
+        sum[channel] += weight * sv_as_float(texel.words[channel]);
 }
 
 static sv_texel texel_of(const float sum[4]) {
     sv_texel texel;
     memcpy(texel.words, sum, sizeof texel.words);
     return texel;
+}
+
+/* Past a cube's corner there is no texel, so Vulkan takes the mean of the three that meet there. */
+static sv_texel texel_at(const footprint *own, sv_level level, int64_t at[3]) {
+    bool is_corner = own->lookup->is_cube && (uint64_t)at[0] >= level.size[0] &&
+                     (uint64_t)at[1] >= level.size[1];
+    if (!is_corner || own->lookup->is_integer) return lone_texel(own, level, at);
+    int64_t x = at[0] < 0 ? 0 : level.size[0] - 1, y = at[1] < 0 ? 0 : level.size[1] - 1;
+    int64_t meeting[3][3] = {{x, y, 0}, {at[0], y, 0}, {x, at[1], 0}};
+    float sum[4] = {0};
+    for (size_t which = 0; which < 3; which++)
+        add_weighted(sum, lone_texel(own, level, meeting[which]), 1.0f / 3);
+    return texel_of(sum);
+}
+
+/* The first texel that a filter reads, and the weight of the next along each axis. */
+static void find_corner(const footprint *own, sv_level level, bool is_linear, int64_t corner[3],
+                        float weights[3]) {
+    for (size_t axis = 0; axis < own->axes; axis++) {
+        float place =
+            own->coordinates[axis] * (own->lookup->is_unnormalized ? 1 : (float)level.size[axis]) -
+            (is_linear ? 0.5f : 0);
+        if (own->lookup->is_cube && !is_linear)
+            place = clamped(place, 0, (float)level.size[axis] - 1);
+        corner[axis] = floor_of(place);
+        weights[axis] = clamped(place - (float)corner[axis], 0, 1);
+        corner[axis] += own->lookup->offsets[axis];
+    }
 }
 
 static sv_texel filtered(const footprint *own, uint32_t level_number, bool is_linear) {
@@ -214,8 +263,10 @@ sv_texel sv_sample(const sv_lookup *lookup) {
     const sv_sampler *sampler = lookup->sampler;
     footprint own = footprint_of(lookup);
     bool needs_lod = lookup->image->image.levels > 1 || sampler->mag_filter != sampler->min_filter;
-    float lod = needs_lod ? clamped_lod(lookup, unclamped_lod(&own)) : 0, level = needs_lod ? level_of(lookup, lod) : 0;
-    bool is_linear = (lod <= 0 ? sampler->mag_filter : sampler->min_filter) == SV_LINEAR && !lookup->is_integer;
+    float lod = needs_lod ? clamped_lod(lookup, unclamped_lod(&own)) : 0,
+          level = needs_lod ? level_of(lookup, lod) : 0;
+    bool is_linear =
+        (lod <= 0 ? sampler->mag_filter : sampler->min_filter) == SV_LINEAR && !lookup->is_integer;
     uint32_t finer = (uint32_t)(lookup->is_integer ? level + 0.5f : level);
     sv_texel texel = filtered(&own, finer, is_linear);
     if (level == (float)finer || lookup->is_integer) return texel;
@@ -233,6 +284,8 @@ sv_texel sv_gather(const sv_lookup *lookup, uint32_t component) {
     sv_texel gathered;
     find_corner(&own, level, true, corner, (float[3]){0});
     for (size_t at = 0; at < 4; at++)
-        gathered.words[at] = texel_at(&own, level, (int64_t[3]){corner[0] + STEPS[at][0], corner[1] + STEPS[at][1]}).words[component % 4];
+        gathered.words[at] =
+            texel_at(&own, level, (int64_t[3]){corner[0] + STEPS[at][0], corner[1] + STEPS[at][1]})
+                .words[component % 4];
     return gathered;
 }

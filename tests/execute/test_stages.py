@@ -1,0 +1,160 @@
+"""Vertex and fragment shaders, and what a run shows of itself."""
+
+import lavapipe
+import numpy as np
+import pytest
+import reference
+from glsl import fragment, shader
+
+import spirv
+from spirv import BuiltIn
+
+RANDOM = np.random.default_rng(1)
+NAN_SOURCE = """float total = 0.0;
+for (int n = 0; n < 3; n++) {
+    total += sqrt(p.x - n);
+}
+if (p.y > 9.0) {
+    total = 0.0;
+}
+color = vec4(total);"""
+
+
+def test_a_vertex_shader_agrees_with_numpy():
+    view, model, points = RANDOM.random((4, 4)), RANDOM.random((3, 4)), RANDOM.random((1000, 3))
+    result = spirv.run(
+        reference.SHADERS / "transform.vert.spv",
+        {"camera": {"view_projection": view, "model": model}},
+        inputs={"in_position": points, 1: (0, 0, 1), "in_uv": points[:, :2]},
+    )
+    world = np.c_[points, np.ones(1000)] @ model.T
+    assert np.allclose(result.outputs["position"], world)
+    assert np.allclose(result.outputs[BuiltIn.Position], np.c_[world, np.ones(1000)] @ view.T)
+    assert (result.outputs[1] == (0, 0, 1)).all()
+
+
+def test_built_in_inputs_have_defaults_and_can_be_given():
+    module = shader(
+        "vert", "void main() { gl_Position = vec4(gl_VertexIndex, gl_InstanceIndex, 0, 1); }"
+    )
+    assert spirv.run(module, size=3).outputs["gl_Position"][:, :2].tolist() == [
+        [0, 0],
+        [1, 0],
+        [2, 0],
+    ]
+    result = spirv.run(module, inputs={BuiltIn.VertexIndex: [7, 9], BuiltIn.InstanceIndex: 4})
+    assert result.outputs[BuiltIn.Position][:, :2].tolist() == [[7, 4], [9, 4]]
+    module = fragment("color = vec4(p, gl_FrontFacing, gl_FragCoord.w); gl_FragDepth = p.x / 8;")
+    result = spirv.run(module, size=(3, 2))
+    assert result.outputs[0][1, 2].tolist() == [2.5, 1.5, 1, 1]
+    assert result.outputs[BuiltIn.FragDepth][0].tolist() == [1 / 16, 3 / 16, 5 / 16]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "float v = p.x * p.x * p.y; color = vec4(dFdxFine(v), dFdyFine(v), fwidthFine(v), v);",
+        "color = vec4(dFdxCoarse(3 * p.x + p.y), dFdy(2 * p.y), fwidth(p.x - p.y), 1);",
+        "if (int(p.x + p.y) % 3 == 0) discard; color = vec4(p, 1, 1);",
+        "if (p.x > p.y) demote; color = vec4(dFdxFine(p.x * p.y), dFdyFine(p.x * p.y), 1, 1);",
+        "color = vec4(subgroupQuadSwapDiagonal(p), subgroupQuadBroadcast(p, 1));",
+    ],
+)
+def test_quads_agree_with_lavapipe(body):
+    """The size is odd, so that the last quads have helper invocations."""
+    result = spirv.run(fragment(body), size=(21, 19))
+    assert (result.outputs["color"] == lavapipe.draw(fragment(body), (21, 19))).all()
+    assert (result.discarded == ~result.outputs["color"].any(-1)).all()
+
+
+def test_helpers_and_discarded_pixels_dont_store():
+    body = "if (p.x < 1) demote; atomicAdd(count, 1); color = vec4(1);"
+    module = fragment(body, "layout(binding = 0) buffer B { uint count; };")
+    result = spirv.run(module, {"B": {}}, size=(3, 3))
+    assert result["B"] == {"count": 6}
+    assert result.discarded.tolist() == [[True, False, False]] * 3
+
+
+def test_the_lighting_shader_agrees_with_lavapipe(lighting):
+    vertex = """layout(location = 0) out vec3 position; layout(location = 1) out vec3 normal;
+    layout(location = 2) out vec2 uv;
+    void main() {
+        uv = vec2(gl_VertexIndex == 1 ? 2 : 0, gl_VertexIndex == 2 ? 2 : 0);
+        position = vec3(uv, 0); normal = vec3(0, 0, 1); gl_Position = vec4(uv * 2 - 1, 0, 1);
+    }"""
+    lights = [{"position": (n / 3, 0.5, 0.4), "radius": 2, "color": (1, n, 0)} for n in range(4)]
+    resources = {
+        "scene": {"normal_matrix": np.eye(3), "ambient": 0.1, "lights": lights},
+        "albedo": RANDOM.random((8, 8, 4)),
+    }
+    uv = (np.stack(np.meshgrid(range(40), range(30)), -1) + 0.5) / (40, 30)
+    inputs = {"uv": uv, "position": np.dstack([uv, np.zeros((30, 40))]), "normal": (0, 0, 1)}
+    push = {"tint": (1, 0.5, 1, 1)}
+    ours = spirv.run(lighting, resources, inputs=inputs, push=push).outputs["color"]
+    assert np.allclose(ours, lavapipe.draw(lighting, (40, 30), resources, push, vertex), atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "message"),
+    [
+        ({}, r"needs the input 'uv' \(vec2, location 0\)"),
+        ({"vu": (0, 0)}, "no input 'vu'; it has"),
+        ({"uv": (0, 0, 0)}, r"shape must end in \(2,\)"),
+        ({"uv": np.zeros((5, 5, 2))}, r"an array of \(2, 3\)"),
+    ],
+)
+def test_wrong_inputs_are_named(inputs, message):
+    module = fragment("color = uv.xyxy;", "layout(location = 0) in vec2 uv;")
+    with pytest.raises(spirv.Error, match=message):
+        spirv.run(module, inputs=inputs, size=(3, 2))
+
+
+@pytest.mark.parametrize(
+    ("stage", "text", "name"),
+    [
+        ("geom", "layout(points) in; layout(points, max_vertices = 1) out;", "Geometry"),
+        ("tesc", "layout(vertices = 3) out;", "TessellationControl"),
+        ("rgen", "", "RayGeneration"),
+    ],
+)
+def test_other_stages_are_refused_by_name(stage, text, name):
+    with pytest.raises(spirv.ExecutionError, match=name) as raised:
+        spirv.run(shader(stage, text + " void main() {}"))
+    assert raised.value.kind == "unsupported"
+
+
+@pytest.mark.parametrize("debug", ["-g", "-gVS"])
+def test_a_trace_finds_the_first_nan(debug):
+    trace = spirv.run(fragment(NAN_SOURCE, flags=(debug,)), size=(4, 4), trace=(1, 3)).trace
+    first = trace.first_nan()
+    assert (first.instruction.operands[1].name, first.location.line) == ("Sqrt", 5)
+    stores = [e.value for e in trace if e.variable == "total" and e.instruction.opname == "OpStore"]
+    assert np.allclose(stores, [0, 1.5**0.5, 1.5**0.5 + 0.5**0.5, np.nan], equal_nan=True)
+    assert "the first NaN; total = 1.22474 | total = 1.93185 | total = nan" in trace._repr_html_()
+    assert spirv.run(trace.module, size=(4, 4), trace=(3, 3)).trace.first_nan() is None
+
+
+def test_a_trace_without_debug_data_shows_assembly_and_has_a_limit():
+    module = fragment("color = vec4(0); for (int n = 0; n < 50000; n++) color += p.x;")
+    trace = spirv.run(module, size=(1, 1), trace=0).trace
+    assert len(trace) == 100_000 and trace.omitted > 400_000
+    assert "OpSLessThan" in trace._repr_html_()
+
+
+def test_counts_add_up_to_coverage():
+    module = fragment(NAN_SOURCE, flags=("-g",))
+    low, high = (spirv.run(module, size=(2, height)).counts for height in (4, 12))
+    assert (low.lines["test.frag", 5], low.lines["test.frag", 8]) == (24, 0)
+    assert low[module.find("GLSL.std.450.Sqrt")[0]] == 24
+    assert {module.location(own).line for own in low.never_ran} <= {8, 9} and low.never_ran
+    assert ([module.location(own).line for own in high.diverged], low.diverged) == ([7], [])
+    assert sum([low, high]).never_ran == [] and (low + high).lines["test.frag", 5] == 96
+    assert "never ran" in low._repr_html_() and "diverged" in high._repr_html_()
+
+
+def test_a_picture_marks_odd_pixels():
+    module = fragment("if (p.y > 3) discard; color = vec4(sqrt(p.x - 1), 1 / (p.x - 2.5), 0, 1);")
+    page = spirv.run(module, size=(4, 4))._repr_html_()
+    assert "data:image/png" in page
+    assert "3 NaN (magenta), the first at (0, 0)" in page
+    assert "3 infinite (cyan), the first at (2, 0)" in page and "4 discarded" in page
