@@ -13,6 +13,7 @@ from .._spirv import Error
 from .._support.escaping import label, printable
 from .._support.records import names_of
 from ..enums import Decoration
+from .errors import unsupported
 from .launch import Memory
 from .rows import Part, memory_of, new_rows
 
@@ -90,6 +91,8 @@ class Interface:
             if self.given.setdefault(id(variable), value) is not value:
                 raise Error(f"the input {describe(variable)} is given twice")
         for variable in entry.inputs:
+            if variable.arrayed:
+                raise unsupported(f"the input {describe(variable)} has a value for each vertex")
             if variable.used and variable.built_in is None and id(variable) not in self.given:
                 raise Error(f"the shader needs the input {describe(variable)}")
 

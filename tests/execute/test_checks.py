@@ -21,8 +21,8 @@ def run(body, declarations=SHARED, groups=1, **keywords):
 @pytest.mark.parametrize(
     ("body", "kind", "invocation", "words"),
     [
-        ("data[i + 1] = 1;", "out of bounds", 63, ["data", "index 64"]),
-        ("tile[i * 2] = 1;", "out of bounds", 32, ["tile", "index 64"]),
+        ("data[i + 1] = 1;", "out of bounds", 63, ["data", "index is 64"]),
+        ("tile[i * 2] = 1;", "out of bounds", 32, ["tile", "index is 64"]),
         ("uint a[3] = uint[](1, 2, 3); data[i] = a[i];", "out of bounds", 3, ["a[3]"]),
         ("data[i] = uvec2(1, 2)[data[i]];", "undefined value", 2, []),
         ("uint x; if (i < 5) x = 1; data[i] = x;", "undefined value", 5, ["'x'"]),

@@ -258,4 +258,12 @@ def test_the_amber_scripts_pass_on_a_driver():
 
 def test_the_amber_scripts_pass_and_each_alarm_is_a_real_fault():
     assert play_amber(check=False) == {}
-    assert play_amber() == {}
+    # These scripts get the same result whichever way their faults turn out.
+    races = "zero_ext_block copy_memory_variable_pointers release_acquire_atomic_payload"
+    races += " unexecuted_oob_underflow unexecuted_oob_overflow"
+    past_the_end = "ssbo_equal ssbo_2_equal ssbo_not_equal vars_ssbo_equal vars_ssbo_not_equal"
+    assert play_amber() == {
+        "zero_ext_block_with_offset": "undefined value",
+        **dict.fromkeys(races.split(), "data race"),
+        **{f"variable_pointers_{name}": "out of bounds" for name in past_the_end.split()},
+    }

@@ -206,3 +206,22 @@ def test_bad_options(lighting):
         spirv.disassemble(lighting, style="llvm")
     with pytest.raises(spirv.Error, match="no option but header"):
         spirv.disassemble(lighting, style="glslang", offsets=True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "%1 = OpPhi %2 %3 %4 %5",
+        '%1 = OpTypeOpaque ""',
+        '%1 = OpExtInstImport "NonSemantic.X" %2 = OpExtInst %3 %1 7 %4',
+    ],
+)
+def test_odd_instructions_print_as_in_spirv_dis(text):
+    binary = reference.spirv_as(text)
+    assert reference.without_generator(spirv.assemble(text)) == reference.without_generator(binary)
+    assert spirv.disassemble(binary) == reference.run("spirv-dis", input=binary).stdout.decode()
+
+
+def test_an_instruction_of_an_unknown_set_keeps_its_number():
+    text = '%1 = OpExtInstImport "Acme.std"\n%2 = OpExtInst %3 %1 7 %4\n'
+    assert spirv.disassemble(spirv.assemble(text), header=False, indent=False) == text

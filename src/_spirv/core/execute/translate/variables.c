@@ -96,6 +96,9 @@ static uint32_t built_in_component(sv_translator *self, uint32_t built_in, uint3
     case SV_BuiltIn_NumSubgroups:
         return sv_word_constant(self,
                                 (self->program->group_size - 1) / self->job->subgroup_size + 1);
+    case SV_BuiltIn_FragSizeEXT:
+    case SV_BuiltIn_FragInvocationCountEXT: return sv_word_constant(self, 1);
+    case SV_BuiltIn_FullyCoveredEXT:
     case SV_BuiltIn_FrontFacing:
     case SV_BuiltIn_SampleMask: return sv_word_constant(self, at == 0);
     case SV_BuiltIn_PointCoord:
@@ -127,6 +130,13 @@ static uint32_t built_in_component(sv_translator *self, uint32_t built_in, uint3
                        NULL, 0);
 }
 
+static void add_built_in(sv_translator *self, const sv_decorations *decorations, uint32_t type_id) {
+    uint32_t built_in = sv_decoration_or(decorations, SV_HAS_BuiltIn, SV_NONE);
+    uint32_t count = sv_find_leaves(self, type_id, (sv_scalars){0});
+    for (uint32_t at = 0; at < count; at++)
+        sv_add_scalar(self, sv_narrow(built_in_component(self, built_in, at)));
+}
+
 static sv_scalars input_value(sv_translator *self, uint32_t id, uint32_t type_id) {
     sv_scalars value = {0};
     sv_decorations decorations;
@@ -136,10 +146,15 @@ static sv_scalars input_value(sv_translator *self, uint32_t id, uint32_t type_id
         self->failed = true;
         return value;
     }
-    uint32_t count = sv_find_leaves(self, type_id, value), first = sv_begin_value(self);
-    uint32_t built_in = sv_decoration_or(&decorations, SV_HAS_BuiltIn, SV_NONE);
-    for (uint32_t at = 0; at < count; at++)
-        sv_add_scalar(self, sv_narrow(built_in_component(self, built_in, at)));
+    uint32_t first = sv_begin_value(self), type = sv_type_index(self, type_id);
+    if (!sv_goes_on(self)) return value;
+    const sv_types *types = &self->program->types;
+    uint32_t members = sv_row(self, type)->member_count;
+    if (members == 0) add_built_in(self, &decorations, type_id);
+    for (uint32_t at = 0; at < members; at++) {
+        sv_member_row member = *sv_member_at(types, sv_row(self, type), at);
+        add_built_in(self, &member.decorations, sv_row(self, member.type)->id);
+    }
     return sv_end_value(self, first);
 }
 

@@ -1,0 +1,32 @@
+"""The modules that spirv-val accepts, from the corpus, the listings and our own cases."""
+
+import functools
+from concurrent.futures import ThreadPoolExecutor
+
+import reference
+
+import spirv
+
+
+@functools.cache
+def modules():
+    """By name."""
+    binaries = dict(reference.corpus())
+    for path in sorted((reference.data() / "corpus/listings").iterdir()):
+        binaries[f"listings/{path.name}"] = bytes(spirv.load(path))
+    with ThreadPoolExecutor(2) as pool:
+        verdicts = list(pool.map(reference.is_valid, binaries.values()))
+    pairs = zip(binaries.items(), verdicts, strict=True)
+    return {name: spirv.load(binary) for (name, binary), is_valid in pairs if is_valid}
+
+
+def failures(check, named=None):
+    """What `check(module)` says or raises, for every module of which it says anything."""
+    found = {}
+    for name, module in (modules() if named is None else named).items():
+        try:
+            if verdict := check(module):
+                found[name] = verdict
+        except spirv.Error as error:
+            found[name] = str(error)
+    return found
