@@ -67,14 +67,13 @@ def _rust(found: Structs) -> Iterator[str]:
             "}",
         ]
         lines += [
-            f"const _: () = assert!(::core::mem::offset_of!({struct.name}, "
-            f"{p.name}) == {p.offset});"
+            f"const _: () = assert!(core::mem::offset_of!({struct.name}, {p.name}) == {p.offset});"
             for p in struct.parts
         ]
         yield "\n".join(
             [
                 *lines,
-                f"const _: () = assert!(::core::mem::size_of::<{struct.name}>() == {struct.size});",
+                f"const _: () = assert!(core::mem::size_of::<{struct.name}>() == {struct.size});",
             ]
         )
     yield "\n".join(

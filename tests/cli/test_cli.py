@@ -12,23 +12,9 @@ import pytest
 import reference
 
 import spirv
-from spirv.cli import main
 
 PATH = reference.SHADERS / "lighting.frag.spv"
 COMMAND = [sys.executable, "-P", "-m", "spirv"]
-
-
-@pytest.fixture
-def cli(capsysbinary, monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments, input=b"", status=0):
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(input)))
-        assert main(list(map(str, arguments))) == status
-        captured = capsysbinary.readouterr()
-        return captured.out + captured.err
-
-    return run
 
 
 def test_info_dump_and_reflect(cli):
@@ -160,3 +146,17 @@ def test_a_terminal_gets_colour_but_no_escape_of_the_module(tmp_path, command, n
     os.close(ours), os.close(theirs)
     assert rb"\x1b]0;title\x07\x9b" in shown
     assert b"\x1b" not in shown  # not even ours, since a name's own could pass for those
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+@pytest.mark.parametrize(("no_color", "is_coloured"), [("", True), ("1", False)])
+def test_a_terminal_gets_colour(tmp_path, no_color, is_coloured):
+    spirv.assemble("%1 = OpTypeInt 32 0").save(tmp_path / "a.spv")
+    ours, theirs = os.openpty()
+    environment = os.environ | {"NO_COLOR": no_color}
+    subprocess.run(
+        [*COMMAND, "dis", tmp_path / "a.spv"], stdout=theirs, env=environment, check=True
+    )
+    shown = os.read(ours, 4096)
+    os.close(ours), os.close(theirs)
+    assert (b"\x1b[" in shown) == is_coloured

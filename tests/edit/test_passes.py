@@ -40,7 +40,17 @@ PASSES = {
     "remove_output": remove_first_output,
     "keep_entry_point": keep_first_entry_point,
 }
-KNOWN = {}
+KNOWN = {
+    # A group hides a misplaced decoration from spirv-val, and the canonical form has no groups.
+    "canonicalize": ["opencl/decorate_constant_fail.spvasm"],
+    # Their defaults are invalid sizes, which spirv-val allows only while they can be changed.
+    "freeze": [
+        "listings/spv.computeShaderDerivativesSpec.comp.out",
+        "listings/spv.computeShaderDerivativesSpec2.comp.out",
+        "listings/spv.longVectorBuiltinsSpecConstint32.comp.out",
+        "listings/spv.qcom.coopmatConversion.2.comp.out",
+    ],
+}
 
 
 @pytest.mark.thorough

@@ -1,5 +1,7 @@
 """What load takes."""
 
+import array
+import base64
 import io
 import re
 import struct
@@ -146,3 +148,20 @@ def test_lines_may_end_in_a_bare_cr(lighting, style):
 def test_colour_codes_are_named(lighting):
     with pytest.raises(spirv.AssemblyError, match="colour codes"):
         spirv.load(spirv.disassemble(lighting, color=True))
+
+
+def test_dumps_are_read_whole_or_refused_by_name(lighting):
+    binary, words = bytes(lighting), list(map(hex, lighting.words))
+    forms = {
+        "two arrays": f"{{{', '.join(words[:7])}}}; {{{', '.join(words[7:])}}}",
+        "a comment": f"{', '.join(words[:7])} ; the rest\n{', '.join(words[7:])}",
+        "xxd": reference.run("xxd", input=binary).stdout.decode(),
+        "repr": repr(binary),
+        "base64": base64.encodebytes(binary).decode(),
+    }
+    for name, text in forms.items():
+        try:
+            assert spirv.load(text + "\n") == lighting, name
+        except spirv.Error as error:
+            assert re.search("xxd|repr|base64|line 1", str(error)), name
+    assert spirv.load(array.array("q", lighting.words)) == lighting

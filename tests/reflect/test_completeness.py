@@ -96,13 +96,13 @@ def test_records_payloads_and_workgroup_memory():
 
 def test_opengls_uniforms_and_counters(tmp_path):
     (tmp_path / "old.vert").write_text("""#version 450
-        layout(location = 3) uniform mat4 m; layout(binding = 1, offset = 8) uniform atomic_uint n;
+        layout(location = 3) uniform mat4 m; layout(binding = 0, offset = 8) uniform atomic_uint n;
         void main() { gl_Position = m[atomicCounterIncrement(n)]; }""")
     binary = reference.run(
         "glslang", "--quiet", "-G", tmp_path / "old.vert", "-o", "/dev/stdout"
     ).stdout
     variables = spirv.reflect(binary).variables
-    assert (variables["m"].location, variables["n"].binding, variables["n"].offset) == (3, 1, 8)
+    assert (variables["m"].location, variables["n"].binding, variables["n"].offset) == (3, 0, 8)
 
 
 def test_dxcs_counters_user_types_and_heaps(corpus):

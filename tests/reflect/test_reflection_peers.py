@@ -116,10 +116,10 @@ CROSS_KINDS = {
 def same_layout(members, type, types):
     others = types[type]["members"]
     return len(members) == len(others) and all(
-        m.offset == o.get("offset", m.offset)
-        and m.matrix_stride == o.get("matrix_stride", m.matrix_stride)
+        m.offset == o["offset"]
+        and m.matrix_stride == o.get("matrix_stride")
         and m.row_major == o.get("row_major", False) * (m.matrix_stride is not None)
-        and (not m.dims or m.array_strides[0] == o.get("array_stride", m.array_strides[0]))
+        and (not m.dims or m.array_strides[0] == o["array_stride"])
         and (not m.members or same_layout(m.members, o["type"], types))
         for m, o in zip(members, others, strict=True)
     )
@@ -165,7 +165,11 @@ def test_spirv_cross(corpus):
                 other,
             )
         # From SPIR-V 1.4 on, spirv-cross lists only what the first entry point's interface has.
-        assert len(ours.bindings) == len(listed) or spirv.Module(binary).version >= (1, 4), name
+        module, declared = spirv.Module(binary), ours.bindings
+        if module.version >= (1, 4):
+            interface = module.find("OpEntryPoint")[0].operands[3:]
+            declared = [binding for binding in declared if binding.id in interface]
+        assert len(declared) == len(listed), name
         for side in ("inputs", "outputs"):
             locations = {v.location for v in getattr(ours, side)}
             assert {o["location"] for o in theirs.get(side, []) if "location" in o} <= locations, (

@@ -143,3 +143,16 @@ def test_files_of_any_size_and_impossible_paths(tmp_path, lighting):
     scan = spirv.scan(["a\0b", *paths], workers=1)
     assert scan.modules["size"] == [path.stat().st_size for path in paths]
     assert scan.errors["path"] == ["a\0b"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it makes a symbolic link")
+def test_a_loop_of_links_is_walked_once(tmp_path, lighting):
+    lighting.save(tmp_path / "a.spv")
+    for name in ("one", "two"):
+        (tmp_path / name).symlink_to(tmp_path)
+    assert len(spirv.scan(f"{tmp_path}/**/*.spv").modules["path"]) == 1
+
+
+def test_a_name_that_isnt_utf_8_suits_polars(tmp_path, lighting):
+    (tmp_path / "a.spv").write_bytes(bytes(lighting).replace(b"albedo", b"alb\xffdo"))
+    assert reference.package("polars").DataFrame(spirv.scan(tmp_path).bindings).height == 2

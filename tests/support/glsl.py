@@ -13,7 +13,7 @@ _EXTENSIONS = """EXT_shader_explicit_arithmetic_types EXT_scalar_block_layout EX
     EXT_demote_to_helper_invocation EXT_samplerless_texture_functions EXT_ray_tracing
     KHR_shader_subgroup_arithmetic KHR_shader_subgroup_ballot KHR_shader_subgroup_vote
     KHR_shader_subgroup_shuffle KHR_shader_subgroup_shuffle_relative KHR_shader_subgroup_quad
-    KHR_shader_subgroup_clustered"""
+    KHR_shader_subgroup_clustered EXT_shader_subgroup_extended_types_int16"""
 _PRELUDE = "#version 460\n" + "".join(f"#extension GL_{e} : enable\n" for e in _EXTENSIONS.split())
 
 

@@ -223,5 +223,5 @@ def test_odd_instructions_print_as_in_spirv_dis(text):
 
 
 def test_an_instruction_of_an_unknown_set_keeps_its_number():
-    text = '%1 = OpExtInstImport "Acme.std"\n%2 = OpExtInst %3 %1 7 %4\n'
+    text = '%1 = OpExtInstImport "Acme.std"\n%3 = OpExtInst %2 %1 7 4\n'
     assert spirv.disassemble(spirv.assemble(text), header=False, indent=False) == text

@@ -102,7 +102,7 @@ def test_a_sound_module_has_no_problem():
         ("%push %in %out", "%push %in", "OpEntryPoint"),
         ("OpExecutionMode %main OriginUpperLeft\n", "", "OpEntryPoint"),
         ("OpDecorate %in Location 0", "OpDecorate %float Location 0", "OpDecorate"),
-        ("OpMemberDecorate %Block 1 Offset 8\n", "", None),
+        ("%Block 1 Offset 8", "%Block 1 Offset 8 OpMemberDecorate %Block 1 Offset 8", None),
         ("%Block 1 Offset 8", "%Block 2 Offset 8", "OpMemberDecorate"),
     ],
 )
@@ -124,7 +124,7 @@ def test_all_problems_come_at_once_with_their_source_lines():
 
 
 def test_what_it_doesnt_know_it_accepts():
-    assert errors(SOUND.replace("OpStore %out %z", "OpStore %out %z !0x0002ea60 !7")) == []
+    assert errors(SOUND.replace("OpReturn\n", "OpUnknown(60000, 2) 7 OpReturn\n")) == []
 
 
 @settings(max_examples=60)

@@ -1,0 +1,83 @@
+"""The command in a build: many files in one call, and verdicts as exit statuses."""
+
+import json
+from pathlib import Path
+
+import pytest
+import reference
+
+import spirv
+
+VERTEX, FRAGMENT = (
+    reference.SHADERS / name for name in ("transform.vert.spv", "lighting.frag.spv")
+)
+
+
+@pytest.fixture
+def tree(cli):
+    Path("in/deep").mkdir(parents=True)
+    Path("in/a.spv").write_bytes(VERTEX.read_bytes())
+    Path("in/deep/b.spv").write_bytes(FRAGMENT.read_bytes())
+
+
+def written(folder):
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes() for path in Path(folder).rglob("*.*")
+    }
+
+
+def test_a_tree_is_mirrored_there_and_back(cli, tree):
+    cli("dis", "in", "-o", "text")
+    assert written("text") == {
+        "a.spvasm": cli("dis", VERTEX),
+        "deep/b.spvasm": cli("dis", FRAGMENT),
+    }
+    cli("as", "text", "-o", "back")
+    assert not spirv.diff("back/deep/b.spv", FRAGMENT)
+    cli("strip", "in", "-o", "bare")
+    assert spirv.load("bare/deep/b.spv").count("OpName") == 0
+    cli("reflect", "in", "--json", "-o", "json")
+    assert json.loads(written("json")["a.json"]) == spirv.reflect(VERTEX).to_dict()
+
+
+@pytest.mark.parametrize("command", ["dis", "strip", "reflect", "info", "hash", "verify"])
+def test_a_bad_file_doesnt_stop_the_others(cli, tree, command):
+    Path("in/bad.spv").write_bytes(b"#version 450")
+    writes = command in ("dis", "strip")
+    report = cli(command, "in", *(("-o", "out") if writes else ()), status=1)
+    assert b"bad.spv" in report
+    assert len(written("out")) == 2 if writes else command == "verify" or b"b.spv" in report
+
+
+def test_two_inputs_never_share_an_output(cli, tree):
+    Path("in/a.spirv").write_bytes(FRAGMENT.read_bytes())
+    assert b"a.spvasm" in cli("dis", "in", "-o", "out", status=1)
+
+
+def test_hash_and_verify(cli, lighting):
+    assert cli("hash", FRAGMENT).split()[0].decode() == lighting.fingerprint()
+    cli("verify", FRAGMENT, VERTEX)
+    editor = spirv.Editor(lighting)
+    editor.remove(lighting.find("OpDot")[0])
+    editor.build().save("broken.spv")
+    assert b"OpStore" in cli("verify", "broken.spv", status=1)
+    assert b"OpStore" in cli("check", VERTEX, "broken.spv", status=1)
+
+
+def test_check(cli):
+    assert json.loads(cli("check", FRAGMENT, f"{VERTEX}:main", "--json"))["problems"] == []
+    editor = spirv.Editor(VERTEX)
+    editor.relocate("Output", 2, 5)
+    editor.rebind((0, 1), (6, 0))
+    editor.build().save("moved.spv")
+    Path("old.json").write_text(
+        '{"capabilities": {}, "profiles": {"OLD": {"api-version": "1.0.0", "capabilities": []}}}'
+    )
+    report = cli("check", "moved.spv", FRAGMENT, "--device", "old.json", status=1)
+    assert (
+        b"OpEntryPoint-08743" in report and b"maxBoundDescriptorSets >= 7, but OLD has 4" in report
+    )
+
+
+def test_structs(cli):
+    assert b"pub struct Scene" in cli("structs", FRAGMENT, "--lang", "rust")
