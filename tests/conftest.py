@@ -4,6 +4,7 @@ from hypothesis import settings
 
 import spirv
 
+reference.prepare_validation_layer()
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -12,6 +12,12 @@ from .._support.public import public
 from .demands import Demand, Way
 from .registry import DEPENDENCIES, HOMES, Version
 
+# A feature that can be enabled only with another.
+_PREREQUISITES = {
+    "variablePointers": "variablePointersStorageBuffer",
+    "vulkanMemoryModelDeviceScope": "vulkanMemoryModel",
+}
+
 
 @public
 @dataclass(frozen=True)
@@ -128,6 +134,8 @@ def _add(needs: Needs, need: Need) -> None:
         known = table.get(need.name, replace(need, value=None))
         flags = need.value and tuple(dict.fromkeys((*(known.value or ()), need.value)))
         table[need.name] = replace(known, value=flags)
+        if need.name in _PREREQUISITES:
+            add_for("feature", _PREREQUISITES[need.name])
         _, _, core, extensions = HOMES.get(need.name, ("", "", (1, 1), ()))
         if core is None or core > needs.version:
             name = "{}.{}".format(*core) if core else ""

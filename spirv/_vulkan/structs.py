@@ -102,7 +102,7 @@ class Structs:
                 self.struct(
                     without_arrays(block.type).name or getattr(block, "name", ""),
                     block.members,
-                    block.stride,
+                    block.stride if (block.stride or 0) >= block.size else None,
                     _MAX_SIZE,
                 )
 

@@ -4,6 +4,8 @@ Inputs and findings stay in build/fuzz, so a later run goes on from an earlier o
 """
 
 import argparse
+import ast
+import lzma
 import os
 import subprocess
 import sys
@@ -42,6 +44,19 @@ def write_seeds(folder, as_text):
             (folder / path.name).write_text(str(module), "utf-8")
         else:
             (folder / path.name).write_bytes(path.read_bytes())
+    if not as_text:
+        for module in compiled_for_tests():
+            module.save(folder / module.fingerprint())
+
+
+def compiled_for_tests():
+    """What glslang made of the shaders that the tests write out."""
+    lines = (
+        lzma.decompress((TESTS / "data/recordings/glslang.xz").read_bytes()).decode().splitlines()
+    )
+    outputs = (ast.literal_eval(line.partition(" ")[2]) for line in lines)
+    binaries = (own[1] for own in outputs if isinstance(own, tuple) and isinstance(own[1], bytes))
+    return [module for binary in binaries for _, module in spirv.extract(binary)]
 
 
 def run(target, objects, seconds, seed):
@@ -49,7 +64,7 @@ def run(target, objects, seconds, seed):
     sources = [FUZZ / f"{target}.c", *objects]
     subprocess.run([*CLANG, "-fsanitize=fuzzer", *sources, "-lm", "-o", program], check=True)
     write_seeds(inputs, as_text=target == "assembler")
-    options = [f"-max_total_time={seconds}", f"-seed={seed}", "-timeout=10", "-max_len=8192"]
+    options = [f"-max_total_time={seconds}", f"-seed={seed}", "-timeout=10", "-max_len=16384"]
     options += ["-len_control=0", f"-artifact_prefix={program}-"]
     result = subprocess.run([program, *options, inputs], capture_output=True)
     report = result.stderr.decode(errors="replace").splitlines()
@@ -63,7 +78,7 @@ parser.add_argument("targets", nargs="*", default=TARGETS, help=f"of {', '.join(
 parser.add_argument("--seed", type=int, default=1)
 arguments = parser.parse_args()
 WORK.mkdir(parents=True, exist_ok=True)
-core = [*ROOT.glob("src/_spirv/core/*/*.c"), *ROOT.glob("src/_spirv/generated/*.c")]
+core = [*ROOT.glob("src/_spirv/core/**/*.c"), *ROOT.glob("src/_spirv/generated/*.c")]
 with ThreadPoolExecutor(os.cpu_count()) as pool:
     built = list(pool.map(compile_object, [*core, FUZZ / "harness.c"]))
     fuzz = partial(run, objects=built, seconds=arguments.seconds, seed=arguments.seed)

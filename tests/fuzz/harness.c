@@ -69,3 +69,33 @@ void check_round_trip(const sv_module *module, uint32_t options) {
     sv_buffer_free(&text);
     sv_buffer_free(&binary);
 }
+
+sv_module unmapped(const sv_module *module) {
+    return (sv_module){.grammar = module->grammar,
+                       .bytes = module->bytes,
+                       .size = module->size,
+                       .count = module->count};
+}
+
+uint32_t chosen_number(const sv_module *module, uint32_t half) {
+    return (sv_load(module->bytes, SV_HEADER_GENERATOR) >> 16 * half & 0xFFFF) % module->count;
+}
+
+uint32_t result_of(const sv_module *module, uint32_t number) {
+    sv_instruction instruction = sv_instruction_at(module, number);
+    return sv_word(instruction, sv_result_word(module->grammar, instruction));
+}
+
+void check_build(sv_draft *draft, const uint8_t *expected, size_t expected_size) {
+    sv_error error;
+    sv_module built = {0};
+    size_t size = sv_draft_size(draft);
+    uint8_t *bytes = calloc(size, 1);
+    CHECK(bytes != NULL);
+    if (sv_draft_build(draft, bytes, NULL, &error)) {
+        CHECK(!expected || (size == expected_size && memcmp(bytes, expected, size) == 0));
+        CHECK(map_input(&built, bytes, size) || out_of_memory());
+    }
+    sv_module_free(&built);
+    free(bytes);
+}

@@ -1,16 +1,12 @@
 /* Uses, annotations, types, control flow, resources, fingerprints and the editor's draft. */
 #include "harness.h"
 
+#include "core/analysis/dominators.h"
 #include "core/analysis/usage.h"
 #include "core/binary/blocks.h"
 #include "core/diff/structure_hash.h"
-#include "core/edit/draft.h"
+#include "core/passes/passes.h"
 #include "core/reflect/resources.h"
-
-static uint32_t result_of(const sv_module *module, uint32_t number) {
-    sv_instruction instruction = sv_instruction_at(module, number);
-    return sv_word(instruction, sv_result_word(module->grammar, instruction));
-}
 
 static bool has_word(sv_instruction instruction, uint32_t word) {
     for (uint32_t at = 1; at < instruction.count; at++)
@@ -124,7 +120,7 @@ static void check_functions(const sv_module *module) {
 static void check_fingerprints(const sv_module *module) {
     sv_error error;
     sv_idmap keys = {0};
-    uint8_t *hashes = malloc((size_t)module->count * 8 + 1);
+    uint64_t *hashes = malloc((size_t)module->count * 8 + 1);
     CHECK(hashes != NULL);
     if (sv_structural_keys(module, &keys, &error))
         (void)sv_structure_hashes(module, &keys, 0, hashes, &error);
@@ -132,27 +128,11 @@ static void check_fingerprints(const sv_module *module) {
     sv_idmap_free(&keys);
 }
 
-/* Builds the draft, and compares it with the expected bytes if there are any. */
-static void check_build(sv_draft *draft, const uint8_t *expected, size_t expected_size) {
-    sv_error error;
-    sv_module built = {0};
-    size_t size = sv_draft_size(draft);
-    uint8_t *bytes = calloc(size, 1);
-    CHECK(bytes != NULL);
-    if (sv_draft_build(draft, bytes, NULL, &error)) {
-        CHECK(!expected || (size == expected_size && memcmp(bytes, expected, size) == 0));
-        CHECK(map_input(&built, bytes, size) || out_of_memory());
-    }
-    sv_module_free(&built);
-    free(bytes);
-}
-
-/* Copies one instruction to a place before another. The generator word chooses both. */
+/* Copies one instruction to a place before another. */
 static bool edit(sv_draft *draft, const sv_module *module) {
     sv_error error;
-    uint32_t choice = sv_load(module->bytes, SV_HEADER_GENERATOR);
-    sv_instruction copied = sv_instruction_at(module, (choice & 0xFFFF) % module->count);
-    uint32_t node = sv_draft_add_node(draft, (choice >> 16) % module->count);
+    sv_instruction copied = sv_instruction_at(module, chosen_number(module, 0));
+    uint32_t node = sv_draft_add_node(draft, chosen_number(module, 1));
     if (node == SV_NONE || !sv_draft_set(draft, node, copied.bytes, copied.count, &error))
         return false;
     sv_buffer pairs = {0};

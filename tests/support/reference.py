@@ -62,6 +62,13 @@ def library(name):
     return c.CDLL(str(path)) if path.exists() else missing(f"{name} isn't beside spirv-dis")
 
 
+def prepare_validation_layer():
+    """Conda's layer needs conda's C++ library, so that must load before NumPy loads an older one."""
+    if manifests := os.environ.get("VK_LAYER_PATH"):
+        for path in Path(manifests, "../../../lib").glob("libstdc++.so.6"):
+            c.CDLL(str(path))
+
+
 def answer(program, request, ask):
     """`ask()` where the program is installed, and else what it gave for the same `request`.
 

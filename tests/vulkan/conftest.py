@@ -1,3 +1,4 @@
+import contextlib
 import re
 
 import lavapipe
@@ -13,26 +14,23 @@ def layer(monkeypatch, capfd):
     from spirv._execute.driver.device import Gpu
     from spirv._execute.driver.dispatching import make_compute_pipeline
 
-    if "VK_LAYER_KHRONOS_validation" not in [
-        own.layerName for own in vk.vkEnumerateInstanceLayerProperties()
-    ]:
+    try:
+        info = vk.VkInstanceCreateInfo(ppEnabledLayerNames=["VK_LAYER_KHRONOS_validation"])
+        vk.vkDestroyInstance(vk.vkCreateInstance(info, None), None)
+    except vk.VkError:
         reference.missing("VK_LAYER_PATH doesn't lead to Khronos's validation layer")
     monkeypatch.setenv("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation")
-    # A faulty call must end there, and not go on into the driver.
-    actions = "VK_DBG_LAYER_ACTION_LOG_MSG,VK_DBG_LAYER_ACTION_FAIL"
-    monkeypatch.setenv("VK_KHRONOS_VALIDATION_DEBUG_ACTION", actions)
     monkeypatch.setenv("VK_KHRONOS_VALIDATION_CHECK_SHADERS_CACHING", "false")
 
     def create(pipeline, needs=None):
         with Gpu(needs or pipeline.needs, queue_flags=vk.VK_QUEUE_GRAPHICS_BIT) as gpu:
-            try:
+            # The layer has spoken by the time that the driver refuses something.
+            with contextlib.suppress(vk.VkError):
                 layout, _ = make_layout(gpu, pipeline, pipeline.bindings)
                 if pipeline._stages[0].name == "compute":
                     make_compute_pipeline(gpu, pipeline._stages[0], layout, {})
                 else:
                     lavapipe.graphics_pipeline(gpu, pipeline, layout, lavapipe.render_pass(gpu))
-            except vk.VkError as error:
-                assert "Validation" in type(error).__name__
         create.report = "".join(capfd.readouterr())
         return set(re.findall(r"Validation Error: \[ (\S+) \]", create.report))
 

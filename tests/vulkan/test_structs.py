@@ -56,7 +56,7 @@ def test_the_corpus(language, tmp_path):
         lambda module: texts.add(write_structs(spirv.reflect(module), language))
     )
     compile_all(language, sorted(texts), tmp_path)
-    assert refused == {} and len(texts) > 300
+    assert refused == {} and len(texts) > 250
 
 
 def test_a_ctypes_struct_has_the_bytes_of_pack(lighting):

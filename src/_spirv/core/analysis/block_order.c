@@ -22,8 +22,10 @@ static void place_blocks(sv_block_order *order, const sv_blocks *structured, uin
         order->places[target] = 0;
         stack[height++] = target;
     }
-    memmove(order->blocks, order->blocks + total - order->count, order->count * sizeof *order->blocks);
-    for (uint32_t place = 0; place < order->count; place++) order->places[order->blocks[place]] = place;
+    memmove(order->blocks, order->blocks + total - order->count,
+            order->count * sizeof *order->blocks);
+    for (uint32_t place = 0; place < order->count; place++)
+        order->places[order->blocks[place]] = place;
 }
 
 static void find_loops(sv_block_order *order, uint32_t *stack) {
@@ -42,7 +44,8 @@ static void find_loops(sv_block_order *order, uint32_t *stack) {
     }
 }
 
-bool sv_order_blocks(sv_block_order *order, const sv_module *module, uint32_t first, sv_error *error) {
+bool sv_order_blocks(sv_block_order *order, const sv_module *module, uint32_t first,
+                     sv_error *error) {
     *order = (sv_block_order){0};
     SV_TRY(sv_blocks_read(&order->function, module, first, true, error));
     size_t count = order->function.count;

@@ -35,9 +35,12 @@ void sv_find_line_marks(const sv_module *module, uint8_t *marks) {
 bool sv_is_debug_data(const sv_module *module, sv_instruction instruction) {
     if (sv_is_line(instruction.opcode)) return true;
     if (instruction.opcode == SV_OpExtInstImport)
-        return sv_idmap_get(&module->imports, sv_word(instruction, SV_OpExtInstImport_Result)) & SV_IMPORT_DEBUG;
+        return sv_idmap_get(&module->imports, sv_word(instruction, SV_OpExtInstImport_Result)) &
+               SV_IMPORT_DEBUG;
     if (sv_is_extended(instruction.opcode))
-        return sv_idmap_get(&module->imports, sv_word(instruction, SV_OpExtInst_Set)) & SV_IMPORT_DEBUG;
+        return sv_idmap_get(&module->imports, sv_word(instruction, SV_OpExtInst_Set)) &
+               SV_IMPORT_DEBUG;
     const sv_entry_row *entry = sv_opcode_entry(module->grammar, instruction.opcode);
-    return entry != NULL && entry->section >= SV_SECTION_SOURCES && entry->section <= SV_SECTION_PROCESSES;
+    return entry != NULL && entry->section >= SV_SECTION_SOURCES &&
+           entry->section <= SV_SECTION_PROCESSES;
 }

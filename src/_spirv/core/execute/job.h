@@ -21,7 +21,13 @@ typedef struct {
 
 /* The values are Vulkan's: VkFilter, VkSamplerAddressMode and VkCompareOp. */
 enum { SV_NEAREST, SV_LINEAR };
-enum { SV_REPEAT, SV_MIRRORED_REPEAT, SV_CLAMP_TO_EDGE, SV_CLAMP_TO_BORDER, SV_MIRROR_CLAMP_TO_EDGE };
+enum {
+    SV_REPEAT,
+    SV_MIRRORED_REPEAT,
+    SV_CLAMP_TO_EDGE,
+    SV_CLAMP_TO_BORDER,
+    SV_MIRROR_CLAMP_TO_EDGE
+};
 enum { SV_COMPARE_LESS = 1, SV_COMPARE_EQUAL = 2, SV_COMPARE_GREATER = 4 }; /* its bits */
 
 typedef struct {
@@ -46,8 +52,8 @@ typedef struct {
     sv_context *context;
     sv_constants *constants;
     uint32_t function;
-    uint32_t stage; /* an ExecutionModel, or SV_NONE to call the function once for each row */
-    uint32_t counts[3];         /* of workgroups, or of pixels or rows */
+    uint32_t stage;     /* an ExecutionModel, or SV_NONE to call the function once for each row */
+    uint32_t counts[3]; /* of workgroups, or of pixels or rows */
     uint32_t workgroup_size[3]; /* ones, unless it is a compute shader */
     uint32_t subgroup_size;
     bool checks;
@@ -60,7 +66,7 @@ typedef struct {
 
 /* Invocations are numbered by workgroup and then within it, or by row and then column. */
 typedef struct {
-    const char *kind; /* NULL if there is no fault */
+    const char *kind;                        /* NULL if there is no fault */
     uint32_t number, invocation;             /* or SV_NONE */
     uint32_t other_number, other_invocation; /* the other access, or where a value came from */
     uint32_t variable;                       /* or zero */

@@ -18,7 +18,8 @@ typedef struct {
 /* NULL with an error. */
 sv_machine *sv_machine_new(sv_program *program, sv_error *error);
 void sv_machine_free(sv_machine *machine);
-/* Runs for a few milliseconds at most. False once no batch is left, or a fault has ended the run. */
+/* Runs for a few milliseconds at most. False once no batch is left, or a fault has ended the run.
+ */
 bool sv_machine_advance(sv_machine *machine);
 const sv_findings *sv_machine_findings(const sv_machine *machine);
 /* Whether an allocation failed as it ran. */

@@ -25,7 +25,8 @@ typedef struct {
 
 sv_level sv_level_of(const sv_image *image, uint32_t level);
 /* A texel's byte in the image's memory, or SV_NONE if it isn't there. */
-uint32_t sv_texel_offset(const sv_host_memory *image, sv_level level, const uint32_t place[3], uint32_t layer, uint32_t sample);
+uint32_t sv_texel_offset(const sv_host_memory *image, sv_level level, const uint32_t place[3],
+                         uint32_t layer, uint32_t sample);
 /* Missing channels are zero, and a missing alpha one. */
 sv_texel sv_read_texel(const sv_host_memory *image, uint32_t offset, bool is_integer);
 void sv_write_texel(const sv_host_memory *image, uint32_t offset, sv_texel texel);

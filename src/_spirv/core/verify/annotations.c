@@ -91,7 +91,8 @@ static void decorate_member(sv_verifier *self, uint32_t id, uint32_t member, uin
     uint64_t *target = expect_member(self, id, member);
     apply(self, target, bits);
     if (target != NULL && bits == BIT(Offset))
-        self->offsets[target - self->decorations] = sv_own(self, SV_OpMemberDecorate_Decoration + 1);
+        self->offsets[target - self->decorations] =
+            sv_own(self, SV_OpMemberDecorate_Decoration + 1);
 }
 
 static uint64_t own_bit(const sv_verifier *self, uint32_t at) {

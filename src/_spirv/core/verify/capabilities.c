@@ -118,7 +118,8 @@ static void check_entry(sv_verifier *self, uint32_t kind, const sv_entry_row *en
 
 void sv_check_first_use(sv_verifier *self, uint32_t kind, const sv_entry_row *entry) {
     self->entry_states[entry - self->grammar->entries] |= SV_ENTRY_CHECKED;
-    bool is_always_there = entry->version <= self->version && self->version <= entry->last_version &&
+    bool is_always_there = entry->version <= self->version &&
+                           self->version <= entry->last_version &&
                            *sv_string(self->grammar, details_of(self, entry)->capabilities) == 0;
     if (!is_always_there) check_entry(self, kind, entry);
 }

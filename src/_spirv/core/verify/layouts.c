@@ -21,8 +21,10 @@ static void reach(checker *self, uint32_t type) {
 static void check_offsets(sv_verifier *self) {
     uint64_t start = 0, end = 0;
     for (uint32_t at = SV_OpTypeStruct_Member0Type; at < self->own.count; at++) {
-        uint32_t offset = self->offsets[self->own.start + at], member = at - SV_OpTypeStruct_Member0Type;
-        sv_shape shape = sv_shape_of(self->module, sv_without_arrays(self->module, sv_own(self, at)));
+        uint32_t offset = self->offsets[self->own.start + at],
+                 member = at - SV_OpTypeStruct_Member0Type;
+        sv_shape shape =
+            sv_shape_of(self->module, sv_without_arrays(self->module, sv_own(self, at)));
         uint32_t scalar_size = shape.width / 8;
         if (offset >= start && offset < end)
             sv_warn(self, "layout", "its member %u overlaps the one before", member);

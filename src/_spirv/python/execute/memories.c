@@ -3,10 +3,14 @@
 #include <stdlib.h>
 
 /* Each is a dict of the keywords below, which is parsed like a call's. */
-static bool read_memory(PyObject *fields, sv_host_memory *memory, Py_buffer *view, uint64_t invocations) {
-    static char *names[] = {"id", "data", "row_size", "is_written", "address", "width", "height", "depth", "layers",
-                            "levels", "samples", "channels", "stored_bits", "mag_filter", "min_filter", "mipmap_mode",
-                            "address_modes", "compare", "border", "lod_bias", "min_lod", "max_lod", NULL};
+static bool read_memory(PyObject *fields, sv_host_memory *memory, Py_buffer *view,
+                        uint64_t invocations) {
+    static char *names[] = {
+        "id",          "data",          "row_size",    "is_written", "address",
+        "width",       "height",        "depth",       "layers",     "levels",
+        "samples",     "channels",      "stored_bits", "mag_filter", "min_filter",
+        "mipmap_mode", "address_modes", "compare",     "border",     "lod_bias",
+        "min_lod",     "max_lod",       NULL};
     PyObject *data, *no_arguments = PyTuple_New(0);
     sv_image *image = &memory->image;
     sv_sampler *sampler = &memory->sampler;
@@ -14,11 +18,15 @@ static bool read_memory(PyObject *fields, sv_host_memory *memory, Py_buffer *vie
     float *border = sampler->border;
     int is_written = 0;
     unsigned long long address = 0;
-    bool ok = no_arguments != NULL && PyArg_ParseTupleAndKeywords(
-        no_arguments, fields, "IO|IpKIIIIIIIIIII(III)I(ffff)fff", names, &memory->id, &data, &row_size, &is_written, &address,
-        &image->width, &image->height, &image->depth, &image->layers, &image->levels, &image->samples, &image->channels,
-        &image->stored_bits, &sampler->mag_filter, &sampler->min_filter, &sampler->mipmap_mode, modes, modes + 1, modes + 2,
-        &sampler->compare, border, border + 1, border + 2, border + 3, &sampler->lod_bias, &sampler->min_lod, &sampler->max_lod);
+    bool ok =
+        no_arguments != NULL &&
+        PyArg_ParseTupleAndKeywords(
+            no_arguments, fields, "IO|IpKIIIIIIIIIII(III)I(ffff)fff", names, &memory->id, &data,
+            &row_size, &is_written, &address, &image->width, &image->height, &image->depth,
+            &image->layers, &image->levels, &image->samples, &image->channels, &image->stored_bits,
+            &sampler->mag_filter, &sampler->min_filter, &sampler->mipmap_mode, modes, modes + 1,
+            modes + 2, &sampler->compare, border, border + 1, border + 2, border + 3,
+            &sampler->lod_bias, &sampler->min_lod, &sampler->max_lod);
     Py_XDECREF(no_arguments);
     SV_TRY(ok && PyObject_GetBuffer(data, view, is_written ? PyBUF_WRITABLE : PyBUF_SIMPLE) == 0);
     uint64_t size = (uint64_t)view->len;
@@ -27,7 +35,9 @@ static bool read_memory(PyObject *fields, sv_host_memory *memory, Py_buffer *vie
     memory->address = address;
     memory->has_rows = row_size != 0;
     memory->size = memory->has_rows ? row_size : (uint32_t)size;
-    if (memory->has_rows ? size / row_size >= invocations && row_size <= SV_MAX_REGION_SIZE : size <= SV_MAX_REGION_SIZE) return true;
+    if (memory->has_rows ? size / row_size >= invocations && row_size <= SV_MAX_REGION_SIZE
+                         : size <= SV_MAX_REGION_SIZE)
+        return true;
     PyErr_SetString(PyExc_ValueError, "a buffer is over 2 GiB, or has too few rows");
     return false;
 }
@@ -42,7 +52,8 @@ bool sv_read_memories(sv_memories *memories, PyObject *list, uint64_t invocation
     }
     memories->count = (uint32_t)count;
     for (size_t at = 0; at < count; at++)
-        SV_TRY(read_memory(PyTuple_GetItem(list, (Py_ssize_t)at), &memories->rows[at], &memories->views[at], invocations));
+        SV_TRY(read_memory(PyTuple_GetItem(list, (Py_ssize_t)at), &memories->rows[at],
+                           &memories->views[at], invocations));
     return true;
 }
 

@@ -18,22 +18,27 @@ typedef struct {
 } program_object;
 
 static bool read_job(program_object *self, sv_job *job, PyObject *keywords) {
-    static char *names[] = {"module", "function", "stage", "counts", "workgroup_size", "subgroup_size", "checks",
-                            "traced", "max_steps", "specialization", "memories", "discarded", NULL};
+    static char *names[] = {"module",        "function",  "stage",  "counts",    "workgroup_size",
+                            "subgroup_size", "checks",    "traced", "max_steps", "specialization",
+                            "memories",      "discarded", NULL};
     PyObject *module, *specialization, *memories, *no_arguments = PyTuple_New(0);
     uint32_t *counts = job->counts, *size = job->workgroup_size;
     unsigned long long max_steps = 0;
     int checks = 0;
-    bool ok = no_arguments != NULL && PyArg_ParseTupleAndKeywords(
-        no_arguments, keywords, "OII(III)(III)IpIKO!O!w*", names, &module, &job->function, &job->stage, counts, counts + 1,
-        counts + 2, size, size + 1, size + 2, &job->subgroup_size, &checks, &job->traced, &max_steps, &PyDict_Type,
-        &specialization, &PyTuple_Type, &memories, &self->discarded);
+    bool ok = no_arguments != NULL &&
+              PyArg_ParseTupleAndKeywords(
+                  no_arguments, keywords, "OII(III)(III)IpIKO!O!w*", names, &module, &job->function,
+                  &job->stage, counts, counts + 1, counts + 2, size, size + 1, size + 2,
+                  &job->subgroup_size, &checks, &job->traced, &max_steps, &PyDict_Type,
+                  &specialization, &PyTuple_Type, &memories, &self->discarded);
     Py_XDECREF(no_arguments);
     SV_TRY(ok);
-    self->source = (sv_source *)Py_XNewRef((PyObject *)sv_source_of(PyType_GetModuleState(Py_TYPE((PyObject *)self)), module));
+    self->source = (sv_source *)Py_XNewRef(
+        (PyObject *)sv_source_of(PyType_GetModuleState(Py_TYPE((PyObject *)self)), module));
     SV_TRY(self->source && sv_constants_init(&self->constants, self->source, specialization));
     uint64_t invocations = 1;
-    for (size_t axis = 0; axis < 3; axis++) invocations = sv_product(invocations, (uint64_t)counts[axis] * size[axis]);
+    for (size_t axis = 0; axis < 3; axis++)
+        invocations = sv_product(invocations, (uint64_t)counts[axis] * size[axis]);
     SV_TRY(sv_read_memories(&self->memories, memories, invocations));
     job->context = &self->source->context;
     job->constants = &self->constants;
@@ -45,7 +50,8 @@ static bool read_job(program_object *self, sv_job *job, PyObject *keywords) {
     return true;
 }
 
-static PyObject *program_new(PyTypeObject *type, PyObject *Py_UNUSED(arguments), PyObject *keywords) {
+static PyObject *program_new(PyTypeObject *type, PyObject *Py_UNUSED(arguments),
+                             PyObject *keywords) {
     program_object *self = (program_object *)PyType_GenericAlloc(type, 0);
     sv_job job = {0};
     if (self == NULL || !read_job(self, &job, keywords)) return sv_keep_if(false, (PyObject *)self);
@@ -68,9 +74,11 @@ static void dealloc(program_object *self) {
 
 static PyObject *fault_of(const sv_fault *fault) {
     if (fault->kind == NULL) return SV_NOTHING;
-    return Py_BuildValue("{ss sN sN sN sN sI sI sN ss}", "kind", fault->kind, "number", sv_optional(fault->number), "invocation",
-                         sv_optional(fault->invocation), "other_number", sv_optional(fault->other_number), "other_invocation",
-                         sv_optional(fault->other_invocation), "variable", fault->variable, "reached", fault->reached, "path",
+    return Py_BuildValue("{ss sN sN sN sN sI sI sN ss}", "kind", fault->kind, "number",
+                         sv_optional(fault->number), "invocation", sv_optional(fault->invocation),
+                         "other_number", sv_optional(fault->other_number), "other_invocation",
+                         sv_optional(fault->other_invocation), "variable", fault->variable,
+                         "reached", fault->reached, "path",
                          sv_text(fault->path, strlen(fault->path)), "detail", fault->detail);
 }
 
@@ -82,10 +90,12 @@ static PyObject *findings_of(program_object *self, const sv_machine *machine) {
     if (counts == NULL) return PyErr_NoMemory();
     if (machine != NULL) sv_machine_add_counts(machine, counts, counts + count);
     Py_ssize_t size = (Py_ssize_t)(count * sizeof *counts);
-    PyObject *result = Py_BuildValue("{sN sy# sy# sy# sI sy# sI}", "fault", fault_of(&found->fault), "runs", counts, size, "divergences",
-                                     counts + count, size, "printed", found->printed.size ? found->printed.data : "",
-                                     (Py_ssize_t)found->printed.size, "printed_count", found->printed_count, "trace",
-                                     found->trace.size ? found->trace.data : "", (Py_ssize_t)found->trace.size, "trace_count", found->trace_count);
+    PyObject *result = Py_BuildValue(
+        "{sN sy# sy# sy# sI sy# sI}", "fault", fault_of(&found->fault), "runs", counts, size,
+        "divergences", counts + count, size, "printed",
+        found->printed.size ? found->printed.data : "", (Py_ssize_t)found->printed.size,
+        "printed_count", found->printed_count, "trace", found->trace.size ? found->trace.data : "",
+        (Py_ssize_t)found->trace.size, "trace_count", found->trace_count);
     free(counts);
     return result;
 }
@@ -121,8 +131,12 @@ static PyObject *stop(program_object *self, PyObject *Py_UNUSED(argument)) {
     Py_RETURN_NONE;
 }
 
-static PyMethodDef methods[] = {{"work", (PyCFunction)work, METH_O, NULL}, {"stop", (PyCFunction)stop, METH_NOARGS, NULL}, {NULL, NULL, 0, NULL}};
+static PyMethodDef methods[] = {{"work", (PyCFunction)work, METH_O, NULL},
+                                {"stop", (PyCFunction)stop, METH_NOARGS, NULL},
+                                {NULL, NULL, 0, NULL}};
 
-static PyType_Slot slots[] = {{Py_tp_new, program_new}, {Py_tp_dealloc, dealloc}, {Py_tp_methods, methods}, {0, NULL}};
+static PyType_Slot slots[] = {
+    {Py_tp_new, program_new}, {Py_tp_dealloc, dealloc}, {Py_tp_methods, methods}, {0, NULL}};
 
-PyType_Spec sv_program_spec = {"spirv._spirv.Program", sizeof(program_object), 0, SV_FINAL_TYPE, slots};
+PyType_Spec sv_program_spec = {"spirv._spirv.Program", sizeof(program_object), 0, SV_FINAL_TYPE,
+                               slots};

@@ -496,7 +496,7 @@ static void ask_first(slicer *self, uint32_t id) {
          place.storage != SV_StorageClass_Function && number < self->module->count; number++)
         SV_EACH_LINK(end, &self->graph,
                      self->graph.facts[number].calls ? 0 : self->graph.facts[number].returns)
-        ask_memory(self, 0, end.value, place, 0);
+    ask_memory(self, 0, end.value, place, 0);
 }
 
 /* False if it ran out of its budget. */

@@ -5,7 +5,9 @@
 
 typedef const uint32_t *slot_lanes[SV_SLOTS];
 
-static const sv_host_memory *memory_at(const sv_machine *self, uint32_t region) { return &sv_region_at(self->program, region)->memory; }
+static const sv_host_memory *memory_at(const sv_machine *self, uint32_t region) {
+    return &sv_region_at(self->program, region)->memory;
+}
 
 static sv_lookup lookup_of(const sv_machine *self, slot_lanes slots, size_t lane) {
     uint32_t flags = self->step->detail;
@@ -30,15 +32,21 @@ static sv_lookup lookup_of(const sv_machine *self, slot_lanes slots, size_t lane
     return lookup;
 }
 
-static uint32_t offset_of(sv_machine *self, slot_lanes slots, const sv_host_memory *image, size_t lane) {
+static uint32_t offset_of(sv_machine *self, slot_lanes slots, const sv_host_memory *image,
+                          size_t lane) {
     uint32_t place[3], layer = slots[SV_SLOT_LAYER][lane], level_number = slots[SV_SLOT_LOD][lane];
-    for (size_t axis = 0; axis < 3; axis++) place[axis] = slots[SV_SLOT_COORDINATES + axis][lane] + slots[SV_SLOT_OFFSETS + axis][lane];
+    for (size_t axis = 0; axis < 3; axis++)
+        place[axis] = slots[SV_SLOT_COORDINATES + axis][lane] + slots[SV_SLOT_OFFSETS + axis][lane];
     sv_level level = sv_level_of(&image->image, level_number);
     uint32_t offset = sv_texel_offset(image, level, place, layer, slots[SV_SLOT_SAMPLE][lane]);
-    if (offset != SV_NONE || !self->checks || !self->real[lane] || sv_has_fault(self)) return offset;
-    SV_FAULT("out of bounds", lane, "the texel (%d, %d, %d) of layer %d, level %d and sample %d is outside %u x %u x %u texels",
-             (int32_t)place[0], (int32_t)place[1], (int32_t)place[2], (int32_t)layer, (int32_t)level_number,
-             (int32_t)slots[SV_SLOT_SAMPLE][lane], level.size[0], level.size[1], level.size[2]);
+    if (offset != SV_NONE || !self->checks || !self->real[lane] || sv_has_fault(self))
+        return offset;
+    SV_FAULT(
+        "out of bounds", lane,
+        "the texel (%d, %d, %d) of layer %d, level %d and sample %d is outside %u x %u x %u texels",
+        (int32_t)place[0], (int32_t)place[1], (int32_t)place[2], (int32_t)layer,
+        (int32_t)level_number, (int32_t)slots[SV_SLOT_SAMPLE][lane], level.size[0], level.size[1],
+        level.size[2]);
     self->findings.fault.variable = image->id;
     return offset;
 }
@@ -57,11 +65,15 @@ static sv_texel run_lane(sv_machine *self, slot_lanes slots, size_t lane) {
     sv_texel texel = {{0}};
     switch (self->step->code) {
     case SV_IMAGE_FETCH:
-    case SV_IMAGE_READ: return sv_read_texel(image, offset_of(self, slots, image, lane), self->step->detail & SV_IS_INTEGER);
-    case SV_IMAGE_OFFSET: return (sv_texel){{sv_min(offset_of(self, slots, image, lane), SV_FAR_OFFSET)}};
+    case SV_IMAGE_READ:
+        return sv_read_texel(image, offset_of(self, slots, image, lane),
+                             self->step->detail & SV_IS_INTEGER);
+    case SV_IMAGE_OFFSET:
+        return (sv_texel){{sv_min(offset_of(self, slots, image, lane), SV_FAR_OFFSET)}};
     case SV_IMAGE_COUNTS: return (sv_texel){{image->image.levels, image->image.samples}};
     case SV_IMAGE_SIZE:
-        memcpy(texel.words, sv_level_of(&image->image, slots[SV_SLOT_LOD][lane]).size, 3 * sizeof(uint32_t));
+        memcpy(texel.words, sv_level_of(&image->image, slots[SV_SLOT_LOD][lane]).size,
+               3 * sizeof(uint32_t));
         texel.words[3] = image->image.layers / (self->step->detail & SV_IS_CUBE ? 6 : 1);
         return texel;
     case SV_IMAGE_WRITE:
@@ -76,7 +88,8 @@ static sv_texel run_lane(sv_machine *self, slot_lanes slots, size_t lane) {
 static bool check_operands(sv_machine *self) {
     uint32_t action = self->step->code;
     if (action != SV_IMAGE_WRITE && action != SV_IMAGE_OFFSET) return true;
-    uint32_t channels = sv_min(memory_at(self, sv_operand_at(self, SV_SLOT_IMAGE, self->first))->image.channels, 4);
+    uint32_t channels =
+        sv_min(memory_at(self, sv_operand_at(self, SV_SLOT_IMAGE, self->first))->image.channels, 4);
     return sv_require_defined(self, 0, SV_SLOT_GRADIENTS, "an address") &&
            sv_require_defined(self, SV_SLOT_GRADIENTS, SV_SLOT_GRADIENTS + channels, "an image");
 }

@@ -19,35 +19,45 @@ bool sv_varies_by_lane(uint32_t built_in) {
 
 /* Four lanes in a row are a quad: its top two pixels, and then its bottom two. */
 uint32_t sv_pixel_of(const sv_machine *self, size_t lane, uint32_t axis) {
-    uint32_t across = (self->program->job.counts[0] - 1) / SV_TILE_SIDE + 1, quad = (uint32_t)lane / 4;
-    if (axis == 0) return self->batch % across * SV_TILE_SIDE + quad % (SV_TILE_SIDE / 2) * 2 + (lane & 1);
+    uint32_t across = (self->program->job.counts[0] - 1) / SV_TILE_SIDE + 1,
+             quad = (uint32_t)lane / 4;
+    if (axis == 0)
+        return self->batch % across * SV_TILE_SIDE + quad % (SV_TILE_SIDE / 2) * 2 + (lane & 1);
     return self->batch / across * SV_TILE_SIDE + quad / (SV_TILE_SIDE / 2) * 2 + (lane >> 1 & 1);
 }
 
 static void workgroup_ids(sv_machine *self, uint32_t axis, bool is_global) {
     const sv_program *program = self->program;
-    const uint32_t *counts = program->job.counts, *local_ids = self->local_ids + (size_t)axis * self->lanes;
-    uint32_t *out = sv_result(self, 0), below = axis == 0 ? 1 : axis == 1 ? counts[0] : counts[0] * counts[1];
+    const uint32_t *counts = program->job.counts,
+                   *local_ids = self->local_ids + (size_t)axis * self->lanes;
+    uint32_t *out = sv_result(self, 0), below = axis == 0   ? 1
+                                                : axis == 1 ? counts[0]
+                                                            : counts[0] * counts[1];
     for (uint32_t group = 0; group < program->groups_in_batch; group++) {
         uint32_t id = (self->batch * program->groups_in_batch + group) / below % counts[axis];
         size_t first = (size_t)group * program->group_lanes;
         if (!is_global && program->groups_in_batch == 1) sv_set_uniform(self, 0, id);
         else if (!is_global) sv_fill_lanes(out + first, id, program->group_lanes);
         id *= program->job.workgroup_size[axis];
-        for (size_t lane = first, end = first + program->group_lanes; is_global && lane < end; lane++) out[lane] = id + local_ids[lane];
+        for (size_t lane = first, end = first + program->group_lanes; is_global && lane < end;
+             lane++)
+            out[lane] = id + local_ids[lane];
     }
 }
 
 /* A word of a mask of the subgroup's lanes from `first` to `end`. */
 static uint32_t mask_word(uint32_t first, uint32_t end, uint32_t word) {
     uint32_t low = word * 32;
-    return (uint32_t)(sv_low_bits(end > low ? end - low : 0) & ~sv_low_bits(first > low ? first - low : 0));
+    return (uint32_t)(sv_low_bits(end > low ? end - low : 0) &
+                      ~sv_low_bits(first > low ? first - low : 0));
 }
 
 static uint32_t built_in_of(const sv_machine *self, size_t lane) {
-    uint32_t size = self->program->job.subgroup_size, own = (uint32_t)lane & (size - 1), at = self->step->detail;
+    uint32_t size = self->program->job.subgroup_size, own = (uint32_t)lane & (size - 1),
+             at = self->step->detail;
     switch (self->step->code) {
-    case SV_BuiltIn_LocalInvocationId: return self->local_ids[(size_t)(at % 3) * self->lanes + lane];
+    case SV_BuiltIn_LocalInvocationId:
+        return self->local_ids[(size_t)(at % 3) * self->lanes + lane];
     case SV_BuiltIn_LocalInvocationIndex: return self->locals[lane];
     case SV_BuiltIn_SubgroupId: return self->locals[lane] / size;
     case SV_BuiltIn_SubgroupLocalInvocationId: return own;
@@ -56,7 +66,8 @@ static uint32_t built_in_of(const sv_machine *self, size_t lane) {
     case SV_BuiltIn_SubgroupGtMask: return mask_word(own + 1, size, at);
     case SV_BuiltIn_SubgroupLeMask: return mask_word(0, own + 1, at);
     case SV_BuiltIn_SubgroupLtMask: return mask_word(0, own, at);
-    case SV_BuiltIn_FragCoord: return sv_float_bits(at < 2 ? (float)sv_pixel_of(self, lane, at) + 0.5f : (float)(at == 3));
+    case SV_BuiltIn_FragCoord:
+        return sv_float_bits(at < 2 ? (float)sv_pixel_of(self, lane, at) + 0.5f : (float)(at == 3));
     case SV_BuiltIn_HelperInvocation: return !self->real[lane];
     default: return self->invocations[lane];
     }
@@ -84,7 +95,10 @@ void sv_run_derivative(sv_machine *self) {
     SV_EACH_LANE(lane) {
         size_t from = lane & ~(self->step->detail ? along : 3);
         if (!(active[from] & active[from + along])) from ^= across;
-        out[lane] = active[from] & active[from + along] ? sv_float_bits(sv_as_float(values[from + along]) - sv_as_float(values[from])) : 0;
+        out[lane] =
+            active[from] & active[from + along]
+                ? sv_float_bits(sv_as_float(values[from + along]) - sv_as_float(values[from]))
+                : 0;
     }
     sv_inherit_shadows(self, 0, 1);
 }
@@ -97,8 +111,11 @@ void sv_run_ballot(sv_machine *self) {
     for (size_t first = start_of_group(self->first, size); first < self->end; first += size) {
         uint32_t words[4] = {0};
         for (uint32_t at = 0; at < size; at++)
-            words[at / 32] |= (uint32_t)(self->active[first + at] && sv_operand_at(self, 0, first + at)) << at % 32;
-        for (uint32_t word = 0; word < 4; word++) sv_fill_lanes(sv_result(self, word) + first, words[word], size);
+            words[at / 32] |=
+                (uint32_t)(self->active[first + at] && sv_operand_at(self, 0, first + at))
+                << at % 32;
+        for (uint32_t word = 0; word < 4; word++)
+            sv_fill_lanes(sv_result(self, word) + first, words[word], size);
     }
 }
 
@@ -126,7 +143,8 @@ static void put(sv_machine *self, size_t lane, uint64_t value, uint32_t origin) 
 static void reduce_cluster(sv_machine *self, size_t first, size_t end) {
     uint32_t how = self->step->code, origin = 0;
     uint64_t total = sv_pair_at(self, 2, first);
-    bool is_first = true, is_scan = how == SV_GroupOperation_InclusiveScan || how == SV_GroupOperation_ExclusiveScan;
+    bool is_first = true,
+         is_scan = how == SV_GroupOperation_InclusiveScan || how == SV_GroupOperation_ExclusiveScan;
     for (size_t lane = first; lane < end; lane++) {
         if (!self->active[lane]) continue;
         if (how == SV_GroupOperation_ExclusiveScan) put(self, lane, total, origin);
@@ -143,5 +161,6 @@ void sv_run_reduce(sv_machine *self) {
     uint32_t size = self->step->size;
     (void)sv_result(self, 0);
     (void)sv_result(self, 1);
-    for (size_t first = start_of_group(self->first, size); first < self->end; first += size) reduce_cluster(self, first, first + size);
+    for (size_t first = start_of_group(self->first, size); first < self->end; first += size)
+        reduce_cluster(self, first, first + size);
 }

@@ -8,7 +8,9 @@ uint32_t *sv_result_shadow(sv_machine *self, uint32_t which) {
     return shadow;
 }
 
-static bool has_shadow(const sv_machine *self, uint32_t which) { return self->states[sv_operand_index(self, which)] & SV_HAS_UNDEFINED; }
+static bool has_shadow(const sv_machine *self, uint32_t which) {
+    return self->states[sv_operand_index(self, which)] & SV_HAS_UNDEFINED;
+}
 
 SV_WIDE void merge(const sv_machine *self, uint32_t *restrict to, const uint32_t *from) {
     SV_EACH_LANE(lane) to[lane] = sv_max(to[lane], from[lane]);
@@ -22,7 +24,8 @@ SV_WIDE bool any_active(const sv_machine *self, const uint32_t *shadow) {
 
 void sv_inherit_shadows(sv_machine *self, uint32_t first, uint32_t end) {
     for (uint32_t which = first; self->checks && which < end; which++)
-        for (uint32_t result = 0; has_shadow(self, which) && result < self->step->result_count; result++)
+        for (uint32_t result = 0; has_shadow(self, which) && result < self->step->result_count;
+             result++)
             merge(self, sv_result_shadow(self, result), sv_operand_shadow(self, which));
 }
 
@@ -44,13 +47,18 @@ static uint32_t origin_of(const sv_machine *self, uint32_t words, size_t lane) {
     uint32_t shadows[3];
     uint64_t values[3];
     for (uint32_t at = 0; at < 3; at++) {
-        shadows[at] = sv_max(sv_operand_shadow(self, at * words)[lane], sv_operand_shadow(self, at * words + words - 1)[lane]);
+        shadows[at] = sv_max(sv_operand_shadow(self, at * words)[lane],
+                             sv_operand_shadow(self, at * words + words - 1)[lane]);
         values[at] = words == 1 ? sv_operand_at(self, at, lane) : sv_pair_at(self, at * 2, lane);
     }
-    if (operation->code == SV_DO_Select) return shadows[0] ? shadows[0] : shadows[values[0] ? 1 : 2];
-    if ((!shadows[0] && absorbs(operation, values[0])) || (!shadows[1] && absorbs(operation, values[1]))) return 0;
+    if (operation->code == SV_DO_Select)
+        return shadows[0] ? shadows[0] : shadows[values[0] ? 1 : 2];
+    if ((!shadows[0] && absorbs(operation, values[0])) ||
+        (!shadows[1] && absorbs(operation, values[1])))
+        return 0;
     uint32_t origin = sv_max(sv_max(shadows[0], shadows[1]), shadows[2]);
-    return origin == 0 && sv_is_undefined(operation, values[1], values[2]) ? sv_step_mark(self) : origin;
+    return origin == 0 && sv_is_undefined(operation, values[1], values[2]) ? sv_step_mark(self)
+                                                                           : origin;
 }
 
 void sv_shadow_operation(sv_machine *self) {
@@ -60,12 +68,14 @@ void sv_shadow_operation(sv_machine *self) {
         inherits |= has_shadow(self, which) && any_active(self, sv_operand_shadow(self, which));
         is_uniform &= which < words || sv_is_uniform(self, which);
     }
-    if (!inherits && (!self->step->detail || (is_uniform && origin_of(self, words, self->first) != sv_step_mark(self) &&
-                                              !has_shadow(self, 0))))
+    if (!inherits && (!self->step->detail ||
+                      (is_uniform && origin_of(self, words, self->first) != sv_step_mark(self) &&
+                       !has_shadow(self, 0))))
         return;
     SV_EACH_LANE(lane) {
         uint32_t origin = self->active[lane] ? origin_of(self, words, lane) : 0;
-        for (uint32_t result = 0; origin != 0 && result < words; result++) sv_result_shadow(self, result)[lane] = origin;
+        for (uint32_t result = 0; origin != 0 && result < words; result++)
+            sv_result_shadow(self, result)[lane] = origin;
     }
 }
 
@@ -81,7 +91,8 @@ void sv_shadow_copy(sv_machine *self) {
 
 static const char *cause_of(const sv_step *origin) {
     if (origin->kind == SV_STEP_SHUFFLE) return "a read of an invocation that isn't active";
-    if (origin->kind == SV_STEP_LOAD || origin->kind == SV_STEP_ATOMIC || origin->variable != 0) return "memory that nothing has written";
+    if (origin->kind == SV_STEP_LOAD || origin->kind == SV_STEP_ATOMIC || origin->variable != 0)
+        return "memory that nothing has written";
     if (origin->kind == SV_STEP_UNDEFINED) return "an OpUndef, or a component that isn't there";
     return sv_is_undefined(&origin->operation, 0, 0) ? "a division by zero" : "too large a shift";
 }
@@ -93,7 +104,8 @@ bool sv_require_defined(sv_machine *self, uint32_t first, uint32_t end, const ch
         SV_EACH_LANE(lane) {
             if (shadow[lane] == 0 || !sv_is_real(self, lane)) continue;
             const sv_step *origin = &self->steps[shadow[lane] - 1];
-            SV_FAULT("undefined value", lane, "a value from %s reaches %s", cause_of(origin), reaches);
+            SV_FAULT("undefined value", lane, "a value from %s reaches %s", cause_of(origin),
+                     reaches);
             self->findings.fault.other_number = origin->number;
             self->findings.fault.variable = origin->variable;
             self->findings.fault.reached = self->step->variable;

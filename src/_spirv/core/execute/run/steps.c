@@ -8,16 +8,19 @@ SV_WIDE void fill(uint32_t *lanes, uint32_t value, size_t count) {
 void sv_fill_lanes(uint32_t *lanes, uint32_t value, size_t count) { fill(lanes, value, count); }
 
 SV_INLINE void run_lanes(sv_machine *self) {
-    uint32_t a = self->arguments[1], b = self->arguments[2], c = self->arguments[3], first = self->first;
+    uint32_t a = self->arguments[1], b = self->arguments[2], c = self->arguments[3],
+             first = self->first;
     uint32_t states = self->states[a] | self->states[b] | self->states[c];
     if (self->states[a] & self->states[b] & self->states[c] & SV_IS_UNIFORM) {
         uint32_t result;
         self->step->kernel(&result, &self->uniforms[a], &self->uniforms[b], &self->uniforms[c], 1);
         sv_set_uniform(self, 0, result);
     } else {
-        self->step->kernel(sv_result(self, 0) + first, sv_read(self, a) + first, sv_read(self, b) + first, sv_read(self, c) + first, self->end - first);
+        self->step->kernel(sv_result(self, 0) + first, sv_read(self, a) + first,
+                           sv_read(self, b) + first, sv_read(self, c) + first, self->end - first);
     }
-    if (SV_UNLIKELY(states & SV_HAS_UNDEFINED || (self->step->detail && self->checks))) sv_shadow_operation(self);
+    if (SV_UNLIKELY(states & SV_HAS_UNDEFINED || (self->step->detail && self->checks)))
+        sv_shadow_operation(self);
 }
 
 static void run_wide(sv_machine *self) {
@@ -27,7 +30,8 @@ static void run_wide(sv_machine *self) {
     uint32_t *low = sv_result(self, 0), *high = sv_result(self, 1);
     SV_EACH_LANE(lane) {
         if (!self->active[lane]) continue;
-        uint64_t result = sv_compute(operation, sv_pair_at(self, 0, lane), sv_pair_at(self, 2, lane), sv_pair_at(self, 4, lane));
+        uint64_t result = sv_compute(operation, sv_pair_at(self, 0, lane),
+                                     sv_pair_at(self, 2, lane), sv_pair_at(self, 4, lane));
         low[lane] = (uint32_t)result;
         high[lane] = (uint32_t)(result >> 32);
         if (!is_uniform) continue;
@@ -40,7 +44,9 @@ static void run_wide(sv_machine *self) {
 
 static void copy(sv_machine *self) {
     if (sv_is_uniform(self, 0)) sv_set_uniform(self, 0, sv_uniform(self, 0));
-    else memcpy(sv_result(self, 0) + self->first, sv_operand(self, 0) + self->first, (self->end - self->first) * sizeof(uint32_t));
+    else
+        memcpy(sv_result(self, 0) + self->first, sv_operand(self, 0) + self->first,
+               (self->end - self->first) * sizeof(uint32_t));
     if (self->states[sv_operand_index(self, 0)] & SV_HAS_UNDEFINED) sv_shadow_copy(self);
 }
 
@@ -70,15 +76,19 @@ static void demote(sv_machine *self) {
     self->has_helpers = true;
 }
 
-static void record(sv_machine *self, sv_buffer *records, uint32_t *count, uint32_t limit, uint32_t invocation) {
+static void record(sv_machine *self, sv_buffer *records, uint32_t *count, uint32_t limit,
+                   uint32_t invocation) {
     SV_EACH_LANE(lane) {
-        if (!sv_is_real(self, lane) || (invocation != SV_NONE && self->invocations[lane] != invocation)) continue;
+        if (!sv_is_real(self, lane) ||
+            (invocation != SV_NONE && self->invocations[lane] != invocation))
+            continue;
         *count += *count < SV_NONE;
         if (*count > limit) return;
         sv_push(records, self->step->number);
         sv_push(records, self->invocations[lane]);
         sv_push(records, self->step->count);
-        for (uint32_t which = 0; which < self->step->count; which++) sv_push(records, sv_operand_at(self, which, lane));
+        for (uint32_t which = 0; which < self->step->count; which++)
+            sv_push(records, sv_operand_at(self, which, lane));
     }
 }
 
@@ -108,8 +118,12 @@ static void run_other(sv_machine *self) {
     case SV_STEP_BARRIER: sv_run_barrier(self); break;
     case SV_STEP_REQUIRE: sv_require_defined(self, 0, 1, "an output"); break;
     case SV_STEP_DEMOTE: demote(self); break;
-    case SV_STEP_PRINT: record(self, &findings->printed, &findings->printed_count, SV_MAX_PRINTED_LINES, SV_NONE); break;
-    default: record(self, &findings->trace, &findings->trace_count, SV_MAX_TRACE_ENTRIES, self->program->job.traced);
+    case SV_STEP_PRINT:
+        record(self, &findings->printed, &findings->printed_count, SV_MAX_PRINTED_LINES, SV_NONE);
+        break;
+    default:
+        record(self, &findings->trace, &findings->trace_count, SV_MAX_TRACE_ENTRIES,
+               self->program->job.traced);
     }
 }
 

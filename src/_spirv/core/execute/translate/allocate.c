@@ -6,7 +6,7 @@
 
 typedef struct {
     uint32_t reads, defined_at, last_read;
-    uint32_t next_move; /* the first move into a variable after the step in hand */
+    uint32_t next_move;  /* the first move into a variable after the step in hand */
     uint32_t stands_for; /* the variable that it is a needless copy of */
     uint32_t home;       /* its register in the program + 1 */
     uint32_t next_ending;
@@ -27,7 +27,8 @@ typedef struct {
 /* With checks, an access that is out of bounds counts even if nothing uses it. */
 static bool has_effect(const allocator *self, const sv_step *step) {
     bool can_fault = step->kind == SV_STEP_LOAD || step->kind == SV_STEP_INDEX;
-    return step->kind >= SV_STEP_STORE || (step->kind == SV_STEP_IMAGE && step->code == SV_IMAGE_WRITE) ||
+    return step->kind >= SV_STEP_STORE ||
+           (step->kind == SV_STEP_IMAGE && step->code == SV_IMAGE_WRITE) ||
            (can_fault && self->program->job.checks);
 }
 
@@ -36,7 +37,8 @@ static void drop_unused(allocator *self) {
         const sv_step *step = &self->steps[index];
         const uint32_t *own = self->arguments + step->first;
         bool is_needed = self->is_dropped[index] || has_effect(self, step);
-        for (uint32_t at = 0; at < step->result_count; at++) is_needed |= self->lives[own[at]].reads > 0;
+        for (uint32_t at = 0; at < step->result_count; at++)
+            is_needed |= self->lives[own[at]].reads > 0;
         if (is_needed) continue;
         self->is_dropped[index] = true;
         for (uint32_t at = step->result_count; at < step->count; at++) self->lives[own[at]].reads--;
@@ -67,7 +69,9 @@ static void find_loops(allocator *self) {
     for (uint32_t index = 0; index < self->step_count; index++) {
         const sv_step *step = &self->steps[index];
         for (uint32_t at = 0; step->kind >= SV_STEP_JUMP && at < step->size; at++) {
-            uint32_t start = blocks[SV_ROWS(sv_target, &self->program->targets)[step->code + at].block].first_step;
+            uint32_t start =
+                blocks[SV_ROWS(sv_target, &self->program->targets)[step->code + at].block]
+                    .first_step;
             if (start <= index) self->loop_ends[start] = index;
         }
     }
@@ -76,7 +80,8 @@ static void find_loops(allocator *self) {
 /* A value that was there before a loop must last through all its iterations. */
 static void end_life(allocator *self, uint32_t index, uint32_t step) {
     lifetime *life = &self->lives[index];
-    for (uint32_t at = sv_length(&self->loops); at-- > 0 && sv_items(&self->loops)[at] > life->defined_at;)
+    for (uint32_t at = sv_length(&self->loops);
+         at-- > 0 && sv_items(&self->loops)[at] > life->defined_at;)
         step = sv_max(step, self->loop_ends[sv_items(&self->loops)[at]]);
     life->last_read = SV_NONE;
     life->next_ending = self->endings[step];
@@ -90,9 +95,12 @@ static uint32_t home_of(allocator *self, uint32_t index, uint32_t step) {
     bool is_fixed = own->is_constant || own->is_variable;
     if (life->home == 0) {
         life->defined_at = step;
-        life->home = !is_fixed && self->free_homes.size > 0 ? sv_pop(&self->free_homes) : ++self->program->register_count;
+        life->home = !is_fixed && self->free_homes.size > 0 ? sv_pop(&self->free_homes)
+                                                            : ++self->program->register_count;
         if (own->is_constant)
-            sv_append(&self->program->constants, &(sv_constant_register){life->home - 1, own->value}, sizeof(sv_constant_register));
+            sv_append(&self->program->constants,
+                      &(sv_constant_register){life->home - 1, own->value},
+                      sizeof(sv_constant_register));
     }
     if (!is_fixed && life->last_read <= step) end_life(self, index, step);
     return life->home - 1;
@@ -100,17 +108,23 @@ static uint32_t home_of(allocator *self, uint32_t index, uint32_t step) {
 
 static void assign_homes(allocator *self) {
     sv_program_block *blocks = SV_ROWS(sv_program_block, &self->program->blocks);
-    uint32_t kept = 0, block = 0, block_count = SV_ROW_COUNT(sv_program_block, &self->program->blocks);
+    uint32_t kept = 0, block = 0,
+             block_count = SV_ROW_COUNT(sv_program_block, &self->program->blocks);
     home_of(self, SV_ZERO, 0);
     for (uint32_t index = 0; index < self->step_count; index++) {
         sv_step step = self->steps[index];
-        if (block < block_count && blocks[block].first_step == index) blocks[block++].first_step = kept;
-        while (self->loops.size > 0 && self->loop_ends[sv_items(&self->loops)[sv_length(&self->loops) - 1]] < index) sv_pop(&self->loops);
+        if (block < block_count && blocks[block].first_step == index)
+            blocks[block++].first_step = kept;
+        while (self->loops.size > 0 &&
+               self->loop_ends[sv_items(&self->loops)[sv_length(&self->loops) - 1]] < index)
+            sv_pop(&self->loops);
         if (self->loop_ends[index] != 0) sv_push(&self->loops, index);
-        for (uint32_t at = step.first; at < step.first + step.count && !self->is_dropped[index]; at++)
+        for (uint32_t at = step.first; at < step.first + step.count && !self->is_dropped[index];
+             at++)
             self->arguments[at] = home_of(self, self->arguments[at], index);
         if (!self->is_dropped[index]) self->steps[kept++] = step;
-        for (uint32_t ended = self->endings[index]; ended != 0; ended = self->lives[ended].next_ending)
+        for (uint32_t ended = self->endings[index]; ended != 0;
+             ended = self->lives[ended].next_ending)
             sv_push(&self->free_homes, self->lives[ended].home);
     }
     self->program->steps.size = kept * sizeof(sv_step);
@@ -120,7 +134,8 @@ static void allocate(allocator *self) {
     for (uint32_t index = 0; index < self->step_count; index++)
         for (uint32_t at = self->steps[index].result_count; at < self->steps[index].count; at++)
             self->lives[self->arguments[self->steps[index].first + at]].reads++;
-    /* A variable's last reader may lie before the moves into it, which the next round then drops. */
+    /* A variable's last reader may lie before the moves into it, which the next round then drops.
+     */
     for (int round = 0; round < 2; round++) drop_unused(self);
     drop_copies(self);
     find_loops(self);
@@ -130,14 +145,15 @@ static void allocate(allocator *self) {
 bool sv_allocate_registers(sv_translator *translator) {
     sv_program *program = translator->program;
     size_t steps = SV_ROW_COUNT(sv_step, &program->steps);
-    allocator self = {.program = program,
-                      .registers = SV_ROWS(sv_register, &translator->registers),
-                      .steps = SV_ROWS(sv_step, &program->steps),
-                      .arguments = sv_items(&program->arguments),
-                      .step_count = (uint32_t)steps,
-                      .lives = calloc(SV_ROW_COUNT(sv_register, &translator->registers), sizeof(lifetime)),
-                      .endings = calloc(steps * 2, sizeof(uint32_t)),
-                      .is_dropped = calloc(steps, sizeof(bool))};
+    allocator self = {
+        .program = program,
+        .registers = SV_ROWS(sv_register, &translator->registers),
+        .steps = SV_ROWS(sv_step, &program->steps),
+        .arguments = sv_items(&program->arguments),
+        .step_count = (uint32_t)steps,
+        .lives = calloc(SV_ROW_COUNT(sv_register, &translator->registers), sizeof(lifetime)),
+        .endings = calloc(steps * 2, sizeof(uint32_t)),
+        .is_dropped = calloc(steps, sizeof(bool))};
     bool ok = self.lives != NULL && self.endings != NULL && self.is_dropped != NULL;
     if (ok) {
         self.loop_ends = self.endings + steps;

@@ -1,7 +1,6 @@
 /* Functions, their blocks and their calls. */
 #include "translator.h"
 
-
 #include "core/analysis/accesses.h"
 #include "core/analysis/block_order.h"
 #include "core/binary/walker.h"
@@ -22,16 +21,21 @@ typedef struct {
     uint32_t returns;
 } frame;
 
-static sv_label *label_at(const sv_translator *self, uint32_t label) { return &SV_ROWS(sv_label, &self->labels)[label]; }
+static sv_label *label_at(const sv_translator *self, uint32_t label) {
+    return &SV_ROWS(sv_label, &self->labels)[label];
+}
 
 uint32_t sv_new_labels(sv_translator *self, uint32_t count) {
     uint32_t first = SV_ROW_COUNT(sv_label, &self->labels);
-    for (uint32_t at = 0; at < count; at++) sv_append(&self->labels, &(sv_label){.block = SV_NONE}, sizeof(sv_label));
+    for (uint32_t at = 0; at < count; at++)
+        sv_append(&self->labels, &(sv_label){.block = SV_NONE}, sizeof(sv_label));
     self->failed |= self->labels.failed && !sv_no_memory(self->error);
     return first;
 }
 
-static uint32_t block_count(const sv_translator *self) { return SV_ROW_COUNT(sv_program_block, &self->program->blocks); }
+static uint32_t block_count(const sv_translator *self) {
+    return SV_ROW_COUNT(sv_program_block, &self->program->blocks);
+}
 
 void sv_place_label(sv_translator *self, uint32_t label, uint32_t first_number) {
     if (!sv_goes_on(self)) return;
@@ -39,7 +43,8 @@ void sv_place_label(sv_translator *self, uint32_t label, uint32_t first_number) 
     /* What variables hold is still known if the only way here is from the block before. */
     if (own->jumps != 1 || own->last_source + 1 != block_count(self)) self->epoch++;
     own->block = block_count(self);
-    sv_program_block block = {SV_ROW_COUNT(sv_step, &self->program->steps), first_number, first_number};
+    sv_program_block block = {SV_ROW_COUNT(sv_step, &self->program->steps), first_number,
+                              first_number};
     sv_append(&self->program->blocks, &block, sizeof block);
 }
 
@@ -50,13 +55,17 @@ static void add_target(sv_translator *self, uint64_t value, uint32_t label) {
     sv_append(&self->program->targets, &(sv_target){value, label}, sizeof(sv_target));
 }
 
-static uint32_t target_count(const sv_translator *self) { return SV_ROW_COUNT(sv_target, &self->program->targets); }
+static uint32_t target_count(const sv_translator *self) {
+    return SV_ROW_COUNT(sv_target, &self->program->targets);
+}
 
-void sv_end_block(sv_translator *self, sv_step_kind kind, uint32_t first_target, sv_scalar operand, uint32_t end_number) {
+void sv_end_block(sv_translator *self, sv_step_kind kind, uint32_t first_target, sv_scalar operand,
+                  uint32_t end_number) {
     if (!sv_goes_on(self)) return;
     sv_step step = {.kind = kind, .code = first_target, .size = target_count(self) - first_target};
     sv_emit(self, step, NULL, 0, (const uint32_t[]){operand.low, operand.high}, 2);
-    sv_program_block *block = &SV_ROWS(sv_program_block, &self->program->blocks)[block_count(self) - 1];
+    sv_program_block *block =
+        &SV_ROWS(sv_program_block, &self->program->blocks)[block_count(self) - 1];
     if (block->first_number != SV_NONE) block->end_number = end_number;
 }
 
@@ -66,13 +75,16 @@ static void jump(sv_translator *self, uint32_t label, uint32_t end_number) {
     sv_end_block(self, SV_STEP_JUMP, first, sv_narrow(SV_ZERO), end_number);
 }
 
-static const sv_block *block_in_hand(const frame *call) { return &call->order.function.blocks[call->order.blocks[call->place]]; }
+static const sv_block *block_in_hand(const frame *call) {
+    return &call->order.function.blocks[call->order.blocks[call->place]];
+}
 
 static void note_use(void *context, uint32_t at, uint32_t id, uint32_t form) {
     (void)at;
     frame *call = context;
     uint32_t end = sv_idmap_get(&call->loop_of, id);
-    if (form == SV_FORM_ID && end != 0 && call->place >= end) sv_idmap_set(&call->loop_of, id, ESCAPES);
+    if (form == SV_FORM_ID && end != 0 && call->place >= end)
+        sv_idmap_set(&call->loop_of, id, ESCAPES);
 }
 
 /* Lanes that leave a loop early need such values kept from the later iterations of other lanes. */
@@ -82,9 +94,11 @@ static void find_escapes(sv_translator *self, frame *call) {
     for (call->place = 0; call->place < order->count; call->place++) {
         uint32_t end = order->loop_ends[call->place];
         has_loops |= end != SV_NONE;
-        for (uint32_t number = block_in_hand(call)->first + 1; end != SV_NONE && number < block_in_hand(call)->end; number++) {
+        for (uint32_t number = block_in_hand(call)->first + 1;
+             end != SV_NONE && number < block_in_hand(call)->end; number++) {
             sv_instruction own = sv_instruction_at(self->module, number);
-            if (sv_type_of(self->module, own) != 0) sv_idmap_set(&call->loop_of, sv_word(own, SV_OpUndef_Result), end + 1);
+            if (sv_type_of(self->module, own) != 0)
+                sv_idmap_set(&call->loop_of, sv_word(own, SV_OpUndef_Result), end + 1);
         }
     }
     for (uint32_t place = 0; has_loops && place < order->count; place++) {
@@ -92,8 +106,10 @@ static void find_escapes(sv_translator *self, frame *call) {
         for (uint32_t number = block->first; number < block->end; number++) {
             sv_instruction own = sv_instruction_at(self->module, number);
             /* A loop's phi is read at the end of that loop, and any other before its own block. */
-            call->place = own.opcode == SV_OpPhi && block->continue_target != SV_NONE && order->loop_ends[place] != SV_NONE
-                              ? order->loop_ends[place] : place;
+            call->place = own.opcode == SV_OpPhi && block->continue_target != SV_NONE &&
+                                  order->loop_ends[place] != SV_NONE
+                              ? order->loop_ends[place]
+                              : place;
             (void)sv_visit_ids(self->module, own, note_use, call, NULL);
         }
     }
@@ -106,10 +122,13 @@ static void keep_for_later(sv_translator *self, uint32_t id) {
     for (uint32_t at = 0; at < value.count; at++) {
         sv_scalar own = sv_scalar_at(self, value, at), kept = sv_narrow(SV_ZERO);
         uint64_t bits;
-        if (!sv_constant_bits(self, sv_narrow(own.low), &bits)) kept.low = sv_new_register(self, true);
-        if (!sv_constant_bits(self, sv_narrow(own.high), &bits)) kept.high = sv_new_register(self, true);
+        if (!sv_constant_bits(self, sv_narrow(own.low), &bits))
+            kept.low = sv_new_register(self, true);
+        if (!sv_constant_bits(self, sv_narrow(own.high), &bits))
+            kept.high = sv_new_register(self, true);
         sv_move(self, kept, own);
-        sv_add_scalar(self, (sv_scalar){kept.low ? kept.low : own.low, kept.high ? kept.high : own.high});
+        sv_add_scalar(self,
+                      (sv_scalar){kept.low ? kept.low : own.low, kept.high ? kept.high : own.high});
     }
     value.first = first;
     value.count = sv_end_value(self, first).count;
@@ -121,14 +140,16 @@ static sv_scalars arrival_of(sv_translator *self, frame *call, sv_instruction ph
     if (index != 0) return SV_ROWS(sv_scalars, &self->values)[index - 1];
     sv_scalars arrival = sv_new_variables(self, sv_type_of(self->module, phi));
     sv_append(&self->values, &arrival, sizeof arrival);
-    if (!self->values.failed) sv_idmap_set(&call->arrivals, id, SV_ROW_COUNT(sv_scalars, &self->values));
+    if (!self->values.failed)
+        sv_idmap_set(&call->arrivals, id, SV_ROW_COUNT(sv_scalars, &self->values));
     self->failed |= call->arrivals.failed && !sv_no_memory(self->error);
     return arrival;
 }
 
 static void copy_result(sv_translator *self, sv_scalars from) {
     uint32_t first = sv_begin_value(self);
-    for (uint32_t at = 0; at < from.count; at++) sv_add_scalar(self, sv_copy(self, sv_scalar_at(self, from, at)));
+    for (uint32_t at = 0; at < from.count; at++)
+        sv_add_scalar(self, sv_copy(self, sv_scalar_at(self, from, at)));
     sv_define_result(self, first);
 }
 
@@ -136,7 +157,8 @@ static void copy_result(sv_translator *self, sv_scalars from) {
  * elsewhere, since the block that they then come from writes again. */
 static void prepare_phis(sv_translator *self, frame *call, uint32_t target) {
     const sv_block *block = &call->order.function.blocks[target];
-    uint32_t from = sv_word(sv_instruction_at(self->module, block_in_hand(call)->first), SV_OpLabel_Result);
+    uint32_t from =
+        sv_word(sv_instruction_at(self->module, block_in_hand(call)->first), SV_OpLabel_Result);
     for (uint32_t number = block->first + 1; number < block->end && sv_goes_on(self); number++) {
         sv_instruction phi = sv_instruction_at(self->module, number);
         if (phi.opcode != SV_OpPhi && !sv_is_line(phi.opcode) && !sv_is_extended(phi.opcode)) break;
@@ -151,14 +173,17 @@ static void prepare_phis(sv_translator *self, frame *call, uint32_t target) {
 
 static uint64_t case_value(const sv_translator *self, uint32_t edge, uint32_t width) {
     uint32_t words = width > 32 ? 2 : 1;
-    return sv_number_bits(self->own, SV_OpSwitch_Target + (edge - 1) * (words + 1), words) & sv_low_bits(width);
+    return sv_number_bits(self->own, SV_OpSwitch_Target + (edge - 1) * (words + 1), words) &
+           sv_low_bits(width);
 }
 
 static void branch(sv_translator *self, frame *call) {
     const sv_block *block = block_in_hand(call);
     bool is_switch = self->own.opcode == SV_OpSwitch, has_choice = self->own.opcode != SV_OpBranch;
-    sv_scalar choice = has_choice ? sv_operand_scalar(self, SV_OpSwitch_Selector) : sv_narrow(SV_ZERO);
-    uint32_t width = is_switch ? sv_format_of(self, sv_operand_type(self, SV_OpSwitch_Selector)).width : 32;
+    sv_scalar choice =
+        has_choice ? sv_operand_scalar(self, SV_OpSwitch_Selector) : sv_narrow(SV_ZERO);
+    uint32_t width =
+        is_switch ? sv_format_of(self, sv_operand_type(self, SV_OpSwitch_Selector)).width : 32;
     uint64_t bits;
     uint32_t first_edge = 0, end_edge = block->edge_count;
     if (end_edge < 1u + (has_choice && !is_switch)) sv_refuse_instruction(self);
@@ -172,19 +197,28 @@ static void branch(sv_translator *self, frame *call) {
     for (uint32_t edge = first_edge; edge < end_edge && sv_goes_on(self); edge++) {
         uint32_t target = call->order.function.edges[block->edges + edge];
         prepare_phis(self, call, target);
-        add_target(self, is_switch && edge > 0 ? case_value(self, edge, width) : 0, call->first_label + target);
+        add_target(self, is_switch && edge > 0 ? case_value(self, edge, width) : 0,
+                   call->first_label + target);
         /* What this iteration stored may not be what a lane that left earlier holds. */
         if (call->order.places[target] <= call->place) self->epoch++;
     }
-    sv_end_block(self, end_edge - first_edge == 1 ? SV_STEP_JUMP : is_switch ? SV_STEP_SWITCH : SV_STEP_BRANCH, first_target, choice, block->end);
+    sv_end_block(self,
+                 end_edge - first_edge == 1 ? SV_STEP_JUMP
+                 : is_switch                ? SV_STEP_SWITCH
+                                            : SV_STEP_BRANCH,
+                 first_target, choice, block->end);
 }
 
 /* A function's only return, if it is at the end, hands its value over as it is. */
 static void return_from(sv_translator *self, frame *call) {
     if (self->own.opcode == SV_OpReturnValue) {
         sv_scalars value = sv_operand_value(self, SV_OpReturnValue_Value);
-        bool is_last = call->place + 1 == call->order.count && call->order.loop_ends[call->place] == SV_NONE;
-        if (call->returns++ == 0) call->result = is_last ? value : sv_new_variables(self, sv_operand_type(self, SV_OpReturnValue_Value));
+        bool is_last =
+            call->place + 1 == call->order.count && call->order.loop_ends[call->place] == SV_NONE;
+        if (call->returns++ == 0)
+            call->result =
+                is_last ? value
+                        : sv_new_variables(self, sv_operand_type(self, SV_OpReturnValue_Value));
         if (call->returns > 1 || !is_last) sv_move_all(self, call->result, value);
     }
     jump(self, call->return_label, block_in_hand(call)->end);
@@ -206,7 +240,9 @@ static void record(sv_translator *self, sv_step_kind kind, uint32_t first_word, 
 }
 
 static void trace(sv_translator *self) {
-    uint32_t word = self->own.opcode == SV_OpStore ? SV_OpStore_Object : sv_result_word(self->module->grammar, self->own);
+    uint32_t word = self->own.opcode == SV_OpStore
+                        ? SV_OpStore_Object
+                        : sv_result_word(self->module->grammar, self->own);
     bool has_value = word != 0 && sv_idmap_get(&self->value_of, sv_word(self->own, word)) &&
                      !sv_is_handle_type(self->module, sv_operand_type(self, word));
     if (self->job->traced != SV_NONE) record(self, SV_STEP_TRACE, word, word + has_value);
@@ -218,9 +254,11 @@ static void call_function(sv_translator *self) {
     sv_instruction call = self->own;
     for (uint32_t at = SV_OpFunctionCall_Argument0; at < call.count && sv_goes_on(self); at++) {
         self->work += at / 8;
-        sv_define(self, sv_parameter_for(self->module, call, at), sv_value_of(self, sv_word(call, at)));
+        sv_define(self, sv_parameter_for(self->module, call, at),
+                  sv_value_of(self, sv_word(call, at)));
     }
-    sv_scalars result = sv_inline_function(self, sv_word(call, SV_OpFunctionCall_Function), number + 1);
+    sv_scalars result =
+        sv_inline_function(self, sv_word(call, SV_OpFunctionCall_Function), number + 1);
     sv_turn_to_instruction(self, number);
     sv_define(self, sv_word(call, SV_OpFunctionCall_Result), result);
 }
@@ -229,8 +267,10 @@ static bool translate_control(sv_translator *self, frame *call) {
     uint32_t opcode = self->own.opcode, end = block_in_hand(call)->end;
     if (sv_is_branch(opcode)) branch(self, call);
     else if (sv_is_return(opcode)) return_from(self, call);
-    else if (opcode == SV_OpKill || opcode == SV_OpTerminateInvocation) sv_end_block(self, SV_STEP_DISCARD, target_count(self), sv_narrow(SV_ZERO), end);
-    else if (opcode == SV_OpUnreachable) sv_end_block(self, SV_STEP_UNREACHABLE, target_count(self), sv_narrow(SV_ZERO), end);
+    else if (opcode == SV_OpKill || opcode == SV_OpTerminateInvocation)
+        sv_end_block(self, SV_STEP_DISCARD, target_count(self), sv_narrow(SV_ZERO), end);
+    else if (opcode == SV_OpUnreachable)
+        sv_end_block(self, SV_STEP_UNREACHABLE, target_count(self), sv_narrow(SV_ZERO), end);
     else return false;
     return true;
 }
@@ -240,12 +280,20 @@ static bool translate_other(sv_translator *self, frame *call) {
     switch (self->own.opcode) {
     case SV_OpPhi: copy_result(self, arrival_of(self, call, self->own)); return true;
     case SV_OpFunctionCall: call_function(self); return true;
-    case SV_OpDemoteToHelperInvocation: sv_emit(self, (sv_step){.kind = SV_STEP_DEMOTE}, NULL, 0, NULL, 0); return true;
+    case SV_OpDemoteToHelperInvocation:
+        sv_emit(self, (sv_step){.kind = SV_STEP_DEMOTE}, NULL, 0, NULL, 0);
+        return true;
     case SV_OpIsHelperInvocationEXT:
-        sv_define(self, result, sv_single(self, sv_narrow(sv_emit_one(self, (sv_step){.kind = SV_STEP_BUILT_IN, .code = SV_BuiltIn_HelperInvocation}, NULL, 0))));
+        sv_define(
+            self, result,
+            sv_single(self, sv_narrow(sv_emit_one(self,
+                                                  (sv_step){.kind = SV_STEP_BUILT_IN,
+                                                            .code = SV_BuiltIn_HelperInvocation},
+                                                  NULL, 0))));
         return true;
     case SV_OpExtInst:
-        if (!sv_is_of_set(self->module, self->own, "NonSemantic.DebugPrintf")) return sv_translate_glsl(self);
+        if (!sv_is_of_set(self->module, self->own, "NonSemantic.DebugPrintf"))
+            return sv_translate_glsl(self);
         record(self, SV_STEP_PRINT, SV_OpExtInst_Operand1 + 1, self->own.count);
         return true;
     default: return false;
@@ -256,9 +304,11 @@ static bool translate_other(sv_translator *self, frame *call) {
 static bool does_nothing(const sv_translator *self) {
     uint32_t opcode = self->own.opcode;
     if (sv_is_extended(opcode))
-        return sv_idmap_get(&self->module->imports, sv_word(self->own, SV_OpExtInst_Set)) & SV_IMPORT_DEBUG &&
+        return sv_idmap_get(&self->module->imports, sv_word(self->own, SV_OpExtInst_Set)) &
+                   SV_IMPORT_DEBUG &&
                !sv_is_of_set(self->module, self->own, "NonSemantic.DebugPrintf");
-    return sv_is_line(opcode) || sv_is_merge(opcode) || opcode == SV_OpNop || opcode == SV_OpUndef || opcode == SV_OpAssumeTrueKHR ||
+    return sv_is_line(opcode) || sv_is_merge(opcode) || opcode == SV_OpNop ||
+           opcode == SV_OpUndef || opcode == SV_OpAssumeTrueKHR ||
            opcode == SV_OpBeginInvocationInterlockEXT || opcode == SV_OpEndInvocationInterlockEXT;
 }
 
@@ -271,11 +321,13 @@ static void translate_block(sv_translator *self, frame *call) {
         if (does_nothing(self)) continue;
         if (sv_is_terminator(self->own.opcode)) trace(self);
         if (translate_control(self, call)) return;
-        if (!sv_translate_memory(self) && !translate_other(self, call) && !sv_translate_image(self) &&
-            !sv_translate_subgroup(self) && !sv_translate_math(self))
+        if (!sv_translate_memory(self) && !translate_other(self, call) &&
+            !sv_translate_image(self) && !sv_translate_subgroup(self) && !sv_translate_math(self))
             sv_refuse_instruction(self);
         uint32_t result = sv_word(self->own, SV_OpUndef_Result);
-        if (sv_type_of(self->module, self->own) && sv_idmap_get(&call->loop_of, result) == ESCAPES && sv_idmap_get(&self->value_of, result))
+        if (sv_type_of(self->module, self->own) &&
+            sv_idmap_get(&call->loop_of, result) == ESCAPES &&
+            sv_idmap_get(&self->value_of, result))
             keep_for_later(self, result);
         trace(self);
     }
@@ -285,9 +337,13 @@ static void translate_block(sv_translator *self, frame *call) {
 sv_scalars sv_inline_function(sv_translator *self, uint32_t id, uint32_t next_number) {
     frame call = {0};
     uint32_t first = sv_definition_number(self->module, id);
-    if (++self->depth > MAX_CALL_DEPTH) sv_refuse(self, "calls are limited to a depth of %u, and can't be recursive", MAX_CALL_DEPTH);
-    if (sv_goes_on(self)) self->failed = !sv_order_blocks(&call.order, self->module, first, self->error);
-    if (sv_goes_on(self) && call.order.count == 0) sv_refuse(self, "the function %%%u has no body", id);
+    if (++self->depth > MAX_CALL_DEPTH)
+        sv_refuse(self, "calls are limited to a depth of %u, and can't be recursive",
+                  MAX_CALL_DEPTH);
+    if (sv_goes_on(self))
+        self->failed = !sv_order_blocks(&call.order, self->module, first, self->error);
+    if (sv_goes_on(self) && call.order.count == 0)
+        sv_refuse(self, "the function %%%u has no body", id);
     if (sv_goes_on(self)) {
         self->work += call.order.function.end - first;
         find_escapes(self, &call);
@@ -296,7 +352,8 @@ sv_scalars sv_inline_function(sv_translator *self, uint32_t id, uint32_t next_nu
         jump(self, call.first_label, next_number);
     }
     for (call.place = 0; call.place < call.order.count && sv_goes_on(self); call.place++)
-        if (label_at(self, call.first_label + call.order.blocks[call.place])->jumps > 0) translate_block(self, &call);
+        if (label_at(self, call.first_label + call.order.blocks[call.place])->jumps > 0)
+            translate_block(self, &call);
     sv_place_label(self, call.return_label, next_number);
     sv_block_order_free(&call.order);
     sv_idmap_free(&call.loop_of);

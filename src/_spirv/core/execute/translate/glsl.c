@@ -27,7 +27,8 @@ static sv_scalar clamped(const call *self, sv_scalar value, double least, double
 
 static void clamp(const call *self, sv_operator max, sv_operator min) {
     for (uint32_t at = 0; at < self->x.count; at++) {
-        sv_scalar raised = sv_apply(self->translator, max, self->format, AT(self->x, at), AT(self->y, at));
+        sv_scalar raised =
+            sv_apply(self->translator, max, self->format, AT(self->x, at), AT(self->y, at));
         ADD(sv_apply(self->translator, min, self->format, raised, AT(self->z, at)));
     }
 }
@@ -35,13 +36,15 @@ static void clamp(const call *self, sv_operator max, sv_operator min) {
 static void smooth_step(const call *self) {
     for (uint32_t at = 0; at < self->x.count; at++) {
         sv_scalar rise = DO(FSub, AT(self->z, at), AT(self->x, at));
-        sv_scalar t = clamped(self, DO(FDiv, rise, DO(FSub, AT(self->y, at), AT(self->x, at))), 0, 1);
+        sv_scalar t =
+            clamped(self, DO(FDiv, rise, DO(FSub, AT(self->y, at), AT(self->x, at))), 0, 1);
         sv_scalar square = DO(FMul, t, t);
         ADD(DO(FMul, square, DO(FSub, REAL(3), DO(FMul, REAL(2), t))));
     }
 }
 
-static sv_scalar difference_of_products(const call *self, sv_scalar a, sv_scalar b, sv_scalar c, sv_scalar d) {
+static sv_scalar difference_of_products(const call *self, sv_scalar a, sv_scalar b, sv_scalar c,
+                                        sv_scalar d) {
     sv_scalar left = DO(FMul, a, b);
     return DO(FSub, left, DO(FMul, c, d));
 }
@@ -54,7 +57,9 @@ static sv_scalar determinant(const call *self, uint32_t size, uint32_t rows, uin
     for (uint32_t left = rows; left != 0; left &= left - 1, terms++) {
         uint32_t row = sv_lowest_bit(left);
         sv_scalar term = AT(self->x, column * size + row);
-        if (rows != 1u << row) term = DO(FMul, term, determinant(self, size, rows ^ 1u << row, columns ^ 1u << column));
+        if (rows != 1u << row)
+            term =
+                DO(FMul, term, determinant(self, size, rows ^ 1u << row, columns ^ 1u << column));
         sum = terms == 0 ? term : terms % 2 ? DO(FSub, sum, term) : DO(FAdd, sum, term);
     }
     return sum;
@@ -77,7 +82,8 @@ static void refract(const call *self, sv_scalar eta) {
     sv_scalar root = DO(Sqrt, k, k), reflects = DO(FOrdLessThan, k, REAL(0));
     sv_scalar scale = DO(FAdd, DO(FMul, eta, cosine), root);
     for (uint32_t at = 0; at < self->x.count; at++)
-        ADD(sv_choose(self->translator, reflects, sv_narrow(SV_ZERO), difference_of_products(self, eta, AT(self->x, at), scale, AT(self->y, at))));
+        ADD(sv_choose(self->translator, reflects, sv_narrow(SV_ZERO),
+                      difference_of_products(self, eta, AT(self->x, at), scale, AT(self->y, at))));
 }
 
 /* Adds the result, and gives where it starts among the scalars, or SV_NONE for another function. */
@@ -96,19 +102,27 @@ static uint32_t geometry(const call *self, uint32_t instruction) {
         return first;
     case SV_GLSLstd450_Cross:
         for (uint32_t at = 1; at <= 3; at++)
-            ADD(difference_of_products(self, AT(self->x, at % 3), AT(self->y, (at + 1) % 3), AT(self->y, at % 3), AT(self->x, (at + 1) % 3)));
+            ADD(difference_of_products(self, AT(self->x, at % 3), AT(self->y, (at + 1) % 3),
+                                       AT(self->y, at % 3), AT(self->x, (at + 1) % 3)));
         return first;
     case SV_GLSLstd450_FaceForward:
         factor = DO(FOrdLessThan, dot(self, self->z, self->y), sv_narrow(SV_ZERO));
-        for (uint32_t at = 0; at < count; at++) ADD(sv_choose(translator, factor, AT(self->x, at), DO(FNegate, AT(self->x, at), factor)));
+        for (uint32_t at = 0; at < count; at++)
+            ADD(sv_choose(translator, factor, AT(self->x, at),
+                          DO(FNegate, AT(self->x, at), factor)));
         return first;
     case SV_GLSLstd450_Reflect:
         factor = dot(self, self->y, self->x);
         factor = DO(FAdd, factor, factor);
-        for (uint32_t at = 0; at < count; at++) ADD(DO(FSub, AT(self->x, at), DO(FMul, factor, AT(self->y, at))));
+        for (uint32_t at = 0; at < count; at++)
+            ADD(DO(FSub, AT(self->x, at), DO(FMul, factor, AT(self->y, at))));
         return first;
     case SV_GLSLstd450_Refract:
-        refract(self, sv_convert(translator, SV_DO_FConvert, sv_format_of(translator, sv_operand_type(translator, SV_OpExtInst_Operand1 + 2)), self->format, AT(self->z, 0)));
+        refract(self,
+                sv_convert(translator, SV_DO_FConvert,
+                           sv_format_of(translator,
+                                        sv_operand_type(translator, SV_OpExtInst_Operand1 + 2)),
+                           self->format, AT(self->z, 0)));
         return first;
     default: return SV_NONE;
     }
@@ -122,7 +136,8 @@ typedef struct {
 } packing;
 
 static sv_number_format packed_format(packing how) {
-    return (sv_number_format){how.scale == 0 ? sv_find_float_format(16, SV_NONE) : NULL, how.width, how.is_signed};
+    return (sv_number_format){how.scale == 0 ? sv_find_float_format(16, SV_NONE) : NULL, how.width,
+                              how.is_signed};
 }
 
 static uint32_t pack(const call *self, packing how) {
@@ -130,9 +145,13 @@ static uint32_t pack(const call *self, packing how) {
     uint32_t first = sv_begin_value(translator);
     for (uint32_t at = 0; at < self->x.count; at++) {
         sv_scalar value = AT(self->x, at);
-        if (how.scale != 0) value = DO(FMul, clamped(self, value, -(double)how.is_signed, 1), REAL(how.scale));
+        if (how.scale != 0)
+            value = DO(FMul, clamped(self, value, -(double)how.is_signed, 1), REAL(how.scale));
         if (how.scale != 0) value = DO(Round, value, value);
-        ADD(sv_convert(translator, how.scale == 0 ? SV_DO_FConvert : how.is_signed ? SV_DO_ConvertFToS : SV_DO_ConvertFToU,
+        ADD(sv_convert(translator,
+                       how.scale == 0  ? SV_DO_FConvert
+                       : how.is_signed ? SV_DO_ConvertFToS
+                                       : SV_DO_ConvertFToU,
                        SV_FLOAT32, packed_format(how), value));
     }
     sv_scalars parts = sv_end_value(translator, first);
@@ -147,7 +166,10 @@ static uint32_t unpack(call *self, packing how) {
     sv_scalars parts = sv_end_value(translator, first);
     self->format = SV_FLOAT32;
     for (uint32_t at = 0; at < parts.count; at++) {
-        sv_scalar value = sv_convert(translator, how.scale == 0 ? SV_DO_FConvert : how.is_signed ? SV_DO_ConvertSToF : SV_DO_ConvertUToF,
+        sv_scalar value = sv_convert(translator,
+                                     how.scale == 0  ? SV_DO_FConvert
+                                     : how.is_signed ? SV_DO_ConvertSToF
+                                                     : SV_DO_ConvertUToF,
                                      packed_format(how), SV_FLOAT32, AT(parts, at));
         ADD(how.scale == 0 ? value : clamped(self, DO(FDiv, value, REAL(how.scale)), -1, 1));
     }
@@ -177,17 +199,23 @@ static void split(const call *self, bool has_exponent, bool has_pointer) {
     sv_translator *translator = self->translator;
     const sv_module *module = translator->module;
     uint32_t first = sv_begin_value(translator), count = self->x.count;
-    uint32_t second_type = has_pointer ? sv_pointee(module, sv_operand_type(translator, SV_OpExtInst_Operand1 + 1))
-                                       : sv_part_type(sv_definition(module, sv_type_of(module, translator->own)), 1);
-    sv_operation second = {has_exponent ? SV_DO_Exponent : SV_DO_Trunc, self->format, sv_format_of(translator, second_type)};
+    uint32_t second_type =
+        has_pointer ? sv_pointee(module, sv_operand_type(translator, SV_OpExtInst_Operand1 + 1))
+                    : sv_part_type(sv_definition(module, sv_type_of(module, translator->own)), 1);
+    sv_operation second = {has_exponent ? SV_DO_Exponent : SV_DO_Trunc, self->format,
+                           sv_format_of(translator, second_type)};
     for (uint32_t at = 0; at < count; at++) {
         sv_scalar x = AT(self->x, at);
         ADD(has_exponent ? DO(Significand, x, x) : DO(Fraction, x, x));
     }
-    for (uint32_t at = 0; at < count; at++) ADD(sv_operate(translator, second, AT(self->x, at), sv_narrow(SV_ZERO), sv_narrow(SV_ZERO)));
+    for (uint32_t at = 0; at < count; at++)
+        ADD(sv_operate(translator, second, AT(self->x, at), sv_narrow(SV_ZERO),
+                       sv_narrow(SV_ZERO)));
     sv_scalars both = sv_end_value(translator, first);
-    sv_define(translator, sv_word(translator->own, SV_OpExtInst_Result), sv_slice(both, 0, has_pointer ? count : SV_NONE));
-    if (has_pointer) sv_store_through(translator, SV_OpExtInst_Operand1 + 1, sv_slice(both, count, count));
+    sv_define(translator, sv_word(translator->own, SV_OpExtInst_Result),
+              sv_slice(both, 0, has_pointer ? count : SV_NONE));
+    if (has_pointer)
+        sv_store_through(translator, SV_OpExtInst_Operand1 + 1, sv_slice(both, count, count));
 }
 
 static void by_component(const call *self, sv_operator code) {
@@ -196,10 +224,12 @@ static void by_component(const call *self, sv_operator code) {
     for (uint32_t at = 0; at < self->x.count; at++) {
         sv_scalar y = AT(self->y, at);
         if (code == SV_DO_Ldexp) { /* any larger exponent gives the same result */
-            sv_number_format format = sv_format_of(translator, sv_operand_type(translator, SV_OpExtInst_Operand1 + 1));
+            sv_number_format format =
+                sv_format_of(translator, sv_operand_type(translator, SV_OpExtInst_Operand1 + 1));
             if (format.width > 32) {
                 y = sv_apply(translator, SV_DO_SMin, format, y, sv_constant(translator, INT16_MAX));
-                y = sv_apply(translator, SV_DO_SMax, format, y, sv_constant(translator, (uint64_t)INT16_MIN));
+                y = sv_apply(translator, SV_DO_SMax, format, y,
+                             sv_constant(translator, (uint64_t)INT16_MIN));
             }
             y = sv_convert(translator, SV_DO_SConvert, format, SV_UINT32, y);
         }
@@ -217,8 +247,12 @@ static uint32_t compute(call *self, uint32_t instruction) {
     case SV_GLSLstd450_SmoothStep: smooth_step(self); return first;
     case SV_GLSLstd450_Determinant: matrix_function(self, false); return first;
     case SV_GLSLstd450_MatrixInverse: matrix_function(self, true); return first;
-    case SV_GLSLstd450_PackDouble2x32: sv_add_recast(self->translator, self->x, 32, 64); return first;
-    case SV_GLSLstd450_UnpackDouble2x32: sv_add_recast(self->translator, self->x, 64, 32); return first;
+    case SV_GLSLstd450_PackDouble2x32:
+        sv_add_recast(self->translator, self->x, 32, 64);
+        return first;
+    case SV_GLSLstd450_UnpackDouble2x32:
+        sv_add_recast(self->translator, self->x, 64, 32);
+        return first;
     default: break;
     }
     if (sv_glsl_operator(instruction) == SV_DO_NOTHING) return packing_function(self, instruction);
@@ -237,27 +271,39 @@ static void interpolate(call *self, bool has_offset) {
     for (uint32_t at = 0; at < value.count; at++) {
         sv_scalar sum = AT(value, at);
         for (uint32_t axis = 0; has_offset && axis < 2; axis++)
-            sum = DO(FAdd, sum, DO(FMul, sv_narrow(sv_derivative(translator, AT(value, at).low, axis, true)), AT(self->y, axis)));
+            sum = DO(FAdd, sum,
+                     DO(FMul, sv_narrow(sv_derivative(translator, AT(value, at).low, axis, true)),
+                        AT(self->y, axis)));
         ADD(sum);
     }
     sv_define_result(translator, first);
 }
 
 bool sv_translate_glsl(sv_translator *translator) {
-    if (translator->own.opcode != SV_OpExtInst || !sv_is_of_set(translator->module, translator->own, "GLSL.std.450")) return false;
+    if (translator->own.opcode != SV_OpExtInst ||
+        !sv_is_of_set(translator->module, translator->own, "GLSL.std.450"))
+        return false;
     uint32_t instruction = sv_word(translator->own, SV_OpExtInst_Instruction);
-    call self = {.translator = translator, .format = sv_format_of(translator, sv_operand_type(translator, SV_OpExtInst_Operand1))};
+    call self = {.translator = translator,
+                 .format =
+                     sv_format_of(translator, sv_operand_type(translator, SV_OpExtInst_Operand1))};
     self.x = sv_operand_value(translator, SV_OpExtInst_Operand1);
     self.y = sv_operand_value(translator, SV_OpExtInst_Operand1 + 1);
     self.z = sv_operand_value(translator, SV_OpExtInst_Operand1 + 2);
     switch (instruction) {
     case SV_GLSLstd450_Modf:
-    case SV_GLSLstd450_ModfStruct: split(&self, false, instruction == SV_GLSLstd450_Modf); return true;
+    case SV_GLSLstd450_ModfStruct:
+        split(&self, false, instruction == SV_GLSLstd450_Modf);
+        return true;
     case SV_GLSLstd450_Frexp:
-    case SV_GLSLstd450_FrexpStruct: split(&self, true, instruction == SV_GLSLstd450_Frexp); return true;
+    case SV_GLSLstd450_FrexpStruct:
+        split(&self, true, instruction == SV_GLSLstd450_Frexp);
+        return true;
     case SV_GLSLstd450_InterpolateAtCentroid:
     case SV_GLSLstd450_InterpolateAtSample:
-    case SV_GLSLstd450_InterpolateAtOffset: interpolate(&self, instruction == SV_GLSLstd450_InterpolateAtOffset); return true;
+    case SV_GLSLstd450_InterpolateAtOffset:
+        interpolate(&self, instruction == SV_GLSLstd450_InterpolateAtOffset);
+        return true;
     default: break;
     }
     uint32_t first = compute(&self, instruction);

@@ -10,7 +10,9 @@ typedef struct {
     uint32_t first; /* where the result's scalars start */
 } operands;
 
-static sv_number_format format_at(sv_translator *self, uint32_t word) { return sv_format_of(self, sv_operand_type(self, word)); }
+static sv_number_format format_at(sv_translator *self, uint32_t word) {
+    return sv_format_of(self, sv_operand_type(self, word));
+}
 
 /* A scalar stands for each component. */
 static sv_scalar component(const sv_translator *self, sv_scalars value, uint32_t at) {
@@ -20,13 +22,16 @@ static sv_scalar component(const sv_translator *self, sv_scalars value, uint32_t
 static void by_component(sv_translator *self, const operands *own, sv_operator code) {
     sv_operation operation = {code, format_at(self, FIRST), sv_format_of(self, own->result.id)};
     for (uint32_t at = 0; at < own->a.count; at++)
-        sv_add_scalar(self, sv_operate(self, operation, sv_scalar_at(self, own->a, at), component(self, own->b, at), component(self, own->c, at)));
+        sv_add_scalar(self, sv_operate(self, operation, sv_scalar_at(self, own->a, at),
+                                       component(self, own->b, at), component(self, own->c, at)));
 }
 
-sv_scalar sv_dot(sv_translator *self, sv_number_format format, sv_scalars a, uint32_t step, sv_scalars b, uint32_t count) {
+sv_scalar sv_dot(sv_translator *self, sv_number_format format, sv_scalars a, uint32_t step,
+                 sv_scalars b, uint32_t count) {
     sv_scalar sum = sv_narrow(SV_ZERO);
     for (uint32_t at = 0; at < count; at++) {
-        sv_scalar product = sv_apply(self, SV_DO_FMul, format, sv_scalar_at(self, a, at * step), sv_scalar_at(self, b, at));
+        sv_scalar product = sv_apply(self, SV_DO_FMul, format, sv_scalar_at(self, a, at * step),
+                                     sv_scalar_at(self, b, at));
         sum = at == 0 ? product : sv_apply(self, SV_DO_FAdd, format, sum, product);
     }
     return sum;
@@ -48,11 +53,18 @@ void sv_add_recast(sv_translator *self, sv_scalars value, uint32_t from_width, u
     uint32_t words[2] = {SV_ZERO, SV_ZERO}, piece = sv_min(sv_min(from_width, to_width), 32);
     for (uint32_t bit = 0; bit < value.count * from_width; bit += piece) {
         sv_scalar source = sv_scalar_at(self, value, bit / from_width);
-        uint32_t from = bit % from_width, to = bit % to_width, word = from < 32 ? source.low : source.high;
-        if (from % 32 != 0) word = sv_apply_words(self, SV_DO_ShiftRightLogical, word, sv_word_constant(self, from % 32));
-        if (piece < 32 && piece < from_width) word = sv_apply_words(self, SV_DO_BitwiseAnd, word, sv_word_constant(self, (1u << piece) - 1));
+        uint32_t from = bit % from_width, to = bit % to_width,
+                 word = from < 32 ? source.low : source.high;
+        if (from % 32 != 0)
+            word = sv_apply_words(self, SV_DO_ShiftRightLogical, word,
+                                  sv_word_constant(self, from % 32));
+        if (piece < 32 && piece < from_width)
+            word = sv_apply_words(self, SV_DO_BitwiseAnd, word,
+                                  sv_word_constant(self, (1u << piece) - 1));
         if (to % 32 != 0)
-            word = sv_apply_words(self, SV_DO_BitwiseOr, words[to / 32], sv_apply_words(self, SV_DO_ShiftLeftLogical, word, sv_word_constant(self, to % 32)));
+            word = sv_apply_words(self, SV_DO_BitwiseOr, words[to / 32],
+                                  sv_apply_words(self, SV_DO_ShiftLeftLogical, word,
+                                                 sv_word_constant(self, to % 32)));
         words[to / 32] = word;
         if (to + piece == to_width) sv_add_scalar(self, (sv_scalar){words[0], words[1]});
     }
@@ -61,12 +73,16 @@ void sv_add_recast(sv_translator *self, sv_scalars value, uint32_t from_width, u
 static void insert_bits(sv_translator *self, const operands *own, sv_scalar count) {
     sv_number_format format = sv_format_of(self, own->result.id);
     sv_scalar offset = sv_scalar_at(self, own->c, 0);
-    sv_scalar mask = sv_operate(self, (sv_operation){SV_DO_FieldMask, format, format}, sv_narrow(SV_ZERO), offset, count);
+    sv_scalar mask = sv_operate(self, (sv_operation){SV_DO_FieldMask, format, format},
+                                sv_narrow(SV_ZERO), offset, count);
     sv_scalar rest = sv_apply(self, SV_DO_Not, format, mask, mask);
     for (uint32_t at = 0; at < own->a.count; at++) {
-        sv_scalar shifted = sv_apply(self, SV_DO_ShiftLeftLogical, format, sv_scalar_at(self, own->b, at), offset);
-        sv_scalar kept = sv_apply(self, SV_DO_BitwiseAnd, format, sv_scalar_at(self, own->a, at), rest);
-        sv_add_scalar(self, sv_apply(self, SV_DO_BitwiseOr, format, kept, sv_apply(self, SV_DO_BitwiseAnd, format, shifted, mask)));
+        sv_scalar shifted =
+            sv_apply(self, SV_DO_ShiftLeftLogical, format, sv_scalar_at(self, own->b, at), offset);
+        sv_scalar kept =
+            sv_apply(self, SV_DO_BitwiseAnd, format, sv_scalar_at(self, own->a, at), rest);
+        sv_add_scalar(self, sv_apply(self, SV_DO_BitwiseOr, format, kept,
+                                     sv_apply(self, SV_DO_BitwiseAnd, format, shifted, mask)));
     }
 }
 
@@ -74,22 +90,35 @@ static void insert_bits(sv_translator *self, const operands *own, sv_scalar coun
 static void two_results(sv_translator *self, const operands *own) {
     uint32_t opcode = self->own.opcode;
     sv_number_format format = format_at(self, FIRST);
-    sv_operator low = opcode == SV_OpIAddCarry ? SV_DO_IAdd : opcode == SV_OpISubBorrow ? SV_DO_ISub : SV_DO_IMul;
-    sv_operator high = opcode == SV_OpUMulExtended ? SV_DO_UMulHigh : opcode == SV_OpSMulExtended ? SV_DO_SMulHigh : SV_DO_ULessThan;
+    sv_operator low = opcode == SV_OpIAddCarry    ? SV_DO_IAdd
+                      : opcode == SV_OpISubBorrow ? SV_DO_ISub
+                                                  : SV_DO_IMul;
+    sv_operator high = opcode == SV_OpUMulExtended   ? SV_DO_UMulHigh
+                       : opcode == SV_OpSMulExtended ? SV_DO_SMulHigh
+                                                     : SV_DO_ULessThan;
     for (uint32_t at = 0; at < own->a.count; at++)
-        sv_add_scalar(self, sv_apply(self, low, format, sv_scalar_at(self, own->a, at), sv_scalar_at(self, own->b, at)));
+        sv_add_scalar(self, sv_apply(self, low, format, sv_scalar_at(self, own->a, at),
+                                     sv_scalar_at(self, own->b, at)));
     sv_scalars left = opcode == SV_OpIAddCarry ? sv_end_value(self, own->first) : own->a;
     for (uint32_t at = 0; at < own->a.count; at++)
-        sv_add_scalar(self, sv_apply(self, high, format, sv_scalar_at(self, left, at), sv_scalar_at(self, own->b, at)));
+        sv_add_scalar(self, sv_apply(self, high, format, sv_scalar_at(self, left, at),
+                                     sv_scalar_at(self, own->b, at)));
 }
 
-static sv_scalar saturating_sum(sv_translator *self, sv_number_format format, bool is_signed, sv_scalar a, sv_scalar b) {
+static sv_scalar saturating_sum(sv_translator *self, sv_number_format format, bool is_signed,
+                                sv_scalar a, sv_scalar b) {
     sv_scalar sum = sv_apply(self, SV_DO_IAdd, format, a, b), zero = sv_narrow(SV_ZERO);
-    if (!is_signed) return sv_choose(self, sv_apply(self, SV_DO_ULessThan, format, sum, a), sv_constant(self, sv_low_bits(format.width)), sum);
-    sv_scalar falls = sv_apply(self, SV_DO_SLessThan, format, b, zero), fell = sv_apply(self, SV_DO_SLessThan, format, sum, a);
+    if (!is_signed)
+        return sv_choose(self, sv_apply(self, SV_DO_ULessThan, format, sum, a),
+                         sv_constant(self, sv_low_bits(format.width)), sum);
+    sv_scalar falls = sv_apply(self, SV_DO_SLessThan, format, b, zero),
+              fell = sv_apply(self, SV_DO_SLessThan, format, sum, a);
     uint64_t largest = sv_low_bits(format.width - 1);
-    sv_scalar limit = sv_choose(self, falls, sv_constant(self, largest + 1), sv_constant(self, largest));
-    return sv_choose(self, sv_narrow(sv_apply_words(self, SV_DO_LogicalNotEqual, falls.low, fell.low)), limit, sum);
+    sv_scalar limit =
+        sv_choose(self, falls, sv_constant(self, largest + 1), sv_constant(self, largest));
+    return sv_choose(self,
+                     sv_narrow(sv_apply_words(self, SV_DO_LogicalNotEqual, falls.low, fell.low)),
+                     limit, sum);
 }
 
 static void integer_dot(sv_translator *self, operands *own) {
@@ -106,16 +135,22 @@ static void integer_dot(sv_translator *self, operands *own) {
     }
     sv_scalar sum = sv_narrow(SV_ZERO);
     for (uint32_t at = 0; at < own->a.count; at++) {
-        sv_scalar a = sv_convert(self, opcode == SV_OpUDot ? SV_DO_UConvert : SV_DO_SConvert, from, to, sv_scalar_at(self, own->a, at));
-        sv_scalar b = sv_convert(self, opcode == SV_OpSDot ? SV_DO_SConvert : SV_DO_UConvert, from, to, sv_scalar_at(self, own->b, at));
+        sv_scalar a = sv_convert(self, opcode == SV_OpUDot ? SV_DO_UConvert : SV_DO_SConvert, from,
+                                 to, sv_scalar_at(self, own->a, at));
+        sv_scalar b = sv_convert(self, opcode == SV_OpSDot ? SV_DO_SConvert : SV_DO_UConvert, from,
+                                 to, sv_scalar_at(self, own->b, at));
         sum = sv_apply(self, SV_DO_IAdd, to, sum, sv_apply(self, SV_DO_IMul, to, a, b));
     }
-    sv_add_scalar(self, saturates ? saturating_sum(self, to, opcode != SV_OpUDot, sum, sv_scalar_at(self, own->c, 0)) : sum);
+    sv_add_scalar(self, saturates ? saturating_sum(self, to, opcode != SV_OpUDot, sum,
+                                                   sv_scalar_at(self, own->c, 0))
+                                  : sum);
 }
 
 uint32_t sv_derivative(sv_translator *self, uint32_t value, uint32_t axis, bool is_fine) {
-    if (self->job->stage != SV_ExecutionModel_Fragment) sv_refuse(self, "the engine has derivatives only in fragment shaders");
-    return sv_emit_one(self, (sv_step){.kind = SV_STEP_DERIVATIVE, .code = axis, .detail = is_fine}, &value, 1);
+    if (self->job->stage != SV_ExecutionModel_Fragment)
+        sv_refuse(self, "the engine has derivatives only in fragment shaders");
+    return sv_emit_one(self, (sv_step){.kind = SV_STEP_DERIVATIVE, .code = axis, .detail = is_fine},
+                       &value, 1);
 }
 
 /* The opcodes go DPdx, DPdy and Fwidth: plain, then fine, then coarse. */
@@ -124,29 +159,40 @@ static void derivatives(sv_translator *self, const operands *own) {
     bool is_fine = self->own.opcode < SV_OpDPdxCoarse;
     sv_number_format format = sv_format_of(self, own->result.id);
     for (uint32_t at = 0; at < own->a.count; at++) {
-        uint32_t value = sv_convert(self, SV_DO_FConvert, format, SV_FLOAT32, sv_scalar_at(self, own->a, at)).low;
-        sv_scalar x = sv_narrow(sv_derivative(self, value, 0, is_fine)), y = sv_narrow(sv_derivative(self, value, 1, is_fine));
+        uint32_t value =
+            sv_convert(self, SV_DO_FConvert, format, SV_FLOAT32, sv_scalar_at(self, own->a, at))
+                .low;
+        sv_scalar x = sv_narrow(sv_derivative(self, value, 0, is_fine)),
+                  y = sv_narrow(sv_derivative(self, value, 1, is_fine));
         if (which == 2)
-            x = sv_apply(self, SV_DO_FAdd, SV_FLOAT32, sv_apply(self, SV_DO_FAbs, SV_FLOAT32, x, x), sv_apply(self, SV_DO_FAbs, SV_FLOAT32, y, y));
-        sv_add_scalar(self, sv_convert(self, SV_DO_FConvert, SV_FLOAT32, format, which == 1 ? y : x));
+            x = sv_apply(self, SV_DO_FAdd, SV_FLOAT32, sv_apply(self, SV_DO_FAbs, SV_FLOAT32, x, x),
+                         sv_apply(self, SV_DO_FAbs, SV_FLOAT32, y, y));
+        sv_add_scalar(self,
+                      sv_convert(self, SV_DO_FConvert, SV_FLOAT32, format, which == 1 ? y : x));
     }
 }
 
 static void any_or_all(sv_translator *self, const operands *own) {
     uint32_t result = sv_scalar_at(self, own->a, 0).low;
     for (uint32_t at = 1; at < own->a.count; at++)
-        result = sv_apply_words(self, self->own.opcode == SV_OpAny ? SV_DO_LogicalOr : SV_DO_LogicalAnd, result, sv_scalar_at(self, own->a, at).low);
+        result =
+            sv_apply_words(self, self->own.opcode == SV_OpAny ? SV_DO_LogicalOr : SV_DO_LogicalAnd,
+                           result, sv_scalar_at(self, own->a, at).low);
     sv_add_scalar(self, sv_narrow(result));
 }
 
 /* An index that is out of range gives an undefined result. */
 static void dynamic_component(sv_translator *self, const operands *own) {
     bool extracts = self->own.opcode == SV_OpVectorExtractDynamic;
-    sv_scalar index = sv_scalar_at(self, extracts ? own->b : own->c, 0), found = sv_narrow(sv_undefined(self, 0));
+    sv_scalar index = sv_scalar_at(self, extracts ? own->b : own->c, 0),
+              found = sv_narrow(sv_undefined(self, 0));
     for (uint32_t at = 0; at < own->a.count; at++) {
-        sv_scalar is_it = sv_narrow(sv_apply_words(self, SV_DO_IEqual, index.low, sv_word_constant(self, at)));
+        sv_scalar is_it =
+            sv_narrow(sv_apply_words(self, SV_DO_IEqual, index.low, sv_word_constant(self, at)));
         if (extracts) found = sv_choose(self, is_it, sv_scalar_at(self, own->a, at), found);
-        else sv_add_scalar(self, sv_choose(self, is_it, sv_scalar_at(self, own->b, 0), sv_scalar_at(self, own->a, at)));
+        else
+            sv_add_scalar(self, sv_choose(self, is_it, sv_scalar_at(self, own->b, 0),
+                                          sv_scalar_at(self, own->a, at)));
     }
     if (extracts) sv_add_scalar(self, found);
 }
@@ -155,7 +201,9 @@ static bool compute(sv_translator *self, operands *own) {
     switch (self->own.opcode) {
     case SV_OpSelect:
         for (uint32_t at = 0; at < own->b.count; at++)
-            sv_add_scalar(self, sv_choose(self, component(self, own->a, at), sv_scalar_at(self, own->b, at), sv_scalar_at(self, own->c, at)));
+            sv_add_scalar(self, sv_choose(self, component(self, own->a, at),
+                                          sv_scalar_at(self, own->b, at),
+                                          sv_scalar_at(self, own->c, at)));
         break;
     case SV_OpVectorTimesScalar:
     case SV_OpMatrixTimesScalar: by_component(self, own, SV_DO_FMul); break;
@@ -168,9 +216,14 @@ static bool compute(sv_translator *self, operands *own) {
     case SV_OpMatrixTimesMatrix: product(self, own); break;
     case SV_OpTranspose:
         for (uint32_t at = 0; at < own->a.count && own->result.rows != 0; at++)
-            sv_add_scalar(self, sv_scalar_at(self, own->a, at % own->result.rows * own->result.columns + at / own->result.rows));
+            sv_add_scalar(self, sv_scalar_at(self, own->a,
+                                             at % own->result.rows * own->result.columns +
+                                                 at / own->result.rows));
         break;
-    case SV_OpBitcast: sv_add_recast(self, own->a, format_at(self, FIRST).width, sv_format_of(self, own->result.id).width); break;
+    case SV_OpBitcast:
+        sv_add_recast(self, own->a, format_at(self, FIRST).width,
+                      sv_format_of(self, own->result.id).width);
+        break;
     case SV_OpIAddCarry:
     case SV_OpISubBorrow:
     case SV_OpUMulExtended:
@@ -181,8 +234,10 @@ static bool compute(sv_translator *self, operands *own) {
     case SV_OpVectorInsertDynamic: dynamic_component(self, own); break;
     default:
         if (sv_is_derivative(self->own.opcode)) derivatives(self, own);
-        else if (self->own.opcode >= SV_OpSDot && self->own.opcode <= SV_OpSUDotAccSat) integer_dot(self, own);
-        else if (sv_opcode_operator(self->own.opcode) != SV_DO_NOTHING) by_component(self, own, sv_opcode_operator(self->own.opcode));
+        else if (self->own.opcode >= SV_OpSDot && self->own.opcode <= SV_OpSUDotAccSat)
+            integer_dot(self, own);
+        else if (sv_opcode_operator(self->own.opcode) != SV_DO_NOTHING)
+            by_component(self, own, sv_opcode_operator(self->own.opcode));
         else return false;
     }
     return true;
@@ -209,11 +264,13 @@ static sv_scalars part_of(sv_translator *self, uint32_t composite_at, sv_scalars
 }
 
 static void insert(sv_translator *self) {
-    sv_scalars object = sv_operand_value(self, SV_OpCompositeInsert_Object), whole = sv_operand_value(self, SV_OpCompositeInsert_Composite);
+    sv_scalars object = sv_operand_value(self, SV_OpCompositeInsert_Object),
+               whole = sv_operand_value(self, SV_OpCompositeInsert_Composite);
     sv_scalars old = part_of(self, SV_OpCompositeInsert_Composite, whole);
     uint32_t first = sv_begin_value(self), start = old.first - whole.first;
     for (uint32_t at = 0; at < whole.count; at++)
-        sv_add_scalar(self, at - start < old.count ? sv_scalar_at(self, object, at - start) : sv_scalar_at(self, whole, at));
+        sv_add_scalar(self, at - start < old.count ? sv_scalar_at(self, object, at - start)
+                                                   : sv_scalar_at(self, whole, at));
     sv_define_result(self, first);
 }
 
@@ -227,21 +284,27 @@ static void construct(sv_translator *self) {
     uint32_t count = sv_find_leaves(self, sv_type_of(self->module, self->own), (sv_scalars){0});
     self->failed |= parts.failed && !sv_no_memory(self->error);
     /* The one part of OpCompositeConstructReplicateEXT repeats. */
-    for (uint32_t which = 0; parts.size > 0 && sv_begin_value(self) - first < count && sv_goes_on(self); which++) {
+    uint32_t most = parts.size > 0 ? count + SV_ROW_COUNT(sv_scalars, &parts) : 0;
+    for (uint32_t which = 0;
+         which < most && sv_begin_value(self) - first < count && sv_goes_on(self); which++) {
         sv_scalars part = SV_ROWS(sv_scalars, &parts)[which % SV_ROW_COUNT(sv_scalars, &parts)];
-        for (uint32_t at = 0; at < part.count; at++) sv_add_scalar(self, sv_scalar_at(self, part, at));
+        for (uint32_t at = 0; at < part.count; at++)
+            sv_add_scalar(self, sv_scalar_at(self, part, at));
     }
     sv_buffer_free(&parts);
     sv_define_result(self, first);
 }
 
 static void shuffle(sv_translator *self) {
-    sv_scalars a = sv_operand_value(self, SV_OpVectorShuffle_Vector1), b = sv_operand_value(self, SV_OpVectorShuffle_Vector2);
+    sv_scalars a = sv_operand_value(self, SV_OpVectorShuffle_Vector1),
+               b = sv_operand_value(self, SV_OpVectorShuffle_Vector2);
     uint32_t first = sv_begin_value(self);
     for (uint32_t word = SV_OpVectorShuffle_Components; word < self->own.count; word++) {
         uint32_t at = sv_word(self->own, word);
         if (at == SV_NONE) sv_add_scalar(self, sv_narrow(sv_undefined(self, 0)));
-        else sv_add_scalar(self, at < a.count ? sv_scalar_at(self, a, at) : sv_scalar_at(self, b, at - a.count));
+        else
+            sv_add_scalar(self, at < a.count ? sv_scalar_at(self, a, at)
+                                             : sv_scalar_at(self, b, at - a.count));
     }
     sv_define_result(self, first);
 }
@@ -253,7 +316,9 @@ static bool rearrange(sv_translator *self) {
     case SV_OpCopyLogical:
     case SV_OpExpectKHR:
     case SV_OpImage: sv_define(self, result, sv_operand_value(self, FIRST)); break;
-    case SV_OpCompositeExtract: sv_define(self, result, part_of(self, FIRST, sv_operand_value(self, FIRST))); break;
+    case SV_OpCompositeExtract:
+        sv_define(self, result, part_of(self, FIRST, sv_operand_value(self, FIRST)));
+        break;
     case SV_OpCompositeInsert: insert(self); break;
     case SV_OpCompositeConstruct:
     case SV_OpCompositeConstructReplicateEXT: construct(self); break;
@@ -270,9 +335,11 @@ bool sv_translate_math(sv_translator *self) {
     operands own = {.result = sv_shape_of(self->module, sv_type_of(self->module, self->own))};
     sv_scalars *values[] = {&own.a, &own.b, &own.c};
     for (uint32_t at = 0; at < SV_COUNT(values) && FIRST + at <= entry->leading_ids; at++)
-        if (sv_operand_type(self, FIRST + at) != 0) *values[at] = sv_operand_value(self, FIRST + at);
+        if (sv_operand_type(self, FIRST + at) != 0)
+            *values[at] = sv_operand_value(self, FIRST + at);
     bool inserts_bits = self->own.opcode == SV_OpBitFieldInsert;
-    sv_scalar count = inserts_bits ? sv_operand_scalar(self, SV_OpBitFieldInsert_Count) : sv_narrow(SV_ZERO);
+    sv_scalar count =
+        inserts_bits ? sv_operand_scalar(self, SV_OpBitFieldInsert_Count) : sv_narrow(SV_ZERO);
     own.first = sv_begin_value(self);
     if (inserts_bits) insert_bits(self, &own, count);
     else if (!compute(self, &own)) return false;

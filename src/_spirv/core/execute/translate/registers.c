@@ -10,16 +10,18 @@
 bool sv_goes_on(sv_translator *self) {
     const sv_program *program = self->program;
     if (self->failed || self->fault->kind != NULL) return false;
-    if (self->registers.failed || self->scalars.failed || self->values.failed || self->leaves.failed ||
-        self->scalar_counts.failed || self->cells.failed || self->cell_at.failed || self->in_memory->failed ||
-        self->constant_registers.failed || self->value_of.failed || self->first_memory.failed ||
-        program->steps.failed || program->arguments.failed || program->targets.failed ||
-        program->blocks.failed || program->regions.failed) {
+    if (self->registers.failed || self->scalars.failed || self->values.failed ||
+        self->leaves.failed || self->scalar_counts.failed || self->cells.failed ||
+        self->cell_at.failed || self->in_memory->failed || self->constant_registers.failed ||
+        self->value_of.failed || self->first_memory.failed || program->steps.failed ||
+        program->arguments.failed || program->targets.failed || program->blocks.failed ||
+        program->regions.failed) {
         self->failed = !sv_no_memory(self->error);
         return false;
     }
     if (++self->work > MAX_WORK || SV_ROW_COUNT(sv_step, &program->steps) > SV_MAX_STEPS)
-        return sv_refuse(self, "with its calls inlined, a shader is limited to %u operations", SV_MAX_STEPS);
+        return sv_refuse(self, "with its calls inlined, a shader is limited to %u operations",
+                         SV_MAX_STEPS);
     return true;
 }
 
@@ -36,11 +38,15 @@ bool sv_refuse_instruction(sv_translator *self) {
     const sv_grammar *grammar = self->module->grammar;
     const sv_entry_row *entry = sv_opcode_entry(grammar, self->own.opcode);
     if (entry == NULL) return sv_refuse(self, "the engine lacks the opcode %u", self->own.opcode);
-    uint32_t set = sv_is_extended(self->own.opcode)
-                       ? sv_idmap_get(&self->module->imports, sv_word(self->own, SV_OpExtInst_Set)) & SV_IMPORT_KIND
-                       : 0;
-    const sv_entry_row *inner = set ? sv_find_value(grammar, set, sv_word(self->own, SV_OpExtInst_Instruction)) : NULL;
-    return sv_refuse(self, "the engine lacks %s", sv_string(grammar, (inner ? inner : entry)->name));
+    uint32_t set =
+        sv_is_extended(self->own.opcode)
+            ? sv_idmap_get(&self->module->imports, sv_word(self->own, SV_OpExtInst_Set)) &
+                  SV_IMPORT_KIND
+            : 0;
+    const sv_entry_row *inner =
+        set ? sv_find_value(grammar, set, sv_word(self->own, SV_OpExtInst_Instruction)) : NULL;
+    return sv_refuse(self, "the engine lacks %s",
+                     sv_string(grammar, (inner ? inner : entry)->name));
 }
 
 static uint32_t add_register(sv_translator *self, sv_register own) {
@@ -96,25 +102,30 @@ uint32_t sv_emit_one(sv_translator *self, sv_step step, const uint32_t *operands
     return result;
 }
 
-sv_scalar sv_operate(sv_translator *self, sv_operation operation, sv_scalar a, sv_scalar b, sv_scalar c) {
+sv_scalar sv_operate(sv_translator *self, sv_operation operation, sv_scalar a, sv_scalar b,
+                     sv_scalar c) {
     uint64_t x, y, z;
     if (!sv_operation_is_sound(&operation)) {
         sv_refuse(self, "the engine can't compute with its operands' types");
         return sv_narrow(SV_ZERO);
     }
-    if (sv_constant_bits(self, a, &x) && sv_constant_bits(self, b, &y) && sv_constant_bits(self, c, &z) &&
-        !(self->job->checks && sv_is_undefined(&operation, y, z)))
+    if (sv_constant_bits(self, a, &x) && sv_constant_bits(self, b, &y) &&
+        sv_constant_bits(self, c, &z) && !(self->job->checks && sv_is_undefined(&operation, y, z)))
         return sv_constant(self, sv_compute(&operation, x, y, z));
-    sv_step step = {.kind = SV_STEP_LANES, .kernel = sv_kernel_of(&operation), .operation = operation};
+    sv_step step = {
+        .kind = SV_STEP_LANES, .kernel = sv_kernel_of(&operation), .operation = operation};
     step.detail = sv_can_be_undefined(operation.code);
-    if (step.kernel != NULL) return sv_narrow(sv_emit_one(self, step, (const uint32_t[]){a.low, b.low, c.low}, 3));
+    if (step.kernel != NULL)
+        return sv_narrow(sv_emit_one(self, step, (const uint32_t[]){a.low, b.low, c.low}, 3));
     uint32_t results[2];
     step.kind = SV_STEP_WIDE;
-    sv_emit(self, step, results, 2, (const uint32_t[]){a.low, a.high, b.low, b.high, c.low, c.high}, 6);
+    sv_emit(self, step, results, 2, (const uint32_t[]){a.low, a.high, b.low, b.high, c.low, c.high},
+            6);
     return (sv_scalar){results[0], operation.to.width > 32 ? results[1] : SV_ZERO};
 }
 
-sv_scalar sv_apply(sv_translator *self, sv_operator code, sv_number_format format, sv_scalar a, sv_scalar b) {
+sv_scalar sv_apply(sv_translator *self, sv_operator code, sv_number_format format, sv_scalar a,
+                   sv_scalar b) {
     sv_operation operation = {code, format, format};
     if (!sv_operation_is_sound(&operation)) operation.to = SV_UINT32; /* it compares floats */
     return sv_operate(self, operation, a, b, sv_narrow(SV_ZERO));
@@ -130,15 +141,20 @@ sv_scalar sv_choose(sv_translator *self, sv_scalar condition, sv_scalar a, sv_sc
     uint64_t holds;
     condition.high = SV_ZERO;
     if (sv_constant_bits(self, condition, &holds)) return holds ? a : b;
-    if (a.low != b.low) a.low = sv_operate(self, select, condition, sv_narrow(a.low), sv_narrow(b.low)).low;
-    if (a.high != b.high) a.high = sv_operate(self, select, condition, sv_narrow(a.high), sv_narrow(b.high)).low;
+    if (a.low != b.low)
+        a.low = sv_operate(self, select, condition, sv_narrow(a.low), sv_narrow(b.low)).low;
+    if (a.high != b.high)
+        a.high = sv_operate(self, select, condition, sv_narrow(a.high), sv_narrow(b.high)).low;
     return a;
 }
 
-sv_scalar sv_convert(sv_translator *self, sv_operator code, sv_number_format from, sv_number_format to, sv_scalar a) {
+sv_scalar sv_convert(sv_translator *self, sv_operator code, sv_number_format from,
+                     sv_number_format to, sv_scalar a) {
     if (from.width == to.width && from.real == to.real) return a;
-    if (code == SV_DO_UConvert && to.width >= sv_min(from.width, 32)) return to.width > 32 ? a : sv_narrow(a.low);
-    return sv_operate(self, (sv_operation){code, from, to}, a, sv_narrow(SV_ZERO), sv_narrow(SV_ZERO));
+    if (code == SV_DO_UConvert && to.width >= sv_min(from.width, 32))
+        return to.width > 32 ? a : sv_narrow(a.low);
+    return sv_operate(self, (sv_operation){code, from, to}, a, sv_narrow(SV_ZERO),
+                      sv_narrow(SV_ZERO));
 }
 
 uint32_t sv_undefined(sv_translator *self, uint32_t variable) {

@@ -9,30 +9,43 @@ enum { BALLOT_WORDS = 4 };
 #define WORD(bits) sv_word_constant(self, bits)
 
 static uint32_t built_in(sv_translator *self, uint32_t which, uint32_t component) {
-    return sv_emit_one(self, (sv_step){.kind = SV_STEP_BUILT_IN, .code = which, .detail = component}, NULL, 0);
+    return sv_emit_one(
+        self, (sv_step){.kind = SV_STEP_BUILT_IN, .code = which, .detail = component}, NULL, 0);
 }
 
-static uint32_t own_lane(sv_translator *self) { return built_in(self, SV_BuiltIn_SubgroupLocalInvocationId, 0); }
+static uint32_t own_lane(sv_translator *self) {
+    return built_in(self, SV_BuiltIn_SubgroupLocalInvocationId, 0);
+}
 
 static sv_scalar shuffled(sv_translator *self, sv_scalar value, uint32_t lane) {
     const sv_step step = {.kind = SV_STEP_SHUFFLE};
     value.low = sv_emit_one(self, step, (const uint32_t[]){value.low, lane}, 2);
-    if (value.high != SV_ZERO) value.high = sv_emit_one(self, step, (const uint32_t[]){value.high, lane}, 2);
+    if (value.high != SV_ZERO)
+        value.high = sv_emit_one(self, step, (const uint32_t[]){value.high, lane}, 2);
     return value;
 }
 
-static sv_scalar reduced(sv_translator *self, sv_operation operation, uint32_t how, uint32_t cluster, sv_scalar value, uint64_t identity) {
+static sv_scalar reduced(sv_translator *self, sv_operation operation, uint32_t how,
+                         uint32_t cluster, sv_scalar value, uint64_t identity) {
     sv_scalar start = sv_constant(self, identity);
     uint32_t results[2];
-    if (!sv_operation_is_sound(&operation) || how > SV_GroupOperation_ClusteredReduce || cluster == 0 || cluster & (cluster - 1))
+    if (!sv_operation_is_sound(&operation) || how > SV_GroupOperation_ClusteredReduce ||
+        cluster == 0 || cluster & (cluster - 1))
         sv_refuse_instruction(self);
-    sv_step step = {.kind = SV_STEP_REDUCE, .code = how, .size = sv_min(cluster, self->job->subgroup_size), .operation = operation};
-    sv_emit(self, step, results, 2, (const uint32_t[]){value.low, value.high, start.low, start.high}, 4);
+    sv_step step = {.kind = SV_STEP_REDUCE,
+                    .code = how,
+                    .size = sv_min(cluster, self->job->subgroup_size),
+                    .operation = operation};
+    sv_emit(self, step, results, 2,
+            (const uint32_t[]){value.low, value.high, start.low, start.high}, 4);
     return (sv_scalar){results[0], operation.to.width > 32 ? results[1] : SV_ZERO};
 }
 
-static uint32_t reduced_words(sv_translator *self, sv_operator code, uint32_t value, uint32_t cluster) {
-    return reduced(self, (sv_operation){code, SV_UINT32, SV_UINT32}, SV_GroupOperation_Reduce, cluster, sv_narrow(value), 0).low;
+static uint32_t reduced_words(sv_translator *self, sv_operator code, uint32_t value,
+                              uint32_t cluster) {
+    return reduced(self, (sv_operation){code, SV_UINT32, SV_UINT32}, SV_GroupOperation_Reduce,
+                   cluster, sv_narrow(value), 0)
+        .low;
 }
 
 static uint32_t first_lane(sv_translator *self) {
@@ -42,9 +55,10 @@ static uint32_t first_lane(sv_translator *self) {
 static sv_operator arithmetic_operator(uint32_t opcode) {
     /* In the order of their opcodes. */
     static const sv_operator OPERATORS[] = {
-        SV_DO_IAdd, SV_DO_FAdd, SV_DO_IMul, SV_DO_FMul, SV_DO_SMin, SV_DO_UMin, SV_DO_FMin, SV_DO_SMax,
-        SV_DO_UMax, SV_DO_FMax, SV_DO_BitwiseAnd, SV_DO_BitwiseOr, SV_DO_BitwiseXor, SV_DO_LogicalAnd,
-        SV_DO_LogicalOr, SV_DO_LogicalNotEqual};
+        SV_DO_IAdd,       SV_DO_FAdd,       SV_DO_IMul,       SV_DO_FMul,
+        SV_DO_SMin,       SV_DO_UMin,       SV_DO_FMin,       SV_DO_SMax,
+        SV_DO_UMax,       SV_DO_FMax,       SV_DO_BitwiseAnd, SV_DO_BitwiseOr,
+        SV_DO_BitwiseXor, SV_DO_LogicalAnd, SV_DO_LogicalOr,  SV_DO_LogicalNotEqual};
     uint32_t at = opcode - SV_OpGroupNonUniformIAdd;
     return at < SV_COUNT(OPERATORS) ? OPERATORS[at] : SV_DO_NOTHING;
 }
@@ -60,7 +74,9 @@ static uint64_t identity_of(sv_operator code, sv_number_format format) {
     default: break;
     }
     if (format.real == NULL || code == SV_DO_FAdd) return 0;
-    return sv_round_to(format.real, code == SV_DO_FMul ? 1 : code == SV_DO_FMin ? INFINITY : -INFINITY);
+    return sv_round_to(format.real, code == SV_DO_FMul   ? 1
+                                    : code == SV_DO_FMin ? INFINITY
+                                                         : -INFINITY);
 }
 
 static void arithmetic(sv_translator *self, sv_operator code) {
@@ -68,10 +84,14 @@ static void arithmetic(sv_translator *self, sv_operator code) {
     sv_scalars value = sv_operand_value(self, SV_OpGroupNonUniformIAdd_Value);
     uint32_t how = sv_word(self->own, SV_OpGroupNonUniformIAdd_Operation);
     uint64_t cluster = self->job->subgroup_size;
-    if (how == SV_GroupOperation_ClusteredReduce) sv_constant_bits(self, sv_operand_scalar(self, SV_OpGroupNonUniformIAdd_ClusterSize), &cluster);
+    if (how == SV_GroupOperation_ClusteredReduce)
+        sv_constant_bits(self, sv_operand_scalar(self, SV_OpGroupNonUniformIAdd_ClusterSize),
+                         &cluster);
     uint32_t first = sv_begin_value(self);
     for (uint32_t at = 0; at < value.count; at++)
-        sv_add_scalar(self, reduced(self, (sv_operation){code, format, format}, how, (uint32_t)cluster, sv_scalar_at(self, value, at), identity_of(code, format)));
+        sv_add_scalar(self,
+                      reduced(self, (sv_operation){code, format, format}, how, (uint32_t)cluster,
+                              sv_scalar_at(self, value, at), identity_of(code, format)));
     sv_define_result(self, first);
 }
 
@@ -86,7 +106,9 @@ static uint32_t source_lane(sv_translator *self, uint32_t operand, uint32_t clus
     case SV_OpGroupNonUniformShuffleXor: return WORDS(BitwiseXor, own_lane(self), operand);
     case SV_OpGroupNonUniformShuffleUp: return WORDS(ISub, own_lane(self), operand);
     case SV_OpGroupNonUniformShuffleDown: return WORDS(IAdd, own_lane(self), operand);
-    case SV_OpGroupNonUniformQuadSwap: operand = WORDS(IAdd, operand, WORD(1)); return WORDS(BitwiseXor, own_lane(self), operand);
+    case SV_OpGroupNonUniformQuadSwap:
+        operand = WORDS(IAdd, operand, WORD(1));
+        return WORDS(BitwiseXor, own_lane(self), operand);
     case SV_OpGroupNonUniformQuadBroadcast: cluster = WORD(4); break;
     case SV_OpGroupNonUniformRotateKHR: operand = WORDS(IAdd, own_lane(self), operand); break;
     default: return SV_NONE;
@@ -98,20 +120,24 @@ static uint32_t source_lane(sv_translator *self, uint32_t operand, uint32_t clus
 /* A word of a ballot, without the bits of lanes past the subgroup or outside a built-in mask. */
 static uint32_t ballot_word(sv_translator *self, sv_scalars ballot, uint32_t at, uint32_t mask) {
     uint32_t size = self->job->subgroup_size;
-    uint32_t kept = mask != SV_NONE ? built_in(self, mask, at) : WORD(size > at * 32 ? (uint32_t)sv_low_bits(size - at * 32) : 0);
+    uint32_t kept = mask != SV_NONE
+                        ? built_in(self, mask, at)
+                        : WORD(size > at * 32 ? (uint32_t)sv_low_bits(size - at * 32) : 0);
     return WORDS(BitwiseAnd, sv_scalar_at(self, ballot, at).low, kept);
 }
 
 static uint32_t count_bits(sv_translator *self, sv_scalars ballot, uint32_t mask) {
     uint32_t sum = SV_ZERO;
-    for (uint32_t at = 0; at < BALLOT_WORDS; at++) sum = WORDS(IAdd, sum, WORDS(BitCount, ballot_word(self, ballot, at, mask), SV_ZERO));
+    for (uint32_t at = 0; at < BALLOT_WORDS; at++)
+        sum = WORDS(IAdd, sum, WORDS(BitCount, ballot_word(self, ballot, at, mask), SV_ZERO));
     return sum;
 }
 
 static uint32_t find_bit(sv_translator *self, sv_scalars ballot, bool highest) {
     sv_scalar found = sv_constant(self, SV_NONE);
     for (uint32_t turn = 0; turn < BALLOT_WORDS; turn++) {
-        uint32_t at = highest ? turn : BALLOT_WORDS - 1 - turn, word = ballot_word(self, ballot, at, SV_NONE);
+        uint32_t at = highest ? turn : BALLOT_WORDS - 1 - turn,
+                 word = ballot_word(self, ballot, at, SV_NONE);
         uint32_t bit = highest ? WORDS(FindUMsb, word, SV_ZERO) : WORDS(FindILsb, word, SV_ZERO);
         found = sv_choose(self, sv_narrow(word), sv_narrow(WORDS(IAdd, bit, WORD(at * 32))), found);
     }
@@ -121,7 +147,9 @@ static uint32_t find_bit(sv_translator *self, sv_scalars ballot, bool highest) {
 static uint32_t extract_bit(sv_translator *self, sv_scalars ballot, uint32_t index) {
     uint32_t which = WORDS(ShiftRightLogical, index, WORD(5));
     sv_scalar word = sv_narrow(SV_ZERO);
-    for (uint32_t at = 0; at < BALLOT_WORDS; at++) word = sv_choose(self, sv_narrow(WORDS(IEqual, which, WORD(at))), sv_scalar_at(self, ballot, at), word);
+    for (uint32_t at = 0; at < BALLOT_WORDS; at++)
+        word = sv_choose(self, sv_narrow(WORDS(IEqual, which, WORD(at))),
+                         sv_scalar_at(self, ballot, at), word);
     uint32_t shifted = WORDS(ShiftRightLogical, word.low, WORDS(BitwiseAnd, index, WORD(31)));
     return WORDS(BitwiseAnd, shifted, WORD(1));
 }
@@ -130,16 +158,22 @@ static uint32_t all_equal(sv_translator *self, sv_scalars value, sv_number_forma
     uint32_t lane = first_lane(self), same = WORD(1);
     for (uint32_t at = 0; at < value.count; at++) {
         sv_scalar own = sv_scalar_at(self, value, at);
-        same = WORDS(LogicalAnd, same, sv_apply(self, format.real ? SV_DO_FOrdEqual : SV_DO_IEqual, format, own, shuffled(self, own, lane)).low);
+        same = WORDS(LogicalAnd, same,
+                     sv_apply(self, format.real ? SV_DO_FOrdEqual : SV_DO_IEqual, format, own,
+                              shuffled(self, own, lane))
+                         .low);
     }
     return reduced_words(self, SV_DO_LogicalAnd, same, self->job->subgroup_size);
 }
 
 /* The register of a result of one word, or SV_NONE if it is no such instruction. */
-static uint32_t word_result(sv_translator *self, uint32_t value_at, sv_scalars value, uint32_t operand) {
+static uint32_t word_result(sv_translator *self, uint32_t value_at, sv_scalars value,
+                            uint32_t operand) {
     uint32_t predicate = sv_scalar_at(self, value, 0).low, size = self->job->subgroup_size, how;
     switch (self->own.opcode) {
-    case SV_OpGroupNonUniformElect: predicate = first_lane(self); return WORDS(IEqual, own_lane(self), predicate);
+    case SV_OpGroupNonUniformElect:
+        predicate = first_lane(self);
+        return WORDS(IEqual, own_lane(self), predicate);
     case SV_OpSubgroupAllKHR:
     case SV_OpGroupNonUniformAll: return reduced_words(self, SV_DO_LogicalAnd, predicate, size);
     case SV_OpSubgroupAnyKHR:
@@ -147,27 +181,33 @@ static uint32_t word_result(sv_translator *self, uint32_t value_at, sv_scalars v
     case SV_OpGroupNonUniformQuadAllKHR: return reduced_words(self, SV_DO_LogicalAnd, predicate, 4);
     case SV_OpGroupNonUniformQuadAnyKHR: return reduced_words(self, SV_DO_LogicalOr, predicate, 4);
     case SV_OpSubgroupAllEqualKHR:
-    case SV_OpGroupNonUniformAllEqual: return all_equal(self, value, sv_format_of(self, sv_operand_type(self, value_at)));
+    case SV_OpGroupNonUniformAllEqual:
+        return all_equal(self, value, sv_format_of(self, sv_operand_type(self, value_at)));
     case SV_OpGroupNonUniformInverseBallot: return extract_bit(self, value, own_lane(self));
     case SV_OpGroupNonUniformBallotBitExtract: return extract_bit(self, value, operand);
     case SV_OpGroupNonUniformBallotFindLSB: return find_bit(self, value, false);
     case SV_OpGroupNonUniformBallotFindMSB: return find_bit(self, value, true);
     case SV_OpGroupNonUniformBallotBitCount:
         how = sv_word(self->own, SV_OpGroupNonUniformBallotBitCount_Operation);
-        return count_bits(self, value, how == SV_GroupOperation_InclusiveScan ? SV_BuiltIn_SubgroupLeMask
-                                       : how == SV_GroupOperation_ExclusiveScan ? SV_BuiltIn_SubgroupLtMask : SV_NONE);
+        return count_bits(self, value,
+                          how == SV_GroupOperation_InclusiveScan   ? SV_BuiltIn_SubgroupLeMask
+                          : how == SV_GroupOperation_ExclusiveScan ? SV_BuiltIn_SubgroupLtMask
+                                                                   : SV_NONE);
     default: return SV_NONE;
     }
 }
 
 /* The word of an instruction's value, or zero if it is no subgroup instruction. */
 static uint32_t value_word(uint32_t opcode) {
-    if (opcode == SV_OpGroupNonUniformBallotBitCount) return SV_OpGroupNonUniformBallotBitCount_Value;
-    if ((opcode >= SV_OpGroupNonUniformElect && opcode <= SV_OpGroupNonUniformQuadSwap) || opcode == SV_OpGroupNonUniformRotateKHR)
+    if (opcode == SV_OpGroupNonUniformBallotBitCount)
+        return SV_OpGroupNonUniformBallotBitCount_Value;
+    if ((opcode >= SV_OpGroupNonUniformElect && opcode <= SV_OpGroupNonUniformQuadSwap) ||
+        opcode == SV_OpGroupNonUniformRotateKHR)
         return SV_OpGroupNonUniformShuffle_Value;
-    bool has_no_scope = opcode == SV_OpSubgroupBallotKHR || opcode == SV_OpSubgroupFirstInvocationKHR ||
-                        (opcode >= SV_OpSubgroupAllKHR && opcode <= SV_OpSubgroupReadInvocationKHR) ||
-                        opcode == SV_OpGroupNonUniformQuadAllKHR || opcode == SV_OpGroupNonUniformQuadAnyKHR;
+    bool has_no_scope =
+        opcode == SV_OpSubgroupBallotKHR || opcode == SV_OpSubgroupFirstInvocationKHR ||
+        (opcode >= SV_OpSubgroupAllKHR && opcode <= SV_OpSubgroupReadInvocationKHR) ||
+        opcode == SV_OpGroupNonUniformQuadAllKHR || opcode == SV_OpGroupNonUniformQuadAnyKHR;
     return has_no_scope ? SV_OpSubgroupBallotKHR_Predicate : 0;
 }
 
@@ -181,7 +221,8 @@ bool sv_translate_subgroup(sv_translator *self) {
     }
     sv_scalars value = sv_operand_value(self, value_at);
     uint32_t operand = sv_operand_scalar(self, value_at + 1).low;
-    uint32_t cluster = value_at + 2 < self->own.count ? sv_operand_scalar(self, value_at + 2).low : WORD(self->job->subgroup_size);
+    uint32_t cluster = value_at + 2 < self->own.count ? sv_operand_scalar(self, value_at + 2).low
+                                                      : WORD(self->job->subgroup_size);
     uint32_t first = sv_begin_value(self);
     if (opcode == SV_OpGroupNonUniformBallot || opcode == SV_OpSubgroupBallotKHR) {
         uint32_t words[BALLOT_WORDS], predicate = sv_scalar_at(self, value, 0).low;
@@ -190,7 +231,8 @@ bool sv_translate_subgroup(sv_translator *self) {
     } else if ((found = word_result(self, value_at, value, operand)) != SV_NONE) {
         sv_add_scalar(self, sv_narrow(found));
     } else if ((found = source_lane(self, operand, cluster)) != SV_NONE) {
-        for (uint32_t at = 0; at < value.count; at++) sv_add_scalar(self, shuffled(self, sv_scalar_at(self, value, at), found));
+        for (uint32_t at = 0; at < value.count; at++)
+            sv_add_scalar(self, shuffled(self, sv_scalar_at(self, value, at), found));
     } else {
         return false;
     }

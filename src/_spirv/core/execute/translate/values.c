@@ -6,7 +6,8 @@ static bool repeats(uint32_t opcode) {
 }
 
 static bool is_handle(uint32_t opcode) {
-    return opcode == SV_OpTypeImage || opcode == SV_OpTypeSampler || opcode == SV_OpTypeSampledImage;
+    return opcode == SV_OpTypeImage || opcode == SV_OpTypeSampler ||
+           opcode == SV_OpTypeSampledImage;
 }
 
 uint32_t sv_scalar_count(const sv_translator *self, uint32_t type) {
@@ -16,9 +17,11 @@ uint32_t sv_scalar_count(const sv_translator *self, uint32_t type) {
 /* A type's parts come before it in the table. */
 static uint32_t count_scalars(const sv_translator *self, const sv_type_row *type) {
     uint64_t count = type->instruction.opcode == SV_OpTypeVoid ? 0 : 1;
-    if (repeats(type->instruction.opcode)) count = sv_product(type->count, sv_scalar_count(self, type->element));
+    if (repeats(type->instruction.opcode))
+        count = sv_product(type->count, sv_scalar_count(self, type->element));
     if (type->instruction.opcode == SV_OpTypeStruct) count = 0;
-    for (uint32_t at = 0; type->instruction.opcode == SV_OpTypeStruct && at < type->member_count; at++)
+    for (uint32_t at = 0; type->instruction.opcode == SV_OpTypeStruct && at < type->member_count;
+         at++)
         count += sv_scalar_count(self, sv_member_at(&self->program->types, type, at)->type);
     return count > SV_MAX_SCALARS ? SV_MAX_SCALARS + 1 : (uint32_t)count;
 }
@@ -57,7 +60,8 @@ static bool is_computable(sv_number_format format) {
 
 static void refuse_type(sv_translator *self, sv_instruction type) {
     const sv_entry_row *entry = sv_opcode_entry(self->module->grammar, type.opcode);
-    sv_refuse(self, "the engine can't hold a value of the type %%%u, an %s", sv_word(type, SV_OpTypeVoid_Result),
+    sv_refuse(self, "the engine can't hold a value of the type %%%u, an %s",
+              sv_word(type, SV_OpTypeVoid_Result),
               entry ? sv_string(self->module->grammar, entry->name) : "unknown instruction");
 }
 
@@ -76,8 +80,10 @@ static void add_leaves(sv_translator *self, uint32_t index, sv_scalars pointer, 
         uint64_t stride = sv_part_stride(self, type, &pointer);
         for (uint64_t at = 0; at < type->count && sv_goes_on(self); at++)
             add_leaves(self, type->element, pointer, sv_sum(offset, sv_product(at, stride)));
-    } else if (is_handle(opcode) || sv_is_pointer(opcode) || is_computable(sv_scalar_format(self->module, type->id))) {
-        sv_leaf leaf = {offset < SV_FAR_OFFSET ? (uint32_t)offset : SV_FAR_OFFSET, is_handle(opcode) ? 8 : type->scalar_size};
+    } else if (is_handle(opcode) || sv_is_pointer(opcode) ||
+               is_computable(sv_scalar_format(self->module, type->id))) {
+        sv_leaf leaf = {offset < SV_FAR_OFFSET ? (uint32_t)offset : SV_FAR_OFFSET,
+                        is_handle(opcode) ? 8 : type->scalar_size};
         sv_append(&self->leaves, &leaf, sizeof leaf);
     } else {
         refuse_type(self, type->instruction);
@@ -95,14 +101,16 @@ uint32_t sv_find_leaves(sv_translator *self, uint32_t type_id, sv_scalars pointe
 
 sv_number_format sv_format_of(sv_translator *self, uint32_t type_id) {
     sv_shape shape = sv_shape_of(self->module, type_id);
-    sv_number_format format = sv_is_pointer(shape.opcode) ? SV_UINT64 : sv_scalar_format(self->module, type_id);
+    sv_number_format format =
+        sv_is_pointer(shape.opcode) ? SV_UINT64 : sv_scalar_format(self->module, type_id);
     if (is_computable(format) && shape.opcode != SV_OpTypeVectorIdEXT) return format;
     refuse_type(self, sv_definition(self->module, shape.scalar_id));
     return SV_UINT32;
 }
 
 sv_scalar sv_scalar_at(const sv_translator *self, sv_scalars value, uint32_t at) {
-    return at < value.count ? SV_ROWS(sv_scalar, &self->scalars)[value.first + at] : sv_narrow(SV_ZERO);
+    return at < value.count ? SV_ROWS(sv_scalar, &self->scalars)[value.first + at]
+                            : sv_narrow(SV_ZERO);
 }
 
 void sv_add_scalar(sv_translator *self, sv_scalar scalar) {
@@ -122,7 +130,8 @@ sv_scalars sv_single(sv_translator *self, sv_scalar scalar) {
 
 void sv_define(sv_translator *self, uint32_t id, sv_scalars value) {
     sv_append(&self->values, &value, sizeof value);
-    if (!self->values.failed) sv_idmap_set(&self->value_of, id, SV_ROW_COUNT(sv_scalars, &self->values));
+    if (!self->values.failed)
+        sv_idmap_set(&self->value_of, id, SV_ROW_COUNT(sv_scalars, &self->values));
 }
 
 void sv_define_result(sv_translator *self, uint32_t first) {
@@ -135,17 +144,21 @@ static void add_constant(sv_translator *self, uint32_t index, uint32_t depth, ui
     const sv_constants *constants = self->job->constants;
     const sv_value *value = sv_value_at(constants, index);
     if (value->is_undefined && undefined == SV_NONE) undefined = sv_undefined(self, 0);
-    if (value->kind == SV_VALUE_UNKNOWN || value->kind == SV_VALUE_WIDE_NUMBER || depth > SV_MAX_TYPE_DEPTH) {
+    if (value->kind == SV_VALUE_UNKNOWN || value->kind == SV_VALUE_WIDE_NUMBER ||
+        depth > SV_MAX_TYPE_DEPTH) {
         sv_turn_to_instruction(self, value->number);
-        sv_refuse(self, "%s", value->reason ? value->reason : "the engine can't compute this constant");
+        sv_refuse(self, "%s",
+                  value->reason ? value->reason : "the engine can't compute this constant");
     } else if (!sv_has_parts(value)) {
-        sv_add_scalar(self, undefined != SV_NONE ? sv_narrow(undefined) : sv_constant(self, value->bits));
+        sv_add_scalar(self,
+                      undefined != SV_NONE ? sv_narrow(undefined) : sv_constant(self, value->bits));
     }
     for (uint32_t at = 0; sv_has_parts(value) && at < value->count && sv_goes_on(self); at++)
         add_constant(self, sv_value_part(constants, value, at), depth + 1, undefined);
 }
 
-/* A constant is looked up anew for each use if it has undefined parts, whose steps must run there. */
+/* A constant is looked up anew for each use if it has undefined parts, whose steps must run there.
+ */
 sv_scalars sv_value_of(sv_translator *self, uint32_t id) {
     uint32_t index = sv_idmap_get(&self->value_of, id), first = sv_begin_value(self);
     if (index != 0) return SV_ROWS(sv_scalars, &self->values)[index - 1];
@@ -159,10 +172,12 @@ sv_scalars sv_value_of(sv_translator *self, uint32_t id) {
 
 sv_scalars sv_new_variables(sv_translator *self, uint32_t type_id) {
     uint32_t count = sv_find_leaves(self, type_id, (sv_scalars){0}), first = sv_begin_value(self);
-    for (uint32_t at = 0; at < count; at++) sv_add_scalar(self, sv_new_variable(self, sv_leaf_at(self, at).size > 4));
+    for (uint32_t at = 0; at < count; at++)
+        sv_add_scalar(self, sv_new_variable(self, sv_leaf_at(self, at).size > 4));
     return sv_end_value(self, first);
 }
 
 void sv_move_all(sv_translator *self, sv_scalars to, sv_scalars from) {
-    for (uint32_t at = 0; at < to.count; at++) sv_move(self, sv_scalar_at(self, to, at), sv_scalar_at(self, from, at));
+    for (uint32_t at = 0; at < to.count; at++)
+        sv_move(self, sv_scalar_at(self, to, at), sv_scalar_at(self, from, at));
 }
