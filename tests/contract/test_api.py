@@ -71,4 +71,6 @@ def test_the_reference_lists(name):
     page = (reference.ROOT / "docs/api.md").read_text("utf-8")
     row, *_ = re.findall(rf"^\| `{name}[`(].*", page, re.M)
     expected = members(CLASSES[name]) if name in CLASSES else []
+    if "those of a `Layout`" in row:
+        expected = sorted(set(expected) - set(members(spirv.Layout)))
     assert [member for member in expected if not re.search(rf"`{member}[`(]", row)] == []

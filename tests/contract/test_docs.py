@@ -9,7 +9,7 @@ import reference
 from manual import PAGES, blocks, run_python
 
 # What a page's examples need, beyond the `test` extra.
-TOOLS = {"testing.md": ["spirv-val"], "notebooks.md": ["dot"]}
+TOOLS = {"testing.md": ["spirv-val"], "notebooks.md": ["dot", "glslang"]}
 
 
 def commands(page):
@@ -17,8 +17,7 @@ def commands(page):
     return [line for line in lines if line.startswith("spirv ")]
 
 
-# test_driver.py runs driver.md.
-EXAMPLES = [p for p in PAGES if p.name != "driver.md" and (blocks(p, "python") or commands(p))]
+EXAMPLES = [page for page in PAGES if blocks(page, "python") or commands(page)]
 
 
 @pytest.mark.parametrize("page", EXAMPLES, ids=lambda page: page.name)

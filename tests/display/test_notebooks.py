@@ -49,7 +49,7 @@ def plotting():
     reference.package("matplotlib")
 
 
-@pytest.mark.parametrize("name", ["tour.ipynb", "folder.ipynb"])
+@pytest.mark.parametrize("name", ["tour.ipynb", "folder.ipynb", "nan.ipynb"])
 def test_notebooks_are_stored_without_outputs(name):
     cells = json.loads((EXAMPLES / name).read_text("utf-8"))["cells"]
     assert cells
@@ -113,3 +113,11 @@ def test_another_folder_with_a_bad_file_and_no_bindings(plotting, tmp_path):
     notebook = run("folder.ipynb", folder=tmp_path)
     assert "bad.spv" in shown(notebook, "scan")
     assert "odd.spv 32 1.6 2" in words(shown(notebook, "modules"))
+
+
+def test_finding_a_nan():
+    reference.tool("glslang")
+    notebook = run("nan.ipynb")
+    assert "NaN (magenta)" in shown(notebook, "picture")
+    assert "pow(facing, 1.5)" in shown(notebook, "origin", "text/plain")
+    assert "NaN" not in words(shown(notebook, "mended"))
