@@ -6,16 +6,19 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from .._analysis.types import STRUCT
 from .._binary.instruction import Instruction, safe_line
 from .._module.module import Module
-from .._spirv import Error
+from .._spirv import Error, opcodes_of
 from .._support.escaping import printable
 from .._support.public import public
+from ..enums import Op
 
 if TYPE_CHECKING:
     from .observations import Trace
 
 Invocation = tuple[int, ...]
+_CHAINS = opcodes_of("access_chain")
 
 
 @public
@@ -51,6 +54,23 @@ def variable_name(module: Module, id: int) -> str:
     return name or f"%{id}"
 
 
+def path_of(module: Module, pointer: int) -> str:
+    """A variable's name, with the members and constant indices that lead on from it."""
+    chain = module.definition(pointer)
+    if chain is None or chain.opcode not in _CHAINS:
+        return variable_name(module, pointer)
+    base, *indices = chain.operands
+    path, type = module.name(base) or "", module.type(base).element
+    for index in indices:
+        definition = module.definition(index)
+        at = module.constant(index) if definition and definition.opcode == Op.OpConstant else None
+        if type is not None and type.opcode == STRUCT and at is not None:
+            path, type = f"{path}.{type.member_names[at] or at}", type.members[at]
+        else:
+            path, type = f"{path}[{'...' if at is None else at}]", type and type.element
+    return path.removeprefix(".")
+
+
 def describe_place(module: Module, instruction: Instruction) -> str:
     """Its source line, or else its assembly."""
     with suppress(Error):
@@ -68,14 +88,16 @@ def error_of(
     def invocation(number: int) -> str:
         return "invocation ({})".format(", ".join(map(str, locate(number))))
 
+    instruction = None if fault["number"] is None else module[fault["number"]]
     subject = variable_name(module, fault["variable"]) if fault["variable"] else ""
+    if instruction and instruction.opcode in _CHAINS and not fault["path"]:
+        subject = path_of(module, instruction.result_id or 0).removesuffix("[...]") or subject
     if fault["path"] and "." in subject and not module.name(fault["variable"]):
         subject = subject.partition(".")[0]
     subject = f"'{subject}{fault['path']}': " if subject else ""
     reached = f" '{variable_name(module, fault['reached'])}'" if fault["reached"] else ""
     who = "" if fault["invocation"] is None else f" in {invocation(fault['invocation'])}"
     lines = [f"{fault['kind']}{who}: {subject}{fault['detail']}{reached}"]
-    instruction = None if fault["number"] is None else module[fault["number"]]
     if instruction is not None:
         lines.append(f"  at {describe_place(module, instruction)}")
     other = None if fault["other_number"] is None else module[fault["other_number"]]

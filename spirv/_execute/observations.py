@@ -19,9 +19,8 @@ from .._spirv import Error, opcodes_of
 from .._support.display_hook import Displayable
 from .._support.public import public
 from ..enums import Op
-from .errors import variable_name
+from .errors import path_of
 
-_CHAINS = opcodes_of("access_chain")
 _BOOKKEEPING = {Op.OpFunction, Op.OpFunctionParameter, Op.OpFunctionEnd, Op.OpLabel, Op.OpVariable,
                 Op.OpUnreachable, *opcodes_of("line")}  # fmt: skip
 _FORMAT = re.compile(
@@ -169,23 +168,6 @@ def _value(type: Type, scalars: Iterator[int]) -> Any:
     return int.from_bytes(data, "little", signed=bool(type.signed))
 
 
-def _path(module: Module, pointer: int) -> str:
-    """A variable's name, with the members and constant indices that lead on from it."""
-    chain = module.definition(pointer)
-    if chain is None or chain.opcode not in _CHAINS:
-        return variable_name(module, pointer)
-    base, *indices = chain.operands
-    path, type = module.name(base) or "", module.type(base).element
-    for index in indices:
-        definition = module.definition(index)
-        at = module.constant(index) if definition and definition.opcode == Op.OpConstant else None
-        if type is not None and type.opcode == STRUCT and at is not None:
-            path, type = f"{path}.{type.member_names[at] or at}", type.members[at]
-        else:
-            path, type = f"{path}[{'...' if at is None else at}]", type and type.element
-    return path.removeprefix(".")
-
-
 def read_trace(module: Module, data: bytes, count: int) -> Trace:
     trace = Trace()
     known: dict[int, tuple[TraceEntry, Type | None]] = {}
@@ -193,7 +175,9 @@ def read_trace(module: Module, data: bytes, count: int) -> Trace:
         if number not in known:
             own = module[number]
             id = own.operands[1] if own.opcode == Op.OpStore else own.type_id
-            name = _path(module, own.operands[0]) if own.opcode in (Op.OpLoad, Op.OpStore) else None
+            name = (
+                path_of(module, own.operands[0]) if own.opcode in (Op.OpLoad, Op.OpStore) else None
+            )
             known[number] = (
                 TraceEntry(own, None, located(module, own), name),
                 module.type(id) if id else None,

@@ -51,20 +51,22 @@ class Layout(Stored, Displayable):
         """
         from .packing import pack
 
-        return pack(self._fields(), self._extent, values)
+        return pack(self._source_fields(), self._extent, values)
 
     def unpack(self, data: Buffer) -> dict[str, Any]:
         """The reverse of `pack`: a dict of arrays, with a list for each array of structs."""
         from .packing import unpack
 
-        return unpack(self._fields(), self._extent, data, getattr(self, "name", "") or "data")
+        return unpack(
+            self._source_fields(), self._extent, data, getattr(self, "name", "") or "data"
+        )
 
     @property
     def _extent(self) -> int:
         """The bytes that a host gives it, from offset 0 on, with an empty runtime array."""
         return max(self.size, self.stride or 0)
 
-    def _fields(self) -> tuple[Field, ...]:
+    def _source_fields(self) -> tuple[Field, ...]:
         self._require_block("members")
         return source_fields(self.members, self.transposed)
 

@@ -126,7 +126,7 @@ def _declarations(stage: Stage) -> Found:
         None,
     )
     for declaration in module.find(Op.OpCapability, Op.OpExtension):
-        (value,) = declaration.operands
+        value = declaration.operands[0]
         is_extension = isinstance(value, str)
         aliases = getattr(type(value), "__members__", {})
         names = [label(value), *(name for name, member in aliases.items() if member == value)]

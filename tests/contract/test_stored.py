@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 from contextlib import chdir
 
 import pytest
@@ -71,7 +72,10 @@ def content(name, value):
         case "function":
             return str(value), repr(value.blocks), str(value.return_type)
         case "errors":
-            return [(type(error), str(error), vars(error)) for error in value]
+            return [
+                (type(error), re.sub(r" \(a name.*", "", str(error)), vars(error))
+                for error in value
+            ]
         case "extended module" | "diff" | "members":
             return str(value)
     return value

@@ -66,7 +66,7 @@ def test_notebooks_are_stored_without_outputs(name):
         ("calls", "Call graph main falloff"),
         ("reflection", "0 LIGHT_COUNT int 4"),
         ("block", "0 offset padding 16 values[0]"),
-        ("diff", "OpSpecConstant %int 4 + %LIGHT_COUNT = OpSpecConstant %int 8"),
+        ("diff", "OpSpecConstant %int 4 +&nbsp; %LIGHT_COUNT = OpSpecConstant %int 8"),
         ("grammar", "Capabilities RayQueryKHR Extensions SPV_KHR_ray_query"),
         ("magic", "main GLCompute 8 x 8 x 1"),
     ],

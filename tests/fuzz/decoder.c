@@ -1,8 +1,12 @@
 /* Framing, the operand walker, the one-pass surveys and the search for embedded modules. */
 #include "harness.h"
 
-#include "core/analysis/survey.h"
+#include "core/analysis/first_uses.h"
+#include "core/analysis/source_lines.h"
 #include "core/binary/carve.h"
+#include "core/binary/columns.h"
+#include "core/binary/counts.h"
+#include "core/binary/search.h"
 #include "core/binary/walker.h"
 
 static void add_id(void *sum, uint32_t at, uint32_t id, uint32_t form) {

@@ -16,8 +16,7 @@ typedef enum {
     REMOVE,
     REPLACE,
     SPLIT,
-    REDUCE,
-    CHANGES = REDUCE + SV_REDUCTIONS
+    REDUCE
 } change;
 
 static bool reduce(sv_draft *draft, const sv_module *module, sv_reduction how, sv_error *error) {
@@ -56,7 +55,7 @@ static bool apply(sv_draft *draft, const sv_module *module, change kind, sv_buff
 void fuzz(const uint8_t *data, size_t size) {
     sv_module module;
     bool is_mapped = map_input(&module, data, size) && module.count > 0;
-    for (change kind = 0; is_mapped && kind < CHANGES; kind++) {
+    for (change kind = 0; is_mapped && kind < REDUCE + SV_REDUCTIONS; kind++) {
         sv_error error;
         sv_draft draft;
         sv_buffer nodes = {0};

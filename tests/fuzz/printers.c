@@ -1,6 +1,8 @@
 /* Both printers, and the way back through the assembler. The schema word chooses the options. */
 #include "harness.h"
 
+#include "core/glslang/listing.h"
+
 #include "core/text/line.h"
 #include "core/text/printer.h"
 

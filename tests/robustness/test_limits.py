@@ -17,12 +17,13 @@ extremes = pytest.importorskip("extremes", reason="the caps need Unix's resource
 
 DEPTH = "types are limited to a depth of 255"
 NESTING = "1023"
+REFLECTING = ("reflection", "pipelines", "structs", "execution")
 # Every operation that is refused, and why. All others give their result.
 REFUSED = {
-    "nested_types": {"reflection": DEPTH},
+    "nested_types": dict.fromkeys(REFLECTING, DEPTH),
     "nested_blocks": {"decorated_text": NESTING, "listing": NESTING},
-    "doubling_structs": {"reflection": "limited to 500,000 members"},
-    "long_names": {"reflection": "limited to 500,000 members"},
+    "doubling_structs": dict.fromkeys(REFLECTING, "limited to 500,000 members"),
+    "long_names": dict.fromkeys(REFLECTING, "limited to 500,000 members"),
 }
 
 

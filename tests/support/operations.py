@@ -3,8 +3,11 @@
 import json
 import pickle
 
+import numpy as np
+
 import spirv
 from spirv import Op
+from spirv._vulkan.struct_languages import write_structs
 
 SAMPLE = 40  # how many ids, functions or blocks an operation asks about
 
@@ -125,8 +128,68 @@ def extraction(m):
     return list(spirv.extract(b"x" + bytes(m) * 2))
 
 
+def verification(m):
+    return shown(spirv.verify(m))
+
+
+def passes(m):
+    def edited(step):
+        step(editor := spirv.Editor(m))
+        return len(editor.build())
+
+    steps = [spirv.Editor.remove_unused, spirv.Editor.canonicalize, spirv.Editor.freeze]
+    steps += [lambda e: e.keep_entry_point("main"), lambda e: e.remove_output(0)]
+    return each(edited, steps), m.fingerprint()
+
+
+def additions(m):
+    editor, places = spirv.Editor(m), m[-3:]
+    uint = editor.declare(Op.OpTypeInt, 32, 0)
+    answers = each(lambda id: (len(editor.uses(id)), str(editor.type(id))), ids_of(m)[-4:])
+    steps = [editor.split_block, lambda place: editor.add_local(place, uint)]
+    steps += [lambda place: editor.insert(place, "%a = OpNot %uint %n", n=1)]
+    return answers, [each(step, places) for step in steps], editor.add_buffer(uint, (9, 9))
+
+
+def data_flow(m):
+    return each(m.dependencies, ids_of(m)[-4:]), shown(m.cost())
+
+
+def pipelines(m):
+    pipeline = spirv.pipeline(m)
+    return shown(pipeline), pipeline.check(spirv.Device("old", (1, 0))), pipeline.trimmed()
+
+
+def structs(m):
+    return len(write_structs(spirv.reflect(m), "c"))
+
+
+def execution(m):
+    def run(entry):
+        resources = {
+            (b.set or 0, b.binding): np.ones((2, 2, 4)) if b.image else bytes(4096)
+            for b in entry.bindings
+            if b.binding is not None and b.descriptor_type.name != "SAMPLER"
+        }
+        inputs = {
+            v.location: (1,) * (v.type.count or 1) for v in entry.inputs if v.location is not None
+        }
+        size = None if entry.stage == spirv.ExecutionModel.GLCompute else 2
+        return shown(
+            spirv.run(
+                m, resources, inputs=inputs, size=size, push=bytes(256), trace=0, max_steps=10_000
+            )
+        )
+
+    calls = each(
+        lambda f: repr(spirv.call(m, f.name or "", 1, 2, max_steps=10_000)), m.functions[-1:]
+    )
+    return each(run, spirv.reflect(m).entry_points[:1]), calls
+
+
 OPERATIONS = [operands, text, decorated_text, listing, surveys, index, types, constants, lines]
 OPERATIONS += [flow, graphs, requirements, reflection, edits, diff, display, extraction]
+OPERATIONS += [verification, passes, additions, data_flow, pipelines, structs, execution]
 
 
 def outcomes(module, operations=OPERATIONS):

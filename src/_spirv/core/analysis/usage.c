@@ -56,8 +56,9 @@ static uint32_t add_node(sv_usage *usage, uint32_t id, uint32_t parent, uint32_t
 
 static uint32_t root(sv_usage *usage, uint32_t id, uint32_t type) {
     uint32_t index = sv_idmap_get(&usage->node_of, id) - 1;
-    if (index == SV_NONE && (index = add_node(usage, id, SV_NONE, type)) != SV_NONE)
-        sv_idmap_set(&usage->node_of, id, index + 1);
+    if (index != SV_NONE) return index;
+    index = add_node(usage, id, SV_NONE, type);
+    if (index != SV_NONE) sv_idmap_set(&usage->node_of, id, index + 1);
     return index;
 }
 
@@ -103,7 +104,8 @@ static bool follow_chain(tracer *self, uint32_t node, uint32_t type_id, uint32_t
         if (type.opcode == SV_OpTypeStruct) {
             if (!is_length(chain.opcode) && !sv_fixed_integer(module, sv_word(chain, at), &index))
                 return false;
-            if ((node = member_node(self->usage, node, type, index)) == SV_NONE) return false;
+            node = member_node(self->usage, node, type, index);
+            if (node == SV_NONE) return false;
         } else if (!sv_is_array(type.opcode)) {
             break;
         }

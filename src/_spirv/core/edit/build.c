@@ -70,8 +70,10 @@ size_t sv_draft_size(const sv_draft *draft) {
 }
 
 bool sv_draft_build(sv_draft *draft, uint8_t *out, sv_buffer *order, sv_error *error) {
-    builder self = {
-        .draft = draft, .order = order, .states = calloc(sv_node_count(draft), 1), .out = out};
+    builder self = {.draft = draft,
+                    .order = order,
+                    .states = calloc(sv_max(sv_node_count(draft), 1), 1),
+                    .out = out};
     if (self.states == NULL) return sv_no_memory(error);
     sv_items(&draft->writer.words)[SV_HEADER_BOUND] = draft->bound;
     self.run = draft->writer.module.bytes;

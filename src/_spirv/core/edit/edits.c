@@ -144,7 +144,8 @@ bool sv_split_block(sv_draft *draft, uint32_t node, uint32_t *label, sv_error *e
     if (opcode_at(draft, sv_draft_previous(draft, at)) == SV_OpLoopMerge)
         merge = sv_draft_previous(draft, at);
     if (merge == node) node = at;
-    if ((*label = sv_draft_new_id(draft)) == 0)
+    *label = sv_draft_new_id(draft);
+    if (*label == 0)
         return sv_fail(error, SV_BAD_MEANING, 0, "no id is left: renumber the module first");
     uint32_t old = result_at(draft, start);
     /* The way back leads to the first half, so that stays the loop's header. */

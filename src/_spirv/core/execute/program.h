@@ -57,16 +57,20 @@ typedef enum {
 enum {
     SV_SLOT_IMAGE,
     SV_SLOT_SAMPLER,
-    SV_SLOT_COORDINATES, /* three */
-    SV_SLOT_LAYER = SV_SLOT_COORDINATES + 3,
+    SV_SLOT_COORDINATES,
+    SV_SLOT_COORDINATE_Y,
+    SV_SLOT_COORDINATE_Z,
+    SV_SLOT_LAYER,
     SV_SLOT_REFERENCE,
     SV_SLOT_LOD, /* or the bias, with gradients */
     SV_SLOT_MIN_LOD,
-    SV_SLOT_SAMPLE,                          /* or the component to gather */
-    SV_SLOT_OFFSETS,                         /* three */
-    SV_SLOT_GRADIENTS = SV_SLOT_OFFSETS + 3, /* three along x and three along y, or a texel */
-    SV_SLOTS = SV_SLOT_GRADIENTS + 6
+    SV_SLOT_SAMPLE, /* or the component to gather */
+    SV_SLOT_OFFSETS,
+    SV_SLOT_OFFSET_Y,
+    SV_SLOT_OFFSET_Z,
+    SV_SLOT_GRADIENTS /* three along x and three along y, or a texel */
 };
+enum { SV_SLOTS = SV_SLOT_GRADIENTS + 6 };
 enum { SV_IMAGE_SIZE = SV_IMAGE_WRITE + 1, SV_IMAGE_COUNTS, SV_IMAGE_LOD, SV_IMAGE_OFFSET };
 /* The bits of an image step's `detail`. Its `size` is the number of axes. */
 enum {

@@ -178,7 +178,7 @@ static sv_texel compared(const sv_lookup *lookup, sv_texel texel) {
     uint32_t relation = reference < depth   ? SV_COMPARE_LESS
                         : reference > depth ? SV_COMPARE_GREATER
                                             : SV_COMPARE_EQUAL;
-    return (sv_texel){{sv_float_bits((lookup->sampler->compare & relation) != 0)}};
+    return (sv_texel){{sv_float_bits(lookup->sampler->compare & relation ? 1.0f : 0.0f)}};
 }
 
 static sv_texel lone_texel(const footprint *own, sv_level level, int64_t at[3]) {

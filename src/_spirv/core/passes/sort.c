@@ -238,7 +238,8 @@ static bool require_operands(sorter *self, uint32_t number, sv_error *error) {
     do {
         self->own = sv_instruction_at(self->module, number);
         SV_TRY(sv_visit_ids(self->module, self->own, require, self, error));
-    } while (number < self->first_function && sv_is_continuation(opcode_of(self, ++number)));
+        number++;
+    } while (number <= self->first_function && sv_is_continuation(opcode_of(self, number)));
     return true;
 }
 
@@ -260,7 +261,8 @@ static bool place_required(sorter *self, sv_error *error) {
 }
 
 static uint32_t end_of_function(const sorter *self, uint32_t number) {
-    while (number < self->module->count && opcode_of(self, number++) != SV_OpFunctionEnd) continue;
+    for (; number < self->module->count; number++)
+        if (opcode_of(self, number) == SV_OpFunctionEnd) return number + 1;
     return number;
 }
 

@@ -167,7 +167,8 @@ static void check_function(sv_verifier *self) {
     uint32_t at = SV_OpTypeFunction_Parameter0Type, number = self->number + 1, opcode = SV_OpNop;
     for (; number < self->module->count; number++) {
         sv_instruction parameter = sv_instruction_at(self->module, number);
-        if (sv_is_line(opcode = parameter.opcode) || sv_is_extended(opcode)) continue;
+        opcode = parameter.opcode;
+        if (sv_is_line(opcode) || sv_is_extended(opcode)) continue;
         if (opcode != SV_OpFunctionParameter) break;
         if (at < type.count && sv_type_of(self->module, parameter) != sv_word(type, at))
             sv_report(self, "functions", "its parameter %%%u must have the type %%%u",

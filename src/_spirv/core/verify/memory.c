@@ -70,11 +70,13 @@ static void check_chain(sv_verifier *self) {
     if (words.element != 0 && sv_own_shape(self, words.element).opcode != SV_OpTypeInt)
         sv_report(self, "access chains", "its element must be an integer");
     if (sv_storage_class(self->module, result) !=
-        sv_storage_class(self->module, sv_own_type(self, words.base)))
+        sv_storage_class(self->module, sv_own_type(self, words.base))) {
         sv_report(self, "access chains",
                   "its result must be a pointer of its base's storage class");
-    else if ((type = follow_chain(self, type, words.first_index)) != 0 && words.base_type == 0 &&
-             sv_pointee(self->module, result) != type)
+        return;
+    }
+    type = follow_chain(self, type, words.first_index);
+    if (type != 0 && words.base_type == 0 && sv_pointee(self->module, result) != type)
         sv_report(self, "access chains", "it leads to %%%u, so its result must point to that",
                   type);
 }
@@ -110,11 +112,12 @@ bool sv_check_memory(sv_verifier *self) {
     uint32_t opcode = self->own.opcode, type;
     switch (opcode) {
     case SV_OpLoad:
-        if ((type = expect_pointer(self, SV_OpLoad_Pointer)) != 0) sv_expect_result(self, type);
+        type = expect_pointer(self, SV_OpLoad_Pointer);
+        if (type != 0) sv_expect_result(self, type);
         return true;
     case SV_OpStore:
-        if ((type = expect_writable(self, SV_OpStore_Pointer)) != 0)
-            sv_expect_type(self, SV_OpStore_Object, type);
+        type = expect_writable(self, SV_OpStore_Pointer);
+        if (type != 0) sv_expect_type(self, SV_OpStore_Object, type);
         return true;
     case SV_OpVariable: check_variable(self); return true;
     case SV_OpCopyMemory: check_copy(self); return true;

@@ -52,7 +52,7 @@ static void check_outside(sv_verifier *self, reader *at) {
     }
     if (section == SV_SECTION_EITHER)
         section = is_aside(self) ? sv_max(at->section, SV_SECTION_GLOBALS) : SV_SECTION_GLOBALS;
-    if (section < at->section)
+    if (section < at->section && at->section < SV_COUNT(SECTION_NAMES))
         sv_report(self, "sections", "it belongs with %s, which come before %s",
                   SECTION_NAMES[section], SECTION_NAMES[at->section]);
     at->section = sv_max(at->section, section);

@@ -28,8 +28,10 @@ static bool read_specialization(PyObject *value, sv_specialization *given) {
 }
 
 bool sv_constants_init(sv_constants *constants, sv_source *source, PyObject *specialization) {
-    SV_TRY(constants->module = sv_mapped(source));
-    SV_TRY(constants->annotations = sv_source_analysis(source, SV_ANALYSIS_ANNOTATIONS));
+    constants->module = sv_mapped(source);
+    SV_TRY(constants->module != NULL);
+    constants->annotations = sv_source_analysis(source, SV_ANALYSIS_ANNOTATIONS);
+    SV_TRY(constants->annotations != NULL);
     if (PyDict_Size(specialization) == 0) return true;
     PyObject *items = PyDict_Items(specialization), *value;
     bool ok = items != NULL && PyList_Sort(items) == 0;

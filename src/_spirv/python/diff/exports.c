@@ -12,7 +12,8 @@ static PyObject *match_modules(PyObject *extension, PyObject *arguments) {
     sv_state *state = PyModule_GetState(extension);
     for (size_t side = 0; side < 2; side++) {
         sv_source *source = sv_source_of(state, holders[side]);
-        if (source == NULL || (modules[side] = sv_mapped(source)) == NULL) return NULL;
+        modules[side] = source == NULL ? NULL : sv_mapped(source);
+        if (modules[side] == NULL) return NULL;
     }
     sv_match match;
     sv_error error;

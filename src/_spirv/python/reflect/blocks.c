@@ -51,7 +51,8 @@ static PyObject *pointee_of(builder *self, const sv_type_row *pointer) {
     const sv_type_row *type = sv_type_at(self->types, pointer->element);
     uint32_t spelling = sv_text_weight(&sv_type_at(self->types, type->inner)->decorations);
     if (!sv_count_members(self->reflector, spelling, type->id)) return NULL;
-    if (self->pointees == NULL && (self->pointees = PyDict_New()) == NULL) return NULL;
+    if (self->pointees == NULL) self->pointees = PyDict_New();
+    if (self->pointees == NULL) return NULL;
     uint32_t key = sv_has(&pointer->decorations, SV_HAS_ArrayStride) ? pointer->id : type->id;
     PyObject *layout = sv_vulkan_member(self->pointees, key);
     if (layout != Py_None) return layout;
@@ -288,9 +289,12 @@ static void choose_blocks(const sv_reflection *reflection, bool used_only, sv_bu
 }
 
 bool sv_list_blocks(sv_reflection *reflection, bool used_only, sv_block_lists *lists) {
-    SV_TRY(lists->bindings = sv_named_list(reflection));
-    SV_TRY(lists->push_constants = sv_named_list(reflection));
-    SV_TRY(lists->variables = sv_named_list(reflection));
+    lists->bindings = sv_named_list(reflection);
+    SV_TRY(lists->bindings != NULL);
+    lists->push_constants = sv_named_list(reflection);
+    SV_TRY(lists->push_constants != NULL);
+    lists->variables = sv_named_list(reflection);
+    SV_TRY(lists->variables != NULL);
     builder self = {reflection, reflection->reflector, reflection->types, NULL, {0}};
     sv_buffer chosen = {0};
     choose_blocks(reflection, used_only, &chosen);

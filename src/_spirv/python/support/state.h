@@ -31,9 +31,9 @@ enum {
     SV_DECODE_ERROR,
     SV_ASSEMBLY_ERROR,
     SV_BUILTIN_TABLES,
-    SV_FIRST_RECORD, /* a Record for each kind in records.h */
-    SV_STATE_OBJECTS = SV_FIRST_RECORD + 16
+    SV_FIRST_RECORD /* a Record for each kind in records.h */
 };
+enum { SV_STATE_OBJECTS = SV_FIRST_RECORD + 16 };
 
 typedef struct {
     PyObject *objects[SV_STATE_OBJECTS];

@@ -33,8 +33,10 @@ bool sv_flow_graph_build(sv_flow_graph *graph, const sv_module *module, sv_error
 void sv_flow_graph_free(sv_flow_graph *graph);
 void sv_add_link(sv_flow_graph *graph, uint32_t *list, uint32_t value);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name to declare */
 #define SV_EACH_LINK(item, graph, list)                                                            \
     for (sv_link item = {0, list};                                                                 \
          item.next != 0 && (item = SV_ROWS(sv_link, &(graph)->links)[item.next - 1], true);)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -57,8 +57,8 @@ static void lay_out_lanes(sv_machine *self) {
     const sv_program *program = self->program;
     const uint32_t *size = program->job.workgroup_size;
     /* A vector that straddles two cache lines takes twice as long. */
-    self->active = (uint32_t *)self->register_memory +
-                   (0 - (uintptr_t)self->register_memory) % CACHE_LINE / sizeof(uint32_t);
+    size_t padding = (0 - (uintptr_t)self->register_memory) % CACHE_LINE;
+    self->active = (void *)((uint8_t *)self->register_memory + padding);
     self->registers = self->active + (size_t)self->lanes * LANE_ARRAYS;
     uint32_t **arrays[] = {&self->real,           &self->parked,           &self->invocations,
                            &self->groups,         &self->locals,           &self->zeros,

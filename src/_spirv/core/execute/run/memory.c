@@ -5,7 +5,7 @@
 
 #include "core/support/once.h"
 
-enum { OFFSET, REGION, VALUE, COMPARATOR = VALUE + 2 };
+enum { OFFSET, REGION, VALUE, VALUE_HIGH, COMPARATOR };
 
 /* Where a region's bytes are: a lane's start at `data + starts[lane] * scale`. */
 typedef struct {

@@ -74,7 +74,7 @@ struct sv_machine {
 /* The shadow of memory that nothing has written. */
 #define SV_UNWRITTEN SV_NONE
 #define SV_EACH_LANE(lane)                                                                         \
-    for (size_t lane = self->first, lane##_end = self->end; lane < lane##_end; lane++)
+    for (size_t lane = self->first, lane##_end = self->end; (lane) < lane##_end; (lane)++)
 
 SV_INLINE uint32_t *sv_lanes_of(const sv_machine *self, uint32_t index) {
     return self->registers + (size_t)index * self->lanes;

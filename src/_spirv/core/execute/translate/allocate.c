@@ -80,9 +80,9 @@ static void find_loops(allocator *self) {
 /* A value that was there before a loop must last through all its iterations. */
 static void end_life(allocator *self, uint32_t index, uint32_t step) {
     lifetime *life = &self->lives[index];
-    for (uint32_t at = sv_length(&self->loops);
-         at-- > 0 && sv_items(&self->loops)[at] > life->defined_at;)
-        step = sv_max(step, self->loop_ends[sv_items(&self->loops)[at]]);
+    const uint32_t *loops = sv_items(&self->loops);
+    for (uint32_t at = sv_length(&self->loops); at > 0 && loops[at - 1] > life->defined_at; at--)
+        step = sv_max(step, self->loop_ends[loops[at - 1]]);
     life->last_read = SV_NONE;
     life->next_ending = self->endings[step];
     self->endings[step] = index;

@@ -228,13 +228,13 @@ bool sv_translate_subgroup(sv_translator *self) {
         uint32_t words[BALLOT_WORDS], predicate = sv_scalar_at(self, value, 0).low;
         sv_emit(self, (sv_step){.kind = SV_STEP_BALLOT}, words, BALLOT_WORDS, &predicate, 1);
         for (uint32_t at = 0; at < BALLOT_WORDS; at++) sv_add_scalar(self, sv_narrow(words[at]));
-    } else if ((found = word_result(self, value_at, value, operand)) != SV_NONE) {
-        sv_add_scalar(self, sv_narrow(found));
-    } else if ((found = source_lane(self, operand, cluster)) != SV_NONE) {
-        for (uint32_t at = 0; at < value.count; at++)
-            sv_add_scalar(self, shuffled(self, sv_scalar_at(self, value, at), found));
     } else {
-        return false;
+        found = word_result(self, value_at, value, operand);
+        uint32_t lane = found == SV_NONE ? source_lane(self, operand, cluster) : SV_NONE;
+        if (found == SV_NONE && lane == SV_NONE) return false;
+        if (found != SV_NONE) sv_add_scalar(self, sv_narrow(found));
+        for (uint32_t at = 0; lane != SV_NONE && at < value.count; at++)
+            sv_add_scalar(self, shuffled(self, sv_scalar_at(self, value, at), lane));
     }
     sv_define_result(self, first);
     return true;

@@ -171,9 +171,11 @@ static void plan_batches(sv_program *program, uint64_t groups) {
 bool sv_translate(sv_program *program, const sv_job *job, sv_fault *fault, sv_error *error) {
     *program = (sv_program){.job = *job};
     SV_TRY(sv_require_sound(job->context, error));
-    SV_TRY(program->module = sv_context_module(job->context, error));
+    program->module = sv_context_module(job->context, error);
+    SV_TRY(program->module != NULL);
     program->types = (sv_types){.module = program->module, .constants = job->constants};
-    SV_TRY(program->types.annotations = sv_context_annotations(job->context, error));
+    program->types.annotations = sv_context_annotations(job->context, error);
+    SV_TRY(program->types.annotations != NULL);
     if (sv_definition(program->module, job->function).opcode != SV_OpFunction)
         return sv_fail(error, SV_BAD_MEANING, 0, "%%%u isn't a function", job->function);
     if (job->subgroup_size - 1 >= 128 || job->subgroup_size & (job->subgroup_size - 1))
