@@ -83,7 +83,7 @@ class Editor(Variables):
         imports = [
             self._decode(own).operands[0] for own, _ in self._draft.in_section(Section.IMPORTS)
         ]
-        if not any(name.startswith("NonSemantic.ClspvReflection") for name in imports):
+        if not any(str(name).startswith("NonSemantic.ClspvReflection") for name in imports):
             return
         # clspv's reflection repeats a kernel's name, and spirv-val compares the two.
         for user in {user for user, _ in self._draft.uses(function, Section.FUNCTIONS)}:

@@ -48,7 +48,7 @@ class Queries(Drafting):
                 ]
         named = [d.result_id for d in nodes.values() if d.opcode == Op.OpTypeStruct]
         notes = {node for id in named for node, _ in self._draft.uses(id, Section.NAMES)}
-        header = struct.pack("<5I", 0x07230203, 0x10600, 0, self._draft.id_limit() + 1, 0)
+        header = struct.pack("<5I", 0x07230203, 0x10600, 0, 0xFFFFFFFF, 0)
         words = map(self._draft.words, [*sorted(notes), *_operands_first(nodes)])
         return self._original._like(header + b"".join(words)).type(ids[0])
 

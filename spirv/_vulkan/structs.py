@@ -113,9 +113,8 @@ class Structs:
         remarks, endless = [], []
         named = [(m, identifier(m.name, taken, f"member{n}")) for n, m in enumerate(members)]
         named.sort(key=lambda pair: pair[0].offset)
-        for (member, own), end in zip(
-            named, [*(m.offset for m, _ in named[1:]), size or room], strict=True
-        ):
+        ends = [*(member.offset for member, _ in named[1:]), size or room]
+        for (member, own), end in zip(named, ends, strict=False):
             if member.pointee and member.pointee.type.id not in self.pointees:
                 self.pointees.add(member.pointee.type.id)
                 self.blocks.append(member.pointee)

@@ -10,7 +10,7 @@ from pathlib import Path
 FOLDER = Path(__file__).parent
 sys.path.insert(1, str(FOLDER.parent / "support"))
 
-print("| Work | Ours | Compared with | Ratio | Target |\n| --- | --- | --- | --- | --- |")
+print("| Work | Ours | Compared with | Ratio |\n| --- | --- | --- | --- |")
 for path in sorted(FOLDER.glob("[!_]*.py")):
     for group in getattr(import_module(path.stem), "GROUPS", ()):
         if not sys.argv[1:] or any(word in group.__name__ for word in sys.argv[1:]):

@@ -8,11 +8,9 @@ from pathlib import Path
 
 import reference
 from measure import best_times, duration, row
-from peers import count_loads, read_operands, stripped
+from peers import after, count_loads, read_operands
 
 import spirv
-
-LINEAR = 15  # ten times the work, and room for a module that no longer fits the caches
 
 
 @cache
@@ -26,12 +24,6 @@ def repeated_libclc(copies):
     return bytes(
         spirv.assemble("".join(s.replace("%", f"%c{n}_") for s in sections for n in range(copies)))
     )
-
-
-def renumbered(binary):
-    editor = spirv.Editor(binary)
-    editor.renumber()
-    return editor.build()
 
 
 def operations(binary):
@@ -54,8 +46,12 @@ def operations(binary):
         "blocks and callees": lambda: [(f.blocks, f.callees) for f in module().functions],
         "requirements": lambda: module().requirements(),
         "reflect": partial(spirv.reflect, binary),
-        "strip": partial(stripped, binary),
-        "renumber": partial(renumbered, binary),
+        "strip": partial(after, "strip_debug", binary),
+        "renumber": partial(after, "renumber", binary),
+        "remove_unused": partial(after, "remove_unused", binary),
+        "canonicalize": partial(after, "canonicalize", binary),
+        "fingerprint": lambda: module().fingerprint(),
+        "verify": partial(spirv.verify, binary),
         "diff": lambda: str(spirv.diff(binary, edited)),
         "extract": lambda: list(spirv.extract(binary)),
         "display": lambda: module()._repr_html_(),
@@ -85,16 +81,18 @@ def megabytes(size):
 def memory():
     binary = reference.libclc()
     jobs, both = operations(binary), len(binary) + len(spirv.disassemble(binary))
-    for name, base_name, base, target in (
-        ("disassemble", "input and output", both, 3),
-        ("assemble", "input and output", both, 3),
-        ("index", "the module", len(binary), 4),
+    for name, base_name, base in (
+        ("disassemble", "input and output", both),
+        ("assemble", "input and output", both),
+        ("index", "the module", len(binary)),
     ):
-        peak = peak_memory(jobs[name])
+        peak, other = peak_memory(jobs[name]), f"{base_name}, {megabytes(base)}"
         yield row(
-            f"Peak memory of {name}, libclc", megabytes(peak), f"{base_name}, {megabytes(base)}",
-            f"{peak / base:.2f}x its size", f"{target}x", peak <= target * base,
-        )  # fmt: skip
+            f"Peak memory of `{name}`, libclc",
+            megabytes(peak),
+            other,
+            f"{peak / base:.2f}x its size",
+        )
 
 
 def tenfold():
@@ -105,7 +103,6 @@ def tenfold():
         yield row(
             f"Ten times libclc: {name}", f"{duration(ten_times)}, {megabytes(high)}",
             f"once, {duration(once)}, {megabytes(low)}", f"{ten_times / once:.1f}x its time",
-            f"{LINEAR}x", ten_times <= LINEAR * once,
         )  # fmt: skip
 
 

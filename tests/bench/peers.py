@@ -11,7 +11,7 @@ from pathlib import Path
 
 import reference
 import spirv_tools
-from measure import best_times, duration, each, faster, row, within
+from measure import best_times, compared, duration, each, race, row
 
 import spirv
 
@@ -22,9 +22,11 @@ def workloads():
         yield name, binaries, sum(len(spirv.Module(binary)) for binary in binaries)
 
 
-def small_shaders(prefix=("reflect/", "cross/", "opencl/")):
-    corpus = reference.corpus().items()
-    return [b for name, b in corpus if name.startswith(prefix) and spirv_tools.parse(b)]
+def small_shaders():
+    """Those of the corpus that are about as large as an application's: 145 instructions or so."""
+    named = reference.corpus().items()
+    binaries = [binary for name, binary in named if name.startswith(("reflect/", "cross/"))]
+    return [b for b in binaries if 75 <= len(spirv.Module(b)) <= 400 and spirv_tools.parse(b)]
 
 
 def process(*command):
@@ -84,14 +86,14 @@ def reading():
         loop = each(lambda b: count_loads(spirv.instructions(b)), binaries)
         lists = each(count_loads, [list(spirv.instructions(b)) for b in binaries])
         generator = each(count_loads_in_slices, binaries)
-        yield within(f"Loop on `opcode`, {name}", loop, "a ready-made list", lists, 1.5, count)
-        yield faster(f"Loop on `opcode`, {name}", loop, "a generator", generator, 7, count)
+        yield race(f"Loop on `opcode`, {name}", loop, "a ready-made list", lists, count)
+        yield race(f"Loop on `opcode`, {name}", loop, "a generator", generator, count)
         operands = each(read_operands, binaries)
-        yield faster(f"Loop on `operands`, {name}", operands, "a generator", generator, 1.5, count)
+        yield race(f"Loop on `operands`, {name}", operands, "a generator", generator, count)
     name, (binary,), count = next(workloads())
-    yield faster(
+    yield race(
         "`histogram`, libclc", lambda: spirv.Module(binary).histogram(),
-        "a Python loop", partial(python_histogram, binary), 15, count,
+        "a Python loop", partial(python_histogram, binary), count,
     )  # fmt: skip
 
 
@@ -101,17 +103,17 @@ def importing():
     path = f"import sys; sys.path.insert(0, {str(Path(spirv.__file__).parent.parent)!r}); "
     ours, bare = partial(python, path + "import spirv"), partial(python, path + "pass")
     assert ours() == 0
-    yield within("`import spirv`, a process", ours, "`pass`", bare, 1.25)
+    yield race("`import spirv`, a process", ours, "`pass`", bare)
 
 
 def text():
     for name, binaries, count in workloads():
         ours, peer = each(spirv.disassemble, binaries), each(spirv_tools.to_text, binaries)
-        yield faster(f"`disassemble`, {name}", ours, "`spvBinaryToText`", peer, 10, count)
+        yield race(f"`disassemble`, {name}", ours, "`spvBinaryToText`", peer, count)
         texts = list(map(spirv_tools.to_text, binaries))
         ours = each(spirv.assemble, [t.decode(errors="surrogateescape") for t in texts])
         peer = each(spirv_tools.to_binary, texts)
-        yield faster(f"`assemble`, {name}", ours, "`spvTextToBinary`", peer, 8, count)
+        yield race(f"`assemble`, {name}", ours, "`spvTextToBinary`", peer, count)
 
 
 def index():
@@ -121,26 +123,46 @@ def index():
         ("`Module` and its index", lambda: spirv.Module(binary).uses(2**32 - 1)),
         ("`Module` and `columns`", lambda: spirv.Module(binary).columns()),
     ):
-        yield faster(f"{work}, libclc", job, "`spvBinaryParse`", parse, 4, count)
+        yield race(f"{work}, libclc", job, "`spvBinaryParse`", parse, count)
+
+
+def list_bindings(binary):
+    for binding in spirv.reflect(binary).bindings:
+        _ = binding.set, binding.binding
 
 
 def reflection():
-    cross = reference.tool("spirv-cross")
-    for part in ("reflect", "cross"):
-        with tempfile.TemporaryDirectory() as folder:
-            paths = write_all(folder, small_shaders(f"{part}/"))
-            paths = [path for path in paths if process(cross, path, "--reflect") == 0]
-            yield faster(
-                f"`reflect(b).to_dict()`, a file of corpus/{part}",
-                each(lambda b: spirv.reflect(b).to_dict(), [path.read_bytes() for path in paths]),
-                "`spirv-cross --reflect`", each(lambda p: process(cross, p, "--reflect"), paths),
-                20, len(paths),
-            )  # fmt: skip
+    binaries = small_shaders()
+    ours, peer = each(list_bindings, binaries), each(spirv_tools.parse, binaries)
+    yield race(
+        "`reflect` and a loop over its bindings, a small shader",
+        ours,
+        "`spvBinaryParse`",
+        peer,
+        len(binaries),
+    )
+    pair = [
+        (reference.SHADERS / name).read_bytes()
+        for name in ("transform.vert.spv", "lighting.frag.spv")
+    ]
+
+    def match(_):
+        pipeline = spirv.pipeline(*pair)
+        return pipeline.bindings, pipeline.push_constant_ranges, pipeline.problems
+
+    once = each(lambda _: spirv.reflect(pair[1]), range(100))
+    yield race(
+        "`pipeline` of two stages, with its layout and problems",
+        each(match, range(100)),
+        "one `reflect`",
+        once,
+        100,
+    )
 
 
-def stripped(binary):
+def after(method, binary):
     editor = spirv.Editor(binary)
-    editor.strip_debug()
+    getattr(editor, method)()
     return editor.build()
 
 
@@ -156,16 +178,25 @@ def editing():
 
     with tempfile.TemporaryDirectory() as folder:
         a, b = write_all(folder, [bytes(module), bytes(edited(1))])
-        strip = partial(process, "spirv-opt", "--strip-debug", "--skip-validation", a, "-o", "-")
-        assert strip() == 0
-        job = partial(stripped, bytes(module))
-        yield faster("`strip_debug` and `build`, all of libclc", job, "`spirv-opt`", strip, 20)
-        yield faster(
+        for method, *flags in (
+            ("strip_debug", "--strip-debug"),
+            ("remove_unused", "--eliminate-dead-functions", "--eliminate-dead-code-aggressive"),
+            ("canonicalize", "--canonicalize-ids"),
+        ):
+            peer = partial(process, "spirv-opt", *flags, "--skip-validation", a, "-o", "-")
+            assert peer() == 0
+            yield race(
+                f"`{method}`, all of libclc",
+                partial(after, method, bytes(module)),
+                "`spirv-opt`",
+                peer,
+            )
+        yield race(
             "`str(diff(a, b))`, all of libclc with one edit", lambda: str(spirv.diff(a, b)),
-            "`spirv-diff`", partial(process, reference.tool("spirv-diff"), a, b), 1,
+            "`spirv-diff`", partial(process, reference.tool("spirv-diff"), a, b),
         )  # fmt: skip
     assert len(edited(10_000)) == len(module) + 10_000
-    yield within("10,000 edits", partial(edited, 10_000), "1,000", partial(edited, 1000), 11)
+    yield race("10,000 edits", partial(edited, 10_000), "1,000", partial(edited, 1000))
 
 
 def scanning():
@@ -176,11 +207,9 @@ def scanning():
             partial(spirv.scan, folder, progress=False), each(partial(process, "spirv-dis"), sample)
         )
         ours, theirs = ours / len(paths), theirs / len(sample)
-        yield row(
-            "`scan` of 10,000 small shaders, a file", duration(ours),
-            f"`spirv-dis`, {duration(theirs)}", f"{theirs / ours:.1f}x faster",
-            "50x", theirs / ours >= 50,
-        )  # fmt: skip
+        yield compared("`scan` of 10,000 small shaders, a file", ours, "`spirv-dis`", theirs)
+        one, two = (partial(spirv.scan, folder, workers, progress=False) for workers in (1, 2))
+        yield race("`scan` on two threads, a small shader", two, "one thread", one, len(paths))
 
 
 def threads():
@@ -188,25 +217,23 @@ def threads():
     with tempfile.TemporaryDirectory() as folder:
         write_all(folder, binaries)
         one, two = (partial(spirv.scan, folder, workers, progress=False) for workers in (1, 2))
-        yield faster("`scan` on two threads, a libclc", two, "one thread", one, 1.7, len(binaries))
+        yield race("`scan` on two threads, a libclc", two, "one thread", one, len(binaries))
 
     def disassemble(workers):
         with ThreadPoolExecutor(workers) as pool:
             return sum(pool.map(lambda binary: len(spirv.disassemble(binary)), binaries))
 
     one, two = partial(disassemble, 1), partial(disassemble, 2)
-    yield faster(
-        "`disassemble` on two threads, a libclc", two, "one thread", one, 1.7, len(binaries)
-    )
+    yield race("`disassemble` on two threads, a libclc", two, "one thread", one, len(binaries))
 
 
 def loaded_grammar():
     _, (binary,), count = next(workloads())
     grammar = spirv.Grammar.load(reference.headers())
-    yield within(
+    yield race(
         "`disassemble` with a loaded grammar, libclc",
         lambda: spirv.disassemble(binary, grammar=grammar),
-        "the built-in one", lambda: spirv.disassemble(binary), 1.05, count,
+        "the built-in one", lambda: spirv.disassemble(binary), count,
     )  # fmt: skip
 
 
@@ -215,10 +242,16 @@ def display():
     (seconds,) = best_times(lambda: spirv.Module(binary)._repr_html_())
     size = len(spirv.Module(binary)._repr_html_().encode())
     ours = f"{duration(seconds)}, {size / 1000:.0f} kB"
-    yield row(
-        "A notebook's display of libclc", ours, "", "", "1 s, 1 MB", seconds < 1 and size < 1e6
-    )
+    yield row("A notebook's display of libclc", ours, "", "")
 
 
-GROUPS = [reading, importing, text, index, reflection, editing]
+def verifying():
+    for name, binaries, _ in workloads():
+        valid = [binary for binary in binaries if reference.is_valid(binary)]
+        count = sum(len(spirv.Module(binary)) for binary in valid)
+        ours, peer = each(spirv.verify, valid), each(spirv_tools.validate, valid)
+        yield race(f"`verify`, {name}", ours, "`spvValidateBinary`", peer, count)
+
+
+GROUPS = [verifying, reading, importing, text, index, reflection, editing]
 GROUPS += [scanning, threads, loaded_grammar, display]

@@ -3,7 +3,7 @@
 import pytest
 import reference
 import sound
-from glsl import compute, fragment
+from glsl import compute, fragment, large_shader
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -174,20 +174,6 @@ def test_a_summary_of_a_diff(lighting):
     difference = spirv.diff(lighting, editor.build(), ignore_debug=True)
     assert difference.summary() == [spirv.Change("falloff", "OpNop", 0, 1)]
     assert "%radius" in str(difference)
-
-
-LARGE = "\n".join(
-    f"""for (int n = 0; n < {n}; n++) {{
-        if (texture(t, p * {n}).x > color.y) color += wave(p.yx + n); else color.z *= {n}.5;
-    }}"""
-    for n in range(2, 14)
-)
-
-
-def large_shader():
-    declarations = """layout(binding = 0) uniform sampler2D t;
-        vec4 wave(vec2 at) { return at.x > 1 ? cos(at.xyxy) : tanh(at.yyxx); }"""
-    return fragment(LARGE, declarations)
 
 
 def test_reduce():

@@ -76,22 +76,10 @@ def test_helpers_and_discarded_pixels_dont_store():
 
 
 def test_the_lighting_shader_agrees_with_lavapipe(lighting):
-    vertex = """layout(location = 0) out vec3 position; layout(location = 1) out vec3 normal;
-    layout(location = 2) out vec2 uv;
-    void main() {
-        uv = vec2(gl_VertexIndex == 1 ? 2 : 0, gl_VertexIndex == 2 ? 2 : 0);
-        position = vec3(uv, 0); normal = vec3(0, 0, 1); gl_Position = vec4(uv * 2 - 1, 0, 1);
-    }"""
-    lights = [{"position": (n / 3, 0.5, 0.4), "radius": 2, "color": (1, n, 0)} for n in range(4)]
-    resources = {
-        "scene": {"normal_matrix": np.eye(3), "ambient": 0.1, "lights": lights},
-        "albedo": RANDOM.random((8, 8, 4)),
-    }
-    uv = (np.stack(np.meshgrid(range(40), range(30)), -1) + 0.5) / (40, 30)
-    inputs = {"uv": uv, "position": np.dstack([uv, np.zeros((30, 40))]), "normal": (0, 0, 1)}
-    push = {"tint": (1, 0.5, 1, 1)}
+    resources, inputs, push = lavapipe.lit_scene((40, 30))
     ours = spirv.run(lighting, resources, inputs=inputs, push=push).outputs["color"]
-    assert np.allclose(ours, lavapipe.draw(lighting, (40, 30), resources, push, vertex), atol=0.02)
+    theirs = lavapipe.draw(lighting, (40, 30), resources, push, lavapipe.LIT_TRIANGLE)
+    assert np.allclose(ours, theirs, atol=0.02)
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,16 @@ def fragment(body, declarations="", flags=()):
     return shader("frag", f"layout(location = 0) out vec4 color; {declarations}\n{main}", *flags)
 
 
+def large_shader():
+    """A fragment shader of over 700 instructions, with one Tanh."""
+    loop = """for (int n = 0; n < {0}; n++) {{
+        if (texture(t, p * {0}).x > color.y) color += wave(p.yx + n); else color.z *= {0}.5;
+    }}"""
+    declarations = """layout(binding = 0) uniform sampler2D t;
+        vec4 wave(vec2 at) { return at.x > 1 ? cos(at.xyxy) : tanh(at.yyxx); }"""
+    return fragment("\n".join(map(loop.format, range(2, 14))), declarations)
+
+
 @functools.cache
 def slang(stage, text, *flags):
     with tempfile.TemporaryDirectory() as folder:

@@ -14,6 +14,24 @@ TRIANGLE = """void main() {
 }"""
 
 
+LIT_TRIANGLE = """layout(location = 0) out vec3 position; layout(location = 1) out vec3 normal;
+layout(location = 2) out vec2 uv;
+void main() {
+    uv = vec2(gl_VertexIndex == 1 ? 2 : 0, gl_VertexIndex == 2 ? 2 : 0);
+    position = vec3(uv, 0); normal = vec3(0, 0, 1); gl_Position = vec4(uv * 2 - 1, 0, 1);
+}"""
+
+
+def lit_scene(size):
+    """For lighting.frag: resources, the inputs that LIT_TRIANGLE gives it, and push constants."""
+    lights = [{"position": (n / 3, 0.5, 0.4), "radius": 2, "color": (1, n, 0)} for n in range(4)]
+    scene = {"normal_matrix": np.eye(3), "ambient": 0.1, "lights": lights}
+    resources = {"scene": scene, "albedo": np.random.default_rng(1).random((8, 8, 4), "f4")}
+    uv = ((np.stack(np.meshgrid(*map(range, size)), -1) + 0.5) / size).astype("f4")
+    inputs = {"uv": uv, "position": np.dstack([uv, 0 * uv[..., 0]]), "normal": (0, 0, 1)}
+    return resources, inputs, {"tint": (1, 0.5, 1, 1)}
+
+
 @functools.cache
 def _missing():
     try:
