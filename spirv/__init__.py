@@ -1,4 +1,4 @@
-"""Read, print, assemble, reflect and edit SPIR-V modules.
+"""Read, print, assemble, reflect, edit, verify and run SPIR-V modules.
 
 Every name is loaded on first use, so importing the package costs next to nothing.
 """

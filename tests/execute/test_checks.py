@@ -57,7 +57,8 @@ def test_faults(body, kind, invocation, words):
         "uint q = 10 / data[i]; if (i == 1) data[i] = q - 9;",
         "tile[i] = 63 - i; barrier(); data[i] = tile[63 - i];",
         "data[63 - i] = 63 - i; memoryBarrierBuffer(); barrier(); if (data[i] != i) data[i] = 0;",
-        "if (i == 0) tile[0] = 0; barrier(); atomicAdd(tile[0], 1); barrier(); data[i] += tile[0] - 64;",
+        "if (i == 0) tile[0] = 0; barrier(); atomicAdd(tile[0], 1); barrier(); "
+        "data[i] += tile[0] - 64;",
         "tile[i] = i ^ 1; subgroupBarrier(); data[i] = tile[i ^ 1];",
         "if (data[0] == 0) barrier();",
     ],

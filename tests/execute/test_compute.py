@@ -195,7 +195,8 @@ def test_call_broadcasts(lighting):
 @pytest.mark.parametrize("flags", [(), ("-gVS",)])
 def test_call_returns_out_parameters(flags):
     module = fragment(
-        "float a, b = 1; Ray r; color.x = split(p.x, a, b) + a + b; color.y = at(r, mat2(1), true).x;",
+        "float a, b = 1; Ray r; color.x = split(p.x, a, b) + a + b; color.y = at(r, mat2(1), "
+        "true).x;",
         """float split(float x, out float whole, inout float sum) {
             whole = floor(x); sum += x; x -= whole; return x;
         }
