@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from .._analysis.types import STRUCT
+import numpy
+
+from .._analysis.types import STRUCT, VECTORS
 from .._module.module import Module
 from .._reflect.interface import InterfaceVariable
 from .._reflect.reflection import EntryPoint
@@ -15,7 +17,7 @@ from .._support.records import names_of
 from ..enums import Decoration
 from .errors import unsupported
 from .launch import Memory
-from .rows import Part, memory_of, new_rows
+from .rows import Part, memory_of, new_rows, row_dtype
 
 
 def describe(variable: InterfaceVariable) -> str:
@@ -123,7 +125,9 @@ class Interface:
                         f"the input {describe(v)} takes one value, "
                         f"or an array of {shape} of them; not of {own}"
                     )
-            if given:
+            if rows := self._ready_rows(variables, shape):
+                memories.append(rows)
+            elif given:
                 varies = any(rows_given[id(v)] for v in given)
                 for v, part in self._add(variables, shape if varies else (), False, memories):
                     if id(v) in self.given:
@@ -132,6 +136,21 @@ class Interface:
         return [
             pair for variables in outputs for pair in self._add(variables, shape, True, memories)
         ]
+
+    def _ready_rows(
+        self, variables: list[InterfaceVariable], shape: tuple[int, ...]
+    ) -> Memory | None:
+        """The caller's own array, if a plain vector's rows are already as the engine reads them."""
+        own, value = variables[0], self.given.get(id(variables[0]))
+        if not isinstance(value, numpy.ndarray) or own.type.opcode not in VECTORS:
+            return None
+        row = row_dtype(own.type)
+        fits = (value.dtype, value.shape) == (
+            row.base,
+            shape + row.shape,
+        ) and value.flags.c_contiguous
+        is_whole = len(variables) == 1 and value.dtype.kind == "f"
+        return memory_of(own.id, value, own.type, True, False) if fits and is_whole else None
 
     def _add(
         self,

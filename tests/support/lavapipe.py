@@ -35,7 +35,7 @@ def lit_scene(size):
 @functools.cache
 def _missing():
     try:
-        import vulkan as vk
+        import vulkan._vulkan as vk  # tests/vulkan would pass for a missing package itself
     except (ImportError, OSError):
         return "the vulkan package or the Vulkan loader isn't installed"
     try:

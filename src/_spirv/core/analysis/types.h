@@ -2,8 +2,8 @@
 #ifndef SV_TYPES_H
 #define SV_TYPES_H
 
-#include "constants.h"
 #include "decorations.h"
+#include "core/analysis/values/constants.h"
 
 /* Sizes and counts stop at this, and don't wrap. */
 #define SV_TOO_LARGE UINT64_MAX

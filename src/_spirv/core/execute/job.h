@@ -2,8 +2,8 @@
 #ifndef SV_EXECUTE_JOB_H
 #define SV_EXECUTE_JOB_H
 
-#include "core/analysis/constants.h"
 #include "core/analysis/context.h"
+#include "core/analysis/values/constants.h"
 
 /* The most memory that one thread of the engine takes, beyond the host's buffers. */
 #define SV_MAX_ENGINE_MEMORY ((uint64_t)1 << 31)

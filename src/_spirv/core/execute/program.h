@@ -6,9 +6,9 @@
 #define SV_EXECUTE_PROGRAM_H
 
 #include "job.h"
-#include "core/analysis/arithmetic.h"
 #include "core/analysis/image_operands.h"
 #include "core/analysis/types.h"
+#include "core/analysis/values/arithmetic.h"
 
 #define SV_MAX_STEPS (1u << 21)
 /* Steps work on whole multiples of this many lanes. */

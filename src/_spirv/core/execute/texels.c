@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/analysis/arithmetic.h"
+#include "core/analysis/values/arithmetic.h"
 
 enum { FACES = 6 };
 
@@ -201,7 +201,7 @@ static sv_texel lone_texel(const footprint *own, sv_level level, int64_t at[3]) 
     return lookup->compares ? compared(lookup, texel) : texel;
 }
 
-static void add_weighted(float sum[4], sv_texel texel, float weight) {
+SV_INLINE void add_weighted(float sum[4], sv_texel texel, float weight) {
     for (size_t channel = 0; channel < 4; channel++)
         sum[channel] += weight * sv_as_float(texel.words[channel]);
 }
@@ -274,6 +274,50 @@ sv_texel sv_sample(const sv_lookup *lookup) {
     add_weighted(sum, texel, (float)finer + 1 - level);
     add_weighted(sum, filtered(&own, finer + 1, is_linear), level - (float)finer);
     return texel_of(sum);
+}
+
+bool sv_is_bilinear(const sv_lookup *lookup) {
+    const sv_image *image = &lookup->image->image;
+    const sv_sampler *sampler = lookup->sampler;
+    uint64_t texels = (uint64_t)image->width * image->height;
+    bool is_flat =
+        lookup->axes == 2 && image->levels == 1 && image->layers == 1 && image->samples == 1;
+    bool is_filled =
+        image->channels == 4 && texels > 0 && texels <= lookup->image->size / sizeof(sv_texel);
+    bool is_linear = sampler->mag_filter == SV_LINEAR && sampler->min_filter == SV_LINEAR;
+    bool has_border = sampler->address_modes[0] == SV_CLAMP_TO_BORDER ||
+                      sampler->address_modes[1] == SV_CLAMP_TO_BORDER;
+    return is_flat && is_filled && is_linear && !has_border && !lookup->compares &&
+           !lookup->is_integer && !lookup->is_unnormalized;
+}
+
+void sv_sample_bilinear(const sv_lookup *lookup, const uint32_t *const places[2],
+                        uint32_t *const channels[4], size_t first, size_t end) {
+    const uint32_t size[2] = {lookup->image->image.width, lookup->image->image.height};
+    const uint8_t *data = lookup->image->data;
+    for (size_t lane = first; lane < end; lane++) {
+        uint32_t at[2][2];
+        float weights[2][2], sum[4] = {0};
+        for (size_t axis = 0; axis < 2; axis++) {
+            float place = sv_as_float(places[axis][lane]) * (float)size[axis] - 0.5f;
+            int64_t corner = floor_of(place);
+            weights[axis][1] = clamped(place - (float)corner, 0, 1);
+            weights[axis][0] = 1 - weights[axis][1];
+            for (int next = 0; next < 2; next++)
+                at[axis][next] = wrapped(corner + lookup->offsets[axis] + next, size[axis],
+                                         lookup->sampler->address_modes[axis]);
+        }
+        for (size_t which = 0; which < 4; which++) {
+            sv_texel texel;
+            float weight = weights[0][which & 1] * weights[1][which >> 1];
+            memcpy(&texel,
+                   data + ((size_t)at[1][which >> 1] * size[0] + at[0][which & 1]) * sizeof texel,
+                   sizeof texel);
+            if (weight != 0) add_weighted(sum, texel, weight);
+        }
+        for (size_t channel = 0; channel < 4; channel++)
+            channels[channel][lane] = sv_float_bits(sum[channel]);
+    }
 }
 
 sv_texel sv_gather(const sv_lookup *lookup, uint32_t component) {

@@ -34,6 +34,11 @@ void sv_write_texel(const sv_host_memory *image, uint32_t offset, sv_texel texel
 /* The level of detail before clamping, and the level that it selects. */
 void sv_find_lod(const sv_lookup *lookup, float *lod, float *level);
 sv_texel sv_sample(const sv_lookup *lookup);
+/* Whether a lookup blends four texels of a 2D image's only level, whatever its coordinates. */
+bool sv_is_bilinear(const sv_lookup *lookup);
+/* The same as sv_sample, but quicker, for such a lookup at many places. All are floats' bits. */
+void sv_sample_bilinear(const sv_lookup *lookup, const uint32_t *const places[2],
+                        uint32_t *const channels[4], size_t first, size_t end);
 sv_texel sv_gather(const sv_lookup *lookup, uint32_t component);
 
 #endif

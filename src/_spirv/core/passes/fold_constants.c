@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "passes.h"
-#include "core/analysis/constants.h"
 #include "core/analysis/shapes.h"
+#include "core/analysis/values/constants.h"
 
 typedef struct {
     sv_draft *draft;

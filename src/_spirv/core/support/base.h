@@ -27,6 +27,11 @@
 #endif
 #endif
 
+#ifdef __MINGW32__ /* where `printf` would mean the formats of an old C library */
+#undef SV_PRINTF
+#define SV_PRINTF(format_at, first) __attribute__((format(gnu_printf, format_at, first)))
+#endif
+
 /* Compiles a loop over lanes for each width. The loader picks the widest that the processor has. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(SV_PORTABLE)
 #define SV_WIDE static __attribute__((target_clones("avx512f", "avx2", "default")))

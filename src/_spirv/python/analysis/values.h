@@ -3,7 +3,7 @@
 #define SV_PYTHON_ANALYSIS_VALUES_H
 
 #include "python/binary/source.h"
-#include "core/analysis/constants.h"
+#include "core/analysis/values/constants.h"
 
 /* Sets an evaluator up, with a dict from SpecId numbers to values. Free it either way. */
 bool sv_constants_init(sv_constants *constants, sv_source *source, PyObject *specialization);

@@ -9,9 +9,9 @@
 
 #include "flow_graph.h"
 #include "places.h"
-#include "core/analysis/arithmetic.h"
 #include "core/analysis/image_operands.h"
 #include "core/analysis/usage.h"
+#include "core/analysis/values/arithmetic.h"
 #include "core/binary/walker.h"
 #include "core/grammar/effects.h"
 #include "core/support/textmap.h"

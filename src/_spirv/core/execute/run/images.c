@@ -94,16 +94,29 @@ static bool check_operands(sv_machine *self) {
            sv_require_defined(self, SV_SLOT_GRADIENTS, SV_SLOT_GRADIENTS + channels, "an image");
 }
 
+/* The commonest lookup, for all lanes at once. False if the step is another. */
+static bool samples_bilinearly(sv_machine *self, slot_lanes slots, uint32_t *const results[4]) {
+    SV_TRY(self->step->code == SV_IMAGE_SAMPLE);
+    const uint32_t shared[] = {SV_SLOT_IMAGE, SV_SLOT_SAMPLER, SV_SLOT_OFFSETS, SV_SLOT_OFFSET_Y};
+    for (size_t at = 0; at < SV_COUNT(shared); at++) SV_TRY(sv_is_uniform(self, shared[at]));
+    sv_lookup lookup = lookup_of(self, slots, self->first);
+    SV_TRY(sv_is_bilinear(&lookup));
+    sv_sample_bilinear(&lookup, &slots[SV_SLOT_COORDINATES], results, self->first, self->end);
+    return true;
+}
+
 void sv_run_image(sv_machine *self) {
     slot_lanes slots;
     uint32_t *results[4], count = self->step->result_count;
     if (self->checks && !check_operands(self)) return;
     for (uint32_t at = 0; at < SV_SLOTS; at++) slots[at] = sv_operand(self, at);
     for (uint32_t at = 0; at < count; at++) results[at] = sv_result(self, at);
-    SV_EACH_LANE(lane) {
-        if (!self->active[lane]) continue;
-        sv_texel texel = run_lane(self, slots, lane);
-        for (uint32_t at = 0; at < count; at++) results[at][lane] = texel.words[at];
+    if (count < 4 || !samples_bilinearly(self, slots, results)) {
+        SV_EACH_LANE(lane) {
+            if (!self->active[lane]) continue;
+            sv_texel texel = run_lane(self, slots, lane);
+            for (uint32_t at = 0; at < count; at++) results[at][lane] = texel.words[at];
+        }
     }
     sv_inherit_shadows(self, 0, SV_SLOTS);
     if (self->program->job.max_steps == 0) self->spent += (uint64_t)self->active_count * 16;

@@ -17,15 +17,6 @@ bool sv_varies_by_lane(uint32_t built_in) {
     }
 }
 
-/* Four lanes in a row are a quad: its top two pixels, and then its bottom two. */
-uint32_t sv_pixel_of(const sv_machine *self, size_t lane, uint32_t axis) {
-    uint32_t across = (self->program->job.counts[0] - 1) / SV_TILE_SIDE + 1,
-             quad = (uint32_t)lane / 4;
-    if (axis == 0)
-        return self->batch % across * SV_TILE_SIDE + quad % (SV_TILE_SIDE / 2) * 2 + (lane & 1);
-    return self->batch / across * SV_TILE_SIDE + quad / (SV_TILE_SIDE / 2) * 2 + (lane >> 1 & 1);
-}
-
 static void workgroup_ids(sv_machine *self, uint32_t axis, bool is_global) {
     const sv_program *program = self->program;
     const uint32_t *counts = program->job.counts,
@@ -67,7 +58,8 @@ static uint32_t built_in_of(const sv_machine *self, size_t lane) {
     case SV_BuiltIn_SubgroupLeMask: return mask_word(0, own + 1, at);
     case SV_BuiltIn_SubgroupLtMask: return mask_word(0, own, at);
     case SV_BuiltIn_FragCoord:
-        return sv_float_bits(at < 2 ? (float)sv_pixel_of(self, lane, at) + 0.5f : (float)(at == 3));
+        return sv_float_bits(at < 2 ? (float)self->local_ids[at * self->lanes + lane] + 0.5f
+                                    : (float)(at == 3));
     case SV_BuiltIn_HelperInvocation: return !self->real[lane];
     default: return self->invocations[lane];
     }
@@ -92,6 +84,15 @@ void sv_run_derivative(sv_machine *self) {
     const uint32_t *values = sv_operand(self, 0), *active = self->active;
     uint32_t *out = sv_result(self, 0);
     size_t along = self->step->code == 0 ? 1 : 2, across = 3 - along;
+    if (self->active_count == self->end - self->first && !self->step->detail) {
+        for (size_t quad = self->first, end = self->end; quad < end; quad += 4) {
+            uint32_t change =
+                sv_float_bits(sv_as_float(values[quad + along]) - sv_as_float(values[quad]));
+            for (size_t lane = 0; lane < 4; lane++) out[quad + lane] = change;
+        }
+        sv_inherit_shadows(self, 0, 1);
+        return;
+    }
     SV_EACH_LANE(lane) {
         size_t from = lane & ~(self->step->detail ? along : 3);
         if (!(active[from] & active[from + along])) from ^= across;

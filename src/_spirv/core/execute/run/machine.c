@@ -127,16 +127,27 @@ void sv_machine_free(sv_machine *self) {
     free(self);
 }
 
-/* A quad runs if any of its pixels is in the picture. Its other lanes are helpers. */
-static void place_pixels(sv_machine *self) {
-    const uint32_t *size = self->program->job.counts;
-    for (uint32_t lane = 0; lane < self->lanes; lane++) {
-        uint32_t x = sv_pixel_of(self, lane, 0), y = sv_pixel_of(self, lane, 1);
-        self->parked[lane] = (x & ~1u) < size[0] && (y & ~1u) < size[1] ? 0 : GONE;
-        self->real[lane] = x < size[0] && y < size[1] ? SV_NONE : 0;
-        self->invocations[lane] = sv_min(y, size[1] - 1) * size[0] + sv_min(x, size[0] - 1);
-        self->has_helpers |= self->parked[lane] == 0 && !self->real[lane];
+/* Four lanes in a row are a quad: its top two pixels, and then its bottom two. It runs if any of
+ * them is in the picture, and its other lanes are then helpers. */
+SV_WIDE void place_pixels(sv_machine *self) {
+    uint32_t width = self->program->job.counts[0], height = self->program->job.counts[1];
+    uint32_t across = (width - 1) / SV_TILE_SIDE + 1, lanes = self->lanes, helpers = 0;
+    uint32_t left = self->batch % across * SV_TILE_SIDE, top = self->batch / across * SV_TILE_SIDE;
+    uint32_t *xs = self->local_ids, *ys = xs + lanes;
+    for (uint32_t lane = 0; lane < lanes; lane++)
+        xs[lane] = left + lane / 4 % (SV_TILE_SIDE / 2) * 2 + (lane & 1);
+    for (uint32_t lane = 0; lane < lanes; lane++)
+        ys[lane] = top + lane / 4 / (SV_TILE_SIDE / 2) * 2 + (lane >> 1 & 1);
+    uint32_t *real = self->real, *parked = self->parked, *invocations = self->invocations;
+    for (size_t lane = 0; lane < lanes; lane++)
+        real[lane] = 0u - ((xs[lane] < width) & (ys[lane] < height));
+    for (size_t lane = 0; lane < lanes; lane++) {
+        parked[lane] = ((xs[lane] & ~1u) < width) & ((ys[lane] & ~1u) < height) ? 0 : GONE;
+        helpers |= ~(parked[lane] | real[lane]);
     }
+    for (size_t lane = 0; lane < lanes; lane++)
+        invocations[lane] = sv_min(ys[lane], height - 1) * width + sv_min(xs[lane], width - 1);
+    self->has_helpers = helpers != 0;
 }
 
 SV_WIDE void place_groups(sv_machine *self) {

@@ -238,10 +238,42 @@ SV_INLINE uint64_t read_bytes(const uint8_t *data, uint32_t size) {
     return bits;
 }
 
+/* Whether all lanes read one word that the shader never writes, as they do of a uniform block. */
+static bool loads_one_word(const sv_machine *self, const window *view) {
+    const sv_host_memory *memory = &view->region->memory;
+    return sv_is_uniform(self, REGION) && sv_is_uniform(self, OFFSET) && self->step->size == 4 &&
+           view->region->kind == SV_REGION_HOST && !memory->is_written && !memory->has_rows &&
+           sv_uniform(self, OFFSET) < view->room;
+}
+
+/* An input: each lane reads the same word of its own row. */
+static bool loads_rows(const sv_machine *self, const window *view) {
+    return sv_is_uniform(self, REGION) && sv_is_uniform(self, OFFSET) && self->step->size == 4 &&
+           view->region->memory.has_rows && sv_uniform(self, OFFSET) < view->room;
+}
+
+static void load_rows(sv_machine *self, const window *view) {
+    const uint8_t *data =
+        view->data + view->region->start + self->step->detail + sv_uniform(self, OFFSET);
+    const uint32_t *rows = view->starts;
+    uint32_t *out = sv_result(self, 0);
+    size_t scale = view->scale;
+    SV_EACH_LANE(lane) out[lane] = sv_load(data + rows[lane] * scale, 0);
+}
+
 void sv_run_load(sv_machine *self) {
     if (self->checks && !sv_require_defined(self, OFFSET, VALUE, "an address")) return;
     bool has_one_region = sv_is_uniform(self, REGION), is_wide = self->step->result_count > 1;
     window view = window_of(self, sv_operand_at(self, REGION, self->first));
+    if (loads_one_word(self, &view)) {
+        sv_set_uniform(self, 0,
+                       sv_load(view.data + place_of(self, &view, 0, sv_uniform(self, OFFSET)), 0));
+        return;
+    }
+    if (loads_rows(self, &view)) {
+        load_rows(self, &view);
+        return;
+    }
     const uint32_t *offsets = sv_operand(self, OFFSET);
     uint32_t *low = sv_result(self, 0), *high = is_wide ? sv_result(self, 1) : NULL;
     if (is_usual(self, &view, offsets) && loads_defined_words(self, &view, offsets, low)) {

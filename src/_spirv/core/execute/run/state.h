@@ -56,7 +56,7 @@ struct sv_machine {
     bool has_helpers;
     uint32_t *waiting;                       /* by block */
     uint32_t *invocations, *groups, *locals; /* by lane; a group is counted within the batch */
-    uint32_t *local_ids;                     /* x, y and z, each for all lanes */
+    uint32_t *local_ids; /* x, y and z, each for all lanes; or those of their pixels */
     uint32_t *zeros, *private_starts, *workgroup_starts;
     uint64_t spent, total_spent;
     uint64_t *runs, *divergences; /* by block */
@@ -178,8 +178,6 @@ void sv_run_derivative(sv_machine *self);
 void sv_run_ballot(sv_machine *self);
 void sv_run_shuffle(sv_machine *self);
 void sv_run_reduce(sv_machine *self);
-/* The pixel of a lane of the batch in hand, which may lie outside the picture. */
-uint32_t sv_pixel_of(const sv_machine *self, size_t lane, uint32_t axis);
 
 /* images.c */
 void sv_run_image(sv_machine *self);

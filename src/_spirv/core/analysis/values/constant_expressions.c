@@ -1,7 +1,7 @@
 /* The instructions that OpSpecConstantOp can hold. */
 #include "arithmetic.h"
 #include "constants.h"
-#include "shapes.h"
+#include "core/analysis/shapes.h"
 
 enum { FIRST_OPERAND = SV_OpSpecConstantOp_Opcode + 1, UNDEFINED_COMPONENT = -1 };
 

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "exponentials.h"
 #include "generated/constants.h"
 
 SV_INLINE uint64_t bit_field(uint64_t bits, uint64_t offset, uint64_t count) {
@@ -55,7 +56,20 @@ static int exponent_of(double x) {
 
 /* A negative base is undefined. Drivers compute exp2(y * log2(x)), which gives a NaN. */
 SV_INLINE double power(double x, double y) { return x < 0 ? NAN : pow(x, y); }
-SV_INLINE float powerf(float x, float y) { return x < 0 ? NAN : powf(x, y); }
+SV_INLINE float powerf(float x, float y) {
+    float result = sv_exp2(y * sv_log2(x));
+    return x < 0 ? NAN : x == 1 || y == 0 ? 1 : result;
+}
+
+/* The tables' names for the rest, which the C library serves only for doubles. */
+SV_INLINE double raise_2(double x) { return exp2(x); }
+SV_INLINE double raise_e(double x) { return exp(x); }
+SV_INLINE double log_2(double x) { return log2(x); }
+SV_INLINE double log_e(double x) { return log(x); }
+SV_INLINE float raise_2f(float x) { return sv_exp2(x); }
+SV_INLINE float raise_ef(float x) { return sv_exp2(x * (1 / SV_LN_2)); }
+SV_INLINE float log_2f(float x) { return (float)sv_log2(x); }
+SV_INLINE float log_ef(float x) { return (float)(sv_log2(x) * SV_LN_2); }
 
 uint64_t sv_round_to(const sv_float_format *format, double value) {
     if (format->width == 64) return sv_double_bits(value);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "arithmetic.h"
-#include "shapes.h"
+#include "core/analysis/shapes.h"
 #include "core/binary/walker.h"
 
 typedef struct {

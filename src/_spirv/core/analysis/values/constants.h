@@ -1,8 +1,8 @@
 /* The values of constants and of expressions of them, each computed once, when first asked for. */
-#ifndef SV_ANALYSIS_CONSTANTS_H
-#define SV_ANALYSIS_CONSTANTS_H
+#ifndef SV_ANALYSIS_VALUES_CONSTANTS_H
+#define SV_ANALYSIS_VALUES_CONSTANTS_H
 
-#include "annotations.h"
+#include "core/analysis/annotations.h"
 #include "core/binary/numbers.h"
 
 /* The most components, elements and members that one constant may have or take to compute. */

@@ -1,6 +1,6 @@
 /* What each operation on scalars computes. The engine and the constant evaluator both ask here. */
-#ifndef SV_ANALYSIS_ARITHMETIC_H
-#define SV_ANALYSIS_ARITHMETIC_H
+#ifndef SV_ANALYSIS_VALUES_ARITHMETIC_H
+#define SV_ANALYSIS_VALUES_ARITHMETIC_H
 
 #include "core/binary/numbers.h"
 
@@ -96,10 +96,10 @@
     X(Acosh, F(acosh)(x), 0) \
     X(Atanh, F(atanh)(x), 0) \
     X(Pow, F(power)(x, y), 0) \
-    X(Exp, F(exp)(x), 0) \
-    X(Log, F(log)(x), 0) \
-    X(Exp2, F(exp2)(x), 0) \
-    X(Log2, F(log2)(x), 0) \
+    X(Exp, F(raise_e)(x), 0) \
+    X(Log, F(log_e)(x), 0) \
+    X(Exp2, F(raise_2)(x), 0) \
+    X(Log2, F(log_2)(x), 0) \
     X(Sqrt, F(sqrt)(x), 0) \
     X(InverseSqrt, 1 / F(sqrt)(x), 0) \
     X(FMin, y < x || x != x ? y : x, 0) \
