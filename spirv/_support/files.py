@@ -85,36 +85,41 @@ def write_atomically(path: str | os.PathLike[str], data: Buffer, durable: bool =
     name = os.fspath(path)
     if name.endswith((os.sep, "/")):
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), name)
+    is_link = os.path.islink(name)
     old = os.stat(name) if os.path.exists(name) else None
-    if old is not None and _is_stream(name, old):
+    if old is not None and (not stat.S_ISREG(old.st_mode) or (is_link and _is_descriptor(name))):
         with open(name, "ab") as file:
             file.write(data)
         return
-    target = os.path.realpath(name)
+    target = os.path.realpath(name) if is_link else name
     temporary = os.path.join(os.path.dirname(target), f".spirv-{os.urandom(8).hex()}.tmp")
     try:
         if old is not None:
             os.close(os.open(target, os.O_WRONLY))  # renaming would get past a read-only mode
         with open(temporary, "xb") as file:
             file.write(data)
+            new = os.fstat(file.fileno())
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        if old is not None:
+        if old is not None and _access(old) != _access(new):
             _keep_owner(temporary, old)
             os.chmod(temporary, stat.S_IMODE(old.st_mode))
         os.replace(temporary, target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, name) from None
-    finally:
+    except BaseException as error:
         if os.path.exists(temporary):
             os.unlink(temporary)
+        if isinstance(error, OSError):
+            raise OSError(error.errno, error.strerror, name) from None
+        raise
 
 
-def _is_stream(name: str, status: os.stat_result) -> bool:
-    """A device or a pipe can't be replaced, nor can the file behind a name such as /dev/stdout."""
-    if not stat.S_ISREG(status.st_mode):
-        return True
+def _access(status: os.stat_result) -> tuple[int, int, int]:
+    return status.st_uid, status.st_gid, status.st_mode
+
+
+def _is_descriptor(name: str) -> bool:
+    """Like a device or a pipe, the file behind a link such as /dev/stdout can't be replaced."""
     while not os.path.abspath(name).startswith(("/dev/fd/", "/dev/std", "/proc/")):
         if not os.path.islink(name):
             return False

@@ -61,13 +61,13 @@ def progress_bar(
     total: int | None, unit: str, wanted: bool = True
 ) -> Iterator[Callable[[int], object]]:
     """Gives a function that advances a bar. That shows in a terminal or a notebook, with tqdm."""
-    if not wanted or not find_spec("tqdm"):
+    # A notebook's standard error is no terminal, but it shows a bar all the same.
+    in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
+    is_seen = in_notebook or (sys.stderr is not None and sys.stderr.isatty())
+    if not wanted or not is_seen or not find_spec("tqdm"):
         yield lambda _: None
         return
     from tqdm import tqdm
 
-    # A notebook's standard error is no terminal, but it shows a bar all the same.
-    in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
-    disable = False if in_notebook else None
-    with tqdm(total=total, unit=unit, delay=_PROGRESS_DELAY, leave=False, disable=disable) as bar:
+    with tqdm(total=total, unit=unit, delay=_PROGRESS_DELAY, leave=False) as bar:
         yield bar.update

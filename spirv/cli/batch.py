@@ -58,12 +58,9 @@ class _Batch:
     def __init__(self, arguments: Namespace, task: Task) -> None:
         from .._support.folders import expand
 
-        self.command, self.task, self.output, self.status = (
-            arguments.command,
-            task,
-            arguments.output or "-",
-            0,
-        )
+        self.command, self.output = arguments.command, arguments.output or "-"
+        self.task, self.status = task, 0
+        self.folders: set[str] = set()  # those that are known to exist
         if "-" in arguments.files:
             raise Error("standard input can't be one of several files")
         if self.output == "-" and task.new_suffix == ".spv":
@@ -127,15 +124,18 @@ class _Batch:
     def convert(self, path: str, data: bytes) -> Output:
         output = self.task.convert(data, path)
         if path in self.targets:
-            os.makedirs(os.path.dirname(self.targets[path]), exist_ok=True)
-            content = output.content
-            # Waiting for the disk pays only where the old file would otherwise be at risk.
+            target, content = self.targets[path], output.content
+            if (folder := os.path.dirname(target)) not in self.folders:
+                os.makedirs(folder, exist_ok=True)
+                self.folders.add(folder)
+            # Waiting for the disk pays only where the input would otherwise be at risk.
+            durable = path.endswith(self.task.new_suffix or "") and os.path.abspath(
+                path
+            ) == os.path.abspath(target)
             files.write_atomically(
-                self.targets[path],
-                files.encode(content) if isinstance(content, str) else content,
-                os.path.abspath(path) == os.path.abspath(self.targets[path]),
+                target, files.encode(content) if isinstance(content, str) else content, durable
             )
-            return output._replace(content="")
+            return Output("", output.status)
         return (
             output
             if self.task.new_suffix is None
@@ -169,7 +169,8 @@ class _Batch:
             self.status = max(self.status, output.status)
             if self.output == "-" and output.content:
                 write_text("-", str(output.content), output.is_colored)
-            report.append(str(output.content) * (self.output != "-"))
+            elif output.content:
+                report.append(str(output.content))
         if self.output != "-" and self.task.new_suffix is None:
             write_text(self.output, "".join(report))
         return self.status

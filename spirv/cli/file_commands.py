@@ -114,9 +114,13 @@ def fingerprint(arguments: Namespace) -> int:
 
 def verify(arguments: Namespace) -> int:
     """Report what is unsound in modules. The status is 1 if there is an error."""
-    from .._verify.verifier import verify
+    from .._spirv import find_problems
 
     def convert(module: Module, name: str) -> Output:
+        if not find_problems(module):
+            return Output("")  # before the imports that a report needs
+        from .._verify.verifier import verify
+
         problems = verify(module)
         report = "".join(
             f"{'<stdin>' if name == '-' else printable(name)}: {problem}\n" for problem in problems

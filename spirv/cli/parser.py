@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, HelpFormatter, Namespace
 from collections.abc import Callable
 
 from .. import __version__
@@ -178,17 +178,28 @@ _COMMANDS: dict[str, tuple[Callable[[Namespace], int | None], Callable[[Argument
 }
 
 
+def _formatter(prog: str) -> HelpFormatter:
+    """To ask the terminal for its width, argparse would import shutil on every call."""
+    return HelpFormatter(prog, width=78)
+
+
 def build_parser(only: str | None = None) -> ArgumentParser:
     """With `only` the name of a subcommand, it saves the time that the others would take."""
     parser = ArgumentParser(
-        prog="spirv", description="Read, print, assemble, check and edit SPIR-V."
+        prog="spirv",
+        description="Read, print, assemble, check and edit SPIR-V.",
+        formatter_class=_formatter,
     )
     parser.add_argument("--version", action="version", version=f"spirv {__version__}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name in [only] if only in _COMMANDS else _COMMANDS:
         run, add_arguments = _COMMANDS[name]
         sub = subparsers.add_parser(
-            name, help=(run.__doc__ or "").rstrip("."), description=run.__doc__, allow_abbrev=False
+            name,
+            help=(run.__doc__ or "").rstrip("."),
+            description=run.__doc__,
+            allow_abbrev=False,
+            formatter_class=_formatter,
         )
         sub.set_defaults(run=run)
         add_arguments(sub)

@@ -14,7 +14,7 @@ static bool check_groups(const sv_annotations *annotations, const sv_module *mod
             (const sv_annotation *)(void *)annotations->annotations.data + at;
         if (annotation->at != 0) continue;
         sv_instruction applier = sv_instruction_at(module, annotation->number);
-        total += count_of(annotations, sv_word(applier, 1));
+        total += count_of(annotations, sv_word(applier, SV_OpGroupDecorate_DecorationGroup));
         if (total > SV_MAX_GROUP_ANNOTATIONS + module->size)
             return sv_fail_at(module, applier.start, SV_BAD_MEANING, error,
                               "groups are limited to %u decorations in all, and one for each byte",
@@ -42,13 +42,14 @@ bool sv_annotations_build(sv_annotations *annotations, const sv_module *module, 
         case SV_OpDecorate:
         case SV_OpDecorateId:
         case SV_OpDecorateString:
-            prepend(annotations, sv_word(annotation, 1), number, SV_NONE, 2);
+            prepend(annotations, sv_word(annotation, SV_OpDecorate_Target), number, SV_NONE, 2);
             break;
         case SV_OpMemberName:
         case SV_OpMemberDecorate:
         case SV_OpMemberDecorateIdEXT:
         case SV_OpMemberDecorateString:
-            prepend(annotations, sv_word(annotation, 1), number, sv_word(annotation, 2), 3);
+            prepend(annotations, sv_word(annotation, SV_OpMemberDecorate_StructureType), number,
+                    sv_word(annotation, SV_OpMemberDecorate_Member), 3);
             break;
         case SV_OpGroupDecorate:
             for (uint32_t at = 2; at < annotation.count; at++)
@@ -97,7 +98,8 @@ bool sv_next_annotation(sv_annotation_cursor *cursor, sv_annotation *annotation)
         if (annotation->at != 0) return true;
         cursor->next_in_group =
             sv_idmap_get(&cursor->annotations->first,
-                         sv_word(sv_instruction_at(cursor->module, annotation->number), 1));
+                         sv_word(sv_instruction_at(cursor->module, annotation->number),
+                                 SV_OpGroupDecorate_DecorationGroup));
         cursor->group_member = annotation->member;
     }
 }

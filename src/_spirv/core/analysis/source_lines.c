@@ -3,9 +3,10 @@
 bool sv_is_shader_debug_info(const sv_module *module, sv_instruction instruction) {
     static const char prefix[] = "NonSemantic.Shader.DebugInfo.";
     size_t length = 0;
-    sv_instruction import = sv_definition(module, sv_word(instruction, 3));
-    const char *name =
-        import.opcode == SV_OpExtInstImport ? sv_string_at(import, 2, &length) : NULL;
+    sv_instruction import = sv_definition(module, sv_word(instruction, SV_OpExtInst_Set));
+    const char *name = import.opcode == SV_OpExtInstImport
+                           ? sv_string_at(import, SV_OpExtInstImport_Name, &length)
+                           : NULL;
     return name != NULL && length >= sizeof prefix - 1 &&
            memcmp(name, prefix, sizeof prefix - 1) == 0;
 }
@@ -16,7 +17,8 @@ void sv_find_line_marks(const sv_module *module, uint8_t *marks) {
     for (uint32_t number = 0; number < module->count; number++) {
         sv_instruction instruction = sv_instruction_at(module, number);
         uint32_t opcode = instruction.opcode,
-                 inner = sv_is_extended(opcode) ? sv_word(instruction, 4) : 0;
+                 inner =
+                     sv_is_extended(opcode) ? sv_word(instruction, SV_OpExtInst_Instruction) : 0;
         if ((inner == SV_NonSemanticShaderDebugInfo100_DebugLine ||
              inner == SV_NonSemanticShaderDebugInfo100_DebugNoLine) &&
             sv_is_shader_debug_info(module, instruction))

@@ -76,7 +76,7 @@ void sv_measure(const sv_types *types, sv_type_row *type) {
     if (sv_is_array(opcode) || sv_is_vector(opcode) || opcode == SV_OpTypeMatrix)
         measure_repeated(sv_type_at(types, type->element), type);
     if (sv_is_number(opcode)) {
-        type->width = sv_word(type->instruction, 2);
+        type->width = sv_word(type->instruction, SV_OpTypeInt_Width);
         type->scalar_size = (uint32_t)(((uint64_t)type->width + 7) / 8);
     }
     if (opcode == SV_OpTypeBool) type->scalar_size = 4;

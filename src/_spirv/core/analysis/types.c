@@ -207,7 +207,7 @@ bool sv_find_type(sv_types *types, uint32_t id, uint32_t user, uint32_t *index, 
     for (; ok && at < sv_type_count(types); at++) {
         sv_instruction pointer = sv_type_at(types, at)->instruction;
         if (pointer.opcode != SV_OpTypePointer) continue;
-        uint32_t target = sv_word(pointer, 3);
+        uint32_t target = sv_word(pointer, SV_OpTypePointer_Type);
         ok = build(&self, target, sv_type_at(types, at)->id);
         sv_type_at(types, at)->element = index_of(types, target);
     }

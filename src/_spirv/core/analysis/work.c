@@ -65,10 +65,16 @@ static uint32_t line_of(const sv_module *module, uint32_t mark) {
 }
 
 void sv_fill_work_columns(const sv_module *module, uint8_t *columns) {
+    /* Only an extended instruction's class depends on more than its opcode. */
+    uint8_t known[512] = {0}; /* by opcode, its sv_work + 1 */
     sv_find_line_marks(module, columns);
     for (uint32_t number = 0; number < module->count; number++) {
+        sv_instruction own = sv_instruction_at(module, number);
+        bool is_kept = own.opcode < sizeof known && own.opcode != SV_OpExtInst;
+        uint32_t work =
+            is_kept && known[own.opcode] ? known[own.opcode] - 1u : sv_work_of(module, own);
+        if (is_kept) known[own.opcode] = (uint8_t)(work + 1);
         sv_store(columns, number, line_of(module, sv_load(columns, number)));
-        sv_store(columns, (size_t)module->count + number,
-                 sv_work_of(module, sv_instruction_at(module, number)));
+        sv_store(columns, (size_t)module->count + number, work);
     }
 }

@@ -48,9 +48,11 @@ static void link_block(linker *self, sv_block *block) {
         if (opcode == SV_OpLine || opcode == SV_OpNoLine || sv_is_extended(opcode)) continue;
         block->terminator = number;
         if (opcode == SV_OpLoopMerge || opcode == SV_OpSelectionMerge)
-            block->merge = find_block(self, instruction, sv_word(instruction, 1));
+            block->merge =
+                find_block(self, instruction, sv_word(instruction, SV_OpLoopMerge_MergeBlock));
         if (opcode == SV_OpLoopMerge)
-            block->continue_target = find_block(self, instruction, sv_word(instruction, 2));
+            block->continue_target =
+                find_block(self, instruction, sv_word(instruction, SV_OpLoopMerge_ContinueTarget));
     }
     sv_instruction last = sv_instruction_at(self->module, block->terminator);
     if (last.opcode == SV_OpBranch || last.opcode == SV_OpBranchConditional ||

@@ -12,13 +12,14 @@ void sv_fill_columns(const sv_module *module, uint32_t rows, uint8_t *columns) {
         if (instruction.opcode == SV_OpFunction) function = result;
         if (instruction.opcode == SV_OpLabel) block = result;
         if (instruction.opcode == SV_OpFunctionEnd) block = 0;
-        const uint32_t cells[SV_COLUMNS] = {instruction.opcode,
-                                            at * 4,
-                                            instruction.count,
-                                            result,
-                                            result_at == 2 ? sv_load(instruction.bytes, 1) : 0,
-                                            function,
-                                            block};
+        const uint32_t cells[SV_COLUMNS] = {
+            instruction.opcode,
+            at * 4,
+            instruction.count,
+            result,
+            result_at == 2 ? sv_load(instruction.bytes, SV_OpUndef_ResultType) : 0,
+            function,
+            block};
         for (size_t column = 0; column < SV_COLUMNS; column++)
             sv_store(columns, column * rows + row, cells[column]);
         if (instruction.opcode == SV_OpFunctionEnd) function = 0;

@@ -30,7 +30,8 @@ static bool knows_encoding(const sv_grammar *grammar, uint32_t encoding) {
 
 sv_number_format sv_type_format(const sv_module *module, uint32_t type_id, uint32_t visible_end) {
     sv_instruction type = sv_definition_before(module, type_id, visible_end);
-    uint32_t width = sv_word(type, 2), last = sv_word(type, 3);
+    uint32_t width = sv_word(type, SV_OpTypeInt_Width),
+             last = sv_word(type, SV_OpTypeInt_Signedness);
     if (type.opcode == SV_OpTypeInt && type.count == 4)
         return (sv_number_format){NULL, width, last != 0};
     const sv_float_format *real = NULL;

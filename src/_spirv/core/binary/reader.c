@@ -131,7 +131,7 @@ const char *sv_string_at(sv_instruction instruction, uint32_t at, size_t *length
 
 void sv_record_import(sv_module *module, sv_instruction instruction, uint32_t id) {
     size_t length = 0;
-    const char *name = sv_string_at(instruction, 2, &length);
+    const char *name = sv_string_at(instruction, SV_OpExtInstImport_Name, &length);
     if (name == NULL || length / 4 + 3 != instruction.count) return;
     uint32_t kind = sv_find_set(module->grammar, name, length);
     uint32_t bits = SV_IMPORT_PRESENT | (kind == SV_NONE ? 0 : kind);

@@ -103,7 +103,7 @@ SV_INLINE sv_instruction sv_definition(const sv_module *module, uint32_t id) {
 
 /* The type of a value, or zero. */
 SV_INLINE uint32_t sv_type_of(const sv_module *module, sv_instruction value) {
-    return sv_result_word(module->grammar, value) == 2 ? sv_word(value, 1) : 0;
+    return sv_result_word(module->grammar, value) == 2 ? sv_word(value, SV_OpUndef_ResultType) : 0;
 }
 
 /* The section of an instruction that follows one of section `current`. */

@@ -2,8 +2,10 @@
 
 static bool matches(const sv_module *module, sv_instruction instruction, sv_query query) {
     if (query.set == SV_KIND_OP) return instruction.opcode == query.opcode;
-    return sv_is_extended(instruction.opcode) && sv_word(instruction, 4) == query.opcode &&
-           (sv_idmap_get(&module->imports, sv_word(instruction, 3)) & SV_IMPORT_KIND) == query.set;
+    return sv_is_extended(instruction.opcode) &&
+           sv_word(instruction, SV_OpExtInst_Instruction) == query.opcode &&
+           (sv_idmap_get(&module->imports, sv_word(instruction, SV_OpExtInst_Set)) &
+            SV_IMPORT_KIND) == query.set;
 }
 
 uint32_t sv_find_instructions(const sv_module *module, const sv_query *queries, size_t query_count,

@@ -51,9 +51,11 @@ static void write_after_operands(builder *self, uint32_t first) {
         self->states[node] |= OPENED;
         sv_push(&self->pending, node);
         self->moves_all = node != first || sv_node_at(draft, node)->edited;
-        uint32_t declared = instruction.opcode == SV_OpTypeForwardPointer
-                                ? sv_draft_definition(draft, sv_word(instruction, 1))
-                                : SV_NONE;
+        uint32_t declared =
+            instruction.opcode == SV_OpTypeForwardPointer
+                ? sv_draft_definition(draft,
+                                      sv_word(instruction, SV_OpTypeForwardPointer_PointerType))
+                : SV_NONE;
         if (declared != SV_NONE) self->states[declared] |= DECLARED;
         /* A malformed instruction is written as it is. */
         if (instruction.opcode != SV_OpExtInstWithForwardRefsKHR)

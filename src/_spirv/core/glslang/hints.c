@@ -35,11 +35,11 @@ static const char *integer_hint(uint32_t width) {
 }
 
 static const char *float_hint(sv_instruction type) {
-    uint32_t width = sv_word(type, 2);
+    uint32_t width = sv_word(type, SV_OpTypeFloat_Width);
     if (width == 64) return "float64_t";
     if (width != 4 && width != 6 && width != 8 && width != 16) return "float";
     if (type.count < 4) return "float16_t";
-    switch (sv_word(type, 3)) { /* the FPEncoding */
+    switch (sv_word(type, SV_OpTypeFloat_FloatingPointEncoding)) { /* the FPEncoding */
     case 4214: return "floate4m3_t";
     case 4215: return "floate5m2_t";
     case 4223: return "floate2m3_t";
@@ -72,23 +72,26 @@ static sv_hint vector_hint(const sv_hint *component, uint32_t size) {
 }
 
 void sv_hints_learn(sv_hints *hints, sv_instruction instruction) {
-    uint32_t id = sv_word(instruction, 1);
+    uint32_t id = sv_word(instruction, SV_OpName_Target);
     sv_hint hint = {0};
     size_t length;
     switch (instruction.opcode) {
     case SV_OpName:
     case SV_OpExtInstImport:
-        hint.borrowed = sv_string_at(instruction, 2, &length);
+        hint.borrowed = sv_string_at(instruction, SV_OpName_Name, &length);
         if (hint.borrowed != NULL) store(hints, id, hint);
         return;
     case SV_OpTypeBool: hint.borrowed = "bool"; break;
-    case SV_OpTypeInt: hint.borrowed = integer_hint(sv_word(instruction, 2)); break;
+    case SV_OpTypeInt:
+        hint.borrowed = integer_hint(sv_word(instruction, SV_OpTypeInt_Width));
+        break;
     case SV_OpTypeFloat: hint.borrowed = float_hint(instruction); break;
     case SV_OpTypeStruct: hint.borrowed = "struct"; break;
     case SV_OpTypePointer:
     case SV_OpTypeUntypedPointerKHR: hint.borrowed = "ptr"; break;
     case SV_OpTypeVector:
-        hint = vector_hint(sv_hint_of(hints, sv_word(instruction, 2)), sv_word(instruction, 3));
+        hint = vector_hint(sv_hint_of(hints, sv_word(instruction, SV_OpTypeVector_ComponentType)),
+                           sv_word(instruction, SV_OpTypeVector_ComponentCount));
         break;
     default: return;
     }

@@ -86,7 +86,8 @@ static void put_margin(listing *self, sv_instruction instruction, uint32_t resul
     if (result_at != 0) put_aligned_id(self, sv_word(instruction, result_at), RESULT_WIDTH);
     else sv_put_spaces(self->out, RESULT_WIDTH);
     sv_put_char(self->out, result_at != 0 ? ':' : ' ');
-    if (result_at == 2) put_aligned_id(self, sv_word(instruction, 1), TYPE_WIDTH);
+    if (result_at == 2)
+        put_aligned_id(self, sv_word(instruction, SV_OpUndef_ResultType), TYPE_WIDTH);
     else sv_put_spaces(self->out, TYPE_WIDTH);
     sv_put_spaces(self->out, 1 + (size_t)self->depth * 2);
 }
@@ -208,24 +209,26 @@ static void put_tail(listing *self, sv_instruction instruction, sv_listing_layou
 /* False if the words don't fit glslang's phrases. */
 static bool put_image_type(listing *self, sv_instruction type) {
     static const char *const sampling[] = {" runtime", " sampled", " nonsampled"};
-    uint32_t depth = sv_word(type, 4), arrayed = sv_word(type, 5);
-    uint32_t multisampled = sv_word(type, 6), sampled = sv_word(type, 7);
+    uint32_t depth = sv_word(type, SV_OpTypeImage_Depth),
+             arrayed = sv_word(type, SV_OpTypeImage_Arrayed);
+    uint32_t multisampled = sv_word(type, SV_OpTypeImage_MS),
+             sampled = sv_word(type, SV_OpTypeImage_Sampled);
     if (type.count < 9 || type.count > 10 || depth > 2 || arrayed > 1 || multisampled > 1 ||
         sampled > 2)
         return false;
     sv_put_char(self->out, ' ');
-    put_id(self, sv_word(type, 2));
+    put_id(self, sv_word(type, SV_OpTypeImage_SampledType));
     sv_put_char(self->out, ' ');
-    put_enumerant(self, self->dim, sv_word(type, 3));
+    put_enumerant(self, self->dim, sv_word(type, SV_OpTypeImage_Dim));
     if (depth) sv_put(self->out, " depth");
     if (arrayed) sv_put(self->out, " array");
     if (multisampled) sv_put(self->out, " multi-sampled");
     sv_put(self->out, sampling[sampled]);
     sv_put(self->out, " format:");
-    put_enumerant(self, self->image_format, sv_word(type, 8));
+    put_enumerant(self, self->image_format, sv_word(type, SV_OpTypeImage_ImageFormat));
     if (type.count == 10) {
         sv_put_char(self->out, ' ');
-        put_enumerant(self, self->access_qualifier, sv_word(type, 9));
+        put_enumerant(self, self->access_qualifier, sv_word(type, SV_OpTypeImage_AccessQualifier));
     }
     return true;
 }
@@ -248,7 +251,7 @@ static bool put_operand(listing *self, sv_instruction instruction, const sv_oper
     sv_put_unsigned(self->out, operand->value);
     put_literals(self, instruction, operand->at + 1, operand->at + operand->words);
     if (operand->form == SV_FORM_EXT_OPCODE && instruction.opcode == SV_OpExtInst)
-        put_extended_name(self, sv_word(instruction, 3), operand->value);
+        put_extended_name(self, sv_word(instruction, SV_OpExtInst_Set), operand->value);
     return true;
 }
 
@@ -313,7 +316,7 @@ static void put_unknown(listing *self, sv_instruction instruction) {
 static bool open_construct(listing *self, sv_instruction instruction) {
     uint32_t opcode = instruction.opcode;
     if (opcode == SV_OpLoopMerge || opcode == SV_OpSelectionMerge)
-        self->next_merge = sv_word(instruction, 1);
+        self->next_merge = sv_word(instruction, SV_OpSelectionMerge_MergeBlock);
     if ((opcode != SV_OpBranchConditional && opcode != SV_OpSwitch) || self->next_merge == 0)
         return true;
     if (self->depth == SV_MAX_NESTING)

@@ -7,13 +7,13 @@
 static uint32_t opaque_descriptor(const sv_module *module, sv_instruction type,
                                   const sv_decorations *variable) {
     bool combined = type.opcode == SV_OpTypeSampledImage;
-    if (combined) type = sv_definition(module, sv_word(type, 2));
+    if (combined) type = sv_definition(module, sv_word(type, SV_OpTypeSampledImage_ImageType));
     if (type.opcode == SV_OpTypeSampler) return SV_VK_SAMPLER;
     if (type.opcode == SV_OpTypeAccelerationStructureKHR) return SV_VK_ACCELERATION_STRUCTURE_KHR;
     if (type.opcode == SV_OpTypeTensorARM) return SV_VK_TENSOR_ARM;
     if (type.opcode != SV_OpTypeImage) return SV_NONE;
-    uint32_t dim = sv_word(type, 3);
-    bool storage = sv_word(type, 7) == 2;
+    uint32_t dim = sv_word(type, SV_OpTypeImage_Dim);
+    bool storage = sv_word(type, SV_OpTypeImage_Sampled) == 2;
     if (dim == SV_Dim_Buffer)
         return storage ? SV_VK_STORAGE_TEXEL_BUFFER : SV_VK_UNIFORM_TEXEL_BUFFER;
     if (dim == SV_Dim_SubpassData) return SV_VK_INPUT_ATTACHMENT;
@@ -26,8 +26,8 @@ static uint32_t opaque_descriptor(const sv_module *module, sv_instruction type,
 
 static uint32_t times_length(const sv_module *module, uint32_t count, sv_instruction array) {
     if (array.opcode != SV_OpTypeArray || count == SV_COUNT_UNBOUNDED) return SV_COUNT_UNBOUNDED;
-    sv_instruction length = sv_definition(module, sv_word(array, 3));
-    uint64_t product = (uint64_t)count * sv_word(length, 3);
+    sv_instruction length = sv_definition(module, sv_word(array, SV_OpTypeArray_Length));
+    uint64_t product = (uint64_t)count * sv_word(length, SV_OpConstant_Value);
     bool plain =
         length.opcode == SV_OpConstant && length.count == 4 && product > 0 && product < INT32_MAX;
     return plain ? (uint32_t)product : SV_COUNT_COMPUTED;
@@ -62,11 +62,11 @@ static bool describe_buffer(finder *self, uint32_t block, sv_resource *resource)
 
 static bool describe(finder *self, sv_instruction variable, sv_resource *resource) {
     const sv_module *module = self->module;
-    uint32_t storage = resource->storage_class = sv_word(variable, 3);
+    uint32_t storage = resource->storage_class = sv_word(variable, SV_OpVariable_StorageClass);
     uint32_t type_id = resource->type = sv_variable_type(module, variable);
     if (type_id == 0 && variable.opcode == SV_OpVariable)
         return sv_fail_at(module, variable.start, SV_BAD_MEANING, self->error,
-                          "%%%u isn't a pointer type", sv_word(variable, 1));
+                          "%%%u isn't a pointer type", sv_word(variable, SV_OpVariable_ResultType));
     bool is_buffer = storage == SV_StorageClass_Uniform || storage == SV_StorageClass_StorageBuffer;
     if (sv_has(&resource->decorations, SV_HAS_BuiltIn) ||
         (!is_buffer && storage != SV_StorageClass_UniformConstant &&
@@ -78,7 +78,7 @@ static bool describe(finder *self, sv_instruction variable, sv_resource *resourc
             return sv_fail_at(module, type.start, SV_BAD_MEANING, self->error,
                               "types are limited to a depth of %u", SV_MAX_TYPE_DEPTH);
         resource->count = times_length(module, resource->count, type);
-        type = sv_definition(module, type_id = sv_word(type, 2));
+        type = sv_definition(module, type_id = sv_word(type, SV_OpTypeArray_ElementType));
     }
     if (type_id != 0 && type.count == 0)
         return sv_fail_at(module, variable.start, SV_BAD_MEANING, self->error,
@@ -99,7 +99,7 @@ bool sv_find_resources(const sv_module *module, const sv_annotations *annotation
         if (!is_variable && !sv_is_composite_constant(instruction.opcode) &&
             !sv_is_replicated_constant(instruction.opcode))
             continue;
-        sv_resource resource = {.id = sv_word(instruction, 2),
+        sv_resource resource = {.id = sv_word(instruction, SV_OpVariable_Result),
                                 .storage_class = SV_NONE,
                                 .descriptor_type = SV_NONE,
                                 .count = 1};

@@ -140,13 +140,13 @@ static void suggest_template(namer *self, uint32_t number, const char *pattern) 
 }
 
 static const char *scalar_template(sv_instruction type) {
-    uint32_t width = sv_word(type, 2);
+    uint32_t width = sv_word(type, SV_OpTypeInt_Width);
     if (type.opcode == SV_OpTypeFloat) {
-        const sv_float_format *format =
-            sv_find_float_format(width, type.count > 3 ? sv_word(type, 3) : SV_NONE);
+        const sv_float_format *format = sv_find_float_format(
+            width, type.count > 3 ? sv_word(type, SV_OpTypeFloat_FloatingPointEncoding) : SV_NONE);
         return format ? format->name : "fp#2";
     }
-    bool is_signed = sv_word(type, 3) != 0;
+    bool is_signed = sv_word(type, SV_OpTypeInt_Signedness) != 0;
     const char *name = width == 8    ? "uchar"
                        : width == 16 ? "ushort"
                        : width == 32 ? "uint"
@@ -158,7 +158,8 @@ static const char *scalar_template(sv_instruction type) {
 static void suggest_constant(namer *self, uint32_t number) {
     const sv_instruction constant = sv_instruction_at(self->module, number);
     suggest_template(self, number, "%1_");
-    sv_number_format format = sv_type_format(self->module, sv_word(constant, 1), SV_NONE);
+    sv_number_format format =
+        sv_type_format(self->module, sv_word(constant, SV_OpConstant_ResultType), SV_NONE);
     if (format.width == 0 || format.width > 64) return;
     sv_buffer *out = &self->suggestion;
     size_t start = out->size;
@@ -235,8 +236,9 @@ static void name_instruction(namer *self, uint32_t number) {
     if (opcode == SV_OpName) {
         pattern = "$2";
     } else if (opcode == SV_OpDecorate) {
-        if (instruction.count > 3 && sv_word(instruction, 2) == SV_Decoration_BuiltIn)
-            pattern = built_in_name(sv_word(instruction, 3));
+        if (instruction.count > 3 &&
+            sv_word(instruction, SV_OpDecorate_Decoration) == SV_Decoration_BuiltIn)
+            pattern = built_in_name(sv_word(instruction, SV_OpDecorate_Decoration + 1));
         if (pattern == NULL) return;
     } else {
         at = sv_result_word(self->module->grammar, instruction);

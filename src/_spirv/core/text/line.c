@@ -66,7 +66,8 @@ SV_INLINE bool has_text(const sv_line_printer *printer, sv_instruction instructi
                 operand->value >> operand->format.width == 0);
     case SV_FORM_CASE: {
         /* The assembler can't learn the selector's type from an OpUnknown. */
-        uint32_t selector = sv_definition_number(module, sv_word(instruction, 1));
+        uint32_t selector =
+            sv_definition_number(module, sv_word(instruction, SV_OpSwitch_Selector));
         return operand->format.width <= 64 && selector < number &&
                (operand->at > 3 ||
                 sv_is_understood(module, sv_instruction_at(module, selector), selector));

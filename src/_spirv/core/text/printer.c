@@ -80,7 +80,7 @@ static void put_section_comment(printer *self, sv_instruction instruction) {
     if (instruction.opcode == SV_OpFunction) {
         if (self->options & SV_PRINT_NESTED_INDENT) sv_put_char(self->line.out, '\n');
         put_title(self, &(bool){false}, "; Function ");
-        sv_put_id(self->line.out, self->line.names, sv_word(instruction, 2));
+        sv_put_id(self->line.out, self->line.names, sv_word(instruction, SV_OpFunction_Result));
         sv_put_char(self->line.out, '\n');
     } else if (entry->section == SV_SECTION_ANNOTATIONS &&
                instruction.opcode != SV_OpDecorationGroup) {
@@ -142,7 +142,7 @@ static void put_comment(printer *self, uint32_t number, size_t line_start) {
         if (self->line.color) sv_put(out, SV_ANSI_RESET);
     }
     if (self->options & SV_PRINT_COMMENTS) {
-        uint32_t target = sv_word(instruction, 1),
+        uint32_t target = sv_word(instruction, SV_OpDecorate_Target),
                  at = sv_result_word(module->grammar, instruction);
         if (instruction.opcode == SV_OpName) {
             open_comment(self, line_start, &column);

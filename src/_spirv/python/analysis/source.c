@@ -105,8 +105,9 @@ static int get_buffer(sv_source *self, Py_buffer *view, int flags) {
 
 static PyObject *get_header(sv_source *self, void *Py_UNUSED(closure)) {
     const uint8_t *bytes = self->context.plain.bytes;
-    return Py_BuildValue("IIII", sv_load(bytes, 1), sv_load(bytes, 2), sv_load(bytes, 3),
-                         sv_load(bytes, 4));
+    return Py_BuildValue("IIII", sv_load(bytes, SV_HEADER_VERSION),
+                         sv_load(bytes, SV_HEADER_GENERATOR), sv_load(bytes, SV_HEADER_BOUND),
+                         sv_load(bytes, SV_HEADER_SCHEMA));
 }
 
 static PyObject *get_grammar(sv_source *self, void *Py_UNUSED(closure)) {

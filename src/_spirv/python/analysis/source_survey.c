@@ -136,7 +136,8 @@ static PyObject *leading_names(sv_source *self, uint32_t opcode) {
          at += instruction.count) {
         section = sv_next_section(grammar, section, instruction.opcode);
         if (instruction.opcode == opcode)
-            ok = sv_list_add(names, name_of(grammar, kind, sv_word(instruction, 1)));
+            ok = sv_list_add(
+                names, name_of(grammar, kind, sv_word(instruction, SV_OpCapability_Capability)));
     }
     return sv_keep_if(ok, names);
 }

@@ -53,7 +53,8 @@ static PyObject *decode(sv_py_draft *self, PyObject *argument) {
     const sv_module *module = &self->draft.writer.module;
     sv_instruction instruction = sv_draft_instruction(&self->draft, node);
     uint32_t at = sv_result_word(module->grammar, instruction);
-    return Py_BuildValue("IIINNi", instruction.opcode, at == 2 ? sv_word(instruction, 1) : 0,
+    return Py_BuildValue("IIINNi", instruction.opcode,
+                         at == 2 ? sv_word(instruction, SV_OpUndef_ResultType) : 0,
                          at ? sv_word(instruction, at) : 0,
                          sv_decode(self->tables, module, instruction.start, instruction.count,
                                    instruction.opcode, 1),
