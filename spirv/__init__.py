@@ -66,6 +66,7 @@ _PICKLED = {
     "_restore_instruction": "_module.module",
     "_restore_member": "_grammar.grammar",
     "_restore_module": "_module.module",
+    "_restore_pipeline": "_vulkan.pipelines",
     "_restore_source": "_binary.instruction",
 }
 _DICTIONARIES = ("opmap", "opname", "spv")

@@ -113,7 +113,7 @@ def _calls(graph: CallGraph) -> str:
     if not graph.functions:
         return markup.section("Call graph", markup.note("No functions."))
     pictures = _picture(graphs.of_calls(graph)) if len(graph.functions) <= graphs.MAX_NODES else []
-    return markup.section("Call graph", "".join(pictures) or outline.call_list(graph))
+    return markup.section("Call graph", outline.call_list(graph) + "".join(pictures))
 
 
 @view.register

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NoReturn
 
 from .._spirv import Error
 from .._support.display_hook import Displayable
@@ -42,6 +42,9 @@ class Result(Displayable):
 
     def __iter__(self) -> Iterator[Key]:
         return iter(self._resources.given)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Result doesn't pickle, but its arrays, its counts and its trace do")
 
     def __repr__(self) -> str:
         outputs = f"; outputs {', '.join(map(repr, self.outputs))}" if self.outputs else ""

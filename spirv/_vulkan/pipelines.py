@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._module.loading import Source, load
 from .._module.module import Module
-from .._reflect.reflection import EntryPoint
+from .._reflect.reflection import EntryPoint, Reflection
 from .._reflect.reflector import reflect
 from .._reflect.vulkan_enums import DescriptorType, ShaderStage
 from .._spirv import Error
@@ -139,6 +139,10 @@ class Pipeline(Displayable):
             "problems": [problem._plain() for problem in self.problems],
         }
 
+    def __reduce__(self) -> tuple[object, ...]:
+        stages = [(own.module, own.reflection, own.entry) for own in self._stages]
+        return _restore_pipeline, (stages,)
+
     def __repr__(self) -> str:
         return str(displayed(self, "plain"))
 
@@ -148,6 +152,11 @@ class Pipeline(Displayable):
         from .limits import limit_demands
 
         return [*stage_demands(self._stages), *limit_demands(self._stages, self.bindings)]
+
+
+@public
+def _restore_pipeline(stages: list[tuple[Module, Reflection, EntryPoint]]) -> Pipeline:
+    return Pipeline([Stage(*parts) for parts in stages])
 
 
 def _plain(row: PipelineBinding | PushConstantRange | VertexInput) -> dict[str, Any]:

@@ -66,7 +66,8 @@ def test_types_compare_by_structure():
     ],
 )
 def test_expressions(declarations, expression, value):
-    module = spirv.assemble(f"""%uint = OpTypeInt 32 0 %ulong = OpTypeInt 64 0 %float = OpTypeFloat 32
+    module = spirv.assemble(f"""%uint = OpTypeInt 32 0 %ulong = OpTypeInt 64 0
+        %float = OpTypeFloat 32
         %bfloat = OpTypeFloat 16 BFloat16KHR %uvec2 = OpTypeVector %uint 2 {declarations}
         %result = OpSpecConstantOp {expression}""")
     assert module.constant(module.id("result")) == value

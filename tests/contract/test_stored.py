@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import pickletools
 import re
 from contextlib import chdir
 
@@ -153,3 +154,52 @@ def test_json(command, capsys):
         assert main([command, "lighting.frag.spv", "--json"]) == 0
     stored = json.loads((STORED / f"{command}-version1.json").read_text())
     assert keeps(json.loads(capsys.readouterr().out), stored)
+
+
+def analysis_samples():
+    """The results of verifying, running and matching."""
+    lines, scale = (
+        spirv.load(reference.SHADERS / name) for name in ("lighting.lines.spv", "scale.comp.spv")
+    )
+    editor = spirv.Editor(lines)
+    editor.remove(lines.find("OpDot")[0])
+    pipeline = spirv.pipeline(reference.SHADERS / "transform.vert.spv", lines)
+    result = spirv.run(scale, {"data": bytes(80)}, trace=1)
+    return {
+        "problems": spirv.verify(editor.build()),
+        "cost": lines.cost(),
+        "changes": spirv.diff(lines, editor.build()).summary(),
+        "counts": result.counts,
+        "trace": result.trace,
+        "fault": error_of(spirv.run, scale, {"data": bytes(80)}, 2),
+        "sampler": spirv.Sampler("nearest"),
+        "image": spirv.Image([[[1]]], srgb=True),
+        "pipeline": pipeline,
+        "layout": (pipeline.bindings, pipeline.push_constant_ranges, pipeline.vertex_inputs),
+        "needs": pipeline.needs,
+        "device": spirv.Device("phone", (1, 1), features={"shaderInt64"}),
+    }
+
+
+def analysis_content(name, value):
+    match name:
+        case "fault" | "image":
+            return repr(value), vars(value)
+        case "pipeline":
+            return value.to_dict()
+    return value
+
+
+@pytest.mark.parametrize("origin", ["stored", "fresh"])
+def test_pickles_of_analyses(origin):
+    expected, stored = analysis_samples(), STORED / "version1-analyses.pickle"
+    loaded = pickle.loads(stored.read_bytes() if origin == "stored" else pickle.dumps(expected))
+    assert loaded.keys() == expected.keys()
+    for name, value in loaded.items():
+        assert analysis_content(name, value) == analysis_content(name, expected[name]), name
+
+
+def test_new_pickles_name_no_private_module(tmp_path):
+    data = pickle.dumps([samples(tmp_path), later_samples(), analysis_samples()], protocol=2)
+    names = [name for code, name, _ in pickletools.genops(data) if code.name == "GLOBAL"]
+    assert "spirv Problem" in names and [name for name in names if name.startswith("spirv.")] == []

@@ -46,7 +46,7 @@ def test_notebooks_are_stored_without_outputs(name):
         ("instructions", "; lighting.frag:26 return pow("),
         ("find", "; lighting.frag:39 color = texture("),
         ("function", "loop 4 instructions"),
-        ("calls", "Call graph main falloff"),
+        ("calls", "Call graph main calls falloff"),
         ("reflection", "0 LIGHT_COUNT int 4"),
         ("block", "0 offset padding 16 values[0]"),
         ("diff", "OpSpecConstant %int 4 +&nbsp; %LIGHT_COUNT = OpSpecConstant %int 8"),

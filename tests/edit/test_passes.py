@@ -103,7 +103,8 @@ def test_remove_output():
 
 
 def test_freezing_folds_expressions():
-    declarations = """layout(constant_id = 1) const int A = 3; layout(constant_id = 2) const int B = 4;
+    declarations = """layout(constant_id = 1) const int A = 3;
+        layout(constant_id = 2) const int B = 4;
         const int TWICE = A * 2; const int BOTH = TWICE + B;"""
     module = compute("data[0] = TWICE; data[1] = BOTH;", declarations, kind="int")
     some = edited(module, "specialize", {"A": 10}, freeze=True)

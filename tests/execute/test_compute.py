@@ -188,7 +188,7 @@ def test_call_broadcasts(lighting):
     assert spirv.call(lighting, "falloff", 1, 2) == 0.25
     with pytest.raises(spirv.Error, match="takes 2 arguments, not 1"):
         spirv.call(lighting, "falloff", 1)
-    with pytest.raises(spirv.Error, match="no function 'fallof'.*falloff"):
+    with pytest.raises(spirv.Error, match=r"no function 'fallof'.*falloff"):
         spirv.call(lighting, "fallof")
 
 

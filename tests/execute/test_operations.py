@@ -1,4 +1,4 @@
-"""Each arithmetic and extended instruction, on edge and random values, against NumPy or lavapipe."""
+"""Each arithmetic and extended instruction on edge and random values, against NumPy or lavapipe."""
 
 import itertools
 
@@ -167,8 +167,10 @@ ON_LAVAPIPE = {
         inverse({M} + mat3(40))[1][2] * 40; inverse({M4} + mat4(40))[3][0] * 40;
         any(lessThan({A}, {B})); all(greaterThan({A}, vec3(-2))); mix({A}, {B}, bvec3(a > 0)).y;
         {A}[i % 3]; unpackHalf2x16(packHalf2x16(vec2(a, b))).y;
-        unpackUnorm4x8(packUnorm4x8(vec4({A} / 4, 1))).z; unpackSnorm4x8(packSnorm4x8({A}.xyzx / 4)).y;
-        unpackUnorm2x16(packUnorm2x16(vec2(a, b) / 4)).y; unpackSnorm2x16(packSnorm2x16(vec2(a / 4))).x""",
+        unpackUnorm4x8(packUnorm4x8(vec4({A} / 4, 1))).z;
+        unpackSnorm4x8(packSnorm4x8({A}.xyzx / 4)).y;
+        unpackUnorm2x16(packUnorm2x16(vec2(a, b) / 4)).y;
+        unpackSnorm2x16(packSnorm2x16(vec2(a / 4))).x""",
     "int": """abs(a); sign(a); findLSB(a); findMSB(a); bitCount(a); bitfieldReverse(a);
         bitfieldExtract(a, b & 15, c & 15); bitfieldInsert(a, b, c & 15, c >> 4 & 15);
         (imulExtended(a, b, t, e), t); e; unpack8(a).z; pack32(i16vec2(a, b))""",

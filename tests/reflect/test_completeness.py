@@ -64,7 +64,8 @@ def test_graph_entry_points():
 def test_reads_and_writes_follow_calls_and_atomics():
     module = compute(
         "put(source.n + data.length()); atomicAdd(both.n, 1);",
-        """layout(binding = 1) buffer A { uint n; } source; layout(binding = 2) buffer B { uint n; } sink;
+        """layout(binding = 1) buffer A { uint n; } source;
+            layout(binding = 2) buffer B { uint n; } sink;
         layout(binding = 3) buffer C { uint n; } both; void put(uint n) { sink.n = n; }""",
     )
     found = [(own.reads, own.writes) for own in spirv.reflect(module).bindings]
@@ -124,7 +125,8 @@ def test_a_port_is_compared_through_its_compilers_wrappers():
             slang(
                 "compute",
                 f"""struct P {{ float4x4 m; float4 gap[{gap}]; float4 tint; }};
-            [[vk::binding(1)]] ConstantBuffer<P> u; [[vk::binding(0)]] RWStructuredBuffer<float> data;
+            [[vk::binding(1)]] ConstantBuffer<P> u;
+            [[vk::binding(0)]] RWStructuredBuffer<float> data;
             [numthreads(1, 1, 1)] void main() {{ data[0] = mul(u.m, u.tint).x; }}""",
                 "-matrix-layout-column-major",
             )

@@ -20,6 +20,7 @@ NESTING = "1023"
 REFLECTING = ("reflection", "pipelines", "structs", "execution")
 # Every operation that is refused, and why. All others give their result.
 REFUSED = {
+    "huge_ids": {"additions": "no id is left"},
     "nested_types": dict.fromkeys(REFLECTING, DEPTH),
     "nested_blocks": {"decorated_text": NESTING, "listing": NESTING},
     "doubling_structs": dict.fromkeys(REFLECTING, "limited to 500,000 members"),

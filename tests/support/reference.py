@@ -63,7 +63,7 @@ def library(name):
 
 
 def prepare_validation_layer():
-    """Conda's layer needs conda's C++ library, so that must load before NumPy loads an older one."""
+    """Conda's layer needs conda's C++ library, which must load before NumPy's older one."""
     if manifests := os.environ.get("VK_LAYER_PATH"):
         for path in Path(manifests, "../../../lib").glob("libstdc++.so.6"):
             c.CDLL(str(path))

@@ -57,7 +57,7 @@ def test_optimize_and_decompile(lighting):
     assert len(spirv.optimize(lighting).functions) == 1
     assert "float falloff(" in spirv.decompile(lighting)
     assert "SV_Target" in spirv.decompile(lighting, "hlsl")
-    with pytest.raises(spirv.Error, match="spirv-opt failed.*--nonsense"):
+    with pytest.raises(spirv.Error, match=r"spirv-opt failed.*--nonsense"):
         spirv.optimize(lighting, ["--nonsense"])
 
 
@@ -66,7 +66,7 @@ def test_optimize_and_decompile(lighting):
 )
 def test_a_missing_program_says_how_to_install_it(call, lighting, monkeypatch):
     monkeypatch.setenv("PATH", "")
-    with pytest.raises(spirv.Error, match="wasn't found. Install .*apt install"):
+    with pytest.raises(spirv.Error, match=r"wasn't found. Install .*apt install"):
         call(lighting)
 
 

@@ -23,14 +23,14 @@ def layer(monkeypatch, capfd):
     monkeypatch.setenv("VK_KHRONOS_VALIDATION_CHECK_SHADERS_CACHING", "false")
 
     def create(pipeline, needs=None):
-        with Gpu(needs or pipeline.needs, queue_flags=vk.VK_QUEUE_GRAPHICS_BIT) as gpu:
-            # The layer has spoken by the time that the driver refuses something.
-            with contextlib.suppress(vk.VkError):
-                layout, _ = make_layout(gpu, pipeline, pipeline.bindings)
-                if pipeline._stages[0].name == "compute":
-                    make_compute_pipeline(gpu, pipeline._stages[0], layout, {})
-                else:
-                    lavapipe.graphics_pipeline(gpu, pipeline, layout, lavapipe.render_pass(gpu))
+        gpu = Gpu(needs or pipeline.needs, queue_flags=vk.VK_QUEUE_GRAPHICS_BIT)
+        # The layer has spoken by the time that the driver refuses something.
+        with gpu, contextlib.suppress(vk.VkError):
+            layout, _ = make_layout(gpu, pipeline, pipeline.bindings)
+            if pipeline._stages[0].name == "compute":
+                make_compute_pipeline(gpu, pipeline._stages[0], layout, {})
+            else:
+                lavapipe.graphics_pipeline(gpu, pipeline, layout, lavapipe.render_pass(gpu))
         create.report = "".join(capfd.readouterr())
         return set(re.findall(r"Validation Error: \[ (\S+) \]", create.report))
 

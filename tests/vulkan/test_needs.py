@@ -18,17 +18,26 @@ NEEDY = {
     "shaderInt64": lambda: [compute("data[0] = uint(uint64_t(i) * data[1] >> 32);")],
     "shaderFloat16": lambda: [compute("data[0] = uint(float16_t(i) * 2.5hf);")],
     "storageBuffer16BitAccess": lambda: [compute("data[0] = uint16_t(i);", kind="uint16_t")],
-    "storagePushConstant8": lambda: [compute("data[0] = n;", "layout(push_constant) uniform P { uint8_t n; };")],
-    "scalarBlockLayout": lambda: [compute("data[0] = v[1].x;", "layout(binding = 1, scalar) buffer S { uvec3 v[2]; };")],
-    "uniformBufferStandardLayout": lambda: [compute("data[0] = v[1];", "layout(binding = 1, std430) uniform U { uint v[2]; };")],
+    "storagePushConstant8": lambda: [
+        compute("data[0] = n;", "layout(push_constant) uniform P { uint8_t n; };")
+    ],
+    "scalarBlockLayout": lambda: [
+        compute("data[0] = v[1].x;", "layout(binding = 1, scalar) buffer S { uvec3 v[2]; };")
+    ],
+    "uniformBufferStandardLayout": lambda: [
+        compute("data[0] = v[1];", "layout(binding = 1, std430) uniform U { uint v[2]; };")
+    ],
     "shaderSharedInt64Atomics": lambda: [compute("atomicAdd(n, 1);", "shared uint64_t n;")],
     "shaderBufferFloat32AtomicAdd": lambda: [compute("atomicAdd(data[0], 1);", kind="float")],
     "shaderSubgroupExtendedTypes": lambda: [compute("data[0] = uint(subgroupAdd(int16_t(i)));")],
     "fragmentStoresAndAtomics": lambda: [shader("vert", PLAIN), fragment("n = 1;", STORE)],
-    "vertexPipelineStoresAndAtomics": lambda: [shader("vert", STORE + "void main() { n = 1; }"), fragment("")],
+    "vertexPipelineStoresAndAtomics": lambda: [
+        shader("vert", STORE + "void main() { n = 1; }"),
+        fragment(""),
+    ],
     "sampleRateShading": lambda: [shader("vert", PLAIN), fragment("color.x = gl_SampleID;")],
     "shaderDemoteToHelperInvocation": lambda: [shader("vert", PLAIN), fragment("demote;")],
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("feature", NEEDY)
@@ -105,14 +114,26 @@ PROFILES = {
             "extensions": {"VK_KHR_shader_float16_int8": 1},
             "features": {"VkPhysicalDeviceShaderFloat16Int8FeaturesKHR": {"shaderFloat16": True}},
         },
-        "both": {"features": {"VkPhysicalDeviceVulkan12Features": {"shaderFloat16": True, "shaderInt8": True}}},
-        "roomy": {"properties": {"VkPhysicalDeviceProperties": {"limits": {"maxComputeSharedMemorySize": 32768}}}},
+        "both": {
+            "features": {
+                "VkPhysicalDeviceVulkan12Features": {"shaderFloat16": True, "shaderInt8": True}
+            }
+        },
+        "roomy": {
+            "properties": {
+                "VkPhysicalDeviceProperties": {"limits": {"maxComputeSharedMemorySize": 32768}}
+            }
+        },
     },
     "profiles": {
         "LOW": {"api-version": "1.2.0", "capabilities": ["base"]},
-        "HIGH": {"api-version": "1.2.0", "profiles": ["LOW"], "capabilities": [["old name", "both"], "roomy"]},
+        "HIGH": {
+            "api-version": "1.2.0",
+            "profiles": ["LOW"],
+            "capabilities": [["old name", "both"], "roomy"],
+        },
     },
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -45,8 +45,10 @@ def test_a_layout(layer):
     ]
     assert pipeline.push_constant_ranges == [(ShaderStage.FRAGMENT, 0, 16)]
     assert [(own.format.name, own.offset) for own in pipeline.vertex_inputs] == [
-        ("R32G32B32_SFLOAT", 0), ("R32G32B32_SFLOAT", 12), ("R32G32_SFLOAT", 24),
-    ]  # fmt: skip
+        ("R32G32B32_SFLOAT", 0),
+        ("R32G32B32_SFLOAT", 12),
+        ("R32G32_SFLOAT", 24),
+    ]
     assert (pipeline.vertex_stride, list(pipeline.pool_sizes.values())) == (32, [1, 2])
     assert (pipeline.problems, layer(pipeline)) == ([], set())
 
@@ -66,37 +68,56 @@ def test_its_json_and_its_view():
 SOUND = {
     "a longer vector": lambda: pair(f"{OUT} vec4 v;", f"{IN} vec2 v;", "v = vec4(1);", "v.xyxy"),
     "a block and its members": lambda: pair(
-        f"{OUT} B {{ vec2 a; mat2 b; }};", f"{IN} vec2 a; layout(location = 1) in mat2 b;", "a = vec2(1); b = mat2(1);", "(b * a).xyxy"
+        f"{OUT} B {{ vec2 a; mat2 b; }};",
+        f"{IN} vec2 a; layout(location = 1) in mat2 b;",
+        "a = vec2(1); b = mat2(1);",
+        "(b * a).xyxy",
     ),
     "components": lambda: pair(
         f"{OUT} vec2 a; layout(location = 0, component = 2) out float b;",
-        "layout(location = 0, component = 2) in float b;", "a = vec2(1); b = 1;", "vec4(b)",
+        "layout(location = 0, component = 2) in float b;",
+        "a = vec2(1); b = 1;",
+        "vec4(b)",
     ),
     "wide attributes": lambda: pair(
         f"{IN} mat3 m; layout(location = 3) in ivec2 n[2];", "", "gl_Position.xyz = m[n[1].x];"
     ),
     "overlapping push blocks": lambda: pair(
         "layout(push_constant) uniform P { vec4 a; vec4 b; };",
-        "layout(push_constant) uniform P { layout(offset = 16) vec4 b; float c; };", "gl_Position = a + b;", "b * c",
+        "layout(push_constant) uniform P { layout(offset = 16) vec4 b; float c; };",
+        "gl_Position = a + b;",
+        "b * c",
     ),
     "an image and a sampler in one slot": lambda: pair(
-        "", "layout(binding = 0) uniform texture2D t; layout(binding = 0) uniform sampler s;",
+        "",
+        "layout(binding = 0) uniform texture2D t; layout(binding = 0) uniform sampler s;",
         read="texture(sampler2D(t, s), p)",
     ),
-    "tessellation": lambda: tessellation("layout(location = 0) patch out vec2 v;", "layout(location = 0) patch in vec2 v;"),
+    "tessellation": lambda: tessellation(
+        "layout(location = 0) patch out vec2 v;", "layout(location = 0) patch in vec2 v;"
+    ),
     "a mesh": lambda: (
-        shader("mesh", f"""#extension GL_EXT_mesh_shader : require
+        shader(
+            "mesh",
+            f"""#extension GL_EXT_mesh_shader : require
             layout(triangles, max_vertices = 3, max_primitives = 1) out; {OUT} vec4 v[];
-            void main() {{ SetMeshOutputsEXT(3, 1); v[0] = vec4(1); }}"""),
+            void main() {{ SetMeshOutputsEXT(3, 1); v[0] = vec4(1); }}""",
+        ),
         fragment("color = v;", f"{IN} vec4 v;"),
     ),
     "Slang": lambda: (
-        slang("vertex", """struct O { float4 p : SV_Position; float2 uv : UV; }; ConstantBuffer<float4x4> m;
-            O main(float4 p : P, uint n : SV_VertexID) { return {mul(m, p), float2(n)}; }"""),
-        slang("fragment", """[[vk::binding(1)]] Sampler2D t;
-            float4 main(float2 uv : UV) : SV_Target { return t.Sample(uv); }"""),
+        slang(
+            "vertex",
+            """struct O { float4 p : SV_Position; float2 uv : UV; }; ConstantBuffer<float4x4> m;
+            O main(float4 p : P, uint n : SV_VertexID) { return {mul(m, p), float2(n)}; }""",
+        ),
+        slang(
+            "fragment",
+            """[[vk::binding(1)]] Sampler2D t;
+            float4 main(float2 uv : UV) : SV_Target { return t.Sample(uv); }""",
+        ),
     ),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", SOUND)
@@ -110,17 +131,21 @@ MISTAKES = {
     "an unwritten input": lambda: pair("", f"{IN} vec4 v;", read="v"),
     "too few components": lambda: pair(f"{OUT} vec2 v;", f"{IN} vec4 v;", "v = vec2(1);", "v"),
     "another type": lambda: pair(f"{OUT} vec4 v;", f"{IN} flat ivec4 v;", "v = vec4(1);", "v"),
-    "another length": lambda: pair(f"{OUT} float v[2];", f"{IN} float v[3];", "v[0] = 1;", "vec4(v[2])"),
+    "another length": lambda: pair(
+        f"{OUT} float v[2];", f"{IN} float v[3];", "v[0] = 1;", "vec4(v[2])"
+    ),
     "another component": lambda: pair(
         f"{OUT} float v;", "layout(location = 0, component = 1) in float v;", "v = 1;", "vec4(v)"
     ),
     "two descriptor types": lambda: pair(
-        "layout(binding = 0) uniform U { vec4 u; };", "layout(binding = 0) uniform sampler2D t;",
-        "gl_Position = u;", "texture(t, p)",
+        "layout(binding = 0) uniform U { vec4 u; };",
+        "layout(binding = 0) uniform sampler2D t;",
+        "gl_Position = u;",
+        "texture(t, p)",
     ),
     "half a tessellation": lambda: tessellation("", "")[:2],
     "two vertex stages": lambda: (vertex(""), vertex("int n;"), fragment("")),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", MISTAKES)
@@ -153,20 +178,33 @@ def ray(stage, declaration, body):
     ("rule", "stages"),
     [
         ("unread output", lambda: pair(f"{OUT} vec4 v;", "", "v = vec4(1);")),
-        ("different blocks", lambda: pair(
-            "layout(binding = 0) uniform U { vec4 a, b; };", "layout(binding = 0) uniform U { vec4 b, a; };",
-            "gl_Position = a;", "a",
-        )),
-        ("different constants", lambda: pair(
-            "layout(constant_id = 1) const int N = 1;", "layout(constant_id = 1) const float N = 1;",
-            "gl_Position.x = N;", "vec4(N)",
-        )),
-        ("different payloads", lambda: (
-            ray("rgen", "callableDataEXT vec4", "executeCallableEXT(0, 0);"),
-            ray("rcall", "callableDataInEXT vec2", "load.x = 1;"),
-        )),
+        (
+            "different blocks",
+            lambda: pair(
+                "layout(binding = 0) uniform U { vec4 a, b; };",
+                "layout(binding = 0) uniform U { vec4 b, a; };",
+                "gl_Position = a;",
+                "a",
+            ),
+        ),
+        (
+            "different constants",
+            lambda: pair(
+                "layout(constant_id = 1) const int N = 1;",
+                "layout(constant_id = 1) const float N = 1;",
+                "gl_Position.x = N;",
+                "vec4(N)",
+            ),
+        ),
+        (
+            "different payloads",
+            lambda: (
+                ray("rgen", "callableDataEXT vec4", "executeCallableEXT(0, 0);"),
+                ray("rcall", "callableDataInEXT vec2", "load.x = 1;"),
+            ),
+        ),
     ],
-)  # fmt: skip
+)
 def test_warnings(rule, stages):
     assert [(own.rule, own.severity) for own in spirv.pipeline(*stages()).problems] == [
         (rule, "warning")
@@ -175,9 +213,11 @@ def test_warnings(rule, stages):
 
 def test_trimming_takes_unread_outputs_and_their_code():
     stages = pair(
-        f"{IN} vec4 a; {OUT} vec4 v; layout(location = 1) out vec4 w;", "layout(location = 1) in vec4 w;",
-        "v = sin(a); w = vec4(2);", "w",
-    )  # fmt: skip
+        f"{IN} vec4 a; {OUT} vec4 v; layout(location = 1) out vec4 w;",
+        "layout(location = 1) in vec4 w;",
+        "v = sin(a); w = vec4(2);",
+        "w",
+    )
     first, second = spirv.pipeline(*stages).trimmed()
     assert reference.is_valid(first) and first.count("GLSL.std.450.Sin") == 0
     assert spirv.pipeline(first, second).problems == spirv.pipeline(first).vertex_inputs == []
