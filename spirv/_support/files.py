@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 MAX_SIZE = 1 << 30
 _SCAN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+_HAS_EFFECTIVE_IDS = os.access in os.supports_effective_ids
 _PREFETCH = 64
 _TOO_LARGE = "the input is larger than the limit of 1 GiB"
 
@@ -94,8 +95,9 @@ def write_atomically(path: str | os.PathLike[str], data: Buffer, durable: bool =
     target = os.path.realpath(name) if is_link else name
     temporary = os.path.join(os.path.dirname(target), f".spirv-{os.urandom(8).hex()}.tmp")
     try:
-        if old is not None:
-            os.close(os.open(target, os.O_WRONLY))  # renaming would get past a read-only mode
+        # Renaming would get past a read-only mode.
+        if old is not None and not os.access(target, os.W_OK, effective_ids=_HAS_EFFECTIVE_IDS):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
         with open(temporary, "xb") as file:
             file.write(data)
             new = os.fstat(file.fileno())

@@ -150,7 +150,10 @@ def test_transcendentals(kind, tolerance):
     table = {text: lambda a, b, c, f=f: f(a.astype("f8")) for text, f in TRANSCENDENTALS.items()}
     table["atan(a, b)"] = lambda a, b, c: np.arctan2(a.astype("f8"), b)
     table["pow(abs(a), b)"] = lambda a, b, c: abs(a.astype("f8")) ** b
-    check(kind, table, operands(kind), tolerance, check=False)
+    values = operands(kind)
+    # Vulkan asks nothing of a huge angle's sine, and MinGW's is wrong.
+    values[values == np.finfo(values.dtype).max] = 60_000
+    check(kind, table, values, tolerance, check=False)
 
 
 A, B = "vec3(a, b, c)", "vec3(c, a + 1, -b)"
