@@ -69,11 +69,9 @@ def entry_point_table(entry_points: list[EntryPoint]) -> Table:
 
 
 def _access(item: Binding | Member) -> str:
-    return (
-        "read" * (not item.write_only)
-        + "/" * (item.read_only == item.write_only)
-        + "write" * (not item.read_only)
-    )
+    if item.read_only:
+        return "none" if item.write_only else "read"
+    return "write" if item.write_only else "read/write"
 
 
 def binding_table(bindings: list[Binding]) -> Table:

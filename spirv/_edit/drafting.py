@@ -92,9 +92,8 @@ class Drafting:
         self._version = tuple(version or self._original.version)
         self._tables = self._original._tables
         self._draft = Draft(self._original)
-        self._owners: tuple[object, ...] = (
-            object(),
-        )  # this editor, and those that it is a copy of
+        # This editor, and those that it is a copy of.
+        self._owners: tuple[object, ...] = (object(),)
         self._caches: dict[str, dict[Any, Any]] = {}
         if version is not None:
             self._draft.set_version(_version_word(version))

@@ -81,16 +81,11 @@ def _given(editor: BasicEditor, name: str, values: dict[str, Any]) -> int:
         return editor.declare(opcode, *parts)
     if not isinstance(value, (int, float)):
         raise Error(f"the snippet uses %{name}, so it needs {name}= with an id or a number")
-    type = (
-        "bool"
-        if isinstance(value, bool)
-        else "float"
-        if isinstance(value, float)
-        else "int"
-        if value < 0
-        else "uint"
-    )
-    return editor.constant(_given(editor, type, {}), value if type != "uint" else int(value))
+    if isinstance(value, (bool, float)):
+        return editor.constant(
+            _given(editor, "bool" if isinstance(value, bool) else "float", {}), value
+        )
+    return editor.constant(_given(editor, "int" if value < 0 else "uint", {}), int(value))
 
 
 def _stand_in(editor: BasicEditor, name: str, id: int) -> str:

@@ -65,7 +65,9 @@ def path_of(module: Module, pointer: int) -> str:
         definition = module.definition(index)
         at = module.constant(index) if definition and definition.opcode == Op.OpConstant else None
         if type is not None and type.opcode == STRUCT and at is not None:
-            path, type = f"{path}.{type.member_names[at] or at}", type.members[at]
+            if type.member_names[at] or len(type.members) > 1:
+                path = f"{path}.{type.member_names[at] or at}"
+            type = type.members[at]
         else:
             path, type = f"{path}[{'...' if at is None else at}]", type and type.element
     return path.removeprefix(".")

@@ -163,8 +163,8 @@ class _Packer:
             if (inner := without_wrapper(fields)) is not fields:
                 self.struct(inner, start, values, path)
                 return
-            if len(values) == 1 and fields[0].arrays and not fields[0].name:
-                keyed = dict.fromkeys(values, fields[0])  # a StructuredBuffer takes any name
+            if len(values) == 1 and not fields[0].name:
+                keyed = dict.fromkeys(values, fields[0])  # as a StructuredBuffer's has none
         for key, value in values.items():
             if key not in keyed:
                 hint = suggestion(str(key), keyed) or f"; it has {', '.join(keyed):.300}"

@@ -7,8 +7,9 @@ import re
 import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 
+from .._edit.editor import Editor
 from .._module.loading import load
 from .._module.module import Module
 from .._spirv import Error
@@ -142,29 +143,32 @@ def compile(
         *([path.parent] if path else []),
     ]
     arguments = [f"-I{os.path.abspath(folder)}" for folder in folders] + arguments_of(flags)
-    arguments += [
-        f"-D{name}"
-        if value is None
-        else f"-D{name}={int(value) if isinstance(value, bool) else value}"
-        for name, value in (defines or {}).items()
-    ]
+    for macro, value in (defines or {}).items():
+        spelt = int(value) if isinstance(value, bool) else value
+        arguments.append(f"-D{macro}" if value is None else f"-D{macro}={spelt}")
     name = path.name.lstrip("-@") if path else f"shader.{stage if language == 'glsl' else language}"
     job = _Job(name, stage, entry_point, target_env, debug)
     program = find_program(_PROGRAMS[language], executable)
-    own = (
-        job.glslang()
-        if language == "glsl"
-        else job.dxc()
-        if Path(program).stem.startswith("dxc")
-        else job.slangc()
-    )
+    if language == "glsl":
+        own = job.glslang()
+    else:
+        own = job.dxc() if Path(program).stem.startswith("dxc") else job.slangc()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, name).write_bytes(files.encode(source))
         output = Path(folder, f"{name}.spv")
         result = run_program(program, [*arguments, *own, output.name, name], folder=folder)
         if result.status or not output.exists():
             raise _compile_error(result, name, source)
-        return load(output.read_bytes())
+        return _without_folder(load(output.read_bytes()), os.path.basename(folder), name)
+
+
+def _without_folder(module: Module, folder: str, name: str) -> Module:
+    """slangc notes the source's whole path, which would make each build differ."""
+    editor = Editor(module)
+    for string in module.find("OpString"):
+        if PurePath(string.operands[0]).parts[-2:] == (folder, name):
+            editor.set_operand(string, 0, name)
+    return editor.build()
 
 
 def _compile_error(result: Outcome, name: str, source: str) -> CompileError:

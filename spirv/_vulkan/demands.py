@@ -80,9 +80,16 @@ _NARROW_STORAGE = {
     ("push", 16): ("storagePushConstant16", "06333"),
     ("interface", 16): ("storageInputOutput16", "06334"),
 }
-_ATOMIC_MEMORY: dict[int | None, str] = {
-    StorageClass.Workgroup: "Shared",
-    StorageClass.Image: "Image",
+# The word in a feature's name, and the VUIDs for floats and for 64-bit integers.
+_BUFFER_ATOMICS = "Buffer", "None-06284", "None-06278"
+_OTHER_ATOMICS: dict[int | None, tuple[str, str, str]] = {
+    StorageClass.Workgroup: ("Shared", "None-06285", "None-06279"),
+    StorageClass.Image: ("Image", "None-06286", "None-06288"),
+}
+_FLOAT_ATOMICS: dict[int, str] = {
+    Op.OpAtomicFAddEXT: "AtomicAdd",
+    Op.OpAtomicFMinEXT: "AtomicMinMax",
+    Op.OpAtomicFMaxEXT: "AtomicMinMax",
 }
 _FLOAT_CONTROLS = (
     "DenormPreserve",
@@ -262,42 +269,14 @@ def _atomics(stage: Stage) -> Found:
     for atomic in stage.find(*opcodes_of("atomic")):
         pointer = stage.module.type(atomic.operands[0])
         type = stage.module.type(atomic.type_id) if atomic.type_id else pointer.element
-        memory = _ATOMIC_MEMORY.get(pointer.storage_class, "Buffer")
+        memory, float_rule, wide_rule = _OTHER_ATOMICS.get(pointer.storage_class, _BUFFER_ATOMICS)
         if type is not None and type.opcode == FLOAT:
-            action = (
-                "s"
-                if not atomic.opname.startswith("OpAtomicF")
-                else "Add"
-                if "Add" in atomic.opname
-                else "MinMax"
-            )
-            ending = (
-                "None-06286"
-                if memory == "Image"
-                else "None-06285"
-                if memory == "Shared"
-                else "None-06284"
-            )
-            yield (
-                _feature(f"shader{memory}Float{type.width}Atomic{action}"),
-                RUNTIME + ending,
-                atomic.opname,
-                atomic,
-            )
+            action = _FLOAT_ATOMICS.get(atomic.opcode, "Atomics")
+            ways = _feature(f"shader{memory}Float{type.width}{action}")
+            yield ways, RUNTIME + float_rule, atomic.opname, atomic
         elif type is not None and type.width == 64:
-            ending = (
-                "None-06288"
-                if memory == "Image"
-                else "None-06279"
-                if memory == "Shared"
-                else "None-06278"
-            )
-            yield (
-                _feature(f"shader{memory}Int64Atomics"),
-                RUNTIME + ending,
-                f"a 64-bit {atomic.opname}",
-                atomic,
-            )
+            ways = _feature(f"shader{memory}Int64Atomics")
+            yield ways, RUNTIME + wide_rule, f"a 64-bit {atomic.opname}", atomic
 
 
 def _subgroups(stage: Stage) -> Found:

@@ -101,11 +101,8 @@ class Stage:
 def create_info_rule(stages: list[Stage], ending: str) -> str:
     """A VUID that each kind of pipeline has under its own name."""
     flag = stages[0].flag
-    kind = (
-        "GraphicsPipelineCreateInfo"
-        if flag in GRAPHICS
-        else "ComputePipelineCreateInfo"
-        if flag == S.COMPUTE
-        else "RayTracingPipelineCreateInfoKHR"
-    )
-    return f"VUID-Vk{kind}-{ending}"
+    if flag in GRAPHICS:
+        return f"VUID-VkGraphicsPipelineCreateInfo-{ending}"
+    if flag == S.COMPUTE:
+        return f"VUID-VkComputePipelineCreateInfo-{ending}"
+    return f"VUID-VkRayTracingPipelineCreateInfoKHR-{ending}"

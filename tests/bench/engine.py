@@ -20,6 +20,8 @@ def floats(*shape):
     return RANDOM.random(shape, "f4")
 
 
+# The elements of each written buffer that the first workgroup needs.
+FIRST_GROUP = {"y": 256, "steps": 8 * 512, "c": 16 * 256, "points": 64 * 4}
 KERNELS = {
     "saxpy": ((4096, 1, 1), lambda: {"x": floats(1 << 20), "y": floats(1 << 20)}),
     "mandelbrot": ((64, 64, 1), lambda: {"steps": np.zeros(1 << 18, "u4")}),
@@ -48,8 +50,9 @@ def kernel_times(name):
                 mapped[:] = element.data
             submit(descriptors, built, groups, b"")
 
+        small = {key: value.ravel()[: FIRST_GROUP.get(key)] for key, value in given.items()}
         first = best_times(
-            partial(spirv.run, binary, given), lambda: submit(descriptors, build(), (1, 1, 1), b"")
+            partial(spirv.run, binary, small), lambda: submit(descriptors, build(), (1, 1, 1), b"")
         )
         ours = partial(spirv.run, binary, given, groups)
         return *first, *best_times(partial(ours, check=False), on_lavapipe, ours)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import reference
+import sound
 from glsl import compute, shader, slang
 from hypothesis import given
 from hypothesis import strategies as st
@@ -151,3 +152,19 @@ def test_pack_agrees_with_the_dtype_and_with_unpack(matrix, colors):
     assert (record["normal_matrix"]["value"] == matrix.T).all() and record["ambient"] == 0
     assert list(map(tuple, record["lights"]["color"][: len(colors)])) == colors
     assert scene.pack(scene.unpack(data)) == data
+
+
+def test_every_block_of_the_corpus_packs_what_it_unpacks(corpus):
+    def check(module):
+        reflection = spirv.reflect(module)
+        for block in (*reflection.bindings, *reflection.push_constants):
+            if block.members and block.size < 10_000:
+                zeros = block.pack({})
+                assert block.pack(block.unpack(zeros)) == zeros
+
+    assert (
+        sound.failures(
+            check, {name: b for name, b in corpus.items() if name.startswith("reflect/")}
+        )
+        == {}
+    )

@@ -35,6 +35,7 @@ def test_slang_and_hlsl(language):
         SLANG, "frag", language=language, entry_point="shade", defines={"GAIN": 2}
     )
     assert spirv.run(module, size=(1, 1), entry_point="shade").outputs[0].sum() == 8
+    assert list(module.sources) == [f"shader.{language}"]
     assert any("return GAIN" in (module.source_line(own) or "") for own in module)
 
 
