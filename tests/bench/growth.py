@@ -6,8 +6,9 @@ import re
 from functools import cache, partial
 from pathlib import Path
 
+import extremes
 import reference
-from measure import best_times, duration, row
+from measure import best_times, duration, race, row
 from peers import after, count_loads, read_operands
 
 import spirv
@@ -106,4 +107,41 @@ def tenfold():
         )  # fmt: skip
 
 
-GROUPS = [memory, tenfold]
+def many_of_everything(count):
+    """A module in which each of many entry points, buffers and constants shares one callee."""
+
+    def repeat(template):
+        return extremes.repeat(template, count)
+
+    notes = repeat('OpEntryPoint GLCompute %main "e{n}"')
+    notes += repeat("OpDecorate %v{n} Binding {n} OpDecorate %c{n} SpecId {n}")
+    variables = repeat("%c{n} = OpSpecConstant %t0 1 %v{n} = OpVariable %pointer StorageBuffer")
+    return bytes(
+        extremes.shader(
+            notes, extremes.buffer_of("%t0") + variables, repeat("%x{n} = OpNot %t0 %c{n}")
+        )
+    )
+
+
+def edit_each(binary, count):
+    editor = spirv.Editor(binary)
+    for n in range(1, count + 1):
+        editor.rebind((0, n), (1, n))
+        editor.specialize({n: 2})
+        editor.rename_entry_point(f"e{n}", f"f{n}")
+    return editor.build()
+
+
+def loops():
+    small, large = many_of_everything(500), many_of_everything(5000)
+    yield race(
+        "`reflect` of 5,000 entry points",
+        partial(spirv.reflect, large),
+        "500",
+        partial(spirv.reflect, small),
+    )
+    ours, fewer = partial(edit_each, large, 5000), partial(edit_each, small, 500)
+    yield race("5,000 each of `rebind`, `specialize` and `rename_entry_point`", ours, "500", fewer)
+
+
+GROUPS = [memory, tenfold, loops]

@@ -138,3 +138,10 @@ def test_a_value_with_another_opcode_keeps_its_name_and_its_users(lighting):
         "-%2 = OpConstantTrue %bool",
         "+%2 = OpConstantFalse %bool",
     ]
+
+
+def test_no_line_is_both_removed_and_added():
+    a, b = (reference.binary_of((19, id), (60000, 1), (20, 9)) for id in (1, 2))
+    lines = str(spirv.diff(a, b)).splitlines()[3:]
+    removed, added = ({line[1:] for line in lines if line[0] == mark} for mark in "-+")
+    assert removed and not removed & added

@@ -310,3 +310,28 @@ def test_eight_threads_get_the_same_enum_members():
 @pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="this Python has a GIL")
 def test_importing_leaves_the_gil_off():
     assert in_new_process("import spirv._spirv, sys; print(sys._is_gil_enabled())") == ["False"]
+
+
+def test_a_cycle_through_a_buffers_owner_is_collected():
+    class Owner(bytearray):
+        pass
+
+    owner = Owner(SMALL)
+    owner.module = spirv.Module(owner)
+    owner.parts = owner.module[0], iter(owner.module), spirv.Editor(owner.module)
+    alive = weakref.ref(owner)
+    del owner
+    gc.collect()
+    assert alive() is None
+
+
+def test_a_long_chain_of_views_is_freed():
+    code = """if True:
+        import spirv
+        module = spirv.load("shaders/scale.comp.spv")
+        for _ in range(200_000):
+            module = spirv.Module(module.words)
+        count = len(module)
+        del module
+        print(count)"""
+    assert in_new_process(code) == [str(len(spirv.load(reference.SHADERS / "scale.comp.spv")))]
