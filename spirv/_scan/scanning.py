@@ -50,6 +50,7 @@ _COLUMNS = {
 }
 _DESCRIPTOR_NAMES: dict[int | None, str] = {int(kind): kind.name for kind in DescriptorType}
 _OP_FUNCTION = builtin.look_up("Op", "OpFunction") or 0
+_OP_GRAPH_ENTRY = builtin.look_up("Op", "OpGraphEntryPointARM") or 0
 _MAX_BATCH = 256
 
 
@@ -162,11 +163,12 @@ def _tabulate(tables: Scan, path: str, module: Module) -> None:
         for row in descriptors
     ]  # fmt: skip
     functions = counts[opcodes.index(_OP_FUNCTION)] if _OP_FUNCTION in opcodes else 0
+    graphs = counts[opcodes.index(_OP_GRAPH_ENTRY)] if _OP_GRAPH_ENTRY in opcodes else 0
     generator = module.generator
     _add_row(
         tables.modules, path, module.words.nbytes, "{}.{}".format(*module.version),
         f"{generator.vendor} {generator.tool}".rstrip(), module.bound, len(module), functions,
-        len(stages), " ".join(dict.fromkeys(stages)),
+        len(stages) + graphs, " ".join(dict.fromkeys(stages)),
     )  # fmt: skip
     tables.opcodes["path"] += [path] * len(opcodes)
     tables.opcodes["opcode"] += opcodes

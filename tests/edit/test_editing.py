@@ -273,7 +273,8 @@ def everyday_edits(e, r):
             freeze=True,
         )
         for number, entry in enumerate(r.entry_points):
-            e.rename_entry_point(entry.name, f"renamed{number}", entry.stage)
+            if entry.stage is not None:  # a graph is no stage
+                e.rename_entry_point(entry.name, f"renamed{number}", entry.stage)
         if any(v.built_in == BuiltIn.Position for v in r.outputs):
             e.decorate(BuiltIn.Position, Decoration.Invariant)
         e.add_capability("Int64")

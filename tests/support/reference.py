@@ -8,6 +8,7 @@ import os
 import shutil
 import struct
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -123,11 +124,20 @@ def _run_recorded(name, arguments, input):
         return path.read_bytes() if path.is_file() else None
 
     def ask():
-        command = [tool(name), *map(spelt, arguments)]
-        done = subprocess.run(command, input=input, capture_output=True, cwd=folder)
-        error = done.stderr.replace(os.fsencode(tool(name)), name.encode())
-        output = done.stdout.replace(os.fsencode(tool(name)), name.encode())
-        return done.returncode, output, error, [content(path) for path in outputs]
+        """A debug build also holds the working folder, so that is one whose name can be hidden."""
+        with tempfile.TemporaryDirectory() as scratch:
+            for path in paths:
+                if path.parent == folder and path.is_file():
+                    shutil.copy(path, scratch)
+            command = [tool(name), *map(spelt, arguments)]
+            done = subprocess.run(command, input=input, capture_output=True, cwd=scratch)
+            written = [content(Path(scratch, spelt(path))) for path in outputs]
+
+        def plain(data):
+            data = data and data.replace(os.fsencode(tool(name)), name.encode())
+            return data and data.replace(os.fsencode(scratch), b"." * len(scratch))
+
+        return done.returncode, plain(done.stdout), plain(done.stderr), list(map(plain, written))
 
     request = [
         (a.name, None if a in outputs else content(a)) if a in paths else str(a) for a in arguments

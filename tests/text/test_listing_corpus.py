@@ -90,7 +90,7 @@ def test_modules_print_as_in_glslang(corpus):
     # glslang takes some literals for ids, and gives up if one is past the bound.
     for name in given_up:
         module = spirv.Module(corpus[name])
-        assert any(module.count(op) for op in (Op.OpSpecConstantOp, Op.OpSwitch, Op.OpExtInst))
+        assert module.count(Op.OpSpecConstantOp, Op.OpSwitch, Op.OpExtInst, Op.OpGraphARM), name
     assert len(given_up) < len(corpus) / 100
 
 
