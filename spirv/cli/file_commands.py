@@ -9,7 +9,7 @@ from .._module.loading import from_buffer
 from .._module.module import Module
 from .._support.escaping import printable
 from .batch import BINARIES, TEXTS, Output, Task, run_task
-from .streams import grammar_of, is_terminal, wants_color
+from .streams import grammar_of, has_color_codes, is_terminal, wants_color
 
 
 def _on_modules(
@@ -41,7 +41,7 @@ def disassemble(arguments: Namespace) -> int:
     def convert(module: Module, _: str) -> Output:
         # On a terminal, a name's own codes would pass for ours.
         color = wanted and not (
-            is_terminal(arguments.output) and "\x1b" in text.disassemble(module)
+            is_terminal(arguments.output) and has_color_codes(text.disassemble(module))
         )
         listing = text.disassemble(
             module,

@@ -64,6 +64,10 @@ def wants_color(arguments: Namespace) -> bool:
     return is_terminal(arguments.output) and not os.environ.get("NO_COLOR")
 
 
+def has_color_codes(text: str) -> bool:
+    return re.search(_COLOR, text) is not None
+
+
 def write_binary(output: str, data: bytes) -> None:
     if output != "-":
         files.write_atomically(output, data)

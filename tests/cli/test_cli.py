@@ -145,18 +145,14 @@ def test_a_terminal_gets_colour_but_no_escape_of_the_module(tmp_path, command, n
     shown = os.read(ours, 4096)
     os.close(ours), os.close(theirs)
     assert rb"\x1b]0;title\x07\x9b" in shown
-    assert b"\x1b" not in shown  # not even ours, since a name's own could pass for those
+    assert (b"\x1b" in shown) == (command == "dis" and not no_color)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
-@pytest.mark.parametrize(("no_color", "is_coloured"), [("", True), ("1", False)])
-def test_a_terminal_gets_colour(tmp_path, no_color, is_coloured):
-    spirv.assemble("%1 = OpTypeInt 32 0").save(tmp_path / "a.spv")
+def test_a_names_colour_codes_dont_pass_for_ours(tmp_path):
+    spirv.assemble('OpExtension "\x1b[31mred"').save(tmp_path / "a.spv")
     ours, theirs = os.openpty()
-    environment = os.environ | {"NO_COLOR": no_color}
-    subprocess.run(
-        [*COMMAND, "dis", tmp_path / "a.spv"], stdout=theirs, env=environment, check=True
-    )
+    subprocess.run([*COMMAND, "dis", "--color", tmp_path / "a.spv"], stdout=theirs, check=True)
     shown = os.read(ours, 4096)
     os.close(ours), os.close(theirs)
-    assert (b"\x1b[" in shown) == is_coloured
+    assert rb"\x1b[31mred" in shown and b"\x1b" not in shown
