@@ -86,7 +86,7 @@ def test_raw_buffers_need_no_numpy():
     code = f"""import sys; sys.modules["numpy"] = None; import spirv, struct
 data = struct.pack("20f", *[1] * 20)
 print(struct.unpack("20f", spirv.run({str(SCALE)!r}, {{"data": data}})["data"])[4])"""
-    assert subprocess.check_output([sys.executable, "-c", code]).split() == [b"3.0"]
+    assert subprocess.check_output([sys.executable, "-P", "-c", code]).split() == [b"3.0"]
 
 
 def test_push_constants_uniforms_and_arrays_of_descriptors(engine):

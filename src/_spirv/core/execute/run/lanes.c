@@ -58,7 +58,7 @@ static uint32_t built_in_of(const sv_machine *self, size_t lane) {
     case SV_BuiltIn_SubgroupLeMask: return mask_word(0, own + 1, at);
     case SV_BuiltIn_SubgroupLtMask: return mask_word(0, own, at);
     case SV_BuiltIn_FragCoord:
-        return sv_float_bits(at < 2 ? (float)self->local_ids[at * self->lanes + lane] + 0.5f
+        return sv_float_bits(at < 2 ? (float)self->local_ids[(size_t)at * self->lanes + lane] + 0.5f
                                     : (float)(at == 3));
     case SV_BuiltIn_HelperInvocation: return !self->real[lane];
     default: return self->invocations[lane];

@@ -142,7 +142,8 @@ SV_WIDE void place_pixels(sv_machine *self) {
     for (size_t lane = 0; lane < lanes; lane++)
         real[lane] = 0u - ((xs[lane] < width) & (ys[lane] < height));
     for (size_t lane = 0; lane < lanes; lane++) {
-        parked[lane] = ((xs[lane] & ~1u) < width) & ((ys[lane] & ~1u) < height) ? 0 : GONE;
+        bool quad_runs = ((xs[lane] & ~1u) < width) & ((ys[lane] & ~1u) < height);
+        parked[lane] = quad_runs ? 0 : GONE;
         helpers |= ~(parked[lane] | real[lane]);
     }
     for (size_t lane = 0; lane < lanes; lane++)
