@@ -106,7 +106,7 @@ class Listing:
         def keep_if_shown(link: re.Match[str]) -> str:
             return link[0] if int(link[1]) in self.defined else "<a"
 
-        return re.sub(rf'<a href="#{self.anchor}(\d+)"', keep_if_shown, markup)
+        return re.sub(r'<a href="#spirv-\w+-(\d+)"', keep_if_shown, markup)
 
 
 def linked(markup: str) -> str:

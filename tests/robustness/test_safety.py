@@ -5,6 +5,7 @@ import gc
 import itertools
 import mmap
 import random
+import re
 import subprocess
 import sys
 import sysconfig
@@ -153,6 +154,7 @@ def failures():
 def test_nothing_leaks(work):
     watched = [spirv.Op.OpLoad, spirv.Capability.Shader, spirv.Id, spirv.Instruction, MALFORMED]
     rounds = 20
+    re.purge()  # a full cache would hide new patterns
 
     def after_rounds():
         for _ in range(rounds):
