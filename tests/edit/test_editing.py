@@ -283,6 +283,7 @@ def everyday_edits(e, r):
     yield the_rest
 
 
+@pytest.mark.thorough
 def test_what_was_valid_stays_valid(corpus):
     valid = {name: binary for name, binary in corpus.items() if reference.is_valid(binary)}
     assert len(valid) > 550

@@ -257,6 +257,8 @@ def test_the_amber_scripts_pass_on_a_driver():
     assert play_amber(engine="vulkan") == {}
 
 
+@pytest.mark.thorough
+@pytest.mark.sanitized
 def test_the_amber_scripts_pass_and_each_alarm_is_a_real_fault():
     assert play_amber(check=False) == {}
     # These scripts get the same result whichever way their faults turn out.

@@ -28,6 +28,8 @@ REFUSED = {
 }
 
 
+@pytest.mark.thorough
+@pytest.mark.sanitized
 @pytest.mark.parametrize("name", [case.__name__ for case in extremes.CASES])
 def test_extreme_input(name):
     command = [sys.executable, reference.TESTS / "support/extremes.py", name]
