@@ -1,6 +1,6 @@
 """Small or regular inputs that would make a careless reader slow or large.
 
-`python tests/support/extremes.py NAME` runs every operation on one, under the caps, and prints the results.
+`python tests/support/extremes.py NAME` prints every operation's result on one, under the caps.
 """
 
 import ctypes
