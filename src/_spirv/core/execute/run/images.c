@@ -32,21 +32,31 @@ static sv_lookup lookup_of(const sv_machine *self, slot_lanes slots, size_t lane
     return lookup;
 }
 
+static void report_missing(sv_machine *self, size_t lane, const char *part, uint32_t number,
+                           uint32_t count) {
+    SV_FAULT("out of bounds", lane, "the %s is %d, but the image has %u", part, (int32_t)number,
+             count);
+}
+
 static uint32_t offset_of(sv_machine *self, slot_lanes slots, const sv_host_memory *image,
                           size_t lane) {
     uint32_t place[3], layer = slots[SV_SLOT_LAYER][lane], level_number = slots[SV_SLOT_LOD][lane];
     for (size_t axis = 0; axis < 3; axis++)
         place[axis] = slots[SV_SLOT_COORDINATES + axis][lane] + slots[SV_SLOT_OFFSETS + axis][lane];
     sv_level level = sv_level_of(&image->image, level_number);
-    uint32_t offset = sv_texel_offset(image, level, place, layer, slots[SV_SLOT_SAMPLE][lane]);
+    uint32_t sample = slots[SV_SLOT_SAMPLE][lane];
+    uint32_t offset = sv_texel_offset(image, level, place, layer, sample);
     if (offset != SV_NONE || !self->checks || !self->real[lane] || sv_has_fault(self))
         return offset;
-    SV_FAULT(
-        "out of bounds", lane,
-        "the texel (%d, %d, %d) of layer %d, level %d and sample %d is outside %u x %u x %u texels",
-        (int32_t)place[0], (int32_t)place[1], (int32_t)place[2], (int32_t)layer,
-        (int32_t)level_number, (int32_t)slots[SV_SLOT_SAMPLE][lane], level.size[0], level.size[1],
-        level.size[2]);
+    const sv_image *shape = &image->image;
+    if (level_number >= shape->levels)
+        report_missing(self, lane, "level", level_number, shape->levels);
+    else if (layer >= shape->layers) report_missing(self, lane, "layer", layer, shape->layers);
+    else if (sample >= shape->samples) report_missing(self, lane, "sample", sample, shape->samples);
+    else
+        SV_FAULT("out of bounds", lane, "the texel (%d, %d, %d) is outside %u x %u x %u texels",
+                 (int32_t)place[0], (int32_t)place[1], (int32_t)place[2], level.size[0],
+                 level.size[1], level.size[2]);
     self->findings.fault.variable = image->id;
     return offset;
 }
