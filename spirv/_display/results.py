@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._execute.images import Image
-from .._execute.resources import label_of, slot_of
+from .._execute.resources import label_of
 from .._execute.result import Result
 from .._support.tables import MAX_ROWS, Table
 from .annotated import spelt
@@ -117,9 +117,11 @@ def result(own: Result) -> str:
     else:
         parts = [_rows("Outputs", arrays)] if arrays else []
     written = {
-        slot_of(binding): label_of(binding) for binding in own._resources.used if binding.writes
+        own._resources.place_of(binding): label_of(binding)
+        for binding in own._resources.used
+        if binding.writes and binding.binding is not None
     }
-    parts += [_resource(title, own[slot]) for slot, title in written.items() if slot[0] >= 0]
+    parts += [_resource(title, own[slot]) for slot, title in written.items()]
     lines = "\n".join(own.printed[:MAX_ROWS])
     printed = (
         folded(

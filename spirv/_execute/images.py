@@ -110,6 +110,13 @@ def axes_of(binding: Binding) -> tuple[str, ...]:
     return outer + flat + (("samples",) if multisampled else ())
 
 
+def _channel_type(binding: Binding) -> str:
+    sampled = without_arrays(binding.type)
+    while sampled.element is not None:
+        sampled = sampled.element
+    return "f4" if sampled.opcode == FLOAT else "i4" if sampled.signed else "u4"
+
+
 class BoundImage:
     """An image in the engine's form: 32 bits for each channel, and all levels in one array."""
 
@@ -120,12 +127,7 @@ class BoundImage:
         image = value if isinstance(value, Image) else Image([value])
         self.levels = [numpy.asarray(level) for level in image.levels]
         self.srgb = image.srgb
-        sampled = without_arrays(binding.type)
-        while sampled.element is not None:
-            sampled = sampled.element
-        self.dtype = numpy.dtype(
-            "f4" if sampled.opcode == FLOAT else "i4" if sampled.signed else "u4"
-        )
+        self.axes, self.dtype = axes_of(binding), numpy.dtype(_channel_type(binding))
         self.fields = self._shape(binding)
         parts = [self._decoded(level).ravel() for level in self.levels]
         self.data = numpy.concatenate(parts) if len(parts) > 1 or binding.writes else parts[0]
@@ -134,8 +136,14 @@ class BoundImage:
                 self.levels[0].dtype.name, 0
             )
 
+    def serves(self, binding: Binding) -> bool:
+        """Whether another variable of its slot can use it. Only unconverted bits can be recast."""
+        if binding.image is None or axes_of(binding) != self.axes:
+            return False
+        return self.dtype in (_channel_type(binding), self.levels[0].dtype)
+
     def _shape(self, binding: Binding) -> Memory:
-        axes, shape = axes_of(binding), self.levels[0].shape
+        axes, shape = self.axes, self.levels[0].shape
         if len(shape) == len(axes):
             shape += (1,)
         is_cube = binding.image is not None and binding.image.dim == Dim.Cube

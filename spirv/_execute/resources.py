@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import sys
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from .._analysis.types import ARRAYS, MATRIX, scalar_size, without_arrays
-from .._reflect.layout import Layout
-from .._reflect.members import Member
+from .._analysis.types import ARRAYS
 from .._reflect.reflection import Binding, EntryPoint, PushConstant, Reflection
 from .._reflect.vulkan_enums import DescriptorType
 from .._spirv import Error
 from .._support.escaping import printable
 from .._support.records import names_of
 from .._support.text_errors import suggestion
+from .buffers import BoundBuffer
 from .errors import unsupported
 from .images import BoundImage, Sampler, axes_of
-from .launch import MAX_BUFFER_SIZE, Memory
+from .launch import Memory
 
 Key = str | int | tuple[int, int]
 
@@ -35,83 +34,6 @@ def slot_of(binding: Binding) -> tuple[int, int]:
     return (binding.set or 0, binding.binding) if binding.binding is not None else (-1, binding.id)
 
 
-def _is_numpy(value: object) -> bool:
-    return isinstance(value, getattr(sys.modules.get("numpy"), "ndarray", ()))
-
-
-class BoundBuffer:
-    """A buffer's bytes, which are a copy if the shader may write them."""
-
-    def __init__(self, layout: Layout | None, value: Any, label: str, is_written: bool) -> None:
-        self.layout, self.value = layout, value
-        if (
-            layout is not None
-            and not hasattr(value, "__array_interface__")
-            and not _is_buffer(value)
-        ):
-            try:
-                data: Any = bytearray(layout.pack(value))
-            except Error as error:
-                raise Error(f"{label}: {error}") from None
-        elif _is_numpy(value):
-            data = value.copy() if is_written or not value.flags.c_contiguous else value
-            data = data.reshape(-1).view("u1")
-        elif _is_buffer(value):
-            data = bytearray(memoryview(value))
-        else:
-            raise Error(f"{label} takes bytes or an array, not {type(value).__name__}")
-        self.data = data
-        if len(data) > MAX_BUFFER_SIZE:
-            raise Error(f"{label}: a buffer is limited to 2 GiB")
-        if layout is not None and len(data) < (needed := _last_byte(layout)):
-            raise Error(
-                f"{label} needs at least {needed:,} bytes for {layout.type!r}, "
-                f"but got {len(data):,}"
-            )
-
-    def result(self) -> Any:
-        value = self.value
-        if _is_numpy(value):
-            array = self.data.view(value.dtype).reshape(value.shape)
-            return array.copy() if sys.modules["numpy"].may_share_memory(array, value) else array
-        if isinstance(value, (bytes, bytearray)):
-            return type(value)(self.data)
-        if hasattr(value, "typecode"):
-            return type(value)(value.typecode, bytes(self.data))
-        if self.layout is None or _is_buffer(value):
-            return memoryview(self.data).cast(memoryview(value).format)  # type: ignore[call-overload]
-        members = self.layout.unpack(self.data)
-        return members if isinstance(value, Mapping) else next(iter(members.values()))
-
-
-def _is_buffer(value: Any) -> bool:
-    try:
-        memoryview(value)
-    except TypeError:
-        return False
-    return True
-
-
-def _last_byte(layout: Layout) -> int:
-    """The end of the last member that the shader uses, without the padding after an array."""
-    return max((_end(member) for member in layout.members if member.used), default=0)
-
-
-def _end(member: Member) -> int:
-    if None in member.dims or not member.dims:
-        inner = max(map(_end, member.members), default=member.size) if not member.dims else 0
-        return member.offset + inner
-    steps = zip(member.dims, member.array_strides, strict=True)
-    last = sum(((length or 1) - 1) * stride for length, stride in steps)
-    element = without_arrays(member.type)
-    plain = (
-        scalar_size(element) * (element.count or 1)
-        if element.opcode != MATRIX
-        else member.array_strides[-1]
-    )
-    return member.offset + last + max(map(_end, member.members), default=plain)
-
-
 class Resources:
     """What is bound to each slot, and to each device address."""
 
@@ -125,6 +47,8 @@ class Resources:
         self.memories: list[Memory] = []
         if not isinstance(given, (Mapping, type(None))):
             raise TypeError("resources is a dict, by name or by (set, binding)")
+        self.apart: dict[int, str] = {}  # the names that stand in for slots, by variable
+        self._set_apart([key for key, value in (given or {}).items() if not _are_samplers(value)])
         for key, value in (given or {}).items():
             self._take(key, value)
         for binding in used:
@@ -138,21 +62,35 @@ class Resources:
                     {"id": 0, "data": buffer.data, "is_written": True, "address": address}
                 )
 
-    def slot(self, key: Key) -> Key:
-        """A (set, binding) or a device address."""
-        if isinstance(key, str):
-            found = [b for b in self.declared if b.name == key] or [
-                b for b in self.declared if key in names_of(b)
-            ]
+    def _set_apart(self, keys: list[Key]) -> None:
+        """Variables of one slot share a resource, unless several are given for that slot."""
+        slots = {key: self.slot(key) for key in keys}
+        counts = Counter(slots.values())
+        for key, slot in slots.items():
+            if isinstance(key, str) and counts[slot] > 1:
+                self.apart |= {b.id: key for b in self._named(key) if slot_of(b) == slot}
+
+    def place_of(self, binding: Binding) -> Key:
+        return self.apart.get(binding.id) or slot_of(binding)
+
+    def _named(self, name: str) -> list[Binding]:
+        return (
+            [b for b in self.declared if b.name == name]
+            or [b for b in self.declared if name in names_of(b)]
             # GLSL reaches the members of a block without a name directly.
-            found = found or [
-                b for b in self.declared if not b.name and [m.name for m in b.members] == [key]
-            ]
+            or [b for b in self.declared if not b.name and [m.name for m in b.members] == [name]]
+        )
+
+    def slot(self, key: Key) -> Key:
+        """A (set, binding), the name of a variable that is set apart, or a device address."""
+        if isinstance(key, str):
+            found = self._named(key)
         elif isinstance(key, tuple):
             found = [binding for binding in self.declared if slot_of(binding) == key]
+            found = [binding for binding in found if binding.id not in self.apart] or found
         else:
             return int(key)
-        slots = {slot_of(b) for b in found if b.used} or set(map(slot_of, found))
+        slots = {self.place_of(b) for b in found if b.used} or set(map(self.place_of, found))
         if len(slots) == 1:
             return slots.pop()
         known = ", ".join(map(label_of, found or self.declared)) or "none"
@@ -167,12 +105,7 @@ class Resources:
             raise Error(
                 f"a number is a device address, which {key} can't be; a slot is (set, binding)"
             )
-        items = value if isinstance(value, list) else [value]
-        table = (
-            self.samplers
-            if items and all(isinstance(item, Sampler) for item in items)
-            else self.given
-        )
+        table = self.samplers if _are_samplers(value) else self.given
         if slot in table:
             raise Error(f"the resource {key!r} is given twice")
         table[slot] = value
@@ -189,7 +122,7 @@ class Resources:
         return value
 
     def _bind(self, binding: Binding) -> None:
-        slot, kind = slot_of(binding), binding.descriptor_type
+        slot, kind = self.place_of(binding), binding.descriptor_type
         if kind == DescriptorType.SAMPLER:
             self.memories += [
                 {"id": binding.id, "data": b""} | s._memory() for s in self.samplers_of(binding)
@@ -215,13 +148,18 @@ class Resources:
                 )
             )
         elements = self._elements(binding, self.given[slot])
-        is_written = any(b.writes for b in self.used if slot_of(b) == slot)
+        is_written = any(b.writes for b in self.used if self.place_of(b) == slot)
         if slot not in self.bound:
             self.bound[slot] = [self._new(binding, element, is_written) for element in elements]
         samplers = self.samplers_of(binding) if binding.image else []
         for at, own in enumerate(self.bound[slot]):
             memory = {"id": binding.id, "data": own.data, "is_written": is_written}
-            if binding.image and isinstance(own, BoundImage):
+            if not (own.serves(binding) if isinstance(own, BoundImage) else binding.image is None):
+                raise Error(
+                    f"{label_of(binding)} shares its slot with {own.label}, "
+                    "and one resource can't serve both: give each its own, by name"
+                )
+            if isinstance(own, BoundImage):
                 memory |= own.fields | samplers[min(at, len(samplers) - 1)]._memory()
             self.memories.append(memory)
 
@@ -236,15 +174,21 @@ class Resources:
     def samplers_of(self, binding: Binding) -> list[Sampler]:
         """Those given for the slot, or paired with its images, or else the default."""
         slot = slot_of(binding)
-        value = self.samplers.get(slot, self.given.get(slot, _DEFAULT_SAMPLER))
+        sharing = [b for b in self.declared if slot_of(b) == slot]
+        image = next((b for b in (binding, *sharing) if b.image), binding)
+        value = self.samplers.get(slot, self.given.get(self.place_of(image), _DEFAULT_SAMPLER))
         is_list = isinstance(value, list) and self._is_array(slot)
         found = list(map(_sampler_in, value if is_list else [value]))[: binding.count]
-        if slot in self.given and not any(b.image for b in self.declared if slot_of(b) == slot):
+        place = self.place_of(binding)
+        kinds = {b.descriptor_type for b in sharing if self.place_of(b) == place}
+        if place in self.given and kinds == {DescriptorType.SAMPLER}:
             raise Error(f"{label_of(binding)} is a sampler, so it takes a spirv.Sampler")
         return found * (binding.count or 1) if len(found) == 1 else found
 
     def _is_array(self, slot: Key) -> bool:
-        return any(b.type.opcode in ARRAYS for b in self.used if slot_of(b) == slot)
+        return any(
+            b.type.opcode in ARRAYS for b in self.used if slot in (slot_of(b), self.place_of(b))
+        )
 
     def bind_push(self, blocks: list[PushConstant], value: Any) -> bytes:
         if not blocks:
@@ -271,6 +215,11 @@ class Resources:
             for own, value in zip(self.bound[slot], given if is_list else [given], strict=True)
         ]
         return results if is_list else results[0]
+
+
+def _are_samplers(value: object) -> bool:
+    items = value if isinstance(value, list) else [value]
+    return bool(items) and all(isinstance(item, Sampler) for item in items)
 
 
 def _sampler_in(value: Any) -> Sampler:

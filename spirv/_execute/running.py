@@ -70,6 +70,8 @@ def run(
     bound = Resources(reflection, entry.bindings, resources)
     pushed = bound.bind_push(entry.push_constants, push)
     if engine == "vulkan":
+        if bound.apart:
+            raise unsupported("a driver takes one resource for each slot")
         from .._vulkan.stages import Stage
         from .driver.dispatching import dispatch
 

@@ -196,3 +196,67 @@ def test_storage_images_are_written(engine):
 def test_a_wrong_image_is_named(kind, image, message):
     with pytest.raises(spirv.Error, match=message):
         shade(f"layout(binding = 0) uniform {kind} t;", "textureSize(t, 0).x", {"t": image})
+
+
+@pytest.mark.parametrize(
+    ("kind", "place", "shape", "message"),
+    [
+        ("sampler2D", "ivec2(4, -1), 0", (2, 4), r"texel \(4, -1, 0\) is outside 4 x 2 x 1"),
+        ("sampler2D", "ivec2(0), 1", (2, 4), "the level is 1, but the image has 1"),
+        ("sampler2DArray", "ivec3(0, 0, 3), 0", (3, 2, 4), "the layer is 3, but the image has 3"),
+        ("sampler2DMS", "ivec2(0), 2", (4, 4, 2), "the sample is 2, but the image has 2"),
+    ],
+)
+def test_a_fetch_out_of_bounds_names_what_is_missing(kind, place, shape, message):
+    declaration = f"layout(binding = 0) uniform {kind} t;"
+    with pytest.raises(spirv.ExecutionError, match=message):
+        shade(declaration, f"texelFetch(t, {place})", {"t": np.zeros((*shape, 4))})
+
+
+AS_INTEGERS = "usampler2D other", "texelFetch(other, ivec2(0), 0)"
+AS_VOLUME = "sampler3D other", "texture(other, p.xyy)"
+AS_BLOCK = "U { vec4 v; } other", "other.v"
+
+
+def shade_with_alias(alias, resources):
+    both = f"layout(binding = 0) uniform sampler2D t; layout(binding = 0) uniform {alias[0]};"
+    return shade(both, f"texture(t, p) + {alias[1]}", resources)
+
+
+@pytest.mark.parametrize("alias", [AS_VOLUME, AS_BLOCK, AS_INTEGERS])
+def test_one_resource_cant_serve_unlike_variables(alias):
+    with pytest.raises(spirv.Error, match=r"'other' .* shares its slot with 't'.* by name"):
+        shade_with_alias(alias, {(0, 0): np.ones((4, 4, 4), "u1")})
+
+
+@pytest.mark.parametrize("first", ["t", (0, 0)])
+@pytest.mark.parametrize(
+    ("alias", "value"),
+    [
+        (AS_VOLUME, np.full((2, 2, 2, 4), 7)),
+        (AS_BLOCK, {"v": [7] * 4}),
+        (AS_INTEGERS, np.full((1, 1, 4), 7)),
+    ],
+)
+def test_variables_of_one_slot_can_each_have_their_own(alias, value, first):
+    assert (shade_with_alias(alias, {first: np.ones((4, 4, 4)), "other": value}) == 8).all()
+
+
+def test_an_alias_sees_the_bits_of_floats():
+    assert (shade_with_alias(AS_INTEGERS, {"t": np.ones((4, 4, 4), "f4")}) == 0x3F800000).all()
+
+
+def test_a_buffer_an_image_and_a_sampler_in_one_slot():
+    module = compute(
+        "data[0] = textureLod(sampler2D(t, s), vec2(0.6), 0).x;",
+        "layout(binding = 0) uniform texture2D t; layout(binding = 0) uniform sampler s;",
+        kind="float",
+    )
+    row, nearest = np.array([[2.0, 4.0]]), Sampler("nearest")
+    for given in {"t": (row, nearest)}, {"t": row, "s": nearest}:
+        result = spirv.run(module, {"D": np.zeros(1, "f4")} | given)
+        assert result["D"].tolist() == [4]
+    with pytest.raises(spirv.Error, match="given twice"):
+        spirv.run(module, {"D": bytes(4), "data": bytes(4), "t": row})
+    with pytest.raises(spirv.ExecutionError, match="one resource for each slot"):
+        spirv.run(module, {"D": bytes(4), "t": row}, engine="vulkan")

@@ -55,9 +55,12 @@ def resource(binding, seed):
     return make(binding, seed)
 
 
-def _key(binding):
-    has_slot = binding.binding is not None
-    return (binding.set or 0, binding.binding) if has_slot else binding.name or binding.type_name
+def _key(binding, others):
+    """Its name if it has no slot, or shares one with another kind of resource."""
+    slot, name = (binding.set or 0, binding.binding), binding.name or binding.type_name
+    sharing = [b for b in others if (b.set or 0, b.binding) == slot]
+    is_mixed = len({(b.descriptor_type, b.image) for b in sharing}) > 1
+    return name if binding.binding is None or (is_mixed and name) else slot
 
 
 def results(result):
@@ -98,7 +101,7 @@ def arguments(module, entry, changed=lambda id: False):
     # Of variables that share a slot, the largest comes last.
     given = [b for b in entry.bindings if b.image or b.descriptor_type.name.endswith("BUFFER")]
     resources = {
-        _key(b): resource(b, int(changed(b.id))) for b in sorted(given, key=lambda b: b.size)
+        _key(b, given): resource(b, int(changed(b.id))) for b in sorted(given, key=lambda b: b.size)
     }
     push = next((block(own, int(changed(own.id))) for own in entry.push_constants), None)
     size = None if is_compute else rows[::-1]

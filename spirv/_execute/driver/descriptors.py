@@ -12,7 +12,8 @@ from ..._reflect.vulkan_enums import DescriptorType
 from ..._vulkan.layouts import PipelineBinding
 from ..._vulkan.pipelines import Pipeline
 from ...enums import Dim
-from ..resources import BUFFERS, BoundBuffer, Resources, slot_of
+from ..buffers import BoundBuffer
+from ..resources import BUFFERS, Resources, slot_of
 from .device import Gpu, vk
 
 _BUFFER_USAGE = vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | vk.VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT
