@@ -117,18 +117,19 @@ def compile(
     flags: Iterable[str] = (),
     executable: Executable = None,
 ) -> Module:
-    """Compiles source text, or the file at a Path, whose name may give the stage and the language.
+    """Compiles source text, or a file, whose name may give the stage and the language.
 
     `stage` is one of glslang's, such as "vert", "frag" or "comp". `language` is "glsl", "hlsl" or
     "slang". `debug` keeps the source and its lines in the module. `flags` go to the compiler.
     """
-    path = None if isinstance(text, str) else Path(text)
+    path = None if isinstance(text, str) and not _is_file_name(text) else Path(text)
     suffixes = [suffix[1:] for suffix in path.suffixes] if path else []
     language = language or next((suffix for suffix in suffixes if suffix in _PROGRAMS), "glsl")
     stage = stage or next((suffix for suffix in suffixes if suffix in STAGES), None)
     stage = next((key for key, (long, _) in STAGES.items() if stage == long), stage)
     if stage not in STAGES:
-        raise Error(f"stage is one of {', '.join(STAGES)}; not {stage!r}")
+        problem = "it is needed here" if stage is None else f"not {stage!r}"
+        raise Error(f"stage is one of {', '.join(STAGES)}; {problem}")
     if language not in _PROGRAMS:
         raise Error(f"language is one of {', '.join(_PROGRAMS)}; not {language!r}")
     target_env = target_env or ("vulkan1.1" if stage in _CLASSIC_STAGES else "vulkan1.2")
@@ -160,6 +161,10 @@ def compile(
         if result.status or not output.exists():
             raise _compile_error(result, name, source)
         return _without_folder(load(output.read_bytes()), os.path.basename(folder), name)
+
+
+def _is_file_name(text: str) -> bool:
+    return "\n" not in text and PurePath(text).suffix[1:] in (*STAGES, *_PROGRAMS)
 
 
 def _without_folder(module: Module, folder: str, name: str) -> Module:

@@ -26,6 +26,7 @@ def test_glsl_with_defines_and_includes(tmp_path, saved):
     assert module.source_line(module.find("OpStore")[0]).startswith("void main()")
     from_file = spirv.compile(tmp_path / "a.frag", defines={"GAIN": 3}, debug=False)
     assert from_file.fingerprint() == module.fingerprint() and not from_file.sources
+    assert spirv.compile(str(tmp_path / "a.frag"), defines={"GAIN": 3}, debug=False) == from_file
 
 
 @pytest.mark.parametrize("language", ["slang", "hlsl"])
