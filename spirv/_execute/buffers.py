@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -32,6 +33,8 @@ class BoundBuffer:
             except Error as error:
                 raise Error(f"{label}: {error}") from None
         elif _is_numpy(value):
+            if layout is not None:
+                _warn_if_too_wide(value, layout, label)
             data = value.copy() if is_written or not value.flags.c_contiguous else value
             data = data.reshape(-1).view("u1")
         elif _is_buffer(value):
@@ -60,6 +63,22 @@ class BoundBuffer:
             return memoryview(self.data).cast(memoryview(value).format)  # type: ignore[call-overload]
         members = self.layout.unpack(self.data)
         return members if isinstance(value, Mapping) else next(iter(members.values()))
+
+
+def _warn_if_too_wide(array: Any, layout: Layout, label: str) -> None:
+    """NumPy's default types have 64 bits, which few shaders use."""
+    if array.dtype.char in "dlq" and array.itemsize == 8 and not _has_64_bits(layout.members):
+        warnings.warn(
+            f"{label} has no 64-bit member, but is given the bytes of {array.dtype} values: "
+            "convert them with astype(), or pass a dict of members",
+            stacklevel=1,
+        )
+
+
+def _has_64_bits(members: list[Member]) -> bool:
+    return any(
+        _has_64_bits(own.members) or scalar_size(without_arrays(own.type)) == 8 for own in members
+    )
 
 
 def _is_buffer(value: Any) -> bool:

@@ -82,6 +82,17 @@ def test_a_shader_from_an_empty_editor_returns_the_form_that_went_in(form, engin
     assert (bytes(result), bytes(given)) == (bytes(form([4, 9, 16, 25])), bytes(form([2, 3, 4, 5])))
 
 
+@pytest.mark.parametrize("dtype", ["float64", "int64"])
+def test_numpys_default_types_warn_where_they_cant_be_meant(dtype):
+    with pytest.warns(UserWarning, match=f"'data' .* no 64-bit member.* {dtype}"):
+        spirv.run(SCALE, {"data": np.ones(20, dtype)})
+
+
+@pytest.mark.filterwarnings("error")
+def test_doubles_for_doubles_dont_warn():
+    assert spirv.run(compute("data[i] *= 3;", kind="double"), {"D": np.ones(1)})["D"] == 3
+
+
 def test_raw_buffers_need_no_numpy():
     code = f"""import sys; sys.modules["numpy"] = None; import spirv, struct
 data = struct.pack("20f", *[1] * 20)
