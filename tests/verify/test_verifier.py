@@ -123,6 +123,12 @@ def test_all_problems_come_at_once_with_their_source_lines():
     assert (power.instruction.opcode, power.location.line) == (Op.OpReturnValue, 26)
 
 
+def test_a_function_of_several_blocks_and_no_branch():
+    text = SOUND.replace("OpReturnValue %b\n", "OpReturnValue %b\n%dead = OpLabel\nOpUnreachable\n")
+    assert reference.is_valid(spirv.assemble(text))
+    assert spirv.verify(text) == []
+
+
 def test_what_it_doesnt_know_it_accepts():
     assert errors(SOUND.replace("OpReturn\n", "OpUnknown(60000, 2) 7 OpReturn\n")) == []
 

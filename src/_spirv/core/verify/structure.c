@@ -109,10 +109,10 @@ static bool check_edge(checker *self, uint32_t from, uint32_t to) {
 
 static void check_branch(checker *self, uint32_t from) {
     const sv_block *block = &self->function->blocks[from];
-    const uint32_t *targets = self->function->edges + block->edges;
+    const uint32_t *targets = self->function->edges;
     uint32_t ways_on = 0;
-    for (uint32_t at = 0; at < block->edge_count; at++)
-        if (at == 0 || targets[at] != targets[at - 1])
+    for (uint32_t at = block->edges; at < block->edges + block->edge_count; at++)
+        if (at == block->edges || targets[at] != targets[at - 1])
             ways_on += check_edge(self, from, targets[at]) && self->dominators[targets[at]] == from;
     if (block->merge != SV_NONE || (ways_on < 2 && !ends_with(self, from, SV_OpSwitch))) return;
     sv_turn_to(self->verifier, block->terminator);
