@@ -167,7 +167,7 @@ def structs(m):
 def execution(m):
     def run(entry):
         resources = {
-            (b.set or 0, b.binding): np.ones((2, 2, 4)) if b.image else bytes(4096)
+            (b.set or 0, b.binding): np.ones((2, 2, 4), "f4") if b.image else bytes(4096)
             for b in entry.bindings
             if b.binding is not None and b.descriptor_type.name != "SAMPLER"
         }
