@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .._analysis.types import FLOAT, without_arrays
+from .._analysis.types import FLOAT
 from .._reflect.reflection import Binding
 from .._spirv import Error
 from .._support.public import public
@@ -111,7 +111,7 @@ def axes_of(binding: Binding) -> tuple[str, ...]:
 
 
 def _channel_type(binding: Binding) -> str:
-    sampled = without_arrays(binding.type)
+    sampled = binding.type
     while sampled.element is not None:
         sampled = sampled.element
     return "f4" if sampled.opcode == FLOAT else "i4" if sampled.signed else "u4"
