@@ -48,7 +48,8 @@ class Resources:
         if not isinstance(given, (Mapping, type(None))):
             raise TypeError("resources is a dict, by name or by (set, binding)")
         self.apart: dict[int, str] = {}  # the names that stand in for slots, by variable
-        self._set_apart([key for key, value in (given or {}).items() if not _are_samplers(value)])
+        if given and len(set(map(slot_of, self.declared))) < len(self.declared):
+            self._set_apart([key for key, value in given.items() if not _are_samplers(value)])
         for key, value in (given or {}).items():
             self._take(key, value)
         for binding in used:
@@ -124,6 +125,9 @@ class Resources:
     def _bind(self, binding: Binding) -> None:
         slot, kind = self.place_of(binding), binding.descriptor_type
         if kind == DescriptorType.SAMPLER:
+            sharing = (b for b in self.declared if self.place_of(b) == slot)
+            if slot in self.given and all(b.descriptor_type == kind for b in sharing):
+                raise Error(f"{label_of(binding)} is a sampler, so it takes a spirv.Sampler")
             self.memories += [
                 {"id": binding.id, "data": b""} | s._memory() for s in self.samplers_of(binding)
             ]
@@ -149,16 +153,13 @@ class Resources:
             )
         elements = self._elements(binding, self.given[slot])
         is_written = any(b.writes for b in self.used if self.place_of(b) == slot)
-        if slot not in self.bound:
+        if slot in self.bound:
+            _require_alike(binding, self.bound[slot])
+        else:
             self.bound[slot] = [self._new(binding, element, is_written) for element in elements]
         samplers = self.samplers_of(binding) if binding.image else []
         for at, own in enumerate(self.bound[slot]):
             memory = {"id": binding.id, "data": own.data, "is_written": is_written}
-            if not (own.serves(binding) if isinstance(own, BoundImage) else binding.image is None):
-                raise Error(
-                    f"{label_of(binding)} shares its slot with {own.label}, "
-                    "and one resource can't serve both: give each its own, by name"
-                )
             if isinstance(own, BoundImage):
                 memory |= own.fields | samplers[min(at, len(samplers) - 1)]._memory()
             self.memories.append(memory)
@@ -174,15 +175,11 @@ class Resources:
     def samplers_of(self, binding: Binding) -> list[Sampler]:
         """Those given for the slot, or paired with its images, or else the default."""
         slot = slot_of(binding)
-        sharing = [b for b in self.declared if slot_of(b) == slot]
-        image = next((b for b in (binding, *sharing) if b.image), binding)
+        images = (b for b in self.declared if b.image and slot_of(b) == slot)
+        image = binding if binding.image else next(images, binding)
         value = self.samplers.get(slot, self.given.get(self.place_of(image), _DEFAULT_SAMPLER))
         is_list = isinstance(value, list) and self._is_array(slot)
         found = list(map(_sampler_in, value if is_list else [value]))[: binding.count]
-        place = self.place_of(binding)
-        kinds = {b.descriptor_type for b in sharing if self.place_of(b) == place}
-        if place in self.given and kinds == {DescriptorType.SAMPLER}:
-            raise Error(f"{label_of(binding)} is a sampler, so it takes a spirv.Sampler")
         return found * (binding.count or 1) if len(found) == 1 else found
 
     def _is_array(self, slot: Key) -> bool:
@@ -215,6 +212,16 @@ class Resources:
             for own, value in zip(self.bound[slot], given if is_list else [given], strict=True)
         ]
         return results if is_list else results[0]
+
+
+def _require_alike(binding: Binding, bound: list[BoundBuffer | BoundImage]) -> None:
+    """What was bound for another variable of the slot must suit this one too."""
+    for own in bound:
+        if not (own.serves(binding) if isinstance(own, BoundImage) else binding.image is None):
+            raise Error(
+                f"{label_of(binding)} shares its slot with {own.label}, "
+                "and one resource can't serve both: give each its own, by name"
+            )
 
 
 def _are_samplers(value: object) -> bool:

@@ -256,6 +256,8 @@ def test_a_buffer_an_image_and_a_sampler_in_one_slot():
     for given in {"t": (row, nearest)}, {"t": row, "s": nearest}:
         result = spirv.run(module, {"D": np.zeros(1, "f4")} | given)
         assert result["D"].tolist() == [4]
+    with pytest.raises(spirv.Error, match=r"'s' .* takes a spirv.Sampler"):
+        spirv.run(module, {"D": bytes(4), "t": row, "s": row})
     with pytest.raises(spirv.Error, match="given twice"):
         spirv.run(module, {"D": bytes(4), "data": bytes(4), "t": row})
     with pytest.raises(spirv.ExecutionError, match="one resource for each slot"):
