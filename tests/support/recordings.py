@@ -8,6 +8,7 @@ import ast
 import functools
 import hashlib
 import lzma
+import marshal
 import os
 import subprocess
 import sys
@@ -44,6 +45,19 @@ def recall(tool, request):
         return ast.literal_eval(_stored(tool)[_key(request)])
     except KeyError:
         raise NotRecorded from None
+
+
+def cached(tool, request, ask):
+    """`ask()`, but only once if SPIRV_TEST_CACHE names a folder, as it does for tests/plant."""
+    if not (folder := os.environ.get("SPIRV_TEST_CACHE")):
+        return ask()
+    path = Path(folder, tool, _key(request))
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_suffix(f".{os.getpid()}")
+        partial.write_bytes(marshal.dumps(ask()))
+        partial.replace(path)
+    return marshal.loads(path.read_bytes())
 
 
 def witness(tool, request, answer):

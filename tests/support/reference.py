@@ -76,7 +76,7 @@ def answer(program, request, ask):
     Both the request and the answer are made of literals, such as bytes, numbers and tuples.
     """
     if shutil.which(program):
-        live = ask()
+        live = recordings.cached(program, request, ask)
         recordings.witness(program, request, live)
         return live
     try:
