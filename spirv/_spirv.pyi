@@ -4,6 +4,7 @@ from ._stubs.binary import *
 from ._stubs.diff import *
 from ._stubs.edit import *
 from ._stubs.execute import *
+from ._stubs.formats import *
 from ._stubs.grammar import *
 from ._stubs.reflect import *
 from ._stubs.support import *

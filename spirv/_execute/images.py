@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from .._analysis.types import FLOAT
 from .._reflect.reflection import Binding
-from .._spirv import Error
+from .._spirv import TEXEL_KINDS, Error, decode_texels, encode_texels
 from .._support.public import public
 from ..enums import Dim
 from .launch import Memory
+
+# A kind, the bits of four channels, and whether it is sRGB, as in core/formats/formats.h.
+TexelFormat = tuple[int, tuple[int, ...], bool]
 
 # In the order of Vulkan's values.
 _FILTERS = ("nearest", "linear")
@@ -33,6 +36,14 @@ _COMPARISONS = (
     "greater_or_equal",
     "always",
 )
+# The arrays that floats can be stored in, by NumPy's kind and size.
+_FLOAT_STORAGE = {
+    ("u", 1): "UNORM",
+    ("u", 2): "UNORM",
+    ("i", 1): "SNORM",
+    ("i", 2): "SNORM",
+    ("f", 2): "FLOAT",
+}
 
 
 @public
@@ -129,8 +140,9 @@ class BoundImage:
         self.srgb = image.srgb
         self.axes, self.dtype = axes_of(binding), numpy.dtype(_channel_type(binding))
         self.fields = self._shape(binding)
-        parts = [self._decoded(level).ravel() for level in self.levels]
-        self.data = numpy.concatenate(parts) if len(parts) > 1 or binding.writes else parts[0]
+        if self.srgb and self.dtype.kind != "f":
+            raise Error(f"{label} is read as integers, so it can't be sRGB")
+        self.data = self._decoded(may_share=not binding.writes)
         if self.dtype.kind == "f" and not self.srgb:
             self.fields["stored_bits"] = {"uint8": 8, "float16": 16}.get(
                 self.levels[0].dtype.name, 0
@@ -174,44 +186,43 @@ class BoundImage:
             ones | dict(zip((*axes, "channels"), shape, strict=True)) | {"levels": len(self.levels)}
         )
 
-    def _scale(self, level: Any) -> int:
-        """The value that stands for 1.0, where 8- and 16-bit integers are read as floats."""
-        if self.dtype.kind != "f" or level.dtype.kind not in "iu" or level.itemsize > 2:
-            return 1
-        return int(1 << 8 * level.itemsize - (level.dtype.kind == "i")) - 1
+    def _storage(self, level: Any) -> tuple[Any, TexelFormat]:
+        """The dtype and the format of a level's texels. NumPy casts what has no format."""
+        kind = _FLOAT_STORAGE.get((level.dtype.kind, level.itemsize))
+        if kind and self.dtype.kind == "f":
+            dtype = level.dtype.newbyteorder("=")
+        else:
+            dtype, kind = self.dtype, "FLOAT" if self.dtype.kind == "f" else "UINT"
+        channels = self.fields["channels"]
+        bits = (8 * dtype.itemsize,) * channels + (0,) * (4 - channels)
+        return dtype, (TEXEL_KINDS[kind], bits, self.srgb)
 
-    def _colors(self, texels: Any) -> Any:
-        return texels.reshape(-1, self.fields["channels"])[:, :3]
+    def _parts(self, data: Any) -> Iterator[tuple[Any, Any]]:
+        """Each level, and its part of the data."""
+        start = 0
+        for level in self.levels:
+            yield level, data[start : start + level.size]
+            start += level.size
 
-    def _decoded(self, level: Any) -> Any:
+    def _decoded(self, may_share: bool) -> Any:
         import numpy
 
-        texels = numpy.ascontiguousarray(level, self.dtype)
-        if (scale := self._scale(level)) > 1:
-            texels = numpy.maximum(texels / numpy.float32(scale), numpy.float32(-1))
-        if self.srgb:
-            colors = self._colors(texels := texels.copy())
-            colors[...] = numpy.where(
-                colors <= 0.04045, colors / 12.92, ((abs(colors) + 0.055) / 1.055) ** 2.4
-            )
-        return texels
+        first, *others = self.levels
+        if may_share and not others and not self.srgb and self._storage(first)[0] == self.dtype:
+            return numpy.ascontiguousarray(first, self.dtype).ravel()
+        data = numpy.empty(sum(level.size for level in self.levels), self.dtype)
+        for level, words in self._parts(data):
+            dtype, format = self._storage(level)
+            decode_texels(format, numpy.ascontiguousarray(level, dtype), words)
+        return data
 
     def result(self) -> Any:
         """Its texels now, in the form that went in."""
         import numpy
 
-        levels, start = [], 0
-        for level in self.levels:
-            texels = self.data[start : start + level.size].reshape(level.shape).copy()
-            start += level.size
-            if self.srgb:
-                colors = self._colors(texels)
-                colors[...] = numpy.where(
-                    colors <= 0.0031308, colors * 12.92, 1.055 * abs(colors) ** (1 / 2.4) - 0.055
-                )
-            if (scale := self._scale(level)) > 1:
-                texels = numpy.rint(
-                    numpy.nan_to_num(texels).clip(-(level.dtype.kind == "i"), 1) * scale
-                )
-            levels.append(texels.astype(level.dtype, copy=False))
+        levels = []
+        for level, words in self._parts(self.data):
+            dtype, format = self._storage(level)
+            encode_texels(format, words, stored := numpy.empty(level.shape, dtype))
+            levels.append(stored.astype(level.dtype, copy=False))
         return Image(levels, self.srgb) if isinstance(self.value, Image) else levels[0]

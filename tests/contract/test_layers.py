@@ -45,6 +45,7 @@ C_LAYERS = [
     "edit",
     "passes",
     "diff",
+    "formats",
     "execute",
 ]
 MOST_FILES = 18

@@ -140,6 +140,27 @@ def test_bytes_are_unorm_and_may_be_srgb():
     assert np.allclose(decoded, (0.2158605,) * 3 + (128 / 255,))
 
 
+@pytest.mark.parametrize(
+    ("dtype", "srgb"),
+    [(dtype, False) for dtype in ("u1", "i1", "u2", ">u2", "i2", "f2", "f4", "f8", "i4", "?")]
+    + [(dtype, True) for dtype in ("u1", "f2", "f4")],
+)
+def test_an_image_comes_back_in_the_form_that_went_in(dtype, srgb):
+    module = compute(
+        "data[0] = imageLoad(t, ivec2(1, 0)).a; imageStore(t, ivec2(0), vec4(0));",
+        "layout(binding = 1, rgba32f) uniform image2D t;",
+        kind="float",
+    )
+    levels = [np.ones((2, 4, 4), dtype)[:, ::2], np.ones((1, 1, 4), dtype)]
+    result = spirv.run(module, {"D": np.zeros(1, "f4"), "t": Image(levels, srgb)})
+    is_normalized = dtype[-2:] in ("u1", "i1", "u2", "i2")
+    assert result["D"][0] == np.float32(1 / np.iinfo(dtype).max if is_normalized else 1)
+    levels[0][0, 0] = 0
+    for ours, expected in zip(result["t"].levels, levels, strict=True):
+        assert ours.dtype == dtype
+        np.testing.assert_allclose(ours, expected, atol=1e-6 * srgb)
+
+
 def test_what_a_driver_cant_be_given():
     """Samples and input attachments come from earlier draws, so NumPy is the reference here."""
     samples = texels(2, 3, 4, 4)
@@ -151,12 +172,12 @@ def test_what_a_driver_cant_be_given():
 
 
 @pytest.mark.parametrize("slot", [0, 1], ids=["shared, as DXC makes it", "apart"])
-def test_images_and_samplers_of_their_own(slot):
+def test_separate_images_and_samplers(slot):
     declarations = f"""layout(binding = 0) uniform texture2D t[2];
         layout(binding = {slot}) uniform sampler s;"""
     images = [np.arange(2, dtype="f4").reshape(1, 2) + 10 * n for n in range(2)]
     nearest = Sampler("nearest")
-    resources = {"t": images, "s": nearest} if slot else {"t": [(own, nearest) for own in images]}
+    resources = {"t": images, "s": nearest} if slot else {"t": [(one, nearest) for one in images]}
     sample = "texture(sampler2D(t[nonuniformEXT(int(p.y))], s), vec2(0.6))"
     assert shade(declarations, sample, resources)[:, 0, 0].tolist() == [1, 11]
     assert np.allclose(shade(declarations, sample, {"t": images})[:, 0, 0], [0.7, 10.7])
@@ -191,6 +212,7 @@ def test_storage_images_are_written(engine):
         ("samplerCube", np.zeros((5, 4, 4, 4)), "six square layers"),
         ("sampler2D", Image([np.zeros((4, 4, 4))] * 2), r"level 1 .* \(2, 2, 4\)"),
         ("usampler2D", np.zeros((4, 4, 4)), "needs uint32 values"),
+        ("usampler2D", Image(np.zeros((4, 4, 4), "u1"), srgb=True), "can't be sRGB"),
     ],
 )
 def test_a_wrong_image_is_named(kind, image, message):
@@ -238,7 +260,7 @@ def test_one_resource_cant_serve_unlike_variables(alias):
         (AS_INTEGERS, np.full((1, 1, 4), 7)),
     ],
 )
-def test_variables_of_one_slot_can_each_have_their_own(alias, value, first):
+def test_variables_of_one_slot_can_each_have_a_resource(alias, value, first):
     assert (shade_with_alias(alias, {first: np.ones((4, 4, 4)), "other": value}) == 8).all()
 
 

@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 import numpy
 
 from ..._analysis.types import ImageInfo
+from ..._spirv import TEXEL_KINDS, decode_texels, encode_texels, image_format
 from ..._support.escaping import label
-from ...enums import Dim
+from ...enums import Dim, ImageFormat
 from ..errors import unsupported
 from ..images import BoundImage, Sampler
 from .device import Gpu, vk
 
-_FORMAT = re.compile(r"(R|Rg|Rgba)(8|16|32)(f|i|ui|Snorm|)")
-_NUMBERS = {
-    "f": ("SFLOAT", "f"),
-    "i": ("SINT", "i"),
-    "ui": ("UINT", "u"),
-    "Snorm": ("SNORM", "i"),
-    "": ("UNORM", "u"),
+_ENDINGS = {value: name.replace("FLOAT", "SFLOAT") for name, value in TEXEL_KINDS.items()}
+_PACKED_FORMATS: dict[int, int] = {
+    ImageFormat.R11fG11fB10f: vk.VK_FORMAT_B10G11R11_UFLOAT_PACK32,
+    ImageFormat.Rgb10A2: vk.VK_FORMAT_A2B10G10R10_UNORM_PACK32,
+    ImageFormat.Rgb10a2ui: vk.VK_FORMAT_A2B10G10R10_UINT_PACK32,
 }
 _TRANSFERS = vk.VK_IMAGE_USAGE_TRANSFER_SRC_BIT | vk.VK_IMAGE_USAGE_TRANSFER_DST_BIT
 _BORDERS = {
@@ -31,15 +29,16 @@ _BORDERS = {
 
 
 def make_sampler(gpu: Gpu, sampler: Sampler, compares: bool) -> Any:
-    own = sampler._memory()
-    if own["border"] not in _BORDERS:
+    fields = sampler._memory()
+    if fields["border"] not in _BORDERS:
         raise unsupported("on a driver, a border is transparent black, black or white")
-    u, v, w = own["address_modes"]
+    u, v, w = fields["address_modes"]
     return gpu.create(
-        "Sampler", magFilter=own["mag_filter"], minFilter=own["min_filter"],
-        mipmapMode=own["mipmap_mode"], addressModeU=u, addressModeV=v, addressModeW=w,
-        mipLodBias=own["lod_bias"], minLod=own["min_lod"], maxLod=min(own["max_lod"], 1000),
-        compareEnable=compares, compareOp=own["compare"], borderColor=_BORDERS[own["border"]],
+        "Sampler", magFilter=fields["mag_filter"], minFilter=fields["min_filter"],
+        mipmapMode=fields["mipmap_mode"], addressModeU=u, addressModeV=v, addressModeW=w,
+        mipLodBias=fields["lod_bias"], minLod=fields["min_lod"],
+        maxLod=min(fields["max_lod"], 1000), compareEnable=compares,
+        compareOp=fields["compare"], borderColor=_BORDERS[fields["border"]],
     )  # fmt: skip
 
 
@@ -54,8 +53,7 @@ class DriverImage:
         given = bound.data.reshape(-1, bound.fields["channels"])[:, : self.channels]
         texels = numpy.zeros((len(given), self.channels), given.dtype)
         texels[:, 3:], texels[:, : given.shape[1]] = 1, given
-        if self.scale != 1:
-            texels = numpy.rint(texels.clip(-(self.dtype.kind == "i"), 1) * self.scale)
+        encode_texels(self.texel_format, texels, stored := bytearray(len(texels) * self.texel_size))
         usage = vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT | vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT
         if info.dim == Dim.Buffer:
             usage = (
@@ -63,7 +61,7 @@ class DriverImage:
                 if is_storage
                 else vk.VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT
             )
-        self.buffer, self.mapped = gpu.buffer(texels.astype(self.dtype).tobytes(), usage)
+        self.buffer, self.mapped = gpu.buffer(bytes(stored), usage)
         if info.dim == Dim.Buffer:
             self.view = gpu.create(
                 "BufferView", buffer=self.buffer, format=self.format, range=len(self.mapped)
@@ -77,21 +75,20 @@ class DriverImage:
         channels = {1: "R", 2: "Rg"}.get(
             1 if info.depth == 1 else self.bound.fields["channels"], "Rgba"
         )
-        name = (
-            label(info.format)
-            if info.format
-            else f"{channels}32{self.bound.dtype.kind.replace('u', 'ui')}"
-        )
-        parsed = _FORMAT.fullmatch(name)
-        if parsed is None:
+        numbers = self.bound.dtype.kind.replace("u", "ui")
+        name = info.format or ImageFormat[f"{channels}32{numbers}"]
+        texel_format = image_format(name)
+        if texel_format is None or 64 in texel_format[1]:
             raise unsupported(
-                f"{self.bound.label} has the format {name}, which only the built-in engine takes"
+                f"{self.bound.label} has the format {label(name)}, "
+                "which only the built-in engine takes"
             )
-        (ending, kind), bits = _NUMBERS[parsed[3]], int(parsed[2])
-        self.channels, self.dtype = len(parsed[1]), numpy.dtype(f"{kind}{bits // 8}")
-        self.scale = (1 << bits - (kind == "i")) - 1 if ending.endswith("NORM") else 1
-        layout = "D32" if info.depth == 1 else "".join(f"{c}{bits}" for c in parsed[1].upper())
-        self.format = getattr(vk, f"VK_FORMAT_{layout}_{ending}")
+        kind, bits, _ = self.texel_format = texel_format
+        self.channels, self.texel_size = 4 - bits.count(0), sum(bits) // 8
+        layout = "".join(f"{c}{n}" for c, n in zip("RGBA", bits, strict=True) if n)
+        self.format = _PACKED_FORMATS.get(name) or getattr(
+            vk, f"VK_FORMAT_{'D32' if info.depth == 1 else layout}_{_ENDINGS[kind]}"
+        )
         self.aspect = (
             vk.VK_IMAGE_ASPECT_DEPTH_BIT if info.depth == 1 else vk.VK_IMAGE_ASPECT_COLOR_BIT
         )
@@ -142,14 +139,7 @@ class DriverImage:
             regions.append(
                 vk.VkBufferImageCopy(bufferOffset=offset, imageSubresource=part, imageExtent=extent)
             )
-            offset += (
-                extent.width
-                * extent.height
-                * extent.depth
-                * layers
-                * self.channels
-                * self.dtype.itemsize
-            )
+            offset += extent.width * extent.height * extent.depth * layers * self.texel_size
         return len(regions), regions
 
     def read_back(self) -> None:
@@ -158,8 +148,7 @@ class DriverImage:
                 vk.vkCmdCopyImageToBuffer(
                     commands, self.image, vk.VK_IMAGE_LAYOUT_GENERAL, self.buffer, *self._regions()
                 )
-        own = self.bound.data.reshape(-1, self.bound.fields["channels"])[:, : self.channels]
-        texels = numpy.frombuffer(self.mapped, self.dtype).reshape(-1, self.channels)[
-            :, : own.shape[1]
-        ]
-        own[...] = texels if self.scale == 1 else numpy.maximum(texels / self.scale, -1)
+        kept = self.bound.data.reshape(-1, self.bound.fields["channels"])[:, : self.channels]
+        texels = numpy.empty((len(kept), self.channels), kept.dtype)
+        decode_texels(self.texel_format, self.mapped, texels)
+        kept[...] = texels[:, : kept.shape[1]]

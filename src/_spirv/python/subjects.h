@@ -15,6 +15,7 @@
     X(reflect) \
     X(edit) \
     X(diff) \
+    X(formats) \
     X(execute)
 /* clang-format on */
 
