@@ -38,7 +38,9 @@ static void check_surveys(const sv_module *module) {
         CHECK(sv_find_instructions(module, queries, 1, NULL) == sv_items(&pairs)[1]);
         sv_find_instructions(module, queries, 2, &rows);
     }
-    (void)sv_find_first_uses(module, &rows, &error);
+    sv_context context = {.plain = unmapped(module)};
+    (void)sv_find_first_uses(&context, &rows, &error);
+    sv_context_free(&context);
     sv_buffer_free(&pairs);
     sv_buffer_free(&rows);
 

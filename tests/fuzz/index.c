@@ -2,8 +2,7 @@
 #include "harness.h"
 
 #include "core/analysis/dominators.h"
-#include "core/analysis/usage.h"
-#include "core/binary/blocks.h"
+#include "core/analysis/selection.h"
 #include "core/diff/structure_hash.h"
 #include "core/passes/passes.h"
 #include "core/reflect/resources.h"
@@ -80,41 +79,51 @@ static void check_annotations(const sv_module *module) {
     sv_annotations_free(&annotations);
 }
 
-static void check_blocks(const sv_module *module, uint32_t first) {
+static void check_blocks(sv_context *context, uint32_t first) {
     sv_error error;
-    sv_blocks function;
-    bool ok = sv_blocks_read(&function, module, first, false, &error);
-    uint32_t count = function.count, *dominators = calloc((size_t)count * 2 + 1, 4);
+    (void)sv_context_blocks(context, first, &error);
+    const sv_functions *functions = sv_context_functions(context, &error);
+    const sv_blocks *function = functions ? sv_function_at(functions, first) : NULL;
+    if (function == NULL) return;
+    uint32_t count = function->count, *dominators = calloc((size_t)count * 2 + 1, 4);
     CHECK(dominators != NULL);
-    ok = ok && sv_blocks_analyse(&function, dominators, dominators + count, &error);
+    bool ok = sv_blocks_analyse(function, dominators, dominators + count, &error);
     for (uint32_t block = 0; ok && block < count; block++) {
         uint32_t steps = 0; /* the dominators form a tree */
         for (uint32_t at = block; at != SV_NONE; at = dominators[at])
             CHECK(at < count && steps++ < count);
     }
     free(dominators);
-    sv_blocks_free(&function);
+}
+
+static void check_selection(sv_selection *selection, bool is_made) {
+    for (uint32_t at = 0; is_made && at < sv_length(&selection->roots); at++) {
+        uint32_t root = sv_usage_of(selection, sv_items(&selection->roots)[at]);
+        (void)sv_usage_of_member(selection, root, at);
+    }
+    sv_selection_free(selection);
 }
 
 static void check_functions(const sv_module *module) {
     sv_error error;
-    sv_buffer functions = {0}, found = {0};
+    sv_context context = {.plain = unmapped(module)};
+    sv_buffer callees = {0};
+    uint32_t last = 0;
     for (uint32_t number = 0; number < module->count; number++) {
         if (sv_instruction_at(module, number).opcode != SV_OpFunction) continue;
-        sv_push(&functions, result_of(module, number));
-        check_blocks(module, number);
-        (void)sv_find_callees(module, number, &found, &error);
+        last = result_of(module, number);
+        check_blocks(&context, number);
+        (void)sv_find_callees(module, number, &callees, &error);
     }
-    sv_buffer_free(&found);
-    sv_usage usage = {.module = module};
-    bool ok = sv_usage_build(&usage, &error);
+    sv_buffer_free(&callees);
+    sv_selection selection;
+    bool ok = sv_selection_init(&selection, &context, &error);
     for (uint32_t number = 0; ok && number < module->count; number++)
         if (sv_is_entry_point(sv_instruction_at(module, number).opcode))
-            ok = sv_usage_select(&usage, sv_instruction_at(module, number), &error);
-    for (uint32_t at = 0; ok && at < sv_length(&usage.roots); at++)
-        (void)sv_usage_of_member(&usage, sv_usage_of(&usage, sv_items(&usage.roots)[at]), at);
-    sv_usage_free(&usage);
-    sv_buffer_free(&functions);
+            ok = sv_select(&selection, sv_instruction_at(module, number), &error);
+    check_selection(&selection, ok);
+    check_selection(&selection, sv_selection_of_function(&selection, &context, last, &error));
+    sv_context_free(&context);
 }
 
 static void check_fingerprints(const sv_module *module) {

@@ -22,17 +22,19 @@ static void check_problems(const sv_module *module) {
 
 static void check_dependencies(const sv_module *module) {
     sv_error error;
+    sv_context context = {.plain = unmapped(module)};
     sv_buffer ids = {0};
     uint32_t chosen = chosen_number(module, 0);
     for (uint32_t number = 0; number < module->count; number++) {
-        sv_instruction own = sv_instruction_at(module, number);
-        bool is_output = own.opcode == SV_OpVariable &&
-                         sv_word(own, SV_OpVariable_StorageClass) == SV_StorageClass_Output;
+        sv_instruction variable = sv_instruction_at(module, number);
+        bool is_output = variable.opcode == SV_OpVariable &&
+                         sv_word(variable, SV_OpVariable_StorageClass) == SV_StorageClass_Output;
         if (number != chosen && (!is_output || number > 200)) continue;
-        if (sv_find_dependencies(module, result_of(module, number), &ids, &error))
+        if (sv_find_dependencies(&context, result_of(module, number), &ids, &error))
             while (ids.size > 0) CHECK(sv_definition_number(module, sv_pop(&ids)) < module->count);
     }
     sv_buffer_free(&ids);
+    sv_context_free(&context);
 }
 
 /* Against its own beginning. */

@@ -44,10 +44,11 @@ static void find_loops(sv_block_order *order, uint32_t *stack) {
     }
 }
 
-bool sv_order_blocks(sv_block_order *order, const sv_module *module, uint32_t first,
-                     sv_error *error) {
+bool sv_order_blocks(sv_block_order *order, sv_context *context, uint32_t first, sv_error *error) {
     *order = (sv_block_order){0};
-    SV_TRY(sv_blocks_read(&order->function, module, first, true, error));
+    const sv_blocks *function = sv_context_blocks(context, first, error);
+    SV_TRY(function != NULL);
+    order->function = *function;
     size_t count = order->function.count;
     if (count == 0) return true;
     order->blocks = calloc(count * 4, sizeof *order->blocks);
@@ -55,16 +56,14 @@ bool sv_order_blocks(sv_block_order *order, const sv_module *module, uint32_t fi
     order->places = order->blocks + count;
     order->loop_ends = order->places + count;
     sv_blocks structured;
-    bool ok = sv_add_structural_edges(&order->function, &structured, error);
+    sv_block_store store = {0};
+    bool ok = sv_add_structural_edges(&order->function, &structured, &store, error);
     if (ok) {
         place_blocks(order, &structured, order->loop_ends + count);
         find_loops(order, order->loop_ends + count);
     }
-    sv_blocks_free(&structured);
+    sv_block_store_free(&store);
     return ok;
 }
 
-void sv_block_order_free(sv_block_order *order) {
-    sv_blocks_free(&order->function);
-    free(order->blocks);
-}
+void sv_block_order_free(sv_block_order *order) { free(order->blocks); }

@@ -2,7 +2,7 @@
 #ifndef SV_ANALYSIS_BLOCK_ORDER_H
 #define SV_ANALYSIS_BLOCK_ORDER_H
 
-#include "core/binary/blocks.h"
+#include "context.h"
 
 /* Every branch leads to a later place, but for a loop's way back. A construct's blocks come before
  * its continue target, and those before its merge block. */
@@ -15,8 +15,7 @@ typedef struct {
 } sv_block_order;
 
 /* `first` is the number of an OpFunction. Free the order either way. */
-bool sv_order_blocks(sv_block_order *order, const sv_module *module, uint32_t first,
-                     sv_error *error);
+bool sv_order_blocks(sv_block_order *order, sv_context *context, uint32_t first, sv_error *error);
 void sv_block_order_free(sv_block_order *order);
 
 #endif

@@ -5,6 +5,8 @@ typedef union {
     sv_names names;
     sv_annotations annotations;
     sv_uses uses;
+    sv_functions functions;
+    sv_usage usage;
 } any_analysis;
 
 static bool build(any_analysis *built, sv_analysis analysis, const sv_module *module,
@@ -13,7 +15,11 @@ static bool build(any_analysis *built, sv_analysis analysis, const sv_module *mo
     case SV_ANALYSIS_MAP: built->map = *module; return sv_module_map(&built->map, error);
     case SV_ANALYSIS_NAMES: return sv_names_build(&built->names, module, error);
     case SV_ANALYSIS_ANNOTATIONS: return sv_annotations_build(&built->annotations, module, error);
-    default: return sv_uses_update(&built->uses, module, error);
+    case SV_ANALYSIS_USES: return sv_uses_update(&built->uses, module, error);
+    case SV_ANALYSIS_FUNCTIONS: return sv_functions_build(&built->functions, module, error);
+    case SV_ANALYSIS_USAGE:
+        return sv_usage_build(&built->usage, module, SV_FROM_ENTRY_POINTS, error);
+    default: return sv_usage_build(&built->usage, module, SV_FROM_ALL_FUNCTIONS, error);
     }
 }
 
@@ -22,7 +28,9 @@ static void release(any_analysis *built, sv_analysis analysis) {
     case SV_ANALYSIS_MAP: sv_module_free(&built->map); break;
     case SV_ANALYSIS_NAMES: sv_names_free(&built->names); break;
     case SV_ANALYSIS_ANNOTATIONS: sv_annotations_free(&built->annotations); break;
-    default: sv_uses_free(&built->uses);
+    case SV_ANALYSIS_USES: sv_uses_free(&built->uses); break;
+    case SV_ANALYSIS_FUNCTIONS: sv_functions_free(&built->functions); break;
+    default: sv_usage_free(&built->usage);
     }
     free(built);
 }
@@ -47,6 +55,12 @@ const void *sv_context_get(sv_context *context, sv_analysis analysis, sv_error *
     const sv_module *module = get(context, SV_ANALYSIS_MAP, &context->plain, error);
     if (module == NULL || analysis == SV_ANALYSIS_MAP) return module;
     return get(context, analysis, module, error);
+}
+
+const sv_blocks *sv_context_blocks(sv_context *context, uint32_t number, sv_error *error) {
+    const sv_functions *functions = sv_context_functions(context, error);
+    if (functions == NULL) return NULL;
+    return sv_whole_function_at(functions, sv_context_module(context, error), number, error);
 }
 
 void sv_context_free(sv_context *context) {

@@ -124,9 +124,19 @@ static void natural_depths(const graph *g, uint32_t *depths) {
         if (enclosing[node] != SV_NONE) depths[g->order[node]] += depths[g->order[enclosing[node]]];
 }
 
+static void find_loop_depths(graph *g, uint32_t *depths) {
+    bool is_structured = false;
+    for (uint32_t index = 0; index < g->function->count; index++) {
+        depths[index] = 0;
+        is_structured |= g->function->blocks[index].continue_target != SV_NONE;
+    }
+    if (is_structured) structured_depths(g, depths);
+    else natural_depths(g, depths);
+}
+
 bool sv_blocks_analyse(const sv_blocks *function, uint32_t *dominators, uint32_t *loop_depths,
                        sv_error *error) {
-    size_t count = function->count, edges = sv_length(&function->edge_memory);
+    size_t count = function->count, edges = function->edge_count;
     if (count == 0) return true;
     size_t size = (BLOCK_ARRAYS * count + 2 * edges) * sizeof(uint32_t);
     uint32_t *memory = malloc(size);
@@ -141,15 +151,11 @@ bool sv_blocks_analyse(const sv_blocks *function, uint32_t *dominators, uint32_t
     g.next_predecessor = g.predecessors + edges;
     rank_blocks(&g);
     find_dominators(&g);
-    bool structured = false;
     for (size_t index = 0; index < count; index++) {
         uint32_t node = g.rank[index];
         dominators[index] = node == SV_NONE || node == 0 ? SV_NONE : g.order[g.dominator[node]];
-        loop_depths[index] = 0;
-        structured |= function->blocks[index].continue_target != SV_NONE;
     }
-    if (structured) structured_depths(&g, loop_depths);
-    else natural_depths(&g, loop_depths);
+    if (loop_depths != NULL) find_loop_depths(&g, loop_depths);
     free(memory);
     return true;
 }
@@ -177,22 +183,20 @@ bool sv_dominator_spans(uint32_t count, const uint32_t *dominators, uint32_t *sp
     return true;
 }
 
-bool sv_add_structural_edges(const sv_blocks *function, sv_blocks *structured, sv_error *error) {
-    *structured = (sv_blocks){.count = function->count, .end = function->end};
+bool sv_add_structural_edges(const sv_blocks *function, sv_blocks *structured,
+                             sv_block_store *store, sv_error *error) {
+    *structured = *function;
     for (uint32_t index = 0; index < function->count; index++) {
         sv_block block = function->blocks[index];
-        uint32_t first = sv_length(&structured->edge_memory);
-        if (block.merge != SV_NONE) sv_push(&structured->edge_memory, block.merge);
+        uint32_t first = sv_length(&store->edges);
+        if (block.merge != SV_NONE) sv_push(&store->edges, block.merge);
         if (block.continue_target != SV_NONE && block.continue_target != index)
-            sv_push(&structured->edge_memory, block.continue_target);
+            sv_push(&store->edges, block.continue_target);
         for (uint32_t at = 0; at < block.edge_count; at++)
-            sv_push(&structured->edge_memory, function->edges[block.edges + at]);
+            sv_push(&store->edges, function->edges[block.edges + at]);
         block.edges = first;
-        block.edge_count = sv_length(&structured->edge_memory) - first;
-        sv_append(&structured->block_memory, &block, sizeof block);
+        block.edge_count = sv_length(&store->edges) - first;
+        sv_append(&store->blocks, &block, sizeof block);
     }
-    structured->blocks = SV_ROWS(sv_block, &structured->block_memory);
-    structured->edges = sv_items(&structured->edge_memory);
-    return !(structured->block_memory.failed || structured->edge_memory.failed) ||
-           sv_no_memory(error);
+    return sv_block_store_view(store, structured, error);
 }

@@ -19,11 +19,12 @@ SV_INLINE bool sv_dominates(const uint32_t *spans, uint32_t a, uint32_t b) {
 }
 
 /* A copy of a function in which each header also has edges to its merge block and its continue
- * target, and has those first. Free it either way. */
-bool sv_add_structural_edges(const sv_blocks *function, sv_blocks *structured, sv_error *error);
+ * target, and has those first. It goes into an empty store. */
+bool sv_add_structural_edges(const sv_blocks *function, sv_blocks *structured,
+                             sv_block_store *store, sv_error *error);
 
 /* Fills each block's immediate dominator, or SV_NONE for the entry and the unreachable, and the
- * number of loops that it is in. */
+ * number of loops that it is in, unless `loop_depths` is NULL. */
 bool sv_blocks_analyse(const sv_blocks *function, uint32_t *dominators, uint32_t *loop_depths,
                        sv_error *error);
 

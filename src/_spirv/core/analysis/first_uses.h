@@ -2,10 +2,10 @@
 #ifndef SV_FIRST_USES_H
 #define SV_FIRST_USES_H
 
-#include "core/binary/reader.h"
+#include "context.h"
 
 /* Appends triples of kind, value and instruction number: the first use of each grammar entry. A
  * built-in that compilers declare in every shader counts only where code uses it. */
-bool sv_find_first_uses(const sv_module *module, sv_buffer *triples, sv_error *error);
+bool sv_find_first_uses(sv_context *context, sv_buffer *triples, sv_error *error);
 
 #endif

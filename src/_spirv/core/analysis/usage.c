@@ -9,14 +9,13 @@
 #define MAX_MERGED_USES 64u
 /* Past this many nodes, a struct counts as used whole. */
 #define MAX_NODES (1u << 21)
+/* Room for a small shader, whose buffers then never move. */
+#define TYPICAL_ROWS 32u
 
+/* What is done through the heir, which is known only at the end, counts too. */
 typedef struct {
     uint32_t node, how, heir;
-} use;
-
-typedef struct {
-    uint32_t id, first_use, use_count, first_callee, callee_count, selection;
-} function;
+} traced_use;
 
 /* What is done through the heir is done to the source. */
 typedef struct {
@@ -28,6 +27,8 @@ typedef struct {
     const sv_module *module;
     sv_instruction user;
     uint32_t function_id;
+    sv_buffer uses;        /* traced_use; a function's row points here until it is summarised */
+    sv_idmap accesses;     /* pointer or handle to the SV_USE bits of what is done through it */
     sv_idmap first_source; /* heir to its first inheritance + 1 */
     sv_buffer inheritances, changed;
 } tracer;
@@ -36,14 +37,16 @@ static sv_usage_node *node_at(const sv_usage *usage, uint32_t index) {
     return &SV_ROWS(sv_usage_node, &usage->nodes)[index];
 }
 
-static function *function_at(const sv_usage *usage, uint32_t index) {
-    return &SV_ROWS(function, &usage->functions)[index];
+static sv_usage_function *function_at(const sv_usage *usage, uint32_t index) {
+    return &SV_ROWS(sv_usage_function, &usage->functions)[index];
 }
 
-static bool has_memory(const sv_usage *usage, sv_error *error) {
+static bool has_memory(const tracer *self, sv_error *error) {
+    const sv_usage *usage = self->usage;
     bool failed = usage->nodes.failed || usage->functions.failed || usage->uses.failed ||
                   usage->callees.failed || usage->node_of.failed || usage->function_of.failed ||
-                  usage->accesses.failed || usage->roots.failed;
+                  self->uses.failed || self->accesses.failed || self->first_source.failed ||
+                  self->inheritances.failed || self->changed.failed;
     return !failed || sv_no_memory(error);
 }
 
@@ -75,8 +78,8 @@ static uint32_t member_node(sv_usage *usage, uint32_t parent, sv_instruction typ
     return member < node->member_count ? node->first_member + (uint32_t)member : SV_NONE;
 }
 
-static void add_use(sv_usage *usage, uint32_t node, uint32_t how, uint32_t heir) {
-    sv_append(&usage->uses, &(use){node, how, heir}, sizeof(use));
+static void add_use(tracer *self, uint32_t node, uint32_t how, uint32_t heir) {
+    sv_append(&self->uses, &(traced_use){node, how, heir}, sizeof(traced_use));
 }
 
 static bool is_length(uint32_t opcode) {
@@ -111,7 +114,7 @@ static bool follow_chain(tracer *self, uint32_t node, uint32_t type_id, uint32_t
         }
         type_id = sv_part_type(type, index);
     }
-    add_use(self->usage, node, 0, 0);
+    add_use(self, node, 0, 0);
     if (!is_length(chain.opcode))
         sv_idmap_set(&self->usage->node_of, sv_word(chain, SV_OpAccessChain_Result), node + 1);
     return true;
@@ -120,18 +123,18 @@ static bool follow_chain(tracer *self, uint32_t node, uint32_t type_id, uint32_t
 static uint32_t reach_function(sv_usage *usage, uint32_t id) {
     uint32_t index = sv_idmap_get(&usage->function_of, id) - 1;
     if (index != SV_NONE || sv_definition(usage->module, id).opcode != SV_OpFunction) return index;
-    index = SV_ROW_COUNT(function, &usage->functions);
-    sv_append(&usage->functions, &(function){.id = id}, sizeof(function));
+    index = SV_ROW_COUNT(sv_usage_function, &usage->functions);
+    sv_append(&usage->functions, &(sv_usage_function){.id = id}, sizeof(sv_usage_function));
     if (usage->functions.failed) return SV_NONE;
     sv_idmap_set(&usage->function_of, id, index + 1);
     return index;
 }
 
 static void add_access(tracer *self, uint32_t id, uint32_t how) {
-    uint32_t before = sv_idmap_get(&self->usage->accesses, id);
+    uint32_t before = sv_idmap_get(&self->accesses, id);
     if ((how & ~before) == 0) return;
-    sv_idmap_set(&self->usage->accesses, id, before | how);
-    if (!self->usage->accesses.failed) sv_push(&self->changed, id);
+    sv_idmap_set(&self->accesses, id, before | how);
+    if (!self->accesses.failed) sv_push(&self->changed, id);
 }
 
 static void add_heir(tracer *self, uint32_t source, uint32_t heir) {
@@ -151,7 +154,7 @@ static void trace_pointer(tracer *self, uint32_t at, uint32_t id, sv_instruction
     if (sv_is_variable(value.opcode)) node = root(usage, id, sv_variable_type(self->module, value));
     else if (node == SV_NONE && is_reference && pointee != 0) node = root(usage, pointee, pointee);
     if (node == SV_NONE) return;
-    if (sv_is_variable(value.opcode)) add_use(usage, node, access.how, access.heir);
+    if (sv_is_variable(value.opcode)) add_use(self, node, access.how, access.heir);
     sv_chain_words chain = chain_words(self->user.opcode);
     uint32_t base_type = chain.base_type ? sv_word(self->user, chain.base_type) : pointee;
     if (at == chain.base && follow_chain(self, node, base_type, chain.first_index)) return;
@@ -161,7 +164,7 @@ static void trace_pointer(tracer *self, uint32_t at, uint32_t id, sv_instruction
                         (opcode == SV_OpStore && at == SV_OpStore_Pointer);
     bool is_whole = !is_reference || node_at(usage, node)->parent != SV_NONE || at == chain.base ||
                     dereferences;
-    add_use(usage, node, is_whole ? SV_USE_WHOLE : 0, 0);
+    add_use(self, node, is_whole ? SV_USE_WHOLE : 0, 0);
 }
 
 /* A word of an unknown instruction counts as a use of the id that it equals. */
@@ -201,172 +204,152 @@ static bool visit_function(const sv_module *module, uint32_t number, sv_instruct
 
 static bool trace_function(tracer *self, uint32_t index, sv_error *error) {
     sv_usage *usage = self->usage;
-    function own = {.id = function_at(usage, index)->id,
-                    .first_use = SV_ROW_COUNT(use, &usage->uses),
-                    .first_callee = sv_length(&usage->callees)};
-    self->function_id = own.id;
-    SV_TRY(visit_function(self->module, sv_definition_number(self->module, own.id), &self->user,
-                          trace_operand, self, error));
-    own.use_count = SV_ROW_COUNT(use, &usage->uses) - own.first_use;
-    own.callee_count = sv_length(&usage->callees) - own.first_callee;
-    *function_at(usage, index) = own;
-    bool failed = self->first_source.failed || self->inheritances.failed || self->changed.failed;
-    return failed ? sv_no_memory(error) : has_memory(usage, error);
+    sv_usage_function function = {.id = function_at(usage, index)->id,
+                                  .first_use = SV_ROW_COUNT(traced_use, &self->uses),
+                                  .first_callee = sv_length(&usage->callees)};
+    self->function_id = function.id;
+    SV_TRY(visit_function(self->module, sv_definition_number(self->module, function.id),
+                          &self->user, trace_operand, self, error));
+    function.use_count = SV_ROW_COUNT(traced_use, &self->uses) - function.first_use;
+    function.callee_count = sv_length(&usage->callees) - function.first_callee;
+    *function_at(usage, index) = function;
+    return has_memory(self, error);
 }
 
 static void pass_accesses_back(tracer *self) {
     while (self->changed.size > 0) {
-        uint32_t heir = sv_pop(&self->changed), how = sv_idmap_get(&self->usage->accesses, heir);
-        for (uint32_t link = sv_idmap_get(&self->first_source, heir); link != 0;) {
-            inheritance own = SV_ROWS(inheritance, &self->inheritances)[link - 1];
-            add_access(self, own.source, how);
-            link = own.next;
+        uint32_t heir = sv_pop(&self->changed), how = sv_idmap_get(&self->accesses, heir);
+        for (uint32_t next = sv_idmap_get(&self->first_source, heir); next != 0;) {
+            inheritance link = SV_ROWS(inheritance, &self->inheritances)[next - 1];
+            add_access(self, link.source, how);
+            next = link.next;
         }
     }
 }
 
-/* Appends a function's uses to those that were appended in this selection, each node once. Until
- * the next selection, such a node's `how` is the place of its use. */
-static void gather_uses(sv_usage *usage, function from) {
-    for (uint32_t at = from.first_use; at < from.first_use + from.use_count; at++) {
-        use own = SV_ROWS(use, &usage->uses)[at];
-        sv_usage_node *node = node_at(usage, own.node);
-        if (node->selection != usage->selection) {
-            add_use(usage, own.node, 0, 0);
-            if (usage->uses.failed) return;
-            node->selection = usage->selection;
-            node->how = SV_ROW_COUNT(use, &usage->uses) - 1;
-        }
-        SV_ROWS(use, &usage->uses)
-        [node->how].how |= own.how | sv_idmap_get(&usage->accesses, own.heir);
+/* A summary has each node and each callee once. These tell which it already has. */
+typedef struct {
+    uint32_t *last_use;    /* by node: the place + 1 of its latest use */
+    uint32_t *last_caller; /* by function: the index + 1 of its latest caller */
+    uint32_t first_use;    /* of the summary in hand */
+} summariser;
+
+static void merge_use(sv_usage *usage, summariser *summary, uint32_t node, uint32_t how) {
+    if (summary->last_use[node] > summary->first_use) {
+        SV_ROWS(sv_node_use, &usage->uses)[summary->last_use[node] - 1].how |= how;
+        return;
+    }
+    sv_append(&usage->uses, &(sv_node_use){node, how}, sizeof(sv_node_use));
+    summary->last_use[node] = SV_ROW_COUNT(sv_node_use, &usage->uses);
+}
+
+static void merge_traced(tracer *self, summariser *summary, sv_usage_function from) {
+    for (uint32_t at = 0; at < from.use_count; at++) {
+        traced_use use = SV_ROWS(traced_use, &self->uses)[from.first_use + at];
+        merge_use(self->usage, summary, use.node,
+                  use.how | sv_idmap_get(&self->accesses, use.heir));
     }
 }
 
-static void summarise(sv_usage *usage, function *own) {
-    uint32_t first = SV_ROW_COUNT(use, &usage->uses), kept = 0;
-    uint32_t *callees = sv_items(&usage->callees);
-    usage->selection++;
-    gather_uses(usage, *own);
-    for (uint32_t at = 0; at < own->callee_count; at++) {
-        function *callee = function_at(usage, callees[own->first_callee + at]);
-        if (callee->selection == usage->selection) continue;
-        callee->selection = usage->selection;
-        if (callee->callee_count == 0 && callee->use_count <= MAX_MERGED_USES)
-            gather_uses(usage, *callee);
-        else callees[own->first_callee + kept++] = callees[own->first_callee + at];
+static void merge_summarised(sv_usage *usage, summariser *summary, sv_usage_function from) {
+    for (uint32_t at = 0; at < from.use_count; at++) {
+        sv_node_use use = SV_ROWS(sv_node_use, &usage->uses)[from.first_use + at];
+        merge_use(usage, summary, use.node, use.how);
     }
-    own->first_use = first;
-    own->use_count = SV_ROW_COUNT(use, &usage->uses) - first;
-    own->callee_count = kept;
 }
 
-bool sv_usage_build(sv_usage *usage, sv_error *error) {
+/* The functions after `index` have their summaries. */
+static void summarise(tracer *self, summariser *summary, uint32_t index) {
+    sv_usage *usage = self->usage;
+    sv_usage_function *caller = function_at(usage, index);
+    uint32_t *callees = sv_items(&usage->callees), kept = 0;
+    summary->first_use = SV_ROW_COUNT(sv_node_use, &usage->uses);
+    merge_traced(self, summary, *caller);
+    for (uint32_t at = 0; at < caller->callee_count; at++) {
+        uint32_t called = callees[caller->first_callee + at];
+        sv_usage_function callee = *function_at(usage, called);
+        if (summary->last_caller[called] == index + 1) continue;
+        summary->last_caller[called] = index + 1;
+        if (callee.callee_count > 0 || callee.use_count > MAX_MERGED_USES)
+            callees[caller->first_callee + kept++] = called;
+        else if (called > index) merge_summarised(usage, summary, callee);
+        else merge_traced(self, summary, callee);
+    }
+    caller->first_use = summary->first_use;
+    caller->use_count = SV_ROW_COUNT(sv_node_use, &usage->uses) - summary->first_use;
+    caller->callee_count = kept;
+}
+
+static bool summarise_all(tracer *self, sv_error *error) {
+    uint32_t nodes = SV_ROW_COUNT(sv_usage_node, &self->usage->nodes),
+             functions = SV_ROW_COUNT(sv_usage_function, &self->usage->functions);
+    uint32_t *memory = calloc((size_t)nodes + functions + 1, sizeof *memory);
+    if (memory == NULL) return sv_no_memory(error);
+    summariser summary = {.last_use = memory, .last_caller = memory + nodes};
+    /* Callees were mostly reached after their callers. */
+    for (uint32_t index = functions; index-- > 0;) summarise(self, &summary, index);
+    free(memory);
+    return has_memory(self, error);
+}
+
+/* A graph has no code that we can trace. It uses the variables that it lists. */
+static void add_graph_roots(sv_usage *usage, sv_instruction entry) {
+    for (uint32_t at = sv_interface_start(entry); at < entry.count; at++) {
+        sv_instruction variable = sv_definition(usage->module, sv_word(entry, at));
+        if (sv_is_variable(variable.opcode))
+            root(usage, sv_word(entry, at), sv_variable_type(usage->module, variable));
+    }
+}
+
+static void find_starts(sv_usage *usage, sv_usage_reach reach) {
     const sv_module *module = usage->module;
+    bool has_graphs = false;
+    for (uint32_t number = 0; number < module->count; number++) {
+        sv_instruction instruction = sv_instruction_at(module, number);
+        if (instruction.opcode == SV_OpFunction) {
+            if (reach == SV_FROM_ALL_FUNCTIONS)
+                reach_function(usage, sv_word(instruction, SV_OpFunction_Result));
+            else if (!has_graphs) return; /* only a graph's entry point follows the functions */
+        }
+        has_graphs |= instruction.opcode == SV_OpTypeGraphARM;
+        if (instruction.opcode == SV_OpGraphEntryPointARM) add_graph_roots(usage, instruction);
+        if (instruction.opcode == SV_OpEntryPoint)
+            reach_function(usage, sv_word(instruction, SV_OpEntryPoint_EntryPoint));
+    }
+}
+
+static bool trace_all(tracer *self, sv_usage_reach reach, sv_error *error) {
+    find_starts(self->usage, reach);
+    SV_TRY(has_memory(self, error));
+    for (uint32_t at = 0; at < SV_ROW_COUNT(sv_usage_function, &self->usage->functions); at++)
+        SV_TRY(trace_function(self, at, error));
+    pass_accesses_back(self);
+    return summarise_all(self, error);
+}
+
+bool sv_usage_build(sv_usage *usage, const sv_module *module, sv_usage_reach reach,
+                    sv_error *error) {
+    *usage = (sv_usage){.module = module};
     tracer self = {.usage = usage, .module = module};
     sv_idmap_init(&usage->node_of, module->definitions.dense_count);
-    sv_idmap_init(&usage->accesses, module->definitions.dense_count);
+    sv_idmap_init(&self.accesses, module->definitions.dense_count);
     sv_idmap_init(&self.first_source, module->definitions.dense_count);
-    for (uint32_t number = 0; number < module->count; number++) {
-        sv_instruction entry = sv_instruction_at(module, number);
-        if (entry.opcode == SV_OpFunction) break;
-        if (entry.opcode == SV_OpEntryPoint)
-            reach_function(usage, sv_word(entry, SV_OpEntryPoint_EntryPoint));
-    }
-    reach_function(usage, usage->also_from);
-    bool ok = has_memory(usage, error);
-    for (uint32_t index = 0; ok && index < SV_ROW_COUNT(function, &usage->functions); index++)
-        ok = trace_function(&self, index, error);
-    if (ok) pass_accesses_back(&self);
-    /* Callees were mostly reached after their callers. */
-    for (uint32_t index = SV_ROW_COUNT(function, &usage->functions); ok && index-- > 0;)
-        summarise(usage, function_at(usage, index));
-    ok = ok && (!self.changed.failed || sv_no_memory(error)) && has_memory(usage, error);
+    sv_reserve(&usage->nodes, TYPICAL_ROWS * sizeof(sv_usage_node));
+    sv_reserve(&self.uses, TYPICAL_ROWS * sizeof(traced_use));
+    bool ok = trace_all(&self, reach, error);
+    sv_idmap_free(&self.accesses);
     sv_idmap_free(&self.first_source);
+    sv_buffer_free(&self.uses);
     sv_buffer_free(&self.inheritances);
     sv_buffer_free(&self.changed);
-    sv_usage_deselect(usage);
     return ok;
 }
 
 void sv_usage_free(sv_usage *usage) {
-    sv_buffer *buffers[] = {&usage->nodes, &usage->functions, &usage->uses, &usage->callees,
-                            &usage->roots};
+    sv_buffer *buffers[] = {&usage->nodes, &usage->functions, &usage->uses, &usage->callees};
     for (size_t at = 0; at < SV_COUNT(buffers); at++) sv_buffer_free(buffers[at]);
     sv_idmap_free(&usage->node_of);
     sv_idmap_free(&usage->function_of);
-    sv_idmap_free(&usage->accesses);
-}
-
-void sv_usage_deselect(sv_usage *usage) {
-    usage->selection++;
-    usage->roots.size = 0;
-}
-
-static void mark(sv_usage *usage, uint32_t index, uint32_t how) {
-    for (; index != SV_NONE; index = node_at(usage, index)->parent, how = 0) {
-        sv_usage_node *node = node_at(usage, index);
-        bool is_new = node->selection != usage->selection;
-        node->how = (is_new ? 0 : node->how) | how;
-        node->selection = usage->selection;
-        if (!is_new) return;
-        if (node->parent == SV_NONE) sv_push(&usage->roots, node->id);
-    }
-}
-
-/* A graph reads its inputs, which its interface lists first, and writes the rest. */
-static void select_graph(sv_usage *usage, sv_instruction entry) {
-    const sv_module *module = usage->module;
-    uint32_t graph_type = sv_value_type(module, sv_word(entry, SV_OpGraphEntryPointARM_Graph));
-    uint32_t inputs = sv_word(sv_definition(module, graph_type), SV_OpTypeGraphARM_NumInputs);
-    for (uint32_t first = sv_interface_start(entry), at = first; at < entry.count; at++) {
-        sv_instruction variable = sv_definition(module, sv_word(entry, at));
-        if (sv_is_variable(variable.opcode))
-            mark(usage, root(usage, sv_word(entry, at), sv_variable_type(module, variable)),
-                 SV_USE_WHOLE | (at - first < inputs ? SV_USE_READS : SV_USE_WRITES));
-    }
-}
-
-bool sv_usage_select(sv_usage *usage, sv_instruction entry, sv_error *error) {
-    if (entry.opcode == SV_OpEntryPoint)
-        return sv_usage_select_function(usage, sv_word(entry, SV_OpEntryPoint_EntryPoint), error);
-    select_graph(usage, entry);
-    return has_memory(usage, error);
-}
-
-bool sv_usage_select_function(sv_usage *usage, uint32_t id, sv_error *error) {
-    sv_buffer pending = {0};
-    uint32_t first = sv_idmap_get(&usage->function_of, id);
-    if (first != 0) sv_push(&pending, first - 1);
-    while (pending.size > 0) {
-        function *own = function_at(usage, sv_pop(&pending));
-        if (own->selection == usage->selection) continue;
-        own->selection = usage->selection;
-        for (uint32_t at = own->first_use; at < own->first_use + own->use_count; at++)
-            mark(usage, SV_ROWS(use, &usage->uses)[at].node, SV_ROWS(use, &usage->uses)[at].how);
-        for (uint32_t at = 0; at < own->callee_count; at++)
-            sv_push(&pending, sv_items(&usage->callees)[own->first_callee + at]);
-    }
-    bool failed = pending.failed;
-    sv_buffer_free(&pending);
-    return failed ? sv_no_memory(error) : has_memory(usage, error);
-}
-
-static uint32_t if_selected(const sv_usage *usage, uint32_t node) {
-    return node != SV_NONE && node_at(usage, node)->selection == usage->selection ? node : SV_NONE;
-}
-
-uint32_t sv_usage_of(const sv_usage *usage, uint32_t id) {
-    return if_selected(usage, sv_idmap_get(&usage->node_of, id) - 1);
-}
-
-uint32_t sv_usage_of_member(const sv_usage *usage, uint32_t node, uint32_t member) {
-    if (node == SV_NONE || node_at(usage, node)->how & SV_USE_WHOLE) return node;
-    const sv_usage_node *own = node_at(usage, node);
-    return member < own->member_count ? if_selected(usage, own->first_member + member) : SV_NONE;
-}
-
-uint32_t sv_usage_bits(const sv_usage *usage, uint32_t node) {
-    return node == SV_NONE ? 0 : node_at(usage, node)->how;
 }
 
 typedef struct {

@@ -7,7 +7,7 @@
 
 typedef struct {
     sv_draft *draft;
-    sv_draft original; /* the evaluator reads this, while the draft changes */
+    const sv_module *original; /* the evaluator reads this, while the draft changes */
     sv_constants constants;
     sv_idmap is_open;  /* the ids that a specialization can still change */
     sv_idmap declared; /* a value's index to the id of a constant for it */
@@ -39,7 +39,7 @@ static bool is_spelt_out(const sv_value *value) {
 /* NOLINTNEXTLINE(misc-no-recursion): the depth is bounded. */
 static bool spell(folder *self, uint32_t index, uint32_t type, uint32_t depth, sv_buffer *words,
                   sv_error *error) {
-    const sv_module *module = &self->original.writer.module;
+    const sv_module *module = self->original;
     const sv_value value = *sv_value_at(&self->constants, index);
     if (depth > SV_MAX_TYPE_DEPTH || !(is_spelt_out(&value) || value.kind == SV_VALUE_NULL) ||
         (sv_has_parts(&value) && value.count > SV_MAX_INSTRUCTION_WORDS))
@@ -94,7 +94,7 @@ static bool fold_expression(folder *self, uint32_t node, sv_instruction own, sv_
 }
 
 static bool fold(folder *self, bool all, sv_error *error) {
-    const sv_module *module = &self->original.writer.module;
+    const sv_module *module = self->original;
     for (uint32_t number = 0; number < module->count; number++) {
         sv_instruction own = sv_instruction_at(module, number);
         uint32_t node = sv_draft_node_of(self->draft, number), plain = plain_opcode(own.opcode);
@@ -118,11 +118,13 @@ static bool fold(folder *self, bool all, sv_error *error) {
 }
 
 bool sv_draft_fold_constants(sv_draft *draft, bool all, sv_error *error) {
-    SV_TRY(sv_draft_flatten(draft, error));
-    folder self = {.draft = draft, .constants.module = &self.original.writer.module};
-    bool ok = sv_draft_copy(&self.original, draft, error) && fold(&self, all, error);
+    sv_snapshot original;
+    bool ok = sv_draft_snapshot(draft, &original, error);
+    folder self = {
+        .draft = draft, .original = original.module, .constants.module = original.module};
+    ok = ok && fold(&self, all, error);
     sv_constants_free(&self.constants);
-    sv_draft_free(&self.original);
+    sv_snapshot_free(&original);
     sv_idmap_free(&self.is_open);
     sv_idmap_free(&self.declared);
     return ok;

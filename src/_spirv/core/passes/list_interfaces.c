@@ -1,11 +1,12 @@
 /* From SPIR-V 1.4 on, an entry point lists all global variables that it uses; before, only its
  * inputs and outputs. */
 #include "passes.h"
+#include "core/analysis/selection.h"
 #include "core/analysis/shapes.h"
-#include "core/analysis/usage.h"
 
 typedef struct {
     const sv_module *module;
+    sv_selection selection;
     sv_idmap listed_by;
     sv_buffer words;
 } lister;
@@ -18,31 +19,30 @@ static void list(lister *self, uint32_t id, uint32_t number) {
     sv_push(&self->words, id);
 }
 
-static bool list_all(lister *self, sv_draft *draft, sv_usage *usage, sv_error *error) {
-    SV_TRY(sv_usage_build(usage, error));
+static bool list_all(lister *self, sv_draft *draft, sv_context *context, sv_error *error) {
+    SV_TRY(sv_selection_init(&self->selection, context, error));
     for (uint32_t number = 0; number < self->module->count; number++) {
         sv_instruction entry = sv_instruction_at(self->module, number);
         if (entry.opcode != SV_OpEntryPoint) continue;
-        sv_usage_deselect(usage);
-        SV_TRY(sv_usage_select(usage, entry, error));
+        sv_selection_clear(&self->selection);
+        SV_TRY(sv_select(&self->selection, entry, error));
         sv_append(&self->words, entry.bytes, (size_t)sv_interface_start(entry) * 4);
         for (uint32_t at = sv_interface_start(entry); at < entry.count; at++)
             list(self, sv_word(entry, at), number);
-        for (uint32_t at = 0; at < sv_length(&usage->roots); at++)
-            list(self, sv_items(&usage->roots)[at], number);
+        for (uint32_t at = 0; at < sv_length(&self->selection.roots); at++)
+            list(self, sv_items(&self->selection.roots)[at], number);
         SV_TRY(sv_draft_rewrite(draft, sv_draft_node_of(draft, number), &self->words, error));
     }
     return !self->listed_by.failed || sv_no_memory(error);
 }
 
 bool sv_draft_list_interfaces(sv_draft *draft, sv_error *error) {
-    SV_TRY(sv_draft_flatten(draft, error));
-    sv_draft original;
-    lister self = {.module = &original.writer.module};
-    sv_usage usage = {.module = self.module};
-    bool ok = sv_draft_copy(&original, draft, error) && list_all(&self, draft, &usage, error);
-    sv_usage_free(&usage);
-    sv_draft_free(&original);
+    sv_snapshot original;
+    bool ok = sv_draft_snapshot(draft, &original, error);
+    lister self = {.module = original.module};
+    ok = ok && list_all(&self, draft, &original.context, error);
+    sv_selection_free(&self.selection);
+    sv_snapshot_free(&original);
     sv_idmap_free(&self.listed_by);
     sv_buffer_free(&self.words);
     return ok;

@@ -2,6 +2,7 @@
 #ifndef SV_PASSES_PASSES_H
 #define SV_PASSES_PASSES_H
 
+#include "core/analysis/context.h"
 #include "core/binary/walker.h"
 #include "core/edit/draft.h"
 
@@ -42,6 +43,18 @@ typedef enum {
  * sound, but the result may not be. */
 bool sv_draft_reduce(sv_draft *draft, sv_reduction how, const uint8_t *chosen, size_t count,
                      sv_error *error);
+
+/* snapshot.c, for other passes: a copy that analyses can read while the draft changes. */
+typedef struct {
+    sv_buffer words;
+    sv_context context;
+    const sv_module *module; /* mapped */
+} sv_snapshot;
+
+/* Flattens the draft, so that both number their instructions alike. Free the snapshot either way.
+ */
+bool sv_draft_snapshot(sv_draft *draft, sv_snapshot *snapshot, sv_error *error);
+void sv_snapshot_free(sv_snapshot *snapshot);
 
 /* sweep.c, for other passes. Of a draft that had `count` instructions when it was flattened, it
  * removes the doomed ones, with their notes and their places in lists. */

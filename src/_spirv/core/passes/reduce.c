@@ -6,7 +6,6 @@
 #include "core/analysis/accesses.h"
 #include "core/analysis/shapes.h"
 #include "core/analysis/source_lines.h"
-#include "core/binary/blocks.h"
 #include "core/edit/notes.h"
 #include "core/grammar/effects.h"
 
@@ -18,12 +17,14 @@ typedef struct {
 
 typedef struct {
     uint32_t only_target; /* the block that it now branches to, or SV_NONE if it is unchanged */
+    uint32_t merge, continue_target; /* SV_NONE once its merge instruction is dropped */
     uint32_t predecessors, last_parent;
     bool is_reached, is_named, is_loop_exit; /* a merge instruction names it; its loop is gone */
 } block_facts;
 
 typedef struct {
     sv_draft *draft;
+    sv_context *context;
     const sv_module *module; /* a copy, which stays as it is */
     const uint8_t *chosen;
     bool *doomed;
@@ -107,11 +108,12 @@ static uint32_t edge_of(const function *own, uint32_t block, uint32_t edge) {
                : own->list.edges[own->list.blocks[block].edges + edge];
 }
 
-static void drop_merge(reducer *self, sv_block *block) {
-    if (block->merge != SV_NONE &&
-        sv_is_merge(sv_instruction_at(self->module, block->terminator - 1).opcode))
-        self->doomed[block->terminator - 1] = true;
-    block->merge = block->continue_target = SV_NONE;
+static void drop_merge(reducer *self, function *own, uint32_t block) {
+    uint32_t before_last = own->list.blocks[block].terminator - 1;
+    if (own->facts[block].merge != SV_NONE &&
+        sv_is_merge(sv_instruction_at(self->module, before_last).opcode))
+        self->doomed[before_last] = true;
+    own->facts[block].merge = own->facts[block].continue_target = SV_NONE;
 }
 
 /* A loop that runs once leaves where it would go back, and nowhere else. */
@@ -119,17 +121,17 @@ static void open_loops(reducer *self, function *own) {
     uint32_t *exits =
         sv_reserve(&self->pending, (size_t)own->list.count * 4) ? sv_items(&self->pending) : NULL;
     for (uint32_t at = 0; exits != NULL && at < own->list.count; at++) {
-        sv_block *block = &own->list.blocks[at];
-        exits[at] = block->continue_target != SV_NONE && self->chosen[block->terminator]
-                        ? block->merge
+        const sv_block *block = &own->list.blocks[at];
+        exits[at] = own->facts[at].continue_target != SV_NONE && self->chosen[block->terminator]
+                        ? own->facts[at].merge
                         : SV_NONE;
         if (exits[at] != SV_NONE) own->facts[exits[at]].is_loop_exit = true;
-        if (exits[at] != SV_NONE) drop_merge(self, block);
+        if (exits[at] != SV_NONE) drop_merge(self, own, at);
         for (uint32_t edge = 0; edge < block->edge_count; edge++) {
             uint32_t target = own->list.edges[block->edges + edge];
             if (target <= at && exits[target] != SV_NONE)
                 own->facts[at].only_target = exits[target];
-            else if (block->edge_count == 2 && block->merge == SV_NONE &&
+            else if (block->edge_count == 2 && own->facts[at].merge == SV_NONE &&
                      own->facts[target].is_loop_exit && own->facts[at].only_target == SV_NONE)
                 own->facts[at].only_target = own->list.edges[block->edges + 1 - edge];
         }
@@ -138,16 +140,17 @@ static void open_loops(reducer *self, function *own) {
 
 static void redirect(reducer *self, function *own, sv_reduction how) {
     for (uint32_t at = 0; at < own->list.count; at++) {
-        sv_block *block = &own->list.blocks[at];
-        bool is_loop = block->continue_target != SV_NONE;
+        const sv_block *block = &own->list.blocks[at];
+        bool is_loop = own->facts[at].continue_target != SV_NONE;
         if (!self->chosen[block->terminator] ||
-            (how == SV_REDUCE_SKIP ? block->merge == SV_NONE : is_loop || block->edge_count < 2))
+            (how == SV_REDUCE_SKIP ? own->facts[at].merge == SV_NONE
+                                   : is_loop || block->edge_count < 2))
             continue;
         own->facts[at].only_target =
             how == SV_REDUCE_SKIP
-                ? block->merge
+                ? own->facts[at].merge
                 : edge_of(own, at, how == SV_REDUCE_TAKE_FIRST ? 0 : block->edge_count - 1);
-        drop_merge(self, block);
+        drop_merge(self, own, at);
     }
     if (how == SV_REDUCE_TAKE_FIRST) open_loops(self, own);
 }
@@ -161,7 +164,7 @@ static void reach(reducer *self, function *own, uint32_t block) {
 static void find_reached(reducer *self, function *own) {
     for (reach(self, own, 0); self->pending.size > 0;) {
         uint32_t at = sv_pop(&self->pending);
-        const uint32_t named[] = {own->list.blocks[at].merge, own->list.blocks[at].continue_target};
+        const uint32_t named[] = {own->facts[at].merge, own->facts[at].continue_target};
         for (size_t which = 0; which < SV_COUNT(named); which++) {
             reach(self, own, named[which]);
             if (named[which] != SV_NONE) own->facts[named[which]].is_named = true;
@@ -212,8 +215,8 @@ static bool rewrite_block(reducer *self, const function *own, uint32_t at, sv_re
         return sv_draft_rewrite(self->draft, sv_draft_node_of(self->draft, block->terminator),
                                 &self->words, self->error);
     }
-    if (how != SV_REDUCE_JOIN || !self->chosen[block->terminator] || block->merge != SV_NONE ||
-        block->edge_count != 1 || edge_of(own, at, 0) != at + 1)
+    if (how != SV_REDUCE_JOIN || !self->chosen[block->terminator] ||
+        own->facts[at].merge != SV_NONE || block->edge_count != 1 || edge_of(own, at, 0) != at + 1)
         return true;
     const sv_block *next = block + 1;
     if (own->facts[at + 1].predecessors != 1 || own->facts[at + 1].is_named ||
@@ -226,18 +229,20 @@ static bool rewrite_block(reducer *self, const function *own, uint32_t at, sv_re
 }
 
 static bool reduce_function(reducer *self, uint32_t first, sv_reduction how) {
-    function own = {0};
-    bool ok = sv_blocks_read(&own.list, self->module, first, true, self->error);
-    own.facts = calloc((size_t)own.list.count + 1, sizeof *own.facts);
-    ok = ok && (own.facts != NULL || sv_no_memory(self->error));
-    for (uint32_t at = 0; ok && at < own.list.count; at++) {
-        own.facts[at].only_target = SV_NONE;
+    const sv_blocks *blocks = sv_context_blocks(self->context, first, self->error);
+    SV_TRY(blocks != NULL);
+    function own = {*blocks, calloc((size_t)blocks->count + 1, sizeof(block_facts))};
+    if (own.facts == NULL) return sv_no_memory(self->error);
+    for (uint32_t at = 0; at < own.list.count; at++) {
+        own.facts[at] = (block_facts){.only_target = SV_NONE,
+                                      .merge = blocks->blocks[at].merge,
+                                      .continue_target = blocks->blocks[at].continue_target};
         self->facts[own.list.blocks[at].first].uses = at; /* a label's place among the blocks */
     }
-    if (ok && how != SV_REDUCE_JOIN) redirect(self, &own, how);
-    if (ok && own.list.count > 0) find_reached(self, &own);
+    if (how != SV_REDUCE_JOIN) redirect(self, &own, how);
+    if (own.list.count > 0) find_reached(self, &own);
+    bool ok = true;
     for (uint32_t at = 0; ok && at < own.list.count; at++) ok = rewrite_block(self, &own, at, how);
-    sv_blocks_free(&own.list);
     free(own.facts);
     return ok;
 }
@@ -299,17 +304,18 @@ bool sv_draft_reduce(sv_draft *draft, sv_reduction how, const uint8_t *chosen, s
     SV_TRY(sv_draft_flatten(draft, error));
     if (count != draft->writer.module.count || how >= SV_REDUCTIONS)
         return sv_fail(error, SV_BAD_MEANING, 0, "no such reduction");
-    sv_draft original;
+    sv_snapshot original;
+    bool ok = sv_draft_snapshot(draft, &original, error);
     reducer self = {.draft = draft,
-                    .module = &original.writer.module,
+                    .context = &original.context,
+                    .module = original.module,
                     .chosen = chosen,
                     .error = error,
                     .doomed = calloc(count + 1, sizeof(bool)),
                     .facts = calloc(count + 1, sizeof(facts))};
-    bool ok = sv_draft_copy(&original, draft, error) &&
-              ((self.doomed != NULL && self.facts != NULL) || sv_no_memory(error)) &&
-              reduce(&self, how);
-    sv_draft_free(&original);
+    ok = ok && ((self.doomed != NULL && self.facts != NULL) || sv_no_memory(error)) &&
+         reduce(&self, how);
+    sv_snapshot_free(&original);
     free(self.doomed);
     free(self.facts);
     sv_buffer_free(&self.words);

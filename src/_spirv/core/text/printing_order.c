@@ -57,8 +57,9 @@ static void place(sv_buffer *out, const sv_blocks *function, const mark *marks, 
 bool sv_order_for_printing(const sv_module *module, uint32_t *number, bool reorder, sv_buffer *out,
                            sv_error *error) {
     sv_blocks function;
+    sv_block_store store = {0};
     sv_buffer stack = {0}, finished = {0};
-    bool ok = sv_blocks_read(&function, module, *number, false, error);
+    bool ok = sv_blocks_read(&function, &store, module, *number, error);
     mark *marks = ok ? calloc((size_t)function.count + 1, sizeof *marks) : NULL;
     if (marks != NULL && function.count > 0) {
         search(module, &function, marks, &stack, &finished);
@@ -72,6 +73,6 @@ bool sv_order_for_printing(const sv_module *module, uint32_t *number, bool reord
     free(marks);
     sv_buffer_free(&stack);
     sv_buffer_free(&finished);
-    sv_blocks_free(&function);
+    sv_block_store_free(&store);
     return ok;
 }

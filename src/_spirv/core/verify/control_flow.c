@@ -12,7 +12,6 @@ static uint32_t *scratch_of(const sv_verifier *self, uint32_t block) {
 }
 
 void sv_end_function(sv_verifier *self) {
-    sv_blocks_free(&self->function);
     free(self->spans);
     self->function = (sv_blocks){0};
     self->spans = self->predecessor_counts = NULL;
@@ -37,11 +36,11 @@ static void count_predecessors(sv_verifier *self) {
 static void analyse_blocks(sv_verifier *self) {
     size_t count = self->function.count;
     sv_error error;
-    self->spans = sv_verifier_memory(self, count * 6, sizeof(uint32_t));
+    self->spans = sv_verifier_memory(self, count * 5, sizeof(uint32_t));
     if (self->spans == NULL) return;
     self->predecessor_counts = self->spans + count * 2;
     uint32_t *dominators = self->spans + count * 4;
-    if (!sv_blocks_analyse(&self->function, dominators, dominators + count, &error) ||
+    if (!sv_blocks_analyse(&self->function, dominators, NULL, &error) ||
         !sv_dominator_spans(self->function.count, dominators, self->spans, &error)) {
         self->failed = true;
         return;
@@ -60,8 +59,12 @@ void sv_begin_function(sv_verifier *self) {
     sv_error error;
     sv_end_function(self);
     if (self->is_misshapen) return;
-    if (sv_blocks_read(&self->function, self->module, number, false, &error)) analyse_blocks(self);
-    else self->failed |= error.status == SV_NO_MEMORY;
+    const sv_functions *functions = sv_context_functions(self->context, &error);
+    self->failed |= functions == NULL;
+    const sv_blocks *function = functions ? sv_function_at(functions, number) : NULL;
+    if (function == NULL || function->fault.kind == SV_EDGES_MALFORMED_BRANCH) return;
+    self->function = *function;
+    analyse_blocks(self);
     sv_turn_to(self, number);
 }
 

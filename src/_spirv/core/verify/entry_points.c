@@ -1,7 +1,7 @@
 /* Entry points: their functions, their interfaces and their execution modes. */
 #include "verifier.h"
 
-#include "core/analysis/usage.h"
+#include "core/analysis/selection.h"
 
 enum { IS_ENTRY = 1, HAS_ORIGIN = 2, HAS_INPUT_PRIMITIVE = 4, HAS_OUTPUT_PRIMITIVE = 8 };
 
@@ -10,8 +10,8 @@ typedef struct {
     sv_idmap functions; /* to the bits above */
     sv_idmap listed_by; /* a variable to the number + 1 of the last entry point that lists it */
     sv_idmap names;     /* a hash of a stage and a name to such a number */
-    sv_usage usage;
-    bool has_usage;
+    sv_selection selection;
+    bool can_select; /* all code in reach could be read */
 } checker;
 
 static void check_mode(checker *self) {
@@ -47,12 +47,12 @@ static void check_interface(checker *self) {
             sv_report(verifier, "interfaces", "it lists %%%u twice", id);
         sv_idmap_set(&self->listed_by, id, verifier->number + 1);
     }
-    if (!self->has_usage) return;
+    if (!self->can_select) return;
     sv_error error;
-    sv_usage_deselect(&self->usage);
-    verifier->failed |= !sv_usage_select(&self->usage, verifier->own, &error);
-    for (uint32_t at = 0; at < sv_length(&self->usage.roots); at++) {
-        uint32_t id = sv_items(&self->usage.roots)[at];
+    sv_selection_clear(&self->selection);
+    verifier->failed |= !sv_select(&self->selection, verifier->own, &error);
+    for (uint32_t at = 0; at < sv_length(&self->selection.roots); at++) {
+        uint32_t id = sv_items(&self->selection.roots)[at];
         if (sv_belongs_in_interface(verifier->module, sv_definition(verifier->module, id)) &&
             sv_idmap_get(&self->listed_by, id) != verifier->number + 1)
             sv_report(verifier, "interfaces", "it uses the variable %%%u, but doesn't list it", id);
@@ -132,8 +132,9 @@ static void check_all(checker *self) {
                   "the module needs an entry point, or the capability Linkage");
     if (last_entry == SV_NONE) return;
     sv_error error;
-    self->has_usage = !verifier->has_unknown && sv_usage_build(&self->usage, &error);
-    verifier->failed |= !verifier->has_unknown && !self->has_usage && error.status == SV_NO_MEMORY;
+    self->can_select =
+        !verifier->has_unknown && sv_selection_init(&self->selection, verifier->context, &error);
+    verifier->failed |= !verifier->has_unknown && !self->can_select && error.status == SV_NO_MEMORY;
     for (uint32_t number = 0; number <= last_entry; number++) {
         sv_turn_to(verifier, number);
         if (verifier->own.opcode == SV_OpEntryPoint) check_entry(self);
@@ -141,11 +142,11 @@ static void check_all(checker *self) {
 }
 
 void sv_check_entry_points(sv_verifier *verifier) {
-    checker self = {.verifier = verifier, .usage.module = verifier->module};
+    checker self = {.verifier = verifier};
     check_all(&self);
     verifier->failed |= self.functions.failed || self.listed_by.failed || self.names.failed;
     sv_idmap_free(&self.functions);
     sv_idmap_free(&self.listed_by);
     sv_idmap_free(&self.names);
-    sv_usage_free(&self.usage);
+    sv_selection_free(&self.selection);
 }

@@ -140,7 +140,8 @@ static void check_blocks(checker *self) {
 void sv_check_structure(sv_verifier *verifier) {
     size_t count = verifier->function.count;
     checker self = {.verifier = verifier, .function = &verifier->function};
-    sv_blocks structured = {0};
+    sv_blocks structured;
+    sv_block_store store = {0};
     sv_error error;
     self.facts = sv_verifier_memory(verifier, count, sizeof *self.facts);
     self.dominators = sv_verifier_memory(verifier, count * 4, sizeof(uint32_t));
@@ -148,12 +149,12 @@ void sv_check_structure(sv_verifier *verifier) {
         self.in_order = self.dominators + count;
         self.spans = self.dominators + count * 2;
         verifier->failed =
-            !sv_add_structural_edges(self.function, &structured, &error) ||
-            !sv_blocks_analyse(&structured, self.dominators, self.in_order, &error) ||
+            !sv_add_structural_edges(self.function, &structured, &store, &error) ||
+            !sv_blocks_analyse(&structured, self.dominators, NULL, &error) ||
             !sv_dominator_spans((uint32_t)count, self.dominators, self.spans, &error);
     }
     if (!verifier->failed) check_blocks(&self);
-    sv_blocks_free(&structured);
+    sv_block_store_free(&store);
     free(self.facts);
     free(self.dominators);
 }

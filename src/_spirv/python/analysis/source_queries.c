@@ -222,7 +222,7 @@ PyObject *sv_source_dependencies(sv_source *self, PyObject *argument) {
     sv_buffer ids = {0};
     sv_error error;
     PyThreadState *thread = sv_release_gil(module->size);
-    bool ok = sv_find_dependencies(module, id, &ids, &error);
+    bool ok = sv_find_dependencies(&self->context, id, &ids, &error);
     sv_acquire_gil(thread);
     if (ok) return sv_take_rows(&ids, 1);
     sv_buffer_free(&ids);
@@ -250,19 +250,19 @@ static PyObject *block_row(sv_source *self, const sv_blocks *function, uint32_t 
 PyObject *sv_source_blocks(sv_source *self, PyObject *argument) {
     uint32_t number;
     const sv_module *module = begin_at(self, argument, &number);
-    if (module == NULL) return NULL;
-    sv_blocks function;
+    if (module == NULL || sv_source_analysis(self, SV_ANALYSIS_FUNCTIONS) == NULL) return NULL;
     sv_error error;
-    bool ok = sv_blocks_read(&function, module, number, true, &error);
-    uint32_t *dominators = calloc((size_t)function.count * 2 + 1, sizeof *dominators);
-    if (ok && dominators == NULL) ok = sv_no_memory(&error);
-    ok = ok && sv_blocks_analyse(&function, dominators, dominators + function.count, &error);
-    PyObject *rows = ok ? PyList_New(0) : sv_raise(self->state, &error);
-    ok = ok && rows != NULL;
-    for (uint32_t at = 0; ok && at < function.count; at++)
-        ok = sv_list_add(
-            rows, block_row(self, &function, at, dominators[at], dominators[function.count + at]));
+    const sv_blocks *function = sv_context_blocks(&self->context, number, &error);
+    if (function == NULL) return sv_raise(self->state, &error);
+    uint32_t *dominators = calloc((size_t)function->count * 2 + 1, sizeof *dominators);
+    if (dominators == NULL) return PyErr_NoMemory();
+    uint32_t *loop_depths = dominators + function->count;
+    PyObject *rows = sv_blocks_analyse(function, dominators, loop_depths, &error)
+                         ? PyList_New(0)
+                         : sv_raise(self->state, &error);
+    bool ok = rows != NULL;
+    for (uint32_t at = 0; ok && at < function->count; at++)
+        ok = sv_list_add(rows, block_row(self, function, at, dominators[at], loop_depths[at]));
     free(dominators);
-    sv_blocks_free(&function);
     return sv_keep_if(ok, rows);
 }

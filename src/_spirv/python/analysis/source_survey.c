@@ -92,7 +92,7 @@ PyObject *sv_source_first_uses(sv_source *self, PyObject *Py_UNUSED(argument)) {
     sv_buffer triples = {0};
     sv_error error;
     PyThreadState *thread = sv_release_gil(module->size);
-    bool ok = sv_find_first_uses(module, &triples, &error);
+    bool ok = sv_find_first_uses(&self->context, &triples, &error);
     sv_acquire_gil(thread);
     if (ok) return sv_take_rows(&triples, 3);
     sv_buffer_free(&triples);

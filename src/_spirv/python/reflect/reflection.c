@@ -62,9 +62,9 @@ static sv_instruction entry_at(const sv_reflection *self, const declarations *fo
 
 static bool analyse(sv_reflection *self, declarations *found, sv_error *error) {
     SV_TRY(find_declarations(self->module, found, error));
-    SV_TRY(sv_usage_build(&self->usage, error));
+    SV_TRY(sv_selection_init(&self->usage, &self->reflector->source->context, error));
     for (uint32_t at = 0; at < sv_length(&found->entries); at++)
-        SV_TRY(sv_usage_select(&self->usage, entry_at(self, found, at), error));
+        SV_TRY(sv_select(&self->usage, entry_at(self, found, at), error));
     SV_TRY(sv_find_resources(self->module, self->types->annotations, &self->resources, error));
     for (uint32_t at = 0; at < sv_resource_count(&self->resources); at++)
         sv_idmap_set(&self->resource_of, sv_resource_at(&self->resources, at)->id, at + 1);
@@ -135,8 +135,8 @@ static bool blocks_of_entry(sv_reflection *self, const declarations *found, uint
         return own->variables != NULL;
     }
     sv_error error;
-    sv_usage_deselect(&self->usage);
-    if (!sv_usage_select(&self->usage, entry_at(self, found, at), &error))
+    sv_selection_clear(&self->usage);
+    if (!sv_select(&self->usage, entry_at(self, found, at), &error))
         return sv_reflector_raise(self->reflector, &error);
     return sv_list_blocks(self, true, own);
 }
@@ -190,8 +190,7 @@ PyObject *sv_reflect(sv_reflector *reflector, PyObject *arguments) {
     sv_reflection self = {.reflector = reflector,
                           .state = reflector->state,
                           .module = reflector->module,
-                          .types = &reflector->types,
-                          .usage.module = reflector->module};
+                          .types = &reflector->types};
     if (!PyArg_ParseTuple(arguments, "O!O!O!", &PyType_Type, &self.list_class, &PyDict_Type,
                           &self.descriptor_types, &PyDict_Type, &self.formats))
         return NULL;
@@ -207,6 +206,6 @@ PyObject *sv_reflect(sv_reflector *reflector, PyObject *arguments) {
     sv_idmap_free(&found.last_mode);
     sv_buffer_free(&self.resources);
     sv_idmap_free(&self.resource_of);
-    sv_usage_free(&self.usage);
+    sv_selection_free(&self.usage);
     return result;
 }

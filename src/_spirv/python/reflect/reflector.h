@@ -4,7 +4,7 @@
 
 #include "python/analysis/source_methods.h"
 #include "python/support/records.h"
-#include "core/analysis/usage.h"
+#include "core/analysis/selection.h"
 #include "core/reflect/stages.h"
 
 /* A few words can declare a struct that doubles at each level. */
@@ -35,7 +35,7 @@ typedef struct {
     PyObject *list_class, *descriptor_types, *formats;
     sv_buffer resources;
     sv_idmap resource_of; /* id to index + 1 */
-    sv_usage usage;
+    sv_selection usage;
     bool is_transposed;
 } sv_reflection;
 

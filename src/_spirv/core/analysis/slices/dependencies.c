@@ -518,13 +518,15 @@ static bool walk(slicer *self, uint32_t id) {
     return true;
 }
 
-bool sv_find_dependencies(const sv_module *module, uint32_t id, sv_buffer *ids, sv_error *error) {
+bool sv_find_dependencies(sv_context *context, uint32_t id, sv_buffer *ids, sv_error *error) {
+    const sv_module *module = sv_context_module(context, error);
+    SV_TRY(module != NULL);
     uint32_t opcode = sv_definition(module, id).opcode;
     if (sv_value_type(module, id) == 0 && opcode != SV_OpFunction)
         return sv_fail(error, SV_BAD_MEANING, 0, "%%%u isn't a value, a variable or a function",
                        id);
     slicer self = {.module = module, .is_source = calloc((size_t)module->count + 1, sizeof(bool))};
-    bool ok = sv_flow_graph_build(&self.graph, module, error) &&
+    bool ok = sv_flow_graph_build(&self.graph, context, error) &&
               (self.is_source != NULL || sv_no_memory(error));
     if (ok) survey(&self);
     if (ok && !walk(&self, id)) {

@@ -13,24 +13,19 @@ void sv_add_link(sv_flow_graph *graph, uint32_t *list, uint32_t value) {
 }
 
 /* Block 0 stands for the function's end, and the others follow it. */
-static bool reverse(const sv_flow_graph *graph, const sv_blocks *function, uint32_t base,
-                    sv_blocks *reversed, sv_error *error) {
+static void reverse(const sv_flow_graph *graph, const sv_blocks *function, uint32_t base,
+                    sv_block_store *reversed) {
     for (uint32_t at = 0; at <= function->count; at++) {
-        sv_block block = {.merge = SV_NONE,
-                          .continue_target = SV_NONE,
-                          .edges = sv_length(&reversed->edge_memory)};
+        sv_block block = {
+            .merge = SV_NONE, .continue_target = SV_NONE, .edges = sv_length(&reversed->edges)};
         for (uint32_t other = 0; at == 0 && other < function->count; other++)
-            if (function->blocks[other].edge_count == 0) sv_push(&reversed->edge_memory, other + 1);
+            if (function->blocks[other].edge_count == 0) sv_push(&reversed->edges, other + 1);
         SV_EACH_LINK(before, graph,
                      at ? SV_ROWS(sv_flow_block, &graph->blocks)[base + at - 1].predecessors : 0)
-        sv_push(&reversed->edge_memory, before.value - base + 1);
-        block.edge_count = sv_length(&reversed->edge_memory) - block.edges;
-        sv_append(&reversed->block_memory, &block, sizeof block);
+        sv_push(&reversed->edges, before.value - base + 1);
+        block.edge_count = sv_length(&reversed->edges) - block.edges;
+        sv_append(&reversed->blocks, &block, sizeof block);
     }
-    reversed->blocks = SV_ROWS(sv_block, &reversed->block_memory);
-    reversed->edges = sv_items(&reversed->edge_memory);
-    reversed->count = function->count + 1;
-    return !(reversed->block_memory.failed || reversed->edge_memory.failed) || sv_no_memory(error);
 }
 
 /* A branch controls the blocks from each of its targets up to its own post-dominator. */
@@ -54,8 +49,8 @@ static bool link_controllers(sv_flow_graph *graph, const sv_blocks *function, ui
 }
 
 static bool add_function(sv_flow_graph *graph, const sv_module *module, const sv_blocks *function,
-                         uint32_t first, sv_error *error) {
-    uint32_t base = SV_ROW_COUNT(sv_flow_block, &graph->blocks);
+                         sv_error *error) {
+    uint32_t first = function->first, base = SV_ROW_COUNT(sv_flow_block, &graph->blocks);
     for (uint32_t at = 0; at < function->count; at++) {
         const sv_block *block = &function->blocks[at];
         sv_append(&graph->blocks, &(sv_flow_block){block->first, block->terminator, first, 0, 0},
@@ -77,36 +72,37 @@ static bool add_function(sv_flow_graph *graph, const sv_module *module, const sv
                      .predecessors,
                 base + at);
     if (graph->facts[first].branches == 0) return true;
-    sv_blocks reversed = {0};
-    uint32_t *dominators = calloc(((size_t)function->count + 1) * 2, sizeof *dominators);
-    bool ok = dominators == NULL ? sv_no_memory(error)
-                                 : reverse(graph, function, base, &reversed, error) &&
-                                       sv_blocks_analyse(&reversed, dominators,
-                                                         dominators + reversed.count, error);
+    sv_blocks reversed;
+    sv_block_store store = {0};
+    reverse(graph, function, base, &store);
+    uint32_t *dominators = calloc((size_t)function->count + 1, sizeof *dominators);
+    bool ok = (dominators != NULL || sv_no_memory(error)) &&
+              sv_block_store_view(&store, &reversed, error) &&
+              sv_blocks_analyse(&reversed, dominators, NULL, error);
     graph->facts[first].is_tangled = ok && !link_controllers(graph, function, base, dominators);
-    sv_blocks_free(&reversed);
+    sv_block_store_free(&store);
     free(dominators);
     return ok;
 }
 
-bool sv_flow_graph_build(sv_flow_graph *graph, const sv_module *module, sv_error *error) {
-    *graph = (sv_flow_graph){.facts = calloc((size_t)module->count + 1, sizeof(sv_flow_facts))};
+bool sv_flow_graph_build(sv_flow_graph *graph, sv_context *context, sv_error *error) {
+    *graph = (sv_flow_graph){0};
+    const sv_module *module = sv_context_module(context, error);
+    SV_TRY(module != NULL);
+    graph->facts = calloc((size_t)module->count + 1, sizeof *graph->facts);
     if (graph->facts == NULL) return sv_no_memory(error);
     for (uint32_t number = 0, end = 0; number < module->count; number++) {
-        sv_instruction own = sv_instruction_at(module, number);
+        sv_instruction instruction = sv_instruction_at(module, number);
         uint32_t callee =
-            own.opcode == SV_OpFunctionCall
-                ? sv_definition_number(module, sv_word(own, SV_OpFunctionCall_Function))
+            instruction.opcode == SV_OpFunctionCall
+                ? sv_definition_number(module, sv_word(instruction, SV_OpFunctionCall_Function))
                 : SV_NONE;
         if (callee != SV_NONE && graph->facts[number].block != 0)
             sv_add_link(graph, &graph->facts[callee].calls, number);
-        if (own.opcode != SV_OpFunction || number < end) continue;
-        sv_blocks function;
-        bool ok = sv_blocks_read(&function, module, number, true, error) &&
-                  add_function(graph, module, &function, number, error);
-        end = function.end;
-        sv_blocks_free(&function);
-        SV_TRY(ok);
+        if (instruction.opcode != SV_OpFunction || number < end) continue;
+        const sv_blocks *function = sv_context_blocks(context, number, error);
+        SV_TRY(function != NULL && add_function(graph, module, function, error));
+        end = function->end;
     }
     return !graph->links.failed || sv_no_memory(error);
 }

@@ -2,7 +2,7 @@
 #ifndef SV_ANALYSIS_SLICES_FLOW_GRAPH_H
 #define SV_ANALYSIS_SLICES_FLOW_GRAPH_H
 
-#include "core/binary/reader.h"
+#include "core/analysis/context.h"
 
 /* A list is its first link + 1, or zero. */
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
 } sv_flow_graph;
 
 /* Free it either way. */
-bool sv_flow_graph_build(sv_flow_graph *graph, const sv_module *module, sv_error *error);
+bool sv_flow_graph_build(sv_flow_graph *graph, sv_context *context, sv_error *error);
 void sv_flow_graph_free(sv_flow_graph *graph);
 void sv_add_link(sv_flow_graph *graph, uint32_t *list, uint32_t value);
 

@@ -341,7 +341,7 @@ sv_scalars sv_inline_function(sv_translator *self, uint32_t id, uint32_t next_nu
         sv_refuse(self, "calls are limited to a depth of %u, and can't be recursive",
                   MAX_CALL_DEPTH);
     if (sv_goes_on(self))
-        self->failed = !sv_order_blocks(&call.order, self->module, first, self->error);
+        self->failed = !sv_order_blocks(&call.order, self->job->context, first, self->error);
     if (sv_goes_on(self) && call.order.count == 0)
         sv_refuse(self, "the function %%%u has no body", id);
     if (sv_goes_on(self)) {

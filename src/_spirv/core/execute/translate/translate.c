@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "core/analysis/accesses.h"
-#include "core/analysis/usage.h"
+#include "core/analysis/selection.h"
 #include "core/verify/verify.h"
 
 /* Enough lanes to hide the cost of a step, and few enough to keep registers in the cache. */
@@ -23,7 +23,7 @@ bool sv_set_fault(sv_fault *fault, const char *kind, uint32_t number, uint32_t i
 }
 
 /* Calls `visit` with each global variable that the function uses in hand. */
-static void each_global(sv_translator *self, const sv_usage *usage,
+static void each_global(sv_translator *self, const sv_selection *usage,
                         void (*visit)(sv_translator *)) {
     for (uint32_t number = 0; number < self->module->count && sv_goes_on(self); number++) {
         sv_turn_to_instruction(self, number);
@@ -77,7 +77,7 @@ static void write_parameter(sv_translator *self, uint32_t id, uint32_t type) {
     if (sv_pointee(self->module, type)) write_back(self, id, sv_pointee(self->module, type));
 }
 
-static void translate_all(sv_translator *self, const sv_usage *usage) {
+static void translate_all(sv_translator *self, const sv_selection *usage) {
     sv_program *program = self->program;
     sv_instruction function = sv_definition(self->module, self->job->function);
     sv_append(&self->registers, &(sv_register){.is_constant = true}, sizeof(sv_register));
@@ -121,7 +121,7 @@ static void free_translator(sv_translator *self) {
     for (size_t at = 0; at < SV_COUNT(maps); at++) sv_idmap_free(maps[at]);
 }
 
-static bool translate_until_settled(sv_program *program, const sv_usage *usage, sv_fault *fault,
+static bool translate_until_settled(sv_program *program, const sv_selection *usage, sv_fault *fault,
                                     sv_error *error) {
     sv_idmap in_memory = {0};
     bool failed = false, must_retry = true;
@@ -191,11 +191,10 @@ bool sv_translate(sv_program *program, const sv_job *job, sv_fault *fault, sv_er
                      SV_NONE - 1);
     if (fault->kind != NULL) return true;
     program->group_size = (uint32_t)size;
-    sv_usage usage = {.module = program->module, .also_from = job->function};
-    bool ok = sv_usage_build(&usage, error) &&
-              sv_usage_select_function(&usage, job->function, error) &&
+    sv_selection usage;
+    bool ok = sv_selection_of_function(&usage, job->context, job->function, error) &&
               translate_until_settled(program, &usage, fault, error);
-    sv_usage_free(&usage);
+    sv_selection_free(&usage);
     plan_batches(program, groups);
     return ok;
 }
