@@ -56,6 +56,11 @@ def require():
     return reference.package("vulkan")
 
 
+def answer(request, ask):
+    """`ask()` on lavapipe, or its recording. Only for results that no processor would change."""
+    return reference.answer("lavapipe", request, ask, lambda _: not _missing())
+
+
 def render_pass(gpu):
     """It has one attachment of four floats, which it clears and leaves ready to be copied."""
     vk = require()

@@ -70,12 +70,12 @@ def prepare_validation_layer():
             c.CDLL(str(path))
 
 
-def answer(program, request, ask):
+def answer(program, request, ask, is_installed=shutil.which):
     """`ask()` where the program is installed, and else what it gave for the same `request`.
 
     Both the request and the answer are made of literals, such as bytes, numbers and tuples.
     """
-    if shutil.which(program):
+    if is_installed(program):
         live = recordings.cached(program, request, ask)
         recordings.witness(program, request, live)
         return live
