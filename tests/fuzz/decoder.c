@@ -1,7 +1,7 @@
 /* Framing, the operand walker, the one-pass surveys and the search for embedded modules. */
 #include "harness.h"
 
-#include "core/analysis/first_uses.h"
+#include "core/analysis/requirements.h"
 #include "core/analysis/source_lines.h"
 #include "core/binary/carve.h"
 #include "core/binary/columns.h"
@@ -39,7 +39,9 @@ static void check_surveys(const sv_module *module) {
         sv_find_instructions(module, queries, 2, &rows);
     }
     sv_context context = {.plain = unmapped(module)};
-    (void)sv_find_first_uses(&context, &rows, &error);
+    sv_requirements requirements;
+    (void)sv_find_requirements(&context, &requirements, &error);
+    sv_requirements_free(&requirements);
     sv_context_free(&context);
     sv_buffer_free(&pairs);
     sv_buffer_free(&rows);

@@ -210,7 +210,7 @@ def test_each_python_allocation_may_fail():
             lambda: spirv._spirv.assemble(text, None, (0x10000, 0, None, 0), False, False),
             lambda: (core.print_text(source(), 6), core.print_glslang(source(), 2)),
             lambda: core.tokens(source(), 3),
-            lambda: (source().summary(), source().histogram(), source().first_uses()),
+            lambda: (source().summary(), source().histogram(), source().requirements()),
             lambda: (source().find(((0, 61),), False), source().users(main), source().sections()),
             lambda: core.Reflector(source(), tuple, {0: 1}).constant(size, spirv.Error),
             lambda: core.find_problems(spirv.Module(binary[:20] + binary[28:])),

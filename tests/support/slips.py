@@ -28,3 +28,10 @@ def slip(module, kind, random):
 def _ids_of(instruction):
     operands = (instruction.type_id, instruction.result_id, *instruction.operands)
     return [operand for operand in operands if type(operand) is spirv.Id]
+
+
+def with_version(module, version):
+    """With another header, and nothing else converted or checked."""
+    binary = bytearray(bytes(module))
+    binary[5:7] = version[::-1]
+    return spirv.Module(bytes(binary))

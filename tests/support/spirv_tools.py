@@ -2,6 +2,7 @@
 
 import ctypes as c
 import functools
+import hashlib
 import re
 from pathlib import Path
 
@@ -27,6 +28,10 @@ class Parsed(c.Structure):
 
 class Span(c.Structure):
     _fields_ = (("data", c.c_void_p), ("size", c.c_size_t))
+
+
+class Diagnostic(c.Structure):
+    _fields_ = (("position", c.c_size_t * 3), ("message", c.c_char_p))
 
 
 CALLBACK = c.CFUNCTYPE(c.c_int, c.c_void_p, c.POINTER(Parsed))
@@ -81,3 +86,19 @@ def validate(binary):
     """spvValidateBinary's verdict. It aborts on some incomplete modules, so this is for timing."""
     library, context = _tools()
     return library.spvValidateBinary(context, binary, c.c_size_t(len(binary) // 4), None) == 0
+
+
+def complaints(modules):
+    """The first line of what spirv-val says of each whole module, or "". For large tables."""
+    binaries = list(map(bytes, modules))
+
+    def complaint(binary):
+        library, context = _tools()
+        found, words = c.POINTER(Diagnostic)(), c.c_size_t(len(binary) // 4)
+        status = library.spvValidateBinary(context, binary, words, c.byref(found))
+        message = found[0].message.decode().partition("\n")[0] if status else ""
+        library.spvDiagnosticDestroy(found)
+        return message
+
+    request = "complaints", hashlib.sha256(b"".join(binaries)).hexdigest()
+    return reference.answer("spirv-val", request, lambda: list(map(complaint, binaries)))

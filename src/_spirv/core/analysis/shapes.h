@@ -145,11 +145,4 @@ SV_INLINE sv_chain_words sv_chain_words_of(uint32_t opcode) {
     return words;
 }
 
-/* Compilers declare these built-ins in every block of vertex outputs. Their capabilities are
- * needed only where code uses them. */
-SV_INLINE bool sv_needs_capability_only_if_used(uint32_t built_in) {
-    return built_in == SV_BuiltIn_PointSize || built_in == SV_BuiltIn_ClipDistance ||
-           built_in == SV_BuiltIn_CullDistance;
-}
-
 #endif

@@ -221,8 +221,8 @@ static void check_conditional(sv_verifier *self) {
         sv_report(self, "types", "its condition must be a bool");
     expect_label(self, SV_OpBranchConditional_TrueLabel);
     expect_label(self, SV_OpBranchConditional_FalseLabel);
-    if (self->version >= 0x10600 && sv_own(self, SV_OpBranchConditional_TrueLabel) ==
-                                        sv_own(self, SV_OpBranchConditional_FalseLabel))
+    if (self->declared.version >= 0x10600 && sv_own(self, SV_OpBranchConditional_TrueLabel) ==
+                                                 sv_own(self, SV_OpBranchConditional_FalseLabel))
         sv_report(self, "branches", "from SPIR-V 1.6 on, its two targets must differ");
 }
 

@@ -63,7 +63,7 @@ static void check_import(sv_verifier *self) {
     static const char EXTENSION[] = "SPV_KHR_non_semantic_info";
     if (sv_idmap_get(&self->module->imports, sv_own(self, SV_OpExtInstImport_Result)) &
             SV_IMPORT_NON_SEMANTIC &&
-        self->version < 0x10600 && !sv_has_extension(self, EXTENSION, sizeof EXTENSION - 1))
+        self->declared.version < 0x10600 && !sv_declares_extension(&self->declared, EXTENSION))
         sv_report(self, "extensions", "a non-semantic set needs the extension %s", EXTENSION);
 }
 

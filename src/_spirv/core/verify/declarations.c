@@ -10,7 +10,7 @@ static void need_capability(sv_verifier *self, const uint32_t *choices, size_t c
                             const char *name) {
     for (size_t at = 0; at < count; at++)
         if (sv_has_capability(self, choices[at])) return;
-    if (!self->has_unknown_capability)
+    if (!self->declared.has_unknown_capability)
         sv_report(self, "capabilities", "a number of %u bits needs the capability %s",
                   sv_own(self, SV_OpTypeInt_Width), name);
 }
@@ -23,10 +23,6 @@ static void need_capability(sv_verifier *self, const uint32_t *choices, size_t c
         SV_Capability_StorageInputOutput16,                                                        \
         SV_Capability_WorkgroupMemoryExplicitLayout16BitAccessKHR
 
-static bool has_amd_extension(const sv_verifier *self, const char *name) {
-    return sv_has_extension(self, name, strlen(name));
-}
-
 static void check_number(sv_verifier *self) {
     uint32_t width = sv_own(self, SV_OpTypeInt_Width);
     if (self->own.opcode == SV_OpTypeFloat) {
@@ -34,8 +30,9 @@ static void check_number(sv_verifier *self) {
         if (width == 64) NEED(Float64, SV_Capability_Float64);
         else if (width != 16 && width != 32)
             sv_report(self, "types", "no float has %u bits", width);
-        else if (width == 16 && !has_amd_extension(self, "SPV_AMD_gpu_shader_half_float") &&
-                 !has_amd_extension(self, "SPV_AMD_gpu_shader_half_float_fetch"))
+        else if (width == 16 &&
+                 !sv_declares_extension(&self->declared, "SPV_AMD_gpu_shader_half_float") &&
+                 !sv_declares_extension(&self->declared, "SPV_AMD_gpu_shader_half_float_fetch"))
             NEED(Float16, SV_Capability_Float16Buffer, STORAGE_16_BIT);
         return;
     }
@@ -45,7 +42,7 @@ static void check_number(sv_verifier *self) {
     else if (width == 8)
         NEED(Int8, SV_Capability_StorageBuffer8BitAccess, SV_Capability_StoragePushConstant8,
              SV_Capability_WorkgroupMemoryExplicitLayout8BitAccessKHR);
-    else if (width == 16 && !has_amd_extension(self, "SPV_AMD_gpu_shader_int16"))
+    else if (width == 16 && !sv_declares_extension(&self->declared, "SPV_AMD_gpu_shader_int16"))
         NEED(Int16, STORAGE_16_BIT);
     else if (width != 16 && width != 32)
         NEED(ArbitraryPrecisionIntegersINTEL, SV_Capability_Int4TypeINTEL);

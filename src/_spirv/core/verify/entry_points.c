@@ -39,11 +39,11 @@ static void check_interface(checker *self) {
         sv_instruction variable = sv_definition(verifier->module, id);
         if (variable.count != 0 && !sv_belongs_in_interface(verifier->module, variable))
             sv_report(verifier, "interfaces", "%%%u isn't %s", id,
-                      verifier->version >= 0x10400
+                      verifier->declared.version >= 0x10400
                           ? "a global variable"
                           : "an input or an output, as it must be before SPIR-V 1.4");
         else if (sv_idmap_get(&self->listed_by, id) == verifier->number + 1 &&
-                 verifier->version >= 0x10400)
+                 verifier->declared.version >= 0x10400)
             sv_report(verifier, "interfaces", "it lists %%%u twice", id);
         sv_idmap_set(&self->listed_by, id, verifier->number + 1);
     }

@@ -3,6 +3,7 @@
 #define SV_VERIFY_VERIFIER_H
 
 #include "verify.h"
+#include "core/analysis/availability.h"
 #include "core/analysis/shapes.h"
 #include "core/binary/blocks.h"
 
@@ -17,10 +18,9 @@ typedef struct {
     const sv_module *module;
     const sv_grammar *grammar;
     sv_buffer *problems;
-    uint32_t version;
-    bool failed;      /* for want of memory */
-    bool has_unknown; /* some instruction, which may define anything, isn't in the grammar */
-    bool has_unknown_capability;
+    sv_declared declared;
+    bool failed;       /* for want of memory */
+    bool has_unknown;  /* some instruction, which may define anything, isn't in the grammar */
     bool is_misshapen; /* some function isn't a sequence of whole blocks */
 
     /* The instruction in hand. */
@@ -28,10 +28,8 @@ typedef struct {
     const sv_entry_row *entry;
     uint32_t number;
 
-    sv_place *places;      /* by instruction */
-    uint8_t *entry_states; /* by grammar entry: SV_ENTRY_ bits below */
-    sv_buffer extensions;  /* the numbers of the OpExtension instructions */
-    uint32_t capability_kind;
+    sv_place *places;       /* by instruction */
+    bool *is_entry_checked; /* by grammar entry */
     sv_idmap forward_pointers;
     sv_idmap unique_types; /* a hash of a type's operands to its number + 1 */
     /* By word: a bit for each low decoration of the id defined at an instruction's first word, or
@@ -45,8 +43,6 @@ typedef struct {
     uint32_t *spans; /* see sv_dominator_spans */
     uint32_t *predecessor_counts;
 } sv_verifier;
-
-enum { SV_ENTRY_CHECKED = 1, SV_ENTRY_DECLARED = 2 };
 
 /* These blame the instruction in hand, and return false, so that a check can end with them. */
 bool sv_report(sv_verifier *self, const char *rule, const char *format, ...) SV_PRINTF(3, 4);
@@ -75,6 +71,9 @@ SV_INLINE uint32_t sv_result_type(const sv_verifier *self) {
 SV_INLINE uint32_t sv_opcode_of(const sv_verifier *self, uint32_t id) {
     return sv_definition(self->module, id).opcode;
 }
+SV_INLINE bool sv_has_capability(const sv_verifier *self, uint32_t capability) {
+    return sv_declares_capability(&self->declared, capability);
+}
 /* Reports unless the operand at a word is a value of this type. */
 bool sv_expect_type(sv_verifier *self, uint32_t at, uint32_t type_id);
 bool sv_expect_result(sv_verifier *self, uint32_t type_id);
@@ -89,13 +88,11 @@ void sv_check_order(sv_verifier *self);
 /* operands.c. False if the instruction is too faulty, or too new, for its other rules. */
 bool sv_check_ids(sv_verifier *self);
 /* capabilities.c */
-void sv_read_capabilities(sv_verifier *self);
-bool sv_has_capability(const sv_verifier *self, uint32_t capability);
-bool sv_has_extension(const sv_verifier *self, const char *name, size_t length);
+void sv_check_extensions(sv_verifier *self);
 void sv_check_first_use(sv_verifier *self, uint32_t kind, const sv_entry_row *entry);
 /* Only an entry's first use is blamed. */
 SV_INLINE void sv_check_availability(sv_verifier *self, uint32_t kind, const sv_entry_row *entry) {
-    if (!(self->entry_states[entry - self->grammar->entries] & SV_ENTRY_CHECKED))
+    if (!self->is_entry_checked[entry - self->grammar->entries])
         sv_check_first_use(self, kind, entry);
 }
 /* control_flow.c and structure.c */

@@ -94,8 +94,8 @@ static void check_instructions(sv_verifier *self) {
 
 static void check_header(sv_verifier *self) {
     self->number = SV_NONE;
-    if (self->version & 0xFF0000FFu || self->version < 0x10000)
-        sv_report(self, "header", "0x%08x isn't a version", self->version);
+    if (self->declared.version & 0xFF0000FFu || self->declared.version < SV_VERSION_1_0)
+        sv_report(self, "header", "0x%08x isn't a version", self->declared.version);
     if (sv_load(self->module->bytes, SV_HEADER_SCHEMA) != 0)
         sv_warn(self, "header", "the header's schema word isn't zero");
 }
@@ -109,25 +109,23 @@ static int compare_problems(const void *left, const void *right) {
 bool sv_verify(sv_context *context, sv_buffer *problems, sv_error *error) {
     const sv_module *module = sv_context_module(context, error);
     SV_TRY(module);
-    sv_verifier self = {.context = context,
-                        .module = module,
-                        .grammar = module->grammar,
-                        .problems = problems,
-                        .version = sv_load(module->bytes, SV_HEADER_VERSION)};
+    sv_verifier self = {
+        .context = context, .module = module, .grammar = module->grammar, .problems = problems};
+    self.failed = !sv_declared_read(&self.declared, module, error);
     self.places = sv_verifier_memory(&self, module->count, sizeof *self.places);
-    self.entry_states = sv_verifier_memory(&self, module->grammar->entries_count, 1);
+    self.is_entry_checked = sv_verifier_memory(&self, module->grammar->entries_count, sizeof(bool));
     check_header(&self);
-    if (!self.failed) sv_read_capabilities(&self);
+    if (!self.failed) sv_check_extensions(&self);
     if (!self.failed) sv_check_order(&self);
     check_instructions(&self);
     if (!self.failed) sv_check_layouts(&self);
     if (!self.failed) sv_check_entry_points(&self);
-    bool failed = self.failed || problems->failed || self.extensions.failed ||
-                  self.forward_pointers.failed || self.unique_types.failed;
+    bool failed =
+        self.failed || problems->failed || self.forward_pointers.failed || self.unique_types.failed;
     free(self.places);
-    free(self.entry_states);
+    free(self.is_entry_checked);
     free(self.decorations);
-    sv_buffer_free(&self.extensions);
+    sv_declared_free(&self.declared);
     sv_idmap_free(&self.forward_pointers);
     sv_idmap_free(&self.unique_types);
     if (problems->size > 0)

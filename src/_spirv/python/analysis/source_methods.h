@@ -12,7 +12,7 @@
     X(histogram, METH_NOARGS) \
     X(columns, METH_O) \
     X(sections, METH_NOARGS) \
-    X(first_uses, METH_NOARGS) \
+    X(requirements, METH_NOARGS) \
     X(line_marks, METH_NOARGS) X(work_columns, METH_NOARGS) \
     X(summary, METH_NOARGS) \
     /* source_queries.c */ \

@@ -1,7 +1,7 @@
 /* Source's methods that pass over the whole module. */
 #include "source_methods.h"
 
-#include "core/analysis/first_uses.h"
+#include "core/analysis/requirements.h"
 #include "core/analysis/source_lines.h"
 #include "core/analysis/work.h"
 #include "core/binary/columns.h"
@@ -86,17 +86,33 @@ PyObject *sv_source_sections(sv_source *self, PyObject *Py_UNUSED(argument)) {
     return sv_take_rows(&rows, 1);
 }
 
-PyObject *sv_source_first_uses(sv_source *self, PyObject *Py_UNUSED(argument)) {
-    const sv_module *module = sv_mapped(self);
-    if (module == NULL) return NULL;
-    sv_buffer triples = {0};
+static PyObject *requirement_list(const sv_buffer *rows) {
+    PyObject *list = PyList_New(0);
+    bool ok = list != NULL;
+    for (uint32_t at = 0; ok && at < SV_ROW_COUNT(sv_requirement, rows); at++) {
+        sv_requirement row = SV_ROWS(sv_requirement, rows)[at];
+        ok = sv_list_add(list, Py_BuildValue("NsI", sv_text(row.name.text, row.name.length),
+                                             row.choices, row.number));
+    }
+    return sv_keep_if(ok, list);
+}
+
+PyObject *sv_source_requirements(sv_source *self, PyObject *Py_UNUSED(argument)) {
+    sv_requirements found;
     sv_error error;
-    PyThreadState *thread = sv_release_gil(module->size);
-    bool ok = sv_find_first_uses(&self->context, &triples, &error);
+    PyThreadState *thread = sv_release_gil(self->context.plain.size);
+    bool ok = sv_find_requirements(&self->context, &found, &error);
     sv_acquire_gil(thread);
-    if (ok) return sv_take_rows(&triples, 3);
-    sv_buffer_free(&triples);
-    return sv_raise(self->state, &error);
+    PyObject *capabilities =
+        ok ? requirement_list(&found.capabilities) : sv_raise(self->state, &error);
+    PyObject *extensions = capabilities ? requirement_list(&found.extensions) : NULL;
+    PyObject *result = extensions ? Py_BuildValue("OO(IN)", capabilities, extensions, found.version,
+                                                  sv_optional(found.version_cause))
+                                  : NULL;
+    Py_XDECREF(capabilities);
+    Py_XDECREF(extensions);
+    sv_requirements_free(&found);
+    return result;
 }
 
 PyObject *sv_source_line_marks(sv_source *self, PyObject *Py_UNUSED(argument)) {
