@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeAlias
 from .._binary.instruction import Instruction, error_at
 from .._module.loading import Source, load
 from .._module.module import Module
-from .._spirv import Draft, Error, Id, find_problems, swap_words
+from .._spirv import Draft, Error, Id, find_problems, lists_all_globals, swap_words
 from .._support.escaping import label
 from .._support.public import public
 
@@ -133,7 +133,7 @@ class Drafting:
     def _converted(self) -> bytes:
         """The module in another version, unless that breaks a rule that it kept in its own."""
         draft, old = self._draft.copy(), self._original.version
-        if (old >= (1, 4)) != (self._version >= (1, 4)):
+        if lists_all_globals(old) != lists_all_globals(self._version):
             draft.list_interfaces()
         binary = draft.build()
         module = self._original._like(binary)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .._analysis.types import VECTORS, scalar_size
 from .._grammar.schema import Section
-from .._spirv import Error, Id
+from .._spirv import Error, Id, lists_all_globals
 from ..enums import Decoration, Op, StorageClass
 from .decorating import Decorating
 from .drafting import Place
@@ -54,7 +54,7 @@ class Variables(Decorating):
         self.decorate(variable, Decoration.DescriptorSet, slot[0])
         self.decorate(variable, Decoration.Binding, slot[1])
         for node, opcode in self._draft.in_section(Section.ENTRY_POINTS):
-            if opcode == Op.OpEntryPoint and self._version >= (1, 4):
+            if opcode == Op.OpEntryPoint and lists_all_globals(self._version):
                 self._rewrite(node, [*self._understood(node).operands, variable])
         return self._named(variable, name)
 

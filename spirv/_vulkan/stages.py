@@ -8,7 +8,7 @@ from .._binary.instruction import Instruction
 from .._module.module import Module
 from .._reflect.reflection import Binding, EntryPoint, PushConstant, Reflection
 from .._reflect.vulkan_enums import ShaderStage
-from .._spirv import Error
+from .._spirv import Error, lists_all_globals
 from .._support.escaping import label, printable
 from .._verify.problem import Problem, Severity, problem_at
 from ..enums import ExecutionModel, Op
@@ -58,7 +58,7 @@ class Stage:
         has_unused = len(entry.bindings) < len(reflection.bindings) or len(
             entry.push_constants
         ) < len(reflection.push_constants)
-        if has_unused and module.version >= (1, 4):
+        if has_unused and lists_all_globals(module.version):
             # Vulkan counts what an entry point lists as statically used, even if no code uses it.
             _, _, _, *interface = self.declaration.operands
             listed = set(interface) - {binding.id for binding in entry.bindings}

@@ -107,11 +107,15 @@ SV_INLINE uint32_t sv_interface_start(sv_instruction entry) {
     return sv_entry_name_word(entry) + 1 + (uint32_t)(length / 4);
 }
 
-/* Whether an entry point lists a variable that it uses. Before 1.4, only inputs and outputs. */
+/* From 1.4 on, an entry point lists each global variable that it uses, once. Before, it lists only
+ * inputs and outputs, and may repeat them. */
+SV_INLINE bool sv_lists_all_globals(uint32_t version) { return version >= 0x10400; }
+
+/* Whether an entry point lists a variable that it uses. */
 SV_INLINE bool sv_belongs_in_interface(const sv_module *module, sv_instruction variable) {
     uint32_t storage = sv_word(variable, SV_OpVariable_StorageClass);
     return sv_is_variable(variable.opcode) && storage != SV_StorageClass_Function &&
-           (sv_load(module->bytes, SV_HEADER_VERSION) >= 0x10400 ||
+           (sv_lists_all_globals(sv_load(module->bytes, SV_HEADER_VERSION)) ||
             storage == SV_StorageClass_Input || storage == SV_StorageClass_Output);
 }
 

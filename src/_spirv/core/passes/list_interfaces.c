@@ -1,5 +1,4 @@
-/* From SPIR-V 1.4 on, an entry point lists all global variables that it uses; before, only its
- * inputs and outputs. */
+/* Rewrites the variables that entry points list, by the rule of sv_belongs_in_interface. */
 #include "passes.h"
 #include "core/analysis/selection.h"
 #include "core/analysis/shapes.h"

@@ -67,7 +67,7 @@ static bool shares_outputs(sv_instruction entry) {
 
 static bool leave_interface(finder *self, uint32_t variable, sv_error *error) {
     sv_draft *draft = self->draft;
-    bool lists_all = sv_load(draft->writer.module.bytes, SV_HEADER_VERSION) >= 0x10400;
+    bool lists_all = sv_lists_all_globals(sv_load(draft->writer.module.bytes, SV_HEADER_VERSION));
     self->stores.size = 0;
     SV_TRY(sv_draft_uses(draft, variable, SV_SECTION_ANNOTATIONS, &self->stores, error));
     const uint32_t *uses = sv_items(&self->stores);

@@ -34,16 +34,15 @@ static void check_mode(checker *self) {
 
 static void check_interface(checker *self) {
     sv_verifier *verifier = self->verifier;
+    bool lists_all = sv_lists_all_globals(verifier->declared.version);
     for (uint32_t at = sv_interface_start(verifier->own); at < verifier->own.count; at++) {
         uint32_t id = sv_own(verifier, at);
         sv_instruction variable = sv_definition(verifier->module, id);
         if (variable.count != 0 && !sv_belongs_in_interface(verifier->module, variable))
             sv_report(verifier, "interfaces", "%%%u isn't %s", id,
-                      verifier->declared.version >= 0x10400
-                          ? "a global variable"
-                          : "an input or an output, as it must be before SPIR-V 1.4");
-        else if (sv_idmap_get(&self->listed_by, id) == verifier->number + 1 &&
-                 verifier->declared.version >= 0x10400)
+                      lists_all ? "a global variable"
+                                : "an input or an output, as it must be before SPIR-V 1.4");
+        else if (sv_idmap_get(&self->listed_by, id) == verifier->number + 1 && lists_all)
             sv_report(verifier, "interfaces", "it lists %%%u twice", id);
         sv_idmap_set(&self->listed_by, id, verifier->number + 1);
     }
