@@ -281,44 +281,51 @@ def _atomics(stage: Stage) -> Found:
 
 def _subgroups(stage: Stage) -> Found:
     flag = "VK_SHADER_STAGE_" + re.sub(r"(_EXT|_KHR)?$", r"_BIT\1", str(stage.flag.name), count=1)
-    for own in stage.find(*_GROUP_OPCODES):
+    for operation in stage.find(*_GROUP_OPCODES):
         yield (
             (Way("property", "subgroupSupportedStages", flag),),
             RUNTIME + "None-06343",
-            own.opname,
-            own,
+            operation.opname,
+            operation,
         )
-        if own.opcode in _QUAD_OPCODES and stage.flag not in (S.FRAGMENT, S.COMPUTE):
+        if operation.opcode in _QUAD_OPCODES and stage.flag not in (S.FRAGMENT, S.COMPUTE):
             yield (
                 (Way("property", "subgroupQuadOperationsInAllStages"),),
                 RUNTIME + "None-06342",
-                own.opname,
-                own,
+                operation.opname,
+                operation,
             )
-        compares = own.opcode == Op.OpGroupNonUniformAllEqual
-        scalar = scalar_of(stage.module.type(own.operands[-1] if compares else own.type_id or 0))
+        compares = operation.opcode == Op.OpGroupNonUniformAllEqual
+        scalar = scalar_of(
+            stage.module.type(operation.operands[-1] if compares else operation.type_id or 0)
+        )
         if scalar.width not in (None, 32) and (scalar.opcode, scalar.width) != (FLOAT, 64):
             yield (
                 _feature("shaderSubgroupExtendedTypes"),
                 RUNTIME + "None-06275",
-                f"{own.opname} on a {scalar}",
-                own,
+                f"{operation.opname} on a {scalar}",
+                operation,
             )
-    for own in stage.find(Op.OpReadClockKHR):
-        is_subgroup = stage.module.constant(own.operands[0]) == Scope.Subgroup
+    for read in stage.find(Op.OpReadClockKHR):
+        is_subgroup = stage.module.constant(read.operands[0]) == Scope.Subgroup
         feature, number = (
             ("shaderSubgroupClock", "06267") if is_subgroup else ("shaderDeviceClock", "06268")
         )
-        yield _feature(feature), f"{RUNTIME}{feature}-{number}", own.opname, own
+        yield _feature(feature), f"{RUNTIME}{feature}-{number}", read.opname, read
 
 
 def _modes(stage: Stage) -> Found:
-    for own in stage.module.find(Op.OpExecutionMode, Op.OpExecutionModeId):
-        function, mode, *operands = own.operands
+    for declaration in stage.module.find(Op.OpExecutionMode, Op.OpExecutionModeId):
+        function, mode, *operands = declaration.operands
         if function != stage.entry.id:
             continue
         if mode == ExecutionMode.LocalSizeId:
-            yield _feature("maintenance4"), RUNTIME + "LocalSizeId-06434", "LocalSizeId", own
+            yield (
+                _feature("maintenance4"),
+                RUNTIME + "LocalSizeId-06434",
+                "LocalSizeId",
+                declaration,
+            )
         elif label(mode) in _FLOAT_CONTROLS:
             name = f"shader{label(mode)}Float{operands[0]}"
-            yield (Way("property", name),), RUNTIME + name, f"the mode {label(mode)}", own
+            yield (Way("property", name),), RUNTIME + name, f"the mode {label(mode)}", declaration

@@ -105,10 +105,10 @@ class Device:
             return version_of(way.name) <= self.version
         if way.kind in ("extension", "feature"):
             return way.name in self.extensions or way.name in self.features
-        own = self.properties.get(way.name)
+        offered = self.properties.get(way.name)
         if way.kind == "limit":
-            return own is not None and bool(larger(own, way.value) == own)
-        return bool(own) if way.value is None else way.value in _flags(own or [])
+            return offered is not None and bool(larger(offered, way.value) == offered)
+        return bool(offered) if way.value is None else way.value in _flags(offered or [])
 
 
 def _flags(names: list[str]) -> set[str]:
@@ -162,8 +162,8 @@ def _profile_offers(
     for entry in profile["capabilities"]:
         # A list holds alternatives, so only what all of them offer is certain.
         choices = [
-            _block_offers(document["capabilities"][own])
-            for own in ([entry] if isinstance(entry, str) else entry)
+            _block_offers(document["capabilities"][block])
+            for block in ([entry] if isinstance(entry, str) else entry)
         ]
         parts.append(
             reduce(

@@ -128,8 +128,8 @@ def vertex_inputs(variables: list[InterfaceVariable]) -> list[VertexInput]:
             range(variable.location, variable.location + min(variable.locations, 4096), step)
         ):
             name = f"{variable.name}[{number}]" if variable.locations > step else variable.name
-            own = min(count, 4), bits, parsed[2], name
-            widest[location] = max(widest.get(location, own), own)
+            attribute = min(count, 4), bits, parsed[2], name
+            widest[location] = max(widest.get(location, attribute), attribute)
     attributes, offset = [], 0
     for location, (count, bits, kind, name) in sorted(widest.items()):
         format = VkFormat["".join(f"{channel}{bits}" for channel in "RGBA"[:count]) + f"_{kind}"]

@@ -136,8 +136,8 @@ Reached = Iterator[tuple[str, Any, str, str, int | None]]
 
 def limit_demands(stages: list[Stage], bindings: list[PipelineBinding]) -> Iterator[Demand]:
     for stage in stages:
-        own = [binding for binding in bindings if binding.stages & stage.flag]
-        reached = [*_resources(stage, own), *_interface(stage), *_workgroups(stage)]
+        visible = [binding for binding in bindings if binding.stages & stage.flag]
+        reached = [*_resources(stage, visible), *_interface(stage), *_workgroups(stage)]
         if stage is stages[0]:
             reached += _all_descriptors(bindings)
         for limit, value, rule, cause, id in reached:

@@ -236,44 +236,44 @@ def _placement(block: Layout | Member) -> object:
 def _specialization_problems(stages: list[Stage]) -> Iterator[Problem]:
     known: dict[int, tuple[Stage, SpecConstant]] = {}
     for stage in stages:
-        for own in stage.reflection.spec_constants:
-            other_stage, other = known.setdefault(own.spec_id, (stage, own))
+        for constant in stage.reflection.spec_constants:
+            other_stage, other = known.setdefault(constant.spec_id, (stage, constant))
             if other_stage.module is not stage.module and (
-                own.type != other.type or own.default != other.default
+                constant.type != other.type or constant.default != other.default
             ):
                 sides = (
                     f"{c.type} {c.name} = {c.default} in {s}"
-                    for s, c in ((other_stage, other), (stage, own))
+                    for s, c in ((other_stage, other), (stage, constant))
                 )
                 yield stage.problem(
-                    own.id,
+                    constant.id,
                     "different constants",
                     "warning",
-                    f"SpecId {own.spec_id} is {', and '.join(sides)}",
+                    f"SpecId {constant.spec_id} is {', and '.join(sides)}",
                 )
 
 
 def _payload_problems(stages: list[Stage]) -> Iterator[Problem]:
     for stage in stages:
-        for own in stage.entry.variables:
-            if own.storage_class not in _PAYLOADS or stage.flag == S.TASK_EXT:
+        for payload in stage.entry.variables:
+            if payload.storage_class not in _PAYLOADS or stage.flag == S.TASK_EXT:
                 continue
-            kind = _PAYLOADS[StorageClass(own.storage_class)]
+            kind = _PAYLOADS[StorageClass(payload.storage_class)]
             sent = [
                 (s, v)
                 for s in stages
                 for v in s.entry.variables
-                if v.storage_class == kind and v is not own
+                if v.storage_class == kind and v is not payload
             ]
-            if sent and all(_unwrapped(v.type) != _unwrapped(own.type) for _, v in sent):
+            if sent and all(_unwrapped(v.type) != _unwrapped(payload.type) for _, v in sent):
                 others = " or ".join(
                     f"{s}'s {v.name!r} ({v.type}, {v.size} bytes)" for s, v in sent[:4]
                 )
                 message = (
-                    f"{stage}'s payload {own.name!r} ({own.type}, "
-                    f"{own.size} bytes) isn't of the type of {others}"
+                    f"{stage}'s payload {payload.name!r} ({payload.type}, "
+                    f"{payload.size} bytes) isn't of the type of {others}"
                 )
-                yield stage.problem(own.id, "different payloads", "warning", message)
+                yield stage.problem(payload.id, "different payloads", "warning", message)
 
 
 def _unwrapped(type: Type) -> Type:

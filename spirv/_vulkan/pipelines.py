@@ -140,7 +140,7 @@ class Pipeline(Displayable):
         }
 
     def __reduce__(self) -> tuple[object, ...]:
-        stages = [(own.module, own.reflection, own.entry) for own in self._stages]
+        stages = [(stage.module, stage.reflection, stage.entry) for stage in self._stages]
         return _restore_pipeline, (stages,)
 
     def __repr__(self) -> str:

@@ -75,9 +75,9 @@ class Stage:
 
     @cached_property
     def declaration(self) -> Instruction:
-        own = self.entry.stage, self.entry.id, self.entry.name
+        head = self.entry.stage, self.entry.id, self.entry.name
         return next(
-            entry for entry in self.module.find(Op.OpEntryPoint) if entry.operands[:3] == own
+            entry for entry in self.module.find(Op.OpEntryPoint) if entry.operands[:3] == head
         )
 
     def find(self, *opcodes: int | str) -> list[Instruction]:
@@ -90,7 +90,7 @@ class Stage:
             pending += [callee for callee in function.callees if callee not in reached]
             reached.update(dict.fromkeys(function.callees))
         ids, owners = {function.id for function in reached}, self.module._columns()["function"]
-        return [own for own in found if owners[self.module.index(own)] in ids]
+        return [match for match in found if owners[self.module.index(match)] in ids]
 
     def problem(self, id: int | None, rule: str, severity: Severity, message: str) -> Problem:
         """One that blames an id's definition, or else the entry point."""

@@ -45,8 +45,8 @@ def _c(found: Structs, is_cpp: bool) -> Iterator[str]:
 
 
 def _rust_type(part: Part) -> str:
-    own = part.element
-    text = own.name if isinstance(own, Struct) else f"{own.kind}{own.size * 8}"
+    element = part.element
+    text = element.name if isinstance(element, Struct) else f"{element.kind}{element.size * 8}"
     for length in reversed(part.lengths):
         text = f"[{text}; {length}]"
     return text
@@ -83,8 +83,12 @@ def _rust(found: Structs) -> Iterator[str]:
 
 
 def _python_type(part: Part) -> str:
-    own = part.element
-    text = own.name if isinstance(own, Struct) else f"ctypes.c_{_c_type(own).removesuffix('_t')}"
+    element = part.element
+    text = (
+        element.name
+        if isinstance(element, Struct)
+        else f"ctypes.c_{_c_type(element).removesuffix('_t')}"
+    )
     return " * ".join([text, *map(str, reversed(part.lengths))])
 
 

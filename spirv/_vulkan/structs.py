@@ -114,24 +114,24 @@ class Structs:
         named = [(m, identifier(m.name, taken, f"member{n}")) for n, m in enumerate(members)]
         named.sort(key=lambda pair: pair[0].offset)
         ends = [*(member.offset for member, _ in named[1:]), size or room]
-        for (member, own), end in zip(named, ends, strict=False):
+        for (member, part_name), end in zip(named, ends, strict=False):
             if member.pointee and member.pointee.type.id not in self.pointees:
                 self.pointees.add(member.pointee.type.id)
                 self.blocks.append(member.pointee)
             if member.dims and member.dims[0] is None:
-                element, lengths = self.padded(own, member, 1, member.array_strides[0])
-                endless.append((own, member))
+                element, lengths = self.padded(part_name, member, 1, member.array_strides[0])
+                endless.append((part_name, member))
                 spelling = getattr(element, "name", None) or f"{element.size * 8}-bit numbers"
                 remarks.append(
-                    f"{own} follows at byte {member.offset}: "
+                    f"{part_name} follows at byte {member.offset}: "
                     f"any number of {spelling}{''.join(f'[{n}]' for n in lengths)}."
                 )
             elif parts and member.offset < parts[-1].offset + parts[-1].size:
                 remarks.append(
-                    f"{own}, at byte {member.offset}, is left out: it overlaps {parts[-1].name}."
+                    f"{part_name}, at byte {member.offset}, is left out: it overlaps {parts[-1].name}."
                 )
             else:
-                parts += self.parts(own, member, member.offset, 0, end - member.offset, taken)
+                parts += self.parts(part_name, member, member.offset, 0, end - member.offset, taken)
         struct = self.declare(
             name,
             parts,
@@ -140,11 +140,11 @@ class Structs:
             remarks,
             taken,
         )
-        for own, member in endless:
+        for part_name, member in endless:
             for what, value in (("offset", member.offset), ("stride", member.array_strides[0])):
-                if self.constants.get(f"{struct.name}_{own}_{what}") != value:
+                if self.constants.get(f"{struct.name}_{part_name}_{what}") != value:
                     self.constants[
-                        identifier(f"{struct.name}_{own}_{what}", self.names, "value")
+                        identifier(f"{struct.name}_{part_name}_{what}", self.names, "value")
                     ] = value
         return struct
 

@@ -122,8 +122,8 @@ SV_INLINE bool sv_belongs_in_interface(const sv_module *module, sv_instruction v
 /* Whether the string at a word is this text. */
 SV_INLINE bool sv_string_is(sv_instruction instruction, uint32_t at, const char *text) {
     size_t length = 0;
-    const char *own = sv_string_at(instruction, at, &length);
-    return own != NULL && length == strlen(text) && memcmp(own, text, length) == 0;
+    const char *found = sv_string_at(instruction, at, &length);
+    return found != NULL && length == strlen(text) && memcmp(found, text, length) == 0;
 }
 
 /* Whether an extended instruction is of the set with this name. */

@@ -15,11 +15,12 @@ static bool starts_with(const char *name, const char *prefix) {
     return *prefix == 0;
 }
 
-static sv_work extended_work(const sv_module *module, sv_instruction own) {
-    uint32_t import = sv_idmap_get(&module->imports, sv_word(own, SV_OpExtInst_Set)),
+static sv_work extended_work(const sv_module *module, sv_instruction extended) {
+    uint32_t import = sv_idmap_get(&module->imports, sv_word(extended, SV_OpExtInst_Set)),
              set = import & SV_IMPORT_KIND;
     const sv_entry_row *entry =
-        set ? sv_find_value(module->grammar, set, sv_word(own, SV_OpExtInst_Instruction)) : NULL;
+        set ? sv_find_value(module->grammar, set, sv_word(extended, SV_OpExtInst_Instruction))
+            : NULL;
     if (entry == NULL || import & SV_IMPORT_DEBUG) return SV_WORK_OTHER;
     const char *name = sv_string(module->grammar, entry->name);
     if (starts_with(name, "vload") || starts_with(name, "vstore") || starts_with(name, "prefetch"))
@@ -40,28 +41,30 @@ static sv_work work_of_class(const char *name) {
     return strcmp(name, "Barrier") == 0 ? SV_WORK_CONTROL : SV_WORK_OTHER;
 }
 
-sv_work sv_work_of(const sv_module *module, sv_instruction own) {
+sv_work sv_work_of(const sv_module *module, sv_instruction instruction) {
     const sv_grammar *grammar = module->grammar;
-    const sv_entry_row *entry = sv_opcode_entry(grammar, own.opcode);
-    if (sv_is_extended(own.opcode)) return extended_work(module, own);
+    const sv_entry_row *entry = sv_opcode_entry(grammar, instruction.opcode);
+    if (sv_is_extended(instruction.opcode)) return extended_work(module, instruction);
     if (entry == NULL || entry->section != SV_SECTION_FUNCTIONS) return SV_WORK_OTHER;
-    if (own.opcode == SV_OpLoad || own.opcode == SV_OpStore || own.opcode == SV_OpCopyMemory ||
-        own.opcode == SV_OpCopyMemorySized || sv_is_atomic(own.opcode))
+    if (instruction.opcode == SV_OpLoad || instruction.opcode == SV_OpStore ||
+        instruction.opcode == SV_OpCopyMemory || instruction.opcode == SV_OpCopyMemorySized ||
+        sv_is_atomic(instruction.opcode))
         return SV_WORK_MEMORY;
-    if (sv_is_terminator(own.opcode) || own.opcode == SV_OpFunctionCall ||
-        own.opcode == SV_OpDemoteToHelperInvocation)
+    if (sv_is_terminator(instruction.opcode) || instruction.opcode == SV_OpFunctionCall ||
+        instruction.opcode == SV_OpDemoteToHelperInvocation)
         return SV_WORK_CONTROL;
-    if (sv_image_words_of(own).action != SV_IMAGE_NONE) return SV_WORK_TEXTURE;
+    if (sv_image_words_of(instruction).action != SV_IMAGE_NONE) return SV_WORK_TEXTURE;
     return work_of_class(sv_string(grammar, grammar->details[entry - grammar->entries].class_name));
 }
 
 static uint32_t line_of(const sv_module *module, uint32_t mark) {
     if (mark == SV_NONE) return 0;
-    sv_instruction own = sv_instruction_at(module, mark);
+    sv_instruction marker = sv_instruction_at(module, mark);
     uint64_t line = 0;
-    if (own.opcode == SV_OpLine) return sv_word(own, SV_OpLine_Line);
-    return sv_fixed_integer(module, sv_word(own, SV_OpExtInst_Operand1 + 1), &line) ? (uint32_t)line
-                                                                                    : 0;
+    if (marker.opcode == SV_OpLine) return sv_word(marker, SV_OpLine_Line);
+    return sv_fixed_integer(module, sv_word(marker, SV_OpExtInst_Operand1 + 1), &line)
+               ? (uint32_t)line
+               : 0;
 }
 
 void sv_fill_work_columns(const sv_module *module, uint8_t *columns) {
@@ -69,11 +72,11 @@ void sv_fill_work_columns(const sv_module *module, uint8_t *columns) {
     uint8_t known[512] = {0}; /* by opcode, its sv_work + 1 */
     sv_find_line_marks(module, columns);
     for (uint32_t number = 0; number < module->count; number++) {
-        sv_instruction own = sv_instruction_at(module, number);
-        bool is_kept = own.opcode < sizeof known && own.opcode != SV_OpExtInst;
-        uint32_t work =
-            is_kept && known[own.opcode] ? known[own.opcode] - 1u : sv_work_of(module, own);
-        if (is_kept) known[own.opcode] = (uint8_t)(work + 1);
+        sv_instruction instruction = sv_instruction_at(module, number);
+        bool is_kept = instruction.opcode < sizeof known && instruction.opcode != SV_OpExtInst;
+        uint32_t work = is_kept && known[instruction.opcode] ? known[instruction.opcode] - 1u
+                                                             : sv_work_of(module, instruction);
+        if (is_kept) known[instruction.opcode] = (uint8_t)(work + 1);
         sv_store(columns, number, line_of(module, sv_load(columns, number)));
         sv_store(columns, (size_t)module->count + number, work);
     }

@@ -34,8 +34,8 @@ bool sv_draft_init(sv_draft *draft, const sv_module *module, sv_error *error) {
             return sv_fail(error, SV_BAD_BINARY, (size_t)instruction.start * 4,
                            "byte 0x%zx: the buffer has changed since it was read",
                            (size_t)instruction.start * 4);
-        for (uint32_t own = sv_next_section(copy->grammar, section, instruction.opcode);
-             section < own; section++)
+        for (uint32_t reached = sv_next_section(copy->grammar, section, instruction.opcode);
+             section < reached; section++)
             chain(draft, &last, sv_section_end(draft, section), SV_NONE, section);
         chain(draft, &last, number, number, section);
         sv_push(&draft->owners, number);
@@ -144,11 +144,11 @@ bool sv_draft_set(sv_draft *draft, uint32_t node, const uint8_t *words, uint32_t
 }
 
 void sv_draft_move(sv_draft *draft, uint32_t node, uint32_t before) {
-    sv_node *own = sv_node_at(draft, node), *next = sv_node_at(draft, before);
-    sv_node_at(draft, own->previous)->next = own->next;
-    sv_node_at(draft, own->next)->previous = own->previous;
-    *own = (sv_node){next->previous, before, own->number, next->section, own->edited};
-    sv_node_at(draft, own->previous)->next = next->previous = node;
+    sv_node *moved = sv_node_at(draft, node), *next = sv_node_at(draft, before);
+    sv_node_at(draft, moved->previous)->next = moved->next;
+    sv_node_at(draft, moved->next)->previous = moved->previous;
+    *moved = (sv_node){next->previous, before, moved->number, next->section, moved->edited};
+    sv_node_at(draft, moved->previous)->next = next->previous = node;
     draft->is_flat = false;
 }
 

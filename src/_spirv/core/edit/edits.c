@@ -11,9 +11,9 @@ static uint32_t opcode_at(const sv_draft *draft, uint32_t node) {
 }
 
 static uint32_t result_at(const sv_draft *draft, uint32_t node) {
-    sv_instruction own = sv_draft_instruction(draft, node);
-    uint32_t at = sv_result_word(draft->writer.module.grammar, own);
-    return at ? sv_word(own, at) : 0;
+    sv_instruction instruction = sv_draft_instruction(draft, node);
+    uint32_t at = sv_result_word(draft->writer.module.grammar, instruction);
+    return at ? sv_word(instruction, at) : 0;
 }
 
 static bool is_same(void *wanted, uint32_t id) { return id == *(uint32_t *)wanted; }
@@ -61,27 +61,27 @@ typedef struct {
 } repeat;
 
 static bool is_repeat(void *context, uint32_t id) {
-    repeat *own = context;
-    return id == own->id && own->seen++ > 0;
+    repeat *listed = context;
+    return id == listed->id && listed->seen++ > 0;
 }
 
 /* `uses` ends with those of one node. It takes them off, and gives them the new id. */
 static bool replace_in_node(sv_draft *draft, sv_buffer *uses, uint32_t new_id, sv_buffer *changed,
                             sv_error *error) {
     uint32_t node = sv_items(uses)[sv_length(uses) - 2];
-    sv_instruction own = sv_draft_instruction(draft, node);
+    sv_instruction instruction = sv_draft_instruction(draft, node);
     sv_buffer words = {0};
     while (uses->size > 0 && sv_items(uses)[sv_length(uses) - 2] == node) {
         uint32_t at = sv_pop(uses);
         sv_pop(uses);
-        if (describes(own.opcode, at)) continue;
-        if (words.size == 0) sv_append(&words, own.bytes, (size_t)own.count * 4);
+        if (describes(instruction.opcode, at)) continue;
+        if (words.size == 0) sv_append(&words, instruction.bytes, (size_t)instruction.count * 4);
         if (!words.failed) sv_items(&words)[at] = new_id;
     }
     if (words.size == 0 && !words.failed) return true;
     sv_push(changed, node);
     SV_TRY(sv_draft_rewrite(draft, node, &words, error));
-    return own.opcode != SV_OpEntryPoint ||
+    return instruction.opcode != SV_OpEntryPoint ||
            sv_prune_list(draft, node, is_repeat, &(repeat){new_id, 0}, error);
 }
 
@@ -108,9 +108,9 @@ uint32_t sv_body_start(const sv_draft *draft, uint32_t node, bool of_function) {
         node = opcode_at(draft, node) == SV_OpFunctionEnd ? SV_NONE : sv_draft_next(draft, node);
     uint32_t last = node;
     while (node != SV_NONE && (node = sv_draft_next(draft, node)) != SV_NONE) {
-        sv_instruction own = sv_draft_instruction(draft, node);
-        if (own.opcode == SV_OpPhi || sv_is_variable(own.opcode)) last = node;
-        else if (!sv_is_debug_data(&draft->writer.module, own)) break;
+        sv_instruction instruction = sv_draft_instruction(draft, node);
+        if (instruction.opcode == SV_OpPhi || sv_is_variable(instruction.opcode)) last = node;
+        else if (!sv_is_debug_data(&draft->writer.module, instruction)) break;
     }
     return last == SV_NONE ? SV_NONE : sv_draft_next(draft, last);
 }

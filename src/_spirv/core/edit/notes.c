@@ -17,15 +17,15 @@ typedef struct {
     uint32_t number, next;
 } link;
 
-static uint32_t hash_of(key own) {
-    return (uint32_t)sv_mix(sv_mix(own.subject, own.member), own.decoration);
+static uint32_t hash_of(key wanted) {
+    return (uint32_t)sv_mix(sv_mix(wanted.subject, wanted.member), wanted.decoration);
 }
 
-static void add_link(sv_note_index *index, key own, uint32_t number) {
-    sv_append(&index->links, &(link){own, number, sv_idmap_get(&index->first, hash_of(own))},
+static void add_link(sv_note_index *index, key about, uint32_t number) {
+    sv_append(&index->links, &(link){about, number, sv_idmap_get(&index->first, hash_of(about))},
               sizeof(link));
     if (!index->links.failed)
-        sv_idmap_set(&index->first, hash_of(own), SV_ROW_COUNT(link, &index->links));
+        sv_idmap_set(&index->first, hash_of(about), SV_ROW_COUNT(link, &index->links));
 }
 
 static bool has_member(uint32_t opcode) {
@@ -36,10 +36,11 @@ static uint32_t decoration_word(uint32_t opcode) {
     return has_member(opcode) ? SV_OpMemberDecorate_Decoration : SV_OpDecorate_Decoration;
 }
 
-static sv_note note_of(sv_instruction own, uint32_t node) {
-    return (sv_note){sv_word(own, SV_OpDecorate_Target),
-                     has_member(own.opcode) ? sv_word(own, SV_OpMemberDecorate_Member) : SV_NONE,
-                     node, sv_word(own, decoration_word(own.opcode) + 1)};
+static sv_note note_of(sv_instruction annotation, uint32_t node) {
+    return (sv_note){sv_word(annotation, SV_OpDecorate_Target),
+                     has_member(annotation.opcode) ? sv_word(annotation, SV_OpMemberDecorate_Member)
+                                                   : SV_NONE,
+                     node, sv_word(annotation, decoration_word(annotation.opcode) + 1)};
 }
 
 static uint32_t member_in(sv_instruction application, uint32_t at) {
@@ -49,15 +50,17 @@ static uint32_t member_in(sv_instruction application, uint32_t at) {
 static bool update_index(sv_draft *draft, sv_error *error) {
     sv_note_index *index = &draft->notes;
     for (; index->count < draft->writer.module.count; index->count++) {
-        sv_instruction own = sv_instruction_at(&draft->writer.module, index->count);
+        sv_instruction annotation = sv_instruction_at(&draft->writer.module, index->count);
         for (uint32_t at = SV_OpGroupDecorate_Targets;
-             sv_is_group_application(own.opcode) && at < own.count;
-             at += sv_target_step(own.opcode))
-            add_link(index, (key){sv_word(own, at), member_in(own, at), IN_GROUP}, index->count);
-        if (!sv_is_note(own.opcode)) continue;
-        sv_note note = note_of(own, 0);
-        uint32_t decoration =
-            sv_is_naming(own.opcode) ? SV_NOTE_NAME : sv_word(own, decoration_word(own.opcode));
+             sv_is_group_application(annotation.opcode) && at < annotation.count;
+             at += sv_target_step(annotation.opcode))
+            add_link(index, (key){sv_word(annotation, at), member_in(annotation, at), IN_GROUP},
+                     index->count);
+        if (!sv_is_note(annotation.opcode)) continue;
+        sv_note note = note_of(annotation, 0);
+        uint32_t decoration = sv_is_naming(annotation.opcode)
+                                  ? SV_NOTE_NAME
+                                  : sv_word(annotation, decoration_word(annotation.opcode));
         add_link(index, (key){note.target, note.member, decoration}, index->count);
         if (decoration != SV_NOTE_NAME)
             add_link(index, (key){note.value, BY_VALUE, decoration}, index->count);
@@ -110,14 +113,15 @@ static bool add_group_targets(sv_draft *draft, sv_note note, sv_buffer *notes, s
     sv_buffer uses = {0};
     bool ok = sv_draft_uses(draft, note.target, SV_SECTION_ANNOTATIONS, &uses, error);
     for (uint32_t use = 0; ok && use < sv_length(&uses); use += 2) {
-        sv_instruction own = sv_draft_instruction(draft, sv_items(&uses)[use]);
-        if (!sv_is_group_application(own.opcode) ||
+        sv_instruction annotation = sv_draft_instruction(draft, sv_items(&uses)[use]);
+        if (!sv_is_group_application(annotation.opcode) ||
             sv_items(&uses)[use + 1] != SV_OpGroupDecorate_DecorationGroup)
             continue;
-        for (uint32_t at = SV_OpGroupDecorate_Targets; at < own.count;
-             at += sv_target_step(own.opcode))
+        for (uint32_t at = SV_OpGroupDecorate_Targets; at < annotation.count;
+             at += sv_target_step(annotation.opcode))
             sv_append(notes,
-                      &(sv_note){sv_word(own, at), member_in(own, at), note.node, note.value},
+                      &(sv_note){sv_word(annotation, at), member_in(annotation, at), note.node,
+                                 note.value},
                       sizeof note);
     }
     sv_buffer_free(&uses);
@@ -146,13 +150,13 @@ static uint32_t member_opcode(uint32_t opcode) {
 
 static bool copy_note(sv_draft *draft, uint32_t node, uint32_t target, uint32_t member,
                       sv_error *error) {
-    sv_instruction own = sv_draft_instruction(draft, node);
+    sv_instruction annotation = sv_draft_instruction(draft, node);
     sv_buffer words = {0};
-    sv_push(&words, member == SV_NONE ? own.opcode : member_opcode(own.opcode));
+    sv_push(&words, member == SV_NONE ? annotation.opcode : member_opcode(annotation.opcode));
     sv_push(&words, target);
     if (member != SV_NONE) sv_push(&words, member);
-    for (uint32_t at = SV_OpDecorate_Target + 1; at < own.count; at++)
-        sv_push(&words, sv_word(own, at));
+    for (uint32_t at = SV_OpDecorate_Target + 1; at < annotation.count; at++)
+        sv_push(&words, sv_word(annotation, at));
     uint32_t end = sv_section_end(draft, sv_node_at(draft, node)->section);
     return sv_draft_rewrite(draft, sv_draft_add_node(draft, end), &words, error);
 }
@@ -164,14 +168,16 @@ static bool copy_all(sv_draft *draft, uint32_t from, bool is_group, uint32_t to,
     bool ok = sv_draft_uses(draft, from, SV_SECTION_ANNOTATIONS, &uses, error);
     while (ok && uses.size > 0) {
         uint32_t at = sv_pop(&uses), node = sv_pop(&uses);
-        sv_instruction own = sv_draft_instruction(draft, node);
+        sv_instruction annotation = sv_draft_instruction(draft, node);
         if (at == SV_OpDecorate_Target &&
-            (is_group ? sv_is_id_decoration(own.opcode) : sv_is_note(own.opcode))) {
+            (is_group ? sv_is_id_decoration(annotation.opcode) : sv_is_note(annotation.opcode))) {
             ok = copy_note(draft, node, to, member, error);
-        } else if (!is_group && sv_is_group_application(own.opcode)) {
-            uint32_t words[] = {own.opcode, group_of(draft, node), to, member_in(own, at)};
+        } else if (!is_group && sv_is_group_application(annotation.opcode)) {
+            uint32_t words[] = {annotation.opcode, group_of(draft, node), to,
+                                member_in(annotation, at)};
             ok = sv_draft_insert(draft, sv_section_end(draft, SV_SECTION_ANNOTATIONS), words,
-                                 SV_OpGroupDecorate_Targets + sv_target_step(own.opcode), error);
+                                 SV_OpGroupDecorate_Targets + sv_target_step(annotation.opcode),
+                                 error);
         }
     }
     sv_buffer_free(&uses);
@@ -191,18 +197,20 @@ bool sv_copy_notes(sv_draft *draft, uint32_t from, uint32_t to, sv_error *error)
  */
 static bool prune(sv_draft *draft, uint32_t node, bool (*drops)(void *, uint32_t), void *context,
                   uint32_t member, sv_error *error) {
-    sv_instruction own = sv_draft_instruction(draft, node);
-    uint32_t first = sv_is_entry_point(own.opcode) ? sv_interface_start(own)
-                                                   : sv_min(own.count, SV_OpGroupDecorate_Targets),
-             step = sv_target_step(own.opcode);
+    sv_instruction list = sv_draft_instruction(draft, node);
+    uint32_t first = sv_is_entry_point(list.opcode)
+                         ? sv_interface_start(list)
+                         : sv_min(list.count, SV_OpGroupDecorate_Targets),
+             step = sv_target_step(list.opcode);
     sv_buffer words = {0};
-    sv_append(&words, own.bytes, (size_t)first * 4);
-    for (uint32_t at = first; at < own.count; at += step)
-        if (!drops(context, sv_word(own, at)) ||
-            (member != SV_NONE && member != member_in(own, at)))
-            sv_append(&words, own.bytes + (size_t)at * 4, (size_t)sv_min(step, own.count - at) * 4);
-    bool is_empty = sv_length(&words) == first && sv_is_group_application(own.opcode);
-    if (words.failed || (!is_empty && sv_length(&words) < own.count))
+    sv_append(&words, list.bytes, (size_t)first * 4);
+    for (uint32_t at = first; at < list.count; at += step)
+        if (!drops(context, sv_word(list, at)) ||
+            (member != SV_NONE && member != member_in(list, at)))
+            sv_append(&words, list.bytes + (size_t)at * 4,
+                      (size_t)sv_min(step, list.count - at) * 4);
+    bool is_empty = sv_length(&words) == first && sv_is_group_application(list.opcode);
+    if (words.failed || (!is_empty && sv_length(&words) < list.count))
         return sv_draft_rewrite(draft, node, &words, error);
     if (is_empty) sv_draft_discard(draft, node);
     sv_buffer_free(&words);

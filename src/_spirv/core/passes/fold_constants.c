@@ -62,12 +62,14 @@ static bool spell(folder *self, uint32_t index, uint32_t type, uint32_t depth, s
                  part_type = sv_part_type(sv_definition(module, type), at),
                  id = sv_idmap_get(&self->declared, part);
         if (id == 0 || sv_value_type(&self->draft->writer.module, id) != part_type) {
-            sv_buffer own = {0};
-            bool ok = spell(self, part, part_type, depth + 1, &own, error) &&
-                      sv_draft_declare(self->draft, sv_items(&own), sv_length(&own),
+            sv_buffer part_words = {0};
+            bool ok = spell(self, part, part_type, depth + 1, &part_words, error) &&
+                      sv_draft_declare(self->draft, sv_items(&part_words), sv_length(&part_words),
                                        SV_OpConstant_Result, error);
-            if (ok) sv_idmap_set(&self->declared, part, id = sv_items(&own)[SV_OpConstant_Result]);
-            sv_buffer_free(&own);
+            if (ok)
+                sv_idmap_set(&self->declared, part,
+                             id = sv_items(&part_words)[SV_OpConstant_Result]);
+            sv_buffer_free(&part_words);
             SV_TRY(ok);
         }
         sv_push(words, id);
@@ -76,8 +78,9 @@ static bool spell(folder *self, uint32_t index, uint32_t type, uint32_t depth, s
 }
 
 /* One that only a driver can compute stays open. */
-static bool fold_expression(folder *self, uint32_t node, sv_instruction own, sv_error *error) {
-    uint32_t id = sv_word(own, SV_OpConstant_Result), index;
+static bool fold_expression(folder *self, uint32_t node, sv_instruction expression,
+                            sv_error *error) {
+    uint32_t id = sv_word(expression, SV_OpConstant_Result), index;
     bool is_known = sv_evaluate(&self->constants, id, id, &index, error);
     SV_TRY(is_known || error->status != SV_NO_MEMORY);
     if (!is_known || !is_spelt_out(sv_value_at(&self->constants, index))) {
@@ -85,7 +88,7 @@ static bool fold_expression(folder *self, uint32_t node, sv_instruction own, sv_
         return true;
     }
     sv_buffer words = {0};
-    if (spell(self, index, sv_word(own, SV_OpConstant_ResultType), 0, &words, error)) {
+    if (spell(self, index, sv_word(expression, SV_OpConstant_ResultType), 0, &words, error)) {
         sv_items(&words)[SV_OpConstant_Result] = id;
         return sv_draft_rewrite(self->draft, node, &words, error);
     }
@@ -96,22 +99,24 @@ static bool fold_expression(folder *self, uint32_t node, sv_instruction own, sv_
 static bool fold(folder *self, bool all, sv_error *error) {
     const sv_module *module = self->original;
     for (uint32_t number = 0; number < module->count; number++) {
-        sv_instruction own = sv_instruction_at(module, number);
-        uint32_t node = sv_draft_node_of(self->draft, number), plain = plain_opcode(own.opcode);
-        if (own.opcode == SV_OpFunction) break;
-        if (all && own.opcode == SV_OpDecorate &&
-            sv_word(own, SV_OpDecorate_Decoration) == SV_Decoration_SpecId)
+        sv_instruction constant = sv_instruction_at(module, number);
+        uint32_t node = sv_draft_node_of(self->draft, number),
+                 plain = plain_opcode(constant.opcode);
+        if (constant.opcode == SV_OpFunction) break;
+        if (all && constant.opcode == SV_OpDecorate &&
+            sv_word(constant, SV_OpDecorate_Decoration) == SV_Decoration_SpecId)
             sv_draft_discard(self->draft, node);
-        if (plain == 0 && own.opcode != SV_OpSpecConstantOp) continue;
+        if (plain == 0 && constant.opcode != SV_OpSpecConstantOp) continue;
         bool is_continued = number + 1 < module->count &&
                             sv_is_continuation(sv_instruction_at(module, number + 1).opcode);
-        self->has_open_operand = is_continued || (!all && sv_is_scalar_spec_constant(own.opcode));
-        SV_TRY(sv_visit_ids(module, own, note_operand, self, error));
+        self->has_open_operand =
+            is_continued || (!all && sv_is_scalar_spec_constant(constant.opcode));
+        SV_TRY(sv_visit_ids(module, constant, note_operand, self, error));
         if (self->has_open_operand)
-            sv_idmap_set(&self->is_open, sv_word(own, SV_OpConstant_Result), 1);
+            sv_idmap_set(&self->is_open, sv_word(constant, SV_OpConstant_Result), 1);
         else
             SV_TRY(plain ? sv_draft_set_word(self->draft, node, 0, plain, error)
-                         : fold_expression(self, node, own, error));
+                         : fold_expression(self, node, constant, error));
         if (self->is_open.failed) return sv_no_memory(error);
     }
     return true;

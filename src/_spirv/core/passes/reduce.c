@@ -11,8 +11,9 @@
 
 typedef struct {
     uint32_t uses;
-    uint32_t
-        stand_in; /* the id that takes the place of its result, or zero; for a type, its OpUndef */
+    uint32_t block; /* for a label: its place among its function's blocks */
+    /* The id that takes the place of its result, or zero. For a type, its OpUndef. */
+    uint32_t stand_in;
 } facts;
 
 typedef struct {
@@ -30,39 +31,41 @@ typedef struct {
     bool *doomed;
     facts *facts;
     sv_buffer words, pending;
-    sv_instruction own;
-    int change;
+    /* For the visitors of ids. */
+    sv_instruction user;
+    int use_change;    /* what each of its uses adds to a count */
+    bool is_rewritten; /* one of its operands got a stand-in */
     sv_error *error;
     bool failed;
 } reducer;
 
 static void count_use(void *context, uint32_t at, uint32_t id, uint32_t form) {
     reducer *self = context;
-    uint32_t number = sv_definition_number(self->module, id), opcode = self->own.opcode;
+    uint32_t number = sv_definition_number(self->module, id), opcode = self->user.opcode;
     bool is_weak = ((sv_is_note(opcode) || sv_is_execution_mode(opcode) ||
                      opcode == SV_OpTypeForwardPointer) &&
                     at == SV_OpDecorate_Target) ||
                    sv_is_group_application(opcode) ||
                    (opcode == SV_OpEntryPoint && at > SV_OpEntryPoint_Name);
     if (form != SV_FORM_RESULT_ID && number != SV_NONE && !is_weak)
-        self->facts[number].uses += (uint32_t)self->change;
+        self->facts[number].uses += (uint32_t)self->use_change;
 }
 
 static void count_uses(reducer *self, uint32_t number, int change) {
-    self->own = sv_instruction_at(self->module, number);
-    self->change = change;
-    (void)sv_visit_ids(self->module, self->own, count_use, self, NULL);
+    self->user = sv_instruction_at(self->module, number);
+    self->use_change = change;
+    (void)sv_visit_ids(self->module, self->user, count_use, self, NULL);
 }
 
-static bool can_be_undefined(const reducer *self, sv_instruction own) {
-    uint32_t type = sv_type_of(self->module, own),
-             section = sv_opcode_entry(self->module->grammar, own.opcode)->section;
+static bool can_be_undefined(const reducer *self, sv_instruction value) {
+    uint32_t type = sv_type_of(self->module, value),
+             section = sv_opcode_entry(self->module->grammar, value.opcode)->section;
     if (type == 0 || sv_definition(self->module, type).opcode == SV_OpTypeVoid ||
-        own.opcode == SV_OpUndef || own.opcode == SV_OpFunction)
+        value.opcode == SV_OpUndef || value.opcode == SV_OpFunction)
         return false;
     return !sv_is_handle_type(self->module, type) &&
-           (section != SV_SECTION_GLOBALS || sv_is_composite_constant(own.opcode) ||
-            own.opcode == SV_OpSpecConstantOp);
+           (section != SV_SECTION_GLOBALS || sv_is_composite_constant(value.opcode) ||
+            value.opcode == SV_OpSpecConstantOp);
 }
 
 static void doom(reducer *self, uint32_t number) {
@@ -75,175 +78,188 @@ static void remove_chosen(reducer *self) {
     const sv_module *module = self->module;
     for (uint32_t number = 0; number < module->count; number++) count_uses(self, number, 1);
     for (uint32_t number = module->count, end = number; number-- > 0;) {
-        sv_instruction own = sv_instruction_at(module, number);
-        if (own.opcode == SV_OpFunctionEnd) end = number + 1;
-        if (!self->chosen[number] || own.opcode == SV_OpFunctionParameter) continue;
+        sv_instruction candidate = sv_instruction_at(module, number);
+        if (candidate.opcode == SV_OpFunctionEnd) end = number + 1;
+        if (!self->chosen[number] || candidate.opcode == SV_OpFunctionParameter) continue;
         for (uint32_t inner = number;
-             own.opcode == SV_OpFunction && self->facts[number].uses == 0 && inner < end; inner++)
+             candidate.opcode == SV_OpFunction && self->facts[number].uses == 0 && inner < end;
+             inner++)
             doom(self, inner);
-        if (sv_effect_of(module->grammar, &module->imports, own.bytes, own.count) ==
+        if (sv_effect_of(module->grammar, &module->imports, candidate.bytes, candidate.count) ==
             SV_EFFECT_CONTROL)
             continue;
-        if (self->facts[number].uses == 0 || can_be_undefined(self, own)) doom(self, number);
+        if (self->facts[number].uses == 0 || can_be_undefined(self, candidate)) doom(self, number);
     }
 }
 
+/* A function's blocks, and what the step makes of them. */
 typedef struct {
     sv_blocks list;
     block_facts *facts;
-} function;
+} flow;
 
-static uint32_t label_of(const reducer *self, const function *own, uint32_t block) {
-    return sv_word(sv_instruction_at(self->module, own->list.blocks[block].first),
+static uint32_t label_of(const reducer *self, const flow *function, uint32_t block) {
+    return sv_word(sv_instruction_at(self->module, function->list.blocks[block].first),
                    SV_OpLabel_Result);
 }
 
-static uint32_t edge_count(const function *own, uint32_t block) {
-    return own->facts[block].only_target != SV_NONE ? 1 : own->list.blocks[block].edge_count;
+static uint32_t edge_count(const flow *function, uint32_t block) {
+    return function->facts[block].only_target != SV_NONE ? 1
+                                                         : function->list.blocks[block].edge_count;
 }
 
-static uint32_t edge_of(const function *own, uint32_t block, uint32_t edge) {
-    return own->facts[block].only_target != SV_NONE
-               ? own->facts[block].only_target
-               : own->list.edges[own->list.blocks[block].edges + edge];
+static uint32_t edge_of(const flow *function, uint32_t block, uint32_t edge) {
+    return function->facts[block].only_target != SV_NONE
+               ? function->facts[block].only_target
+               : function->list.edges[function->list.blocks[block].edges + edge];
 }
 
-static void drop_merge(reducer *self, function *own, uint32_t block) {
-    uint32_t before_last = own->list.blocks[block].terminator - 1;
-    if (own->facts[block].merge != SV_NONE &&
+static void drop_merge(reducer *self, flow *function, uint32_t block) {
+    uint32_t before_last = function->list.blocks[block].terminator - 1;
+    if (function->facts[block].merge != SV_NONE &&
         sv_is_merge(sv_instruction_at(self->module, before_last).opcode))
         self->doomed[before_last] = true;
-    own->facts[block].merge = own->facts[block].continue_target = SV_NONE;
+    function->facts[block].merge = function->facts[block].continue_target = SV_NONE;
 }
 
 /* A loop that runs once leaves where it would go back, and nowhere else. */
-static void open_loops(reducer *self, function *own) {
-    uint32_t *exits =
-        sv_reserve(&self->pending, (size_t)own->list.count * 4) ? sv_items(&self->pending) : NULL;
-    for (uint32_t at = 0; exits != NULL && at < own->list.count; at++) {
-        const sv_block *block = &own->list.blocks[at];
-        exits[at] = own->facts[at].continue_target != SV_NONE && self->chosen[block->terminator]
-                        ? own->facts[at].merge
-                        : SV_NONE;
-        if (exits[at] != SV_NONE) own->facts[exits[at]].is_loop_exit = true;
-        if (exits[at] != SV_NONE) drop_merge(self, own, at);
+static void open_loops(reducer *self, flow *function) {
+    uint32_t *exits = sv_reserve(&self->pending, (size_t)function->list.count * 4)
+                          ? sv_items(&self->pending)
+                          : NULL;
+    for (uint32_t at = 0; exits != NULL && at < function->list.count; at++) {
+        const sv_block *block = &function->list.blocks[at];
+        exits[at] =
+            function->facts[at].continue_target != SV_NONE && self->chosen[block->terminator]
+                ? function->facts[at].merge
+                : SV_NONE;
+        if (exits[at] != SV_NONE) {
+            function->facts[exits[at]].is_loop_exit = true;
+            drop_merge(self, function, at);
+        }
         for (uint32_t edge = 0; edge < block->edge_count; edge++) {
-            uint32_t target = own->list.edges[block->edges + edge];
+            uint32_t target = function->list.edges[block->edges + edge];
             if (target <= at && exits[target] != SV_NONE)
-                own->facts[at].only_target = exits[target];
-            else if (block->edge_count == 2 && own->facts[at].merge == SV_NONE &&
-                     own->facts[target].is_loop_exit && own->facts[at].only_target == SV_NONE)
-                own->facts[at].only_target = own->list.edges[block->edges + 1 - edge];
+                function->facts[at].only_target = exits[target];
+            else if (block->edge_count == 2 && function->facts[at].merge == SV_NONE &&
+                     function->facts[target].is_loop_exit &&
+                     function->facts[at].only_target == SV_NONE)
+                function->facts[at].only_target = function->list.edges[block->edges + 1 - edge];
         }
     }
 }
 
-static void redirect(reducer *self, function *own, sv_reduction how) {
-    for (uint32_t at = 0; at < own->list.count; at++) {
-        const sv_block *block = &own->list.blocks[at];
-        bool is_loop = own->facts[at].continue_target != SV_NONE;
+static void redirect(reducer *self, flow *function, sv_reduction how) {
+    for (uint32_t at = 0; at < function->list.count; at++) {
+        const sv_block *block = &function->list.blocks[at];
+        bool is_loop = function->facts[at].continue_target != SV_NONE;
         if (!self->chosen[block->terminator] ||
-            (how == SV_REDUCE_SKIP ? own->facts[at].merge == SV_NONE
+            (how == SV_REDUCE_SKIP ? function->facts[at].merge == SV_NONE
                                    : is_loop || block->edge_count < 2))
             continue;
-        own->facts[at].only_target =
+        function->facts[at].only_target =
             how == SV_REDUCE_SKIP
-                ? own->facts[at].merge
-                : edge_of(own, at, how == SV_REDUCE_TAKE_FIRST ? 0 : block->edge_count - 1);
-        drop_merge(self, own, at);
+                ? function->facts[at].merge
+                : edge_of(function, at, how == SV_REDUCE_TAKE_FIRST ? 0 : block->edge_count - 1);
+        drop_merge(self, function, at);
     }
-    if (how == SV_REDUCE_TAKE_FIRST) open_loops(self, own);
+    if (how == SV_REDUCE_TAKE_FIRST) open_loops(self, function);
 }
 
-static void reach(reducer *self, function *own, uint32_t block) {
-    if (block == SV_NONE || own->facts[block].is_reached) return;
-    own->facts[block].is_reached = true;
+static void reach(reducer *self, flow *function, uint32_t block) {
+    if (block == SV_NONE || function->facts[block].is_reached) return;
+    function->facts[block].is_reached = true;
     sv_push(&self->pending, block);
 }
 
-static void find_reached(reducer *self, function *own) {
-    for (reach(self, own, 0); self->pending.size > 0;) {
+static void find_reached(reducer *self, flow *function) {
+    for (reach(self, function, 0); self->pending.size > 0;) {
         uint32_t at = sv_pop(&self->pending);
-        const uint32_t named[] = {own->facts[at].merge, own->facts[at].continue_target};
+        const uint32_t named[] = {function->facts[at].merge, function->facts[at].continue_target};
         for (size_t which = 0; which < SV_COUNT(named); which++) {
-            reach(self, own, named[which]);
-            if (named[which] != SV_NONE) own->facts[named[which]].is_named = true;
+            reach(self, function, named[which]);
+            if (named[which] != SV_NONE) function->facts[named[which]].is_named = true;
         }
-        for (uint32_t edge = 0; edge < edge_count(own, at); edge++) {
-            block_facts *target = &own->facts[edge_of(own, at, edge)];
+        for (uint32_t edge = 0; edge < edge_count(function, at); edge++) {
+            block_facts *target = &function->facts[edge_of(function, at, edge)];
             target->predecessors += target->last_parent != at + 1;
             target->last_parent = at + 1;
-            reach(self, own, edge_of(own, at, edge));
+            reach(self, function, edge_of(function, at, edge));
         }
     }
 }
 
-static bool leads_to(const reducer *self, const function *own, uint32_t parent, uint32_t block) {
-    uint32_t at = self->facts[parent].uses;
-    if (at >= own->list.count || own->list.blocks[at].first != parent || !own->facts[at].is_reached)
+static bool leads_to(const reducer *self, const flow *function, uint32_t parent, uint32_t block) {
+    uint32_t at = self->facts[parent].block;
+    if (at >= function->list.count || function->list.blocks[at].first != parent ||
+        !function->facts[at].is_reached)
         return false;
-    return own->facts[at].only_target == SV_NONE || own->facts[at].only_target == block;
+    return function->facts[at].only_target == SV_NONE || function->facts[at].only_target == block;
 }
 
 /* A phi loses the parents that no longer lead to it. One that would need a new value goes. */
-static bool mend_phi(reducer *self, const function *own, uint32_t block, uint32_t number) {
+static bool mend_phi(reducer *self, const flow *function, uint32_t block, uint32_t number) {
     sv_instruction phi = sv_instruction_at(self->module, number);
     sv_append(&self->words, phi.bytes, (size_t)sv_min(phi.count, SV_OpPhi_Variable) * 4);
     for (uint32_t at = SV_OpPhi_Variable; at + 1 < phi.count; at += 2) {
         uint32_t parent = sv_definition_number(self->module, sv_word(phi, at + 1));
-        if (parent != SV_NONE && leads_to(self, own, parent, block))
+        if (parent != SV_NONE && leads_to(self, function, parent, block))
             sv_append(&self->words, phi.bytes + (size_t)at * 4, 2 * sizeof(uint32_t));
     }
     uint32_t pairs = (sv_length(&self->words) - SV_OpPhi_Variable) / 2;
-    self->doomed[number] = pairs == 0 || pairs != own->facts[block].predecessors;
+    self->doomed[number] = pairs == 0 || pairs != function->facts[block].predecessors;
     return sv_draft_rewrite(self->draft, sv_draft_node_of(self->draft, number), &self->words,
                             self->error);
 }
 
-static bool rewrite_block(reducer *self, const function *own, uint32_t at, sv_reduction how) {
-    const sv_block *block = &own->list.blocks[at];
+static bool rewrite_block(reducer *self, const flow *function, uint32_t at, sv_reduction how) {
+    const sv_block *block = &function->list.blocks[at];
     for (uint32_t number = block->first; number < block->end; number++) {
-        if (!own->facts[at].is_reached) self->doomed[number] = true;
+        if (!function->facts[at].is_reached) self->doomed[number] = true;
         else if (sv_instruction_at(self->module, number).opcode == SV_OpPhi)
-            SV_TRY(mend_phi(self, own, at, number));
+            SV_TRY(mend_phi(self, function, at, number));
     }
-    if (!own->facts[at].is_reached) return true;
-    if (own->facts[at].only_target != SV_NONE) {
-        sv_append(&self->words,
-                  (uint32_t[]){SV_OpBranch, label_of(self, own, own->facts[at].only_target)},
-                  2 * sizeof(uint32_t));
+    if (!function->facts[at].is_reached) return true;
+    if (function->facts[at].only_target != SV_NONE) {
+        sv_append(
+            &self->words,
+            (uint32_t[]){SV_OpBranch, label_of(self, function, function->facts[at].only_target)},
+            2 * sizeof(uint32_t));
         return sv_draft_rewrite(self->draft, sv_draft_node_of(self->draft, block->terminator),
                                 &self->words, self->error);
     }
     if (how != SV_REDUCE_JOIN || !self->chosen[block->terminator] ||
-        own->facts[at].merge != SV_NONE || block->edge_count != 1 || edge_of(own, at, 0) != at + 1)
+        function->facts[at].merge != SV_NONE || block->edge_count != 1 ||
+        edge_of(function, at, 0) != at + 1)
         return true;
     const sv_block *next = block + 1;
-    if (own->facts[at + 1].predecessors != 1 || own->facts[at + 1].is_named ||
+    if (function->facts[at + 1].predecessors != 1 || function->facts[at + 1].is_named ||
         sv_instruction_at(self->module, next->first + 1).opcode == SV_OpPhi)
         return true;
     self->doomed[block->terminator] = self->doomed[next->first] = true;
-    self->facts[next->first].stand_in =
-        self->doomed[block->first] ? self->facts[block->first].stand_in : label_of(self, own, at);
+    self->facts[next->first].stand_in = self->doomed[block->first]
+                                            ? self->facts[block->first].stand_in
+                                            : label_of(self, function, at);
     return true;
 }
 
 static bool reduce_function(reducer *self, uint32_t first, sv_reduction how) {
     const sv_blocks *blocks = sv_context_blocks(self->context, first, self->error);
     SV_TRY(blocks != NULL);
-    function own = {*blocks, calloc((size_t)blocks->count + 1, sizeof(block_facts))};
-    if (own.facts == NULL) return sv_no_memory(self->error);
-    for (uint32_t at = 0; at < own.list.count; at++) {
-        own.facts[at] = (block_facts){.only_target = SV_NONE,
-                                      .merge = blocks->blocks[at].merge,
-                                      .continue_target = blocks->blocks[at].continue_target};
-        self->facts[own.list.blocks[at].first].uses = at; /* a label's place among the blocks */
+    flow function = {*blocks, calloc((size_t)blocks->count + 1, sizeof(block_facts))};
+    if (function.facts == NULL) return sv_no_memory(self->error);
+    for (uint32_t at = 0; at < function.list.count; at++) {
+        function.facts[at] = (block_facts){.only_target = SV_NONE,
+                                           .merge = blocks->blocks[at].merge,
+                                           .continue_target = blocks->blocks[at].continue_target};
+        self->facts[function.list.blocks[at].first].block = at;
     }
-    if (how != SV_REDUCE_JOIN) redirect(self, &own, how);
-    if (own.list.count > 0) find_reached(self, &own);
+    if (how != SV_REDUCE_JOIN) redirect(self, &function, how);
+    if (function.list.count > 0) find_reached(self, &function);
     bool ok = true;
-    for (uint32_t at = 0; ok && at < own.list.count; at++) ok = rewrite_block(self, &own, at, how);
-    free(own.facts);
+    for (uint32_t at = 0; ok && at < function.list.count; at++)
+        ok = rewrite_block(self, &function, at, how);
+    free(function.facts);
     return ok;
 }
 
@@ -261,31 +277,31 @@ static void put_stand_in(void *context, uint32_t at, uint32_t id, uint32_t form)
         *stand_in = words[SV_OpUndef_Result];
     }
     if (*stand_in != 0) sv_items(&self->words)[at] = *stand_in;
-    self->change = 1;
+    self->is_rewritten = true;
 }
 
 static bool mend_uses(reducer *self) {
     for (uint32_t number = 0; number < self->module->count; number++) {
-        sv_instruction own = sv_instruction_at(self->module, number);
+        sv_instruction user = sv_instruction_at(self->module, number);
         uint32_t node = sv_draft_node_of(self->draft, number),
-                 type = sv_definition_number(self->module, sv_word(own, SV_OpUndef_ResultType));
+                 type = sv_definition_number(self->module, sv_word(user, SV_OpUndef_ResultType));
         uint32_t section = sv_node_at(self->draft, node)->section;
         if (self->doomed[number] || section < SV_SECTION_GLOBALS ||
-            own.opcode == SV_OpTypeForwardPointer)
+            user.opcode == SV_OpTypeForwardPointer)
             continue;
-        if (own.opcode == SV_OpUndef && section == SV_SECTION_GLOBALS && type != SV_NONE)
-            self->facts[type].stand_in = sv_word(own, SV_OpUndef_Result);
-        own = sv_draft_instruction(self->draft, node);
+        if (user.opcode == SV_OpUndef && section == SV_SECTION_GLOBALS && type != SV_NONE)
+            self->facts[type].stand_in = sv_word(user, SV_OpUndef_Result);
+        user = sv_draft_instruction(self->draft, node);
         self->pending.size = self->words.size = 0;
-        sv_append(&self->pending, own.bytes,
-                  (size_t)own.count * 4); /* declaring moves the draft's words */
-        sv_append(&self->words, own.bytes, (size_t)own.count * 4);
+        sv_append(&self->pending, user.bytes,
+                  (size_t)user.count * 4); /* declaring moves the draft's words */
+        sv_append(&self->words, user.bytes, (size_t)user.count * 4);
         if (self->words.failed || self->pending.failed) return sv_no_memory(self->error);
-        own.bytes = (const uint8_t *)self->pending.data;
-        self->change = 0;
-        (void)sv_visit_ids(self->module, own, put_stand_in, self, NULL);
-        SV_TRY(!self->failed &&
-               (!self->change || sv_draft_rewrite(self->draft, node, &self->words, self->error)));
+        user.bytes = (const uint8_t *)self->pending.data;
+        self->is_rewritten = false;
+        (void)sv_visit_ids(self->module, user, put_stand_in, self, NULL);
+        SV_TRY(!self->failed && (!self->is_rewritten ||
+                                 sv_draft_rewrite(self->draft, node, &self->words, self->error)));
     }
     return true;
 }

@@ -17,8 +17,13 @@ typedef struct {
 typedef struct {
     uint32_t first_follower; /* + 1 */
     uint32_t variable; /* for a pointer into a function's or a private variable: its number + 1 */
-    bool has_effects;  /* for a function */
+    uint8_t leaders_left; /* how many more must be needed before it is */
+    bool has_effects;     /* for a function */
 } facts;
+
+typedef struct {
+    uint32_t number, function;
+} site;
 
 typedef struct {
     const sv_module *module;
@@ -26,9 +31,8 @@ typedef struct {
     bool *doomed;
     facts *facts;
     sv_buffer followers, pending;
-    sv_buffer calls; /* pairs of a call and its function */
-    sv_buffer private_stores;
-    sv_instruction own;
+    sv_buffer calls, private_stores; /* sites */
+    sv_instruction user;             /* whose operands are being visited */
 } marker;
 
 static void need(marker *self, uint32_t number) {
@@ -37,19 +41,21 @@ static void need(marker *self, uint32_t number) {
     sv_push(&self->pending, number);
 }
 
+/* An instruction is needed once any of its leaders is, unless it raises `leaders_left`. */
 static void follow(marker *self, uint32_t number, uint32_t leader) {
     if (leader == SV_NONE) {
         need(self, number);
         return;
     }
+    self->facts[number].leaders_left = 1;
     sv_append(&self->followers, &(follower){number, self->facts[leader].first_follower},
               sizeof(follower));
     if (!self->followers.failed)
         self->facts[leader].first_follower = SV_ROW_COUNT(follower, &self->followers);
 }
 
-static uint32_t number_at(const marker *self, sv_instruction own, uint32_t at) {
-    return sv_definition_number(self->module, sv_word(own, at));
+static uint32_t number_at(const marker *self, sv_instruction user, uint32_t at) {
+    return sv_definition_number(self->module, sv_word(user, at));
 }
 
 /* Another stage sees these, whether or not this one's code does. */
@@ -62,9 +68,9 @@ static bool is_seen_outside(sv_instruction variable) {
 static void need_operand(void *context, uint32_t at, uint32_t id, uint32_t form) {
     marker *self = context;
     if (form == SV_FORM_RESULT_ID ||
-        (sv_is_group_application(self->own.opcode) && at >= SV_OpGroupDecorate_Targets))
+        (sv_is_group_application(self->user.opcode) && at >= SV_OpGroupDecorate_Targets))
         return;
-    if (self->own.opcode == SV_OpEntryPoint && at > SV_OpEntryPoint_Name &&
+    if (self->user.opcode == SV_OpEntryPoint && at > SV_OpEntryPoint_Name &&
         !is_seen_outside(sv_definition(self->module, id)))
         return;
     need(self, sv_definition_number(self->module, id));
@@ -80,71 +86,74 @@ static bool makes_root(sv_instruction decoration) {
 }
 
 /* The variable or the value that a debug instruction tells of, or SV_NONE. */
-static uint32_t debug_subject(const marker *self, sv_instruction own) {
+static uint32_t debug_subject(const marker *self, sv_instruction extended) {
     enum { DECLARED = SV_OpExtInst_Operand1 + 1, GLOBAL = SV_OpExtInst_Operand1 + 7 };
-    if (!sv_is_extended(own.opcode) || !sv_is_shader_debug_info(self->module, own)) return SV_NONE;
-    switch (sv_word(own, SV_OpExtInst_Instruction)) {
+    if (!sv_is_extended(extended.opcode) || !sv_is_shader_debug_info(self->module, extended))
+        return SV_NONE;
+    switch (sv_word(extended, SV_OpExtInst_Instruction)) {
     case SV_NonSemanticShaderDebugInfo100_DebugDeclare:
-    case SV_NonSemanticShaderDebugInfo100_DebugValue: return number_at(self, own, DECLARED);
-    case SV_NonSemanticShaderDebugInfo100_DebugGlobalVariable: return number_at(self, own, GLOBAL);
+    case SV_NonSemanticShaderDebugInfo100_DebugValue: return number_at(self, extended, DECLARED);
+    case SV_NonSemanticShaderDebugInfo100_DebugGlobalVariable:
+        return number_at(self, extended, GLOBAL);
     default: return SV_NONE;
     }
 }
 
-static void read_global(marker *self, uint32_t number, sv_instruction own) {
+static void read_global(marker *self, uint32_t number, sv_instruction global) {
     const sv_module *module = self->module;
-    bool is_variable = sv_is_variable(own.opcode);
-    if (is_variable && sv_word(own, SV_OpVariable_StorageClass) == SV_StorageClass_Private)
+    bool is_variable = sv_is_variable(global.opcode);
+    if (is_variable && sv_word(global, SV_OpVariable_StorageClass) == SV_StorageClass_Private)
         self->facts[number].variable = number + 1;
-    if (sv_is_note(own.opcode) || own.opcode == SV_OpTypeForwardPointer) {
-        follow(self, number, number_at(self, own, SV_OpDecorate_Target));
-        if (makes_root(own)) need(self, number);
-    } else if (sv_is_group_application(own.opcode)) {
-        for (uint32_t at = SV_OpGroupDecorate_Targets; at < own.count;
-             at += sv_target_step(own.opcode))
-            follow(self, number, number_at(self, own, at));
-    } else if (sv_is_continuation(own.opcode)) {
+    if (sv_is_note(global.opcode) || global.opcode == SV_OpTypeForwardPointer) {
+        follow(self, number, number_at(self, global, SV_OpDecorate_Target));
+        if (makes_root(global)) need(self, number);
+    } else if (sv_is_group_application(global.opcode)) {
+        for (uint32_t at = SV_OpGroupDecorate_Targets; at < global.count;
+             at += sv_target_step(global.opcode))
+            follow(self, number, number_at(self, global, at));
+    } else if (sv_is_continuation(global.opcode)) {
         follow(self, number, number - 1);
-    } else if (sv_is_extended(own.opcode)) {
-        follow(self, number, debug_subject(self, own));
-    } else if (sv_result_word(module->grammar, own) == 0 ||
-               sv_opcode_entry(module->grammar, own.opcode)->section == SV_SECTION_FUNCTIONS ||
+    } else if (sv_is_extended(global.opcode)) {
+        follow(self, number, debug_subject(self, global));
+    } else if (sv_result_word(module->grammar, global) == 0 ||
+               sv_opcode_entry(module->grammar, global.opcode)->section == SV_SECTION_FUNCTIONS ||
                (self->only_declarations &&
-                (is_variable || sv_is_scalar_spec_constant(own.opcode))) ||
-               (is_variable && is_seen_outside(own) &&
-                sv_word(own, SV_OpVariable_StorageClass) != SV_StorageClass_Output)) {
+                (is_variable || sv_is_scalar_spec_constant(global.opcode))) ||
+               (is_variable && is_seen_outside(global) &&
+                sv_word(global, SV_OpVariable_StorageClass) != SV_StorageClass_Output)) {
         need(self, number);
     }
 }
 
-static uint32_t variable_at(const marker *self, sv_instruction own, uint32_t at) {
-    uint32_t number = number_at(self, own, at);
+static uint32_t variable_at(const marker *self, sv_instruction user, uint32_t at) {
+    uint32_t number = number_at(self, user, at);
     return number == SV_NONE ? 0 : self->facts[number].variable;
 }
 
-static void read_local(marker *self, uint32_t number, sv_instruction own, uint32_t function) {
+static void read_local(marker *self, uint32_t number, sv_instruction local, uint32_t function) {
     sv_effect effect =
-        sv_effect_of(self->module->grammar, &self->module->imports, own.bytes, own.count);
-    if (sv_is_variable(own.opcode)) self->facts[number].variable = number + 1;
-    if (own.opcode == SV_OpAccessChain || own.opcode == SV_OpInBoundsAccessChain)
-        self->facts[number].variable = variable_at(self, own, SV_OpAccessChain_Base);
-    bool is_plain_store = own.opcode == SV_OpStore &&
-                          !(sv_word(own, SV_OpStore_MemoryAccess) & SV_MemoryAccess_Volatile);
-    uint32_t variable = is_plain_store ? variable_at(self, own, SV_OpStore_Pointer) - 1 : SV_NONE;
+        sv_effect_of(self->module->grammar, &self->module->imports, local.bytes, local.count);
+    if (sv_is_variable(local.opcode)) self->facts[number].variable = number + 1;
+    if (local.opcode == SV_OpAccessChain || local.opcode == SV_OpInBoundsAccessChain)
+        self->facts[number].variable = variable_at(self, local, SV_OpAccessChain_Base);
+    bool is_plain_store = local.opcode == SV_OpStore &&
+                          !(sv_word(local, SV_OpStore_MemoryAccess) & SV_MemoryAccess_Volatile);
+    uint32_t variable = is_plain_store ? variable_at(self, local, SV_OpStore_Pointer) - 1 : SV_NONE;
     if (variable != SV_NONE && variable > function) {
         follow(self, number, variable);
-    } else if (variable != SV_NONE || own.opcode == SV_OpFunctionCall) {
-        sv_append(variable != SV_NONE ? &self->private_stores : &self->calls,
-                  (uint32_t[]){number, function}, 2 * sizeof(uint32_t));
-        self->facts[function].has_effects |= variable != SV_NONE;
-    } else if (sv_has_side_effects(effect) || own.opcode == SV_OpFunctionParameter ||
-               own.opcode == SV_OpNop) {
+    } else if (variable != SV_NONE) {
+        sv_append(&self->private_stores, &(site){number, function}, sizeof(site));
+        self->facts[function].has_effects = true;
+    } else if (local.opcode == SV_OpFunctionCall) {
+        sv_append(&self->calls, &(site){number, function}, sizeof(site));
+    } else if (sv_has_side_effects(effect) || local.opcode == SV_OpFunctionParameter ||
+               local.opcode == SV_OpNop) {
         follow(self, number, function);
         self->facts[function].has_effects |=
             (sv_has_side_effects(effect) && effect != SV_EFFECT_CONTROL) ||
-            sv_is_invocation_end(own.opcode);
-    } else if (sv_is_debug_data(self->module, own)) {
-        uint32_t subject = debug_subject(self, own);
+            sv_is_invocation_end(local.opcode);
+    } else if (sv_is_debug_data(self->module, local)) {
+        uint32_t subject = debug_subject(self, local);
         follow(self, number, subject != SV_NONE && subject > function ? subject : function);
     }
 }
@@ -153,53 +162,52 @@ static void read_module(marker *self) {
     uint32_t function = SV_NONE;
     bool has_body = false;
     for (uint32_t number = 0; number < self->module->count; number++) {
-        sv_instruction own = sv_instruction_at(self->module, number);
-        if (own.opcode == SV_OpFunction) function = number;
-        if (function == SV_NONE) read_global(self, number, own);
+        sv_instruction instruction = sv_instruction_at(self->module, number);
+        if (instruction.opcode == SV_OpFunction) function = number;
+        if (function == SV_NONE) read_global(self, number, instruction);
         else if (self->only_declarations) need(self, number);
-        else if (number != function) read_local(self, number, own, function);
-        has_body = own.opcode == SV_OpLabel || (has_body && number != function);
-        if (own.opcode != SV_OpFunctionEnd || function == SV_NONE) continue;
+        else if (number != function) read_local(self, number, instruction, function);
+        has_body = instruction.opcode == SV_OpLabel || (has_body && number != function);
+        if (instruction.opcode != SV_OpFunctionEnd || function == SV_NONE) continue;
         self->facts[function].has_effects |= !has_body;
         function = SV_NONE;
     }
+}
+
+static bool calls_effects(const marker *self, site call) {
+    uint32_t callee =
+        number_at(self, sv_instruction_at(self->module, call.number), SV_OpFunctionCall_Function);
+    return callee == SV_NONE || self->facts[callee].has_effects;
 }
 
 /* A call is an effect if its callee has any. Calls mostly lead one way, so sweeps in both
  * directions soon settle that; what is still open after some rounds counts as an effect. */
 static void follow_calls(marker *self) {
     enum { ROUNDS = 16 };
-    uint32_t count = sv_length(&self->calls) / 2;
+    const site *calls = SV_ROWS(site, &self->calls);
+    uint32_t count = SV_ROW_COUNT(site, &self->calls);
     bool changes = true;
     for (uint32_t round = 0; changes && round <= ROUNDS; round++) {
         changes = false;
-        for (size_t turn = 0; turn < count; turn++) {
-            const uint32_t *call =
-                sv_items(&self->calls) + 2 * (round % 2 ? count - 1 - turn : turn);
-            uint32_t callee = number_at(self, sv_instruction_at(self->module, call[0]),
-                                        SV_OpFunctionCall_Function);
-            if (callee != SV_NONE && !self->facts[callee].has_effects && round < ROUNDS) continue;
-            changes |= !self->facts[call[1]].has_effects;
-            self->facts[call[1]].has_effects = true;
+        for (uint32_t turn = 0; turn < count; turn++) {
+            site call = calls[round % 2 ? count - 1 - turn : turn];
+            if (round < ROUNDS && !calls_effects(self, call)) continue;
+            changes |= !self->facts[call.function].has_effects;
+            self->facts[call.function].has_effects = true;
         }
     }
-    for (size_t turn = 0; turn < count; turn++) {
-        const uint32_t *call = sv_items(&self->calls) + 2 * turn;
-        uint32_t callee =
-            number_at(self, sv_instruction_at(self->module, call[0]), SV_OpFunctionCall_Function);
-        if (callee == SV_NONE || self->facts[callee].has_effects) follow(self, call[0], call[1]);
-    }
+    for (uint32_t at = 0; at < count; at++)
+        if (calls_effects(self, calls[at])) follow(self, calls[at].number, calls[at].function);
 }
 
-/* A store to a private variable has two leaders, and waits for the one that is needed later. */
+/* A store to a private variable is needed only if both its function and its variable are. */
 static void follow_private_stores(marker *self) {
-    for (uint32_t at = 0; at < sv_length(&self->private_stores); at += 2) {
-        uint32_t store = sv_items(&self->private_stores)[at],
-                 function = sv_items(&self->private_stores)[at + 1];
-        follow(self, store, function);
-        follow(self, store,
-               variable_at(self, sv_instruction_at(self->module, store), SV_OpStore_Pointer) - 1);
-        self->facts[store].has_effects = true;
+    for (uint32_t at = 0; at < SV_ROW_COUNT(site, &self->private_stores); at++) {
+        site store = SV_ROWS(site, &self->private_stores)[at];
+        sv_instruction instruction = sv_instruction_at(self->module, store.number);
+        follow(self, store.number, store.function);
+        follow(self, store.number, variable_at(self, instruction, SV_OpStore_Pointer) - 1);
+        self->facts[store.number].leaders_left = 2;
     }
 }
 
@@ -209,13 +217,11 @@ static bool mark(marker *self, sv_error *error) {
     follow_private_stores(self);
     while (self->pending.size > 0) {
         uint32_t number = sv_pop(&self->pending);
-        self->own = sv_instruction_at(self->module, number);
-        SV_TRY(sv_visit_ids(self->module, self->own, need_operand, self, error));
+        self->user = sv_instruction_at(self->module, number);
+        SV_TRY(sv_visit_ids(self->module, self->user, need_operand, self, error));
         for (uint32_t link = self->facts[number].first_follower; link != 0;) {
             follower next = SV_ROWS(follower, &self->followers)[link - 1];
-            bool waits = self->facts[next.number].has_effects;
-            self->facts[next.number].has_effects = false;
-            if (!waits) need(self, next.number);
+            if (--self->facts[next.number].leaders_left == 0) need(self, next.number);
             link = next.next;
         }
     }
@@ -236,9 +242,10 @@ static bool remove_once(sv_draft *draft, bool only_declarations, bool *goes_on, 
     if (ok) memset(self.doomed, true, count);
     ok = ok && mark(&self, error) && sv_draft_sweep(draft, self.doomed, count, error);
     *goes_on = false;
-    for (uint32_t at = 0; ok && at < sv_length(&self.private_stores); at += 2)
-        *goes_on |= self.doomed[sv_items(&self.private_stores)[at]] &&
-                    !self.doomed[sv_items(&self.private_stores)[at + 1]];
+    for (uint32_t at = 0; ok && at < SV_ROW_COUNT(site, &self.private_stores); at++) {
+        site store = SV_ROWS(site, &self.private_stores)[at];
+        *goes_on |= self.doomed[store.number] && !self.doomed[store.function];
+    }
     free(self.doomed);
     free(self.facts);
     sv_buffer *buffers[] = {&self.followers, &self.pending, &self.calls, &self.private_stores};

@@ -36,8 +36,9 @@ typedef struct {
     bool has_unknown, knows_notes, keeps_functions;
     sv_buffer stack, deferred, functions, keys, words, interfaces;
     /* For the instruction in hand. */
-    sv_instruction own;
+    sv_instruction instruction;
     uint32_t function, first_word;
+    uint64_t note_hash; /* if it is in the first sections */
 } sorter;
 
 static uint32_t section_of(const sorter *self, uint32_t number) {
@@ -55,13 +56,13 @@ static uint32_t opcode_of(const sorter *self, uint32_t number) {
 
 /* Copies an instruction to the end of `words`, where the visitor replaces its ids. */
 static bool copy_words(sorter *self, uint32_t number, sv_id_visitor replace, sv_error *error) {
-    self->own = sv_instruction_at(self->module, number);
+    self->instruction = sv_instruction_at(self->module, number);
     self->first_word = sv_length(&self->words);
-    sv_append(&self->words, self->own.bytes, (size_t)self->own.count * 4);
+    sv_append(&self->words, self->instruction.bytes, (size_t)self->instruction.count * 4);
     if (self->words.failed) return sv_no_memory(error);
-    SV_TRY(sv_visit_ids(self->module, self->own, replace, self, error));
+    SV_TRY(sv_visit_ids(self->module, self->instruction, replace, self, error));
     return !self->has_unknown ||
-           sv_fail_at(self->module, self->own.start, SV_BAD_MEANING, error,
+           sv_fail_at(self->module, self->instruction.start, SV_BAD_MEANING, error,
                       "can't sort, because the grammar doesn't say which of its words are ids");
 }
 
@@ -71,11 +72,14 @@ static void put_hash(void *context, uint32_t at, uint32_t id, uint32_t form) {
     uint64_t hash = 0;
     self->has_unknown |= form == SV_FORM_UNKNOWN;
     if (number != SV_NONE && form == SV_FORM_ID && self->knows_notes) {
-        facts *own = &self->facts[number];
-        own->is_operand |= self->own.opcode != SV_OpTypeForwardPointer &&
-                           (self->function != 0 || !sv_is_extended(self->own.opcode));
-        if (number < self->first_function) hash = own->is_forward ? own->notes : own->hash;
-        else hash = opcode_of(self, number) == SV_OpFunction ? own->notes : number - self->function;
+        facts *operand = &self->facts[number];
+        operand->is_operand |= self->instruction.opcode != SV_OpTypeForwardPointer &&
+                               (self->function != 0 || !sv_is_extended(self->instruction.opcode));
+        if (number < self->first_function)
+            hash = operand->is_forward ? operand->notes : operand->hash;
+        else
+            hash =
+                opcode_of(self, number) == SV_OpFunction ? operand->notes : number - self->function;
     }
     sv_items(&self->words)[self->first_word + at] = (uint32_t)hash;
 }
@@ -90,8 +94,9 @@ static void put_rank(void *context, uint32_t at, uint32_t id, uint32_t form) {
 static bool hash_instruction(sorter *self, uint32_t number, uint64_t *hash, sv_error *error) {
     self->words.size = 0;
     SV_TRY(copy_words(self, number, put_hash, error));
-    uint32_t end =
-        self->own.opcode == SV_OpEntryPoint ? sv_interface_start(self->own) : self->own.count;
+    uint32_t end = self->instruction.opcode == SV_OpEntryPoint
+                       ? sv_interface_start(self->instruction)
+                       : self->instruction.count;
     for (uint32_t at = 0; at < end; at++) *hash = sv_mix(*hash, sv_items(&self->words)[at]);
     return true;
 }
@@ -100,17 +105,17 @@ static bool hash_instruction(sorter *self, uint32_t number, uint64_t *hash, sv_e
 static void add_note(void *context, uint32_t at, uint32_t id, uint32_t form) {
     sorter *self = context;
     uint32_t number = sv_definition_number(self->module, id);
-    uint32_t place = self->own.opcode == SV_OpEntryPoint ? sv_min(at, SV_OpEntryPoint_Name) : at;
+    uint32_t place =
+        self->instruction.opcode == SV_OpEntryPoint ? sv_min(at, SV_OpEntryPoint_Name) : at;
     if (number != SV_NONE && form == SV_FORM_ID)
-        self->facts[number].notes += sv_mix(self->facts[self->module->count].hash, place);
+        self->facts[number].notes += sv_mix(self->note_hash, place);
 }
 
 static bool hash_all(sorter *self, sv_error *error) {
     for (uint32_t number = 0; number < self->first_global; number++) {
-        uint64_t *hash = &self->facts[self->module->count].hash;
-        *hash = 0;
-        SV_TRY(hash_instruction(self, number, hash, error));
-        SV_TRY(sv_visit_ids(self->module, self->own, add_note, self, error));
+        self->note_hash = 0;
+        SV_TRY(hash_instruction(self, number, &self->note_hash, error));
+        SV_TRY(sv_visit_ids(self->module, self->instruction, add_note, self, error));
     }
     self->knows_notes = true;
     for (uint32_t number = 0, is_inside = false; number < self->module->count; number++) {
@@ -125,8 +130,8 @@ static bool hash_all(sorter *self, sv_error *error) {
         SV_TRY(hash_instruction(self, number, hash, error));
         uint32_t pointer =
             opcode == SV_OpTypeForwardPointer
-                ? sv_definition_number(self->module,
-                                       sv_word(self->own, SV_OpTypeForwardPointer_PointerType))
+                ? sv_definition_number(
+                      self->module, sv_word(self->instruction, SV_OpTypeForwardPointer_PointerType))
                 : SV_NONE;
         if (pointer != SV_NONE) self->facts[pointer].is_forward = true;
         is_inside &= opcode != SV_OpFunctionEnd;
@@ -159,20 +164,21 @@ static bool sort_section(sorter *self, uint32_t section, sv_error *error) {
         if (section_of(self, number) != section) continue;
         if (section == SV_SECTION_ANNOTATIONS && !sv_is_note(opcode_of(self, number))) continue;
         SV_TRY(copy_words(self, number, put_rank, error));
-        sv_append(&self->keys, &(sort_key){0, NULL, self->first_word, self->own.count, number},
+        sv_append(&self->keys,
+                  &(sort_key){0, NULL, self->first_word, self->instruction.count, number},
                   sizeof(sort_key));
     }
     SV_TRY(sort_keys(self, error));
     sv_instruction last = {0};
     for (uint32_t at = 0; at < SV_ROW_COUNT(sort_key, &self->keys); at++) {
         uint32_t number = SV_ROWS(sort_key, &self->keys)[at].number;
-        sv_instruction own = sv_instruction_at(self->module, number);
-        bool repeats = own.count == last.count && own.opcode != SV_OpEntryPoint &&
+        sv_instruction item = sv_instruction_at(self->module, number);
+        bool repeats = item.count == last.count && item.opcode != SV_OpEntryPoint &&
                        last.bytes != NULL &&
-                       memcmp(own.bytes, last.bytes, (size_t)own.count * 4) == 0;
+                       memcmp(item.bytes, last.bytes, (size_t)item.count * 4) == 0;
         if (repeats) sv_draft_discard(self->draft, sv_draft_node_of(self->draft, number));
         else move_to_end(self, number);
-        last = own;
+        last = item;
     }
     return true;
 }
@@ -195,8 +201,9 @@ static void require(void *context, uint32_t at, uint32_t id, uint32_t form) {
     uint32_t number = form == SV_FORM_ID ? sv_definition_number(self->module, id) : SV_NONE;
     if (number == SV_NONE || number < self->first_global || self->facts[number].state != NEW)
         return;
-    bool is_type = self->own.opcode == SV_OpTypeStruct || sv_is_array(self->own.opcode) ||
-                   sv_is_pointer(self->own.opcode) || sv_is_continuation(self->own.opcode);
+    bool is_type =
+        self->instruction.opcode == SV_OpTypeStruct || sv_is_array(self->instruction.opcode) ||
+        sv_is_pointer(self->instruction.opcode) || sv_is_continuation(self->instruction.opcode);
     if (opcode_of(self, number) == SV_OpFunction) {
         self->facts[number].state = OPENED;
         sv_push(&self->functions, number);
@@ -209,22 +216,23 @@ static void require(void *context, uint32_t at, uint32_t id, uint32_t form) {
 static bool link_notes_with_ids(sorter *self, sv_error *error) {
     self->keys.size = 0;
     for (uint32_t number = 0; number < self->first_global; number++) {
-        sv_instruction own = sv_instruction_at(self->module, number);
-        uint64_t order = own.opcode == SV_OpDecorateId
-                             ? sv_word(own, SV_OpDecorateId_Decoration)
-                             : (uint64_t)(sv_word(own, SV_OpMemberDecorateIdEXT_Member) + 1) << 32 |
-                                   sv_word(own, SV_OpMemberDecorateIdEXT_Decoration);
-        if (own.opcode == SV_OpDecorateId || own.opcode == SV_OpMemberDecorateIdEXT)
+        sv_instruction note = sv_instruction_at(self->module, number);
+        uint64_t order = note.opcode == SV_OpDecorateId
+                             ? sv_word(note, SV_OpDecorateId_Decoration)
+                             : (uint64_t)(sv_word(note, SV_OpMemberDecorateIdEXT_Member) + 1)
+                                       << 32 |
+                                   sv_word(note, SV_OpMemberDecorateIdEXT_Decoration);
+        if (note.opcode == SV_OpDecorateId || note.opcode == SV_OpMemberDecorateIdEXT)
             sv_append(&self->keys, &(sort_key){.hash = order, .number = number}, sizeof(sort_key));
     }
     SV_TRY(sort_keys(self, error));
     for (uint32_t at = 0; at < SV_ROW_COUNT(sort_key, &self->keys); at++) {
-        uint32_t note = SV_ROWS(sort_key, &self->keys)[at].number;
+        uint32_t number = SV_ROWS(sort_key, &self->keys)[at].number;
         uint32_t target = sv_definition_number(
-            self->module, sv_word(sv_instruction_at(self->module, note), SV_OpDecorate_Target));
+            self->module, sv_word(sv_instruction_at(self->module, number), SV_OpDecorate_Target));
         if (target == SV_NONE) continue;
-        self->facts[note].next_note = self->facts[target].next_note;
-        self->facts[target].next_note = note + 1;
+        self->facts[number].next_note = self->facts[target].next_note;
+        self->facts[target].next_note = number + 1;
     }
     return true;
 }
@@ -232,12 +240,12 @@ static bool link_notes_with_ids(sorter *self, sv_error *error) {
 static bool require_operands(sorter *self, uint32_t number, sv_error *error) {
     for (uint32_t note = self->facts[number].next_note; note != 0;
          note = self->facts[note - 1].next_note) {
-        self->own = sv_instruction_at(self->module, note - 1);
-        SV_TRY(sv_visit_ids(self->module, self->own, require, self, error));
+        self->instruction = sv_instruction_at(self->module, note - 1);
+        SV_TRY(sv_visit_ids(self->module, self->instruction, require, self, error));
     }
     do {
-        self->own = sv_instruction_at(self->module, number);
-        SV_TRY(sv_visit_ids(self->module, self->own, require, self, error));
+        self->instruction = sv_instruction_at(self->module, number);
+        SV_TRY(sv_visit_ids(self->module, self->instruction, require, self, error));
         number++;
     } while (number <= self->first_function && sv_is_continuation(opcode_of(self, number)));
     return true;
@@ -247,12 +255,12 @@ static bool require_operands(sorter *self, uint32_t number, sv_error *error) {
 static bool place_required(sorter *self, sv_error *error) {
     while (!self->stack.failed && (self->stack.size > 0 || self->deferred.size > 0)) {
         uint32_t number = sv_pop(self->stack.size > 0 ? &self->stack : &self->deferred);
-        facts *own = &self->facts[number];
-        if (own->state == OPENED) {
-            own->rank = ++self->next_rank;
+        facts *global = &self->facts[number];
+        if (global->state == OPENED) {
+            global->rank = ++self->next_rank;
             place(self, number, number + 1);
-        } else if (own->state == NEW) {
-            own->state = OPENED;
+        } else if (global->state == NEW) {
+            global->state = OPENED;
             sv_push(&self->stack, number);
             SV_TRY(require_operands(self, number, error));
         }
@@ -313,11 +321,14 @@ static bool rank_the_rest(sorter *self, uint32_t *next, sv_error *error) {
 static bool place_the_rest(sorter *self, sv_error *error) {
     self->keys.size = self->words.size = 0;
     for (uint32_t number = self->first_global; number < self->first_function; number++) {
-        if (sv_is_extended(opcode_of(self, number))) place(self, number, number + 1);
-        if (sv_is_extended(opcode_of(self, number))) self->facts[number].rank = ++self->next_rank;
+        if (sv_is_extended(opcode_of(self, number))) {
+            place(self, number, number + 1);
+            self->facts[number].rank = ++self->next_rank;
+        }
         if (opcode_of(self, number) != SV_OpTypeForwardPointer) continue;
         SV_TRY(copy_words(self, number, put_rank, error));
-        sv_append(&self->keys, &(sort_key){0, NULL, self->first_word, self->own.count, number},
+        sv_append(&self->keys,
+                  &(sort_key){0, NULL, self->first_word, self->instruction.count, number},
                   sizeof(sort_key));
     }
     SV_TRY(sort_keys(self, error));
@@ -380,8 +391,9 @@ static bool sort(sorter *self, sv_error *error) {
     SV_TRY(hash_all(self, error) && link_notes_with_ids(self, error));
     SV_TRY(sort_section(self, SV_SECTION_ENTRY_POINTS, error));
     for (uint32_t at = 0; at < SV_ROW_COUNT(sort_key, &self->keys); at++) {
-        self->own = sv_instruction_at(self->module, SV_ROWS(sort_key, &self->keys)[at].number);
-        require(self, 0, sv_word(self->own, SV_OpEntryPoint_EntryPoint), SV_FORM_ID);
+        self->instruction =
+            sv_instruction_at(self->module, SV_ROWS(sort_key, &self->keys)[at].number);
+        require(self, 0, sv_word(self->instruction, SV_OpEntryPoint_EntryPoint), SV_FORM_ID);
     }
     SV_TRY(rank_functions(self, &next, error));
     SV_TRY(rank_the_rest(self, &next, error));
@@ -409,15 +421,17 @@ static bool dissolve_groups(sv_draft *draft, sv_error *error) {
     bool ok =
         doomed == NULL ? sv_no_memory(error) : sv_annotations_build(&annotations, module, error);
     for (uint32_t number = 0; ok && number < count; number++) {
-        sv_instruction own = sv_instruction_at(module, number);
-        doomed[number] = own.opcode == SV_OpDecorationGroup;
+        sv_instruction annotation = sv_instruction_at(module, number);
+        doomed[number] = annotation.opcode == SV_OpDecorationGroup;
         for (uint32_t at = SV_OpGroupDecorate_Targets;
-             ok && sv_is_group_application(own.opcode) && at < own.count;
-             at += sv_target_step(own.opcode)) {
+             ok && sv_is_group_application(annotation.opcode) && at < annotation.count;
+             at += sv_target_step(annotation.opcode)) {
             ok = sv_copy_group(
-                draft, sv_word(own, SV_OpGroupDecorate_DecorationGroup), sv_word(own, at),
-                own.opcode == SV_OpGroupDecorate ? SV_NONE : sv_word(own, at + 1), error);
-            own = sv_instruction_at(module, number); /* the words may have moved */
+                draft, sv_word(annotation, SV_OpGroupDecorate_DecorationGroup),
+                sv_word(annotation, at),
+                annotation.opcode == SV_OpGroupDecorate ? SV_NONE : sv_word(annotation, at + 1),
+                error);
+            annotation = sv_instruction_at(module, number); /* the words may have moved */
         }
     }
     ok = ok && sv_draft_sweep(draft, doomed, count, error) && sv_draft_flatten(draft, error);

@@ -11,14 +11,15 @@ typedef struct {
     bool *doomed; /* by node */
 } stripper;
 
-static bool is_extension(sv_instruction own, const char *name) {
-    return own.opcode == SV_OpExtension && sv_string_is(own, SV_OpExtension_Name, name);
+static bool is_extension(sv_instruction instruction, const char *name) {
+    return instruction.opcode == SV_OpExtension &&
+           sv_string_is(instruction, SV_OpExtension_Name, name);
 }
 
 /* Only debug sets need the first, and only they have instructions that need the second. */
-static bool is_debug_extension(sv_instruction own) {
-    return is_extension(own, "SPV_KHR_non_semantic_info") ||
-           is_extension(own, "SPV_KHR_relaxed_extended_instruction");
+static bool is_debug_extension(sv_instruction instruction) {
+    return is_extension(instruction, "SPV_KHR_non_semantic_info") ||
+           is_extension(instruction, "SPV_KHR_relaxed_extended_instruction");
 }
 
 /* A string stays if anything that stays refers to it, or might. */
@@ -64,14 +65,15 @@ bool sv_draft_strip_debug(sv_draft *draft, sv_error *error) {
     return ok;
 }
 
-static bool is_reflection(sv_instruction own) {
-    if (is_extension(own, "SPV_GOOGLE_hlsl_functionality1") ||
-        is_extension(own, "SPV_GOOGLE_user_type"))
+static bool is_reflection(sv_instruction instruction) {
+    if (is_extension(instruction, "SPV_GOOGLE_hlsl_functionality1") ||
+        is_extension(instruction, "SPV_GOOGLE_user_type"))
         return true;
-    if (!sv_is_id_decoration(own.opcode) && !sv_is_member_decoration(own.opcode)) return false;
-    uint32_t decoration =
-        sv_word(own, sv_is_id_decoration(own.opcode) ? SV_OpDecorate_Decoration
-                                                     : SV_OpMemberDecorate_Decoration);
+    if (!sv_is_id_decoration(instruction.opcode) && !sv_is_member_decoration(instruction.opcode))
+        return false;
+    uint32_t decoration = sv_word(instruction, sv_is_id_decoration(instruction.opcode)
+                                                   ? SV_OpDecorate_Decoration
+                                                   : SV_OpMemberDecorate_Decoration);
     return decoration == SV_Decoration_UserSemantic || decoration == SV_Decoration_UserTypeGOOGLE ||
            decoration == SV_Decoration_CounterBuffer;
 }
@@ -83,12 +85,12 @@ bool sv_draft_strip_reflection(sv_draft *draft, sv_error *error) {
     for (uint32_t node = sv_draft_next(draft, draft->head);
          node != SV_NONE && sv_node_at(draft, node)->section <= SV_SECTION_ANNOTATIONS;
          node = sv_draft_next(draft, node)) {
-        sv_instruction own = sv_draft_instruction(draft, node);
-        if (is_reflection(own)) sv_draft_discard(draft, node);
-        else if (is_extension(own, "SPV_GOOGLE_decorate_string")) extension = node;
+        sv_instruction instruction = sv_draft_instruction(draft, node);
+        if (is_reflection(instruction)) sv_draft_discard(draft, node);
+        else if (is_extension(instruction, "SPV_GOOGLE_decorate_string")) extension = node;
         else
-            has_strings |=
-                own.opcode == SV_OpDecorateString || own.opcode == SV_OpMemberDecorateString;
+            has_strings |= instruction.opcode == SV_OpDecorateString ||
+                           instruction.opcode == SV_OpMemberDecorateString;
     }
     if (extension != SV_NONE && !has_strings) sv_draft_discard(draft, extension);
     return true;

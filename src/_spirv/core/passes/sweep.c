@@ -19,12 +19,16 @@ bool sv_draft_sweep(sv_draft *draft, const bool *doomed, uint32_t count, sv_erro
     for (uint32_t number = 0; number < count; number++) {
         uint32_t node = sv_draft_node_of(draft, number);
         if (sv_node_at(draft, node)->number == SV_NONE) continue;
-        sv_instruction own = sv_draft_instruction(draft, node);
-        bool follows = sv_is_note(own.opcode) || sv_is_group_application(own.opcode) ||
-                       sv_is_execution_mode(own.opcode) || own.opcode == SV_OpTypeForwardPointer;
-        if (doomed[number] || (follows && is_doomed(&self, sv_word(own, SV_OpDecorate_Target))))
+        sv_instruction instruction = sv_draft_instruction(draft, node);
+        bool follows = sv_is_note(instruction.opcode) ||
+                       sv_is_group_application(instruction.opcode) ||
+                       sv_is_execution_mode(instruction.opcode) ||
+                       instruction.opcode == SV_OpTypeForwardPointer;
+        if (doomed[number] ||
+            (follows && is_doomed(&self, sv_word(instruction, SV_OpDecorate_Target))))
             sv_draft_discard(draft, node);
-        else if (own.opcode == SV_OpEntryPoint || sv_is_group_application(own.opcode))
+        else if (instruction.opcode == SV_OpEntryPoint ||
+                 sv_is_group_application(instruction.opcode))
             SV_TRY(sv_prune_list(draft, node, is_doomed, &self, error));
     }
     return true;

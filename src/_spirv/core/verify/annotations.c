@@ -92,25 +92,26 @@ static void decorate_member(sv_verifier *self, uint32_t id, uint32_t member, uin
     apply(self, target, bits);
     if (target != NULL && bits == BIT(Offset))
         self->offsets[target - self->decorations] =
-            sv_own(self, SV_OpMemberDecorate_Decoration + 1);
+            sv_operand_word(self, SV_OpMemberDecorate_Decoration + 1);
 }
 
-static uint64_t own_bit(const sv_verifier *self, uint32_t at) {
-    return sv_own(self, at) < 64 ? (uint64_t)1 << sv_own(self, at) : 0;
+static uint64_t decoration_bit(const sv_verifier *self, uint32_t at) {
+    return sv_operand_word(self, at) < 64 ? (uint64_t)1 << sv_operand_word(self, at) : 0;
 }
 
 static void apply_group(sv_verifier *self) {
-    uint32_t group = sv_own(self, SV_OpGroupDecorate_DecorationGroup);
-    bool to_members = self->own.opcode == SV_OpGroupMemberDecorate;
+    uint32_t group = sv_operand_word(self, SV_OpGroupDecorate_DecorationGroup);
+    bool to_members = self->instruction.opcode == SV_OpGroupMemberDecorate;
     if (sv_opcode_of(self, group) != SV_OpDecorationGroup) {
         sv_report(self, "decorations", "%%%u isn't a decoration group", group);
         return;
     }
     uint64_t bits = *bits_of(self, group, SV_NONE);
-    for (uint32_t at = SV_OpGroupDecorate_Targets; at < self->own.count; at += 1 + to_members) {
-        uint32_t id = sv_own(self, at);
-        uint64_t *target =
-            to_members ? expect_member(self, id, sv_own(self, at + 1)) : bits_of(self, id, SV_NONE);
+    for (uint32_t at = SV_OpGroupDecorate_Targets; at < self->instruction.count;
+         at += 1 + to_members) {
+        uint32_t id = sv_operand_word(self, at);
+        uint64_t *target = to_members ? expect_member(self, id, sv_operand_word(self, at + 1))
+                                      : bits_of(self, id, SV_NONE);
         /* A target may repeat what its group says. */
         if (target != NULL) *target |= bits | GROUPED;
         self->has_member_groups |= to_members;
@@ -118,15 +119,16 @@ static void apply_group(sv_verifier *self) {
 }
 
 bool sv_check_annotation(sv_verifier *self) {
-    uint32_t opcode = self->own.opcode, target = sv_own(self, SV_OpDecorate_Target);
+    uint32_t opcode = self->instruction.opcode,
+             target = sv_operand_word(self, SV_OpDecorate_Target);
     if (sv_is_id_decoration(opcode))
-        decorate(self, target, own_bit(self, SV_OpDecorate_Decoration));
+        decorate(self, target, decoration_bit(self, SV_OpDecorate_Decoration));
     else if (sv_is_member_decoration(opcode))
-        decorate_member(self, target, sv_own(self, SV_OpMemberDecorate_Member),
-                        own_bit(self, SV_OpMemberDecorate_Decoration));
+        decorate_member(self, target, sv_operand_word(self, SV_OpMemberDecorate_Member),
+                        decoration_bit(self, SV_OpMemberDecorate_Decoration));
     else if (sv_is_group_application(opcode)) apply_group(self);
     else if (opcode == SV_OpMemberName)
-        expect_member(self, target, sv_own(self, SV_OpMemberName_Member));
+        expect_member(self, target, sv_operand_word(self, SV_OpMemberName_Member));
     else return sv_check_debug_info(self);
     return true;
 }

@@ -24,10 +24,11 @@ void sv_check_constituents(sv_verifier *self) {
         return;
     }
     bool takes_vectors =
-        type.opcode == SV_OpTypeVector && self->own.opcode == SV_OpCompositeConstruct;
+        type.opcode == SV_OpTypeVector && self->instruction.opcode == SV_OpCompositeConstruct;
     uint32_t wanted = part_count(self, type), given = 0;
-    for (uint32_t at = SV_OpCompositeConstruct_Constituents; at < self->own.count; at++, given++) {
-        sv_shape part = sv_own_shape(self, at);
+    for (uint32_t at = SV_OpCompositeConstruct_Constituents; at < self->instruction.count;
+         at++, given++) {
+        sv_shape part = sv_operand_shape(self, at);
         if (takes_vectors && sv_is_foreign_type(self, part.id)) return;
         if (takes_vectors && part.opcode == SV_OpTypeVector &&
             part.scalar_id == sv_part_type(type, 0))
@@ -40,10 +41,10 @@ void sv_check_constituents(sv_verifier *self) {
 
 /* The type that literal indices lead to, or zero if they are faulty or the type isn't known. */
 static uint32_t follow_indices(sv_verifier *self, uint32_t type_id, uint32_t first) {
-    if (first == self->own.count) return sv_report(self, "composites", "it has no index");
-    for (uint32_t at = first; at < self->own.count; at++) {
+    if (first == self->instruction.count) return sv_report(self, "composites", "it has no index");
+    for (uint32_t at = first; at < self->instruction.count; at++) {
         sv_instruction type = sv_definition(self->module, type_id);
-        uint32_t index = sv_own(self, at);
+        uint32_t index = sv_operand_word(self, at);
         if (sv_is_foreign_type(self, type_id)) return 0;
         if (!is_composite(type) || type.opcode == SV_OpTypeRuntimeArray)
             return sv_report(self, "composites", "it indexes what is no composite");
@@ -56,7 +57,7 @@ static uint32_t follow_indices(sv_verifier *self, uint32_t type_id, uint32_t fir
 }
 
 static void check_extract(sv_verifier *self) {
-    uint32_t part = follow_indices(self, sv_own_type(self, SV_OpCompositeExtract_Composite),
+    uint32_t part = follow_indices(self, sv_operand_type(self, SV_OpCompositeExtract_Composite),
                                    SV_OpCompositeExtract_Indexes);
     if (part != 0) sv_expect_result(self, part);
 }
@@ -69,8 +70,8 @@ static void check_insert(sv_verifier *self) {
 
 static void check_shuffle(sv_verifier *self) {
     sv_shape result = sv_shape_of(self->module, sv_result_type(self));
-    sv_shape a = sv_own_shape(self, SV_OpVectorShuffle_Vector1),
-             b = sv_own_shape(self, SV_OpVectorShuffle_Vector2);
+    sv_shape a = sv_operand_shape(self, SV_OpVectorShuffle_Vector1),
+             b = sv_operand_shape(self, SV_OpVectorShuffle_Vector2);
     if (sv_is_foreign_type(self, result.id) || sv_is_foreign_type(self, a.id) ||
         sv_is_foreign_type(self, b.id))
         return;
@@ -81,20 +82,22 @@ static void check_shuffle(sv_verifier *self) {
                   "its operands and result must be vectors of one component type");
         return;
     }
-    if (self->own.count - SV_OpVectorShuffle_Components != result.rows)
+    if (self->instruction.count - SV_OpVectorShuffle_Components != result.rows)
         sv_report(self, "composites", "it needs an index for each of its %u components",
                   result.rows);
-    for (uint32_t at = SV_OpVectorShuffle_Components; at < self->own.count; at++)
-        if (sv_own(self, at) != SV_NONE && sv_own(self, at) >= (uint64_t)a.rows + b.rows)
-            sv_report(self, "composites", "the index %u is past both vectors", sv_own(self, at));
+    for (uint32_t at = SV_OpVectorShuffle_Components; at < self->instruction.count; at++)
+        if (sv_operand_word(self, at) != SV_NONE &&
+            sv_operand_word(self, at) >= (uint64_t)a.rows + b.rows)
+            sv_report(self, "composites", "the index %u is past both vectors",
+                      sv_operand_word(self, at));
 }
 
 static void check_product(sv_verifier *self) {
-    uint32_t opcode = self->own.opcode;
+    uint32_t opcode = self->instruction.opcode;
     sv_shape result = sv_shape_of(self->module, sv_result_type(self));
-    sv_shape a = sv_own_shape(self, SV_OpMatrixTimesMatrix_LeftMatrix);
+    sv_shape a = sv_operand_shape(self, SV_OpMatrixTimesMatrix_LeftMatrix);
     sv_shape b =
-        opcode == SV_OpTranspose ? a : sv_own_shape(self, SV_OpMatrixTimesMatrix_RightMatrix);
+        opcode == SV_OpTranspose ? a : sv_operand_shape(self, SV_OpMatrixTimesMatrix_RightMatrix);
     bool fits = a.opcode == SV_OpTypeMatrix && result.rows == a.columns && result.columns == a.rows;
     if (opcode == SV_OpVectorTimesMatrix)
         fits = a.opcode == SV_OpTypeVector && b.opcode == SV_OpTypeMatrix && a.rows == b.rows &&
@@ -113,7 +116,7 @@ static void check_product(sv_verifier *self) {
 }
 
 static void check_select(sv_verifier *self) {
-    sv_shape condition = sv_own_shape(self, SV_OpSelect_Condition);
+    sv_shape condition = sv_operand_shape(self, SV_OpSelect_Condition);
     sv_shape result = sv_shape_of(self->module, sv_result_type(self));
     sv_expect_type(self, SV_OpSelect_Object1, result.id);
     sv_expect_type(self, SV_OpSelect_Object2, result.id);
@@ -127,7 +130,7 @@ static void check_select(sv_verifier *self) {
 
 static void check_bitcast(sv_verifier *self) {
     sv_shape to = sv_shape_of(self->module, sv_result_type(self)),
-             from = sv_own_shape(self, SV_OpBitcast_Operand);
+             from = sv_operand_shape(self, SV_OpBitcast_Operand);
     if (sv_is_foreign_type(self, to.id) || sv_is_foreign_type(self, from.id)) return;
     bool fits = sv_is_number(to.scalar) && sv_is_number(from.scalar) && to.columns == 1 &&
                 from.columns == 1 &&
@@ -154,7 +157,8 @@ static void check_pair(sv_verifier *self) {
 
 static void check_logical_copy(sv_verifier *self) {
     sv_instruction to = sv_definition(self->module, sv_result_type(self));
-    sv_instruction from = sv_definition(self->module, sv_own_type(self, SV_OpCopyLogical_Operand));
+    sv_instruction from =
+        sv_definition(self->module, sv_operand_type(self, SV_OpCopyLogical_Operand));
     if (to.opcode != from.opcode || to.start == from.start ||
         (to.opcode != SV_OpTypeStruct && !sv_is_array(to.opcode)) ||
         part_count(self, to) != part_count(self, from))
@@ -163,7 +167,7 @@ static void check_logical_copy(sv_verifier *self) {
 }
 
 bool sv_check_composite(sv_verifier *self) {
-    switch (self->own.opcode) {
+    switch (self->instruction.opcode) {
     case SV_OpCompositeConstruct: sv_check_constituents(self); break;
     case SV_OpCompositeExtract: check_extract(self); break;
     case SV_OpCompositeInsert: check_insert(self); break;

@@ -78,8 +78,8 @@ void sv_check_dominance(sv_verifier *self, uint32_t id, uint32_t definition, uin
 }
 
 static bool expect_label(sv_verifier *self, uint32_t at) {
-    return sv_opcode_of(self, sv_own(self, at)) == SV_OpLabel ||
-           sv_report(self, "branches", "%%%u isn't a block", sv_own(self, at));
+    return sv_opcode_of(self, sv_operand_word(self, at)) == SV_OpLabel ||
+           sv_report(self, "branches", "%%%u isn't a block", sv_operand_word(self, at));
 }
 
 static uint32_t block_of(const sv_verifier *self, uint32_t label) {
@@ -97,8 +97,8 @@ static bool branches_to(const sv_verifier *self, uint32_t from, uint32_t to) {
 
 static void check_phi(sv_verifier *self) {
     uint32_t block = self->places[self->number].block,
-             pairs = (self->own.count - SV_OpPhi_Variable) / 2;
-    if ((self->own.count - SV_OpPhi_Variable) % 2 != 0) {
+             pairs = (self->instruction.count - SV_OpPhi_Variable) / 2;
+    if ((self->instruction.count - SV_OpPhi_Variable) % 2 != 0) {
         sv_report(self, "phis", "its last value has no block");
         return;
     }
@@ -108,8 +108,8 @@ static void check_phi(sv_verifier *self) {
     if (has_blocks && pairs != self->predecessor_counts[block])
         sv_report(self, "phis", "it has %u values, but its block has %u predecessors", pairs,
                   self->predecessor_counts[block]);
-    for (uint32_t at = SV_OpPhi_Variable; at < self->own.count; at += 2) {
-        uint32_t id = sv_own(self, at), label = sv_own(self, at + 1);
+    for (uint32_t at = SV_OpPhi_Variable; at < self->instruction.count; at += 2) {
+        uint32_t id = sv_operand_word(self, at), label = sv_operand_word(self, at + 1);
         if (!sv_expect_type(self, at, sv_result_type(self)) || !expect_label(self, at + 1) ||
             !has_blocks)
             continue;
@@ -125,24 +125,24 @@ static void check_phi(sv_verifier *self) {
 }
 
 static void check_switch(sv_verifier *self) {
-    if (sv_own_shape(self, SV_OpSwitch_Selector).opcode != SV_OpTypeInt) {
+    if (sv_operand_shape(self, SV_OpSwitch_Selector).opcode != SV_OpTypeInt) {
         sv_report(self, "types", "its selector must be an integer");
         return;
     }
-    uint32_t step = sv_own_shape(self, SV_OpSwitch_Selector).width > 32 ? 3 : 2;
-    for (uint32_t at = SV_OpSwitch_Default; at < self->own.count; at += step)
+    uint32_t step = sv_operand_shape(self, SV_OpSwitch_Selector).width > 32 ? 3 : 2;
+    for (uint32_t at = SV_OpSwitch_Default; at < self->instruction.count; at += step)
         expect_label(self, at);
 }
 
 static void check_merge(sv_verifier *self) {
-    bool is_loop = self->own.opcode == SV_OpLoopMerge;
+    bool is_loop = self->instruction.opcode == SV_OpLoopMerge;
     if (!expect_label(self, SV_OpLoopMerge_MergeBlock) ||
         (is_loop && !expect_label(self, SV_OpLoopMerge_ContinueTarget)))
         return;
-    uint32_t merge = sv_own(self, SV_OpLoopMerge_MergeBlock);
+    uint32_t merge = sv_operand_word(self, SV_OpLoopMerge_MergeBlock);
     if (block_of(self, merge) == self->places[self->number].block)
         sv_report(self, "merges", "a block can't be its own merge block");
-    if (is_loop && merge == sv_own(self, SV_OpLoopMerge_ContinueTarget))
+    if (is_loop && merge == sv_operand_word(self, SV_OpLoopMerge_ContinueTarget))
         sv_report(self, "merges", "a loop's merge block and continue target must differ");
     uint32_t next = self->number + 1 < self->module->count
                         ? sv_instruction_at(self->module, self->number + 1).opcode
@@ -160,10 +160,10 @@ static sv_instruction signature_of(const sv_verifier *self, sv_instruction funct
 }
 
 static void check_function(sv_verifier *self) {
-    sv_instruction type = signature_of(self, self->own);
+    sv_instruction type = signature_of(self, self->instruction);
     if (type.count == 0) {
         sv_report(self, "functions", "%%%u isn't a function's type",
-                  sv_own(self, SV_OpFunction_FunctionType));
+                  sv_operand_word(self, SV_OpFunction_FunctionType));
         return;
     }
     sv_expect_result(self, sv_word(type, SV_OpTypeFunction_ReturnType));
@@ -182,20 +182,21 @@ static void check_function(sv_verifier *self) {
         sv_report(self, "functions", "it has %u parameters, but its type has %u",
                   at - SV_OpTypeFunction_Parameter0Type,
                   type.count - SV_OpTypeFunction_Parameter0Type);
-    if (opcode == SV_OpFunctionEnd && !sv_is_decorated(self, sv_own(self, SV_OpFunction_Result),
-                                                       SV_NONE, SV_Decoration_LinkageAttributes))
+    if (opcode == SV_OpFunctionEnd &&
+        !sv_is_decorated(self, sv_operand_word(self, SV_OpFunction_Result), SV_NONE,
+                         SV_Decoration_LinkageAttributes))
         sv_report(self, "functions", "a function without a body must be imported");
 }
 
 static void check_call(sv_verifier *self) {
-    uint32_t callee = sv_own(self, SV_OpFunctionCall_Function);
+    uint32_t callee = sv_operand_word(self, SV_OpFunctionCall_Function);
     sv_instruction type = signature_of(self, sv_definition(self->module, callee));
     if (type.count == 0) {
         sv_report(self, "calls", "%%%u isn't a function", callee);
         return;
     }
     sv_expect_result(self, sv_word(type, SV_OpTypeFunction_ReturnType));
-    uint32_t given = self->own.count - SV_OpFunctionCall_Argument0;
+    uint32_t given = self->instruction.count - SV_OpFunctionCall_Argument0;
     uint32_t wanted = type.count - SV_OpTypeFunction_Parameter0Type;
     if (given != wanted)
         sv_report(self, "calls", "it has %u arguments, but %%%u takes %u", given, callee, wanted);
@@ -209,7 +210,7 @@ static void check_return(sv_verifier *self) {
     if (function == SV_NONE) return;
     uint32_t type = sv_type_of(self->module, sv_instruction_at(self->module, function));
     bool is_void = sv_opcode_of(self, type) == SV_OpTypeVoid;
-    if (is_void != (self->own.opcode == SV_OpReturn))
+    if (is_void != (self->instruction.opcode == SV_OpReturn))
         sv_report(self, "functions",
                   is_void ? "a void function returns no value"
                           : "the function must return a value");
@@ -217,17 +218,18 @@ static void check_return(sv_verifier *self) {
 }
 
 static void check_conditional(sv_verifier *self) {
-    if (sv_own_shape(self, SV_OpBranchConditional_Condition).opcode != SV_OpTypeBool)
+    if (sv_operand_shape(self, SV_OpBranchConditional_Condition).opcode != SV_OpTypeBool)
         sv_report(self, "types", "its condition must be a bool");
     expect_label(self, SV_OpBranchConditional_TrueLabel);
     expect_label(self, SV_OpBranchConditional_FalseLabel);
-    if (self->declared.version >= 0x10600 && sv_own(self, SV_OpBranchConditional_TrueLabel) ==
-                                                 sv_own(self, SV_OpBranchConditional_FalseLabel))
+    if (self->declared.version >= 0x10600 &&
+        sv_operand_word(self, SV_OpBranchConditional_TrueLabel) ==
+            sv_operand_word(self, SV_OpBranchConditional_FalseLabel))
         sv_report(self, "branches", "from SPIR-V 1.6 on, its two targets must differ");
 }
 
 bool sv_check_control_flow(sv_verifier *self) {
-    switch (self->own.opcode) {
+    switch (self->instruction.opcode) {
     case SV_OpFunction: check_function(self); break;
     case SV_OpFunctionCall: check_call(self); break;
     case SV_OpReturn:

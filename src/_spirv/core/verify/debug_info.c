@@ -32,26 +32,29 @@ static referent referent_of(const char *name) {
 
 static void expect(sv_verifier *self, uint32_t at, referent wanted) {
     static const char *const NAMES[] = {"", "an OpString", "an integer", "debug information"};
-    uint32_t opcode = sv_opcode_of(self, sv_own(self, at));
+    uint32_t opcode = sv_opcode_of(self, sv_operand_word(self, at));
     bool fits = wanted == STRING ? opcode == SV_OpString
                 : wanted == NUMBER
-                    ? sv_own_shape(self, at).opcode == SV_OpTypeInt
+                    ? sv_operand_shape(self, at).opcode == SV_OpTypeInt
                     : wanted == ANYTHING || sv_is_extended(opcode) || opcode == SV_OpTypeVoid;
-    if (!fits) sv_report(self, "debug data", "%%%u isn't %s", sv_own(self, at), NAMES[wanted]);
+    if (!fits)
+        sv_report(self, "debug data", "%%%u isn't %s", sv_operand_word(self, at), NAMES[wanted]);
 }
 
 static void check_extended(sv_verifier *self) {
-    uint32_t import = sv_idmap_get(&self->module->imports, sv_own(self, SV_OpExtInst_Set));
+    uint32_t import = sv_idmap_get(&self->module->imports, sv_operand_word(self, SV_OpExtInst_Set));
     if (import == 0)
-        sv_report(self, "ids", "%%%u isn't an imported set", sv_own(self, SV_OpExtInst_Set));
-    if (!(import & SV_IMPORT_KIND) || !sv_is_shader_debug_info(self->module, self->own)) return;
+        sv_report(self, "ids", "%%%u isn't an imported set",
+                  sv_operand_word(self, SV_OpExtInst_Set));
+    if (!(import & SV_IMPORT_KIND) || !sv_is_shader_debug_info(self->module, self->instruction))
+        return;
     const sv_entry_row *entry = sv_find_value(self->grammar, import & SV_IMPORT_KIND,
-                                              sv_own(self, SV_OpExtInst_Instruction));
+                                              sv_operand_word(self, SV_OpExtInst_Instruction));
     if (sv_opcode_of(self, sv_result_type(self)) != SV_OpTypeVoid)
         sv_report(self, "debug data", "its result type must be void");
     for (uint32_t which = 0; entry != NULL && which < entry->operand_count; which++) {
         const sv_operand_row *row = &self->grammar->operands[entry->operands + which];
-        if (SV_OpExtInst_Operand1 + which >= self->own.count ||
+        if (SV_OpExtInst_Operand1 + which >= self->instruction.count ||
             row->quantifier == SV_QUANTIFIER_MANY)
             break;
         expect(self, SV_OpExtInst_Operand1 + which,
@@ -61,16 +64,16 @@ static void check_extended(sv_verifier *self) {
 
 static void check_import(sv_verifier *self) {
     static const char EXTENSION[] = "SPV_KHR_non_semantic_info";
-    if (sv_idmap_get(&self->module->imports, sv_own(self, SV_OpExtInstImport_Result)) &
+    if (sv_idmap_get(&self->module->imports, sv_operand_word(self, SV_OpExtInstImport_Result)) &
             SV_IMPORT_NON_SEMANTIC &&
         self->declared.version < 0x10600 && !sv_declares_extension(&self->declared, EXTENSION))
         sv_report(self, "extensions", "a non-semantic set needs the extension %s", EXTENSION);
 }
 
 bool sv_check_debug_info(sv_verifier *self) {
-    if (self->own.opcode == SV_OpLine) expect(self, SV_OpLine_File, STRING);
-    else if (self->own.opcode == SV_OpExtInstImport) check_import(self);
-    else if (sv_is_extended(self->own.opcode)) check_extended(self);
+    if (self->instruction.opcode == SV_OpLine) expect(self, SV_OpLine_File, STRING);
+    else if (self->instruction.opcode == SV_OpExtInstImport) check_import(self);
+    else if (sv_is_extended(self->instruction.opcode)) check_extended(self);
     else return false;
     return true;
 }

@@ -2,8 +2,8 @@
 #include "verifier.h"
 
 static bool expect_data_type(sv_verifier *self, uint32_t at) {
-    return sv_is_data_type(self, sv_own(self, at)) ||
-           sv_report(self, "types", "%%%u isn't a type that has values", sv_own(self, at));
+    return sv_is_data_type(self, sv_operand_word(self, at)) ||
+           sv_report(self, "types", "%%%u isn't a type that has values", sv_operand_word(self, at));
 }
 
 static void need_capability(sv_verifier *self, const uint32_t *choices, size_t count,
@@ -12,7 +12,7 @@ static void need_capability(sv_verifier *self, const uint32_t *choices, size_t c
         if (sv_has_capability(self, choices[at])) return;
     if (!self->declared.has_unknown_capability)
         sv_report(self, "capabilities", "a number of %u bits needs the capability %s",
-                  sv_own(self, SV_OpTypeInt_Width), name);
+                  sv_operand_word(self, SV_OpTypeInt_Width), name);
 }
 
 #define NEED(name, ...)                                                                            \
@@ -24,9 +24,9 @@ static void need_capability(sv_verifier *self, const uint32_t *choices, size_t c
         SV_Capability_WorkgroupMemoryExplicitLayout16BitAccessKHR
 
 static void check_number(sv_verifier *self) {
-    uint32_t width = sv_own(self, SV_OpTypeInt_Width);
-    if (self->own.opcode == SV_OpTypeFloat) {
-        if (self->own.count > SV_OpTypeFloat_FloatingPointEncoding) return;
+    uint32_t width = sv_operand_word(self, SV_OpTypeInt_Width);
+    if (self->instruction.opcode == SV_OpTypeFloat) {
+        if (self->instruction.count > SV_OpTypeFloat_FloatingPointEncoding) return;
         if (width == 64) NEED(Float64, SV_Capability_Float64);
         else if (width != 16 && width != 32)
             sv_report(self, "types", "no float has %u bits", width);
@@ -36,7 +36,7 @@ static void check_number(sv_verifier *self) {
             NEED(Float16, SV_Capability_Float16Buffer, STORAGE_16_BIT);
         return;
     }
-    if (sv_own(self, SV_OpTypeInt_Signedness) > 1)
+    if (sv_operand_word(self, SV_OpTypeInt_Signedness) > 1)
         sv_report(self, "types", "its signedness must be 0 or 1");
     if (width == 64) NEED(Int64, SV_Capability_Int64);
     else if (width == 8)
@@ -49,8 +49,8 @@ static void check_number(sv_verifier *self) {
 }
 
 static void check_vector(sv_verifier *self) {
-    uint32_t component = sv_opcode_of(self, sv_own(self, SV_OpTypeVector_ComponentType));
-    uint32_t count = sv_own(self, SV_OpTypeVector_ComponentCount);
+    uint32_t component = sv_opcode_of(self, sv_operand_word(self, SV_OpTypeVector_ComponentType));
+    uint32_t count = sv_operand_word(self, SV_OpTypeVector_ComponentCount);
     if (!sv_is_scalar(component) && !sv_is_pointer(component))
         sv_report(self, "types", "a vector's components must be scalars");
     bool may_be_long =
@@ -62,24 +62,24 @@ static void check_vector(sv_verifier *self) {
 }
 
 static void check_matrix(sv_verifier *self) {
-    sv_shape column = sv_shape_of(self->module, sv_own(self, SV_OpTypeMatrix_ColumnType));
-    uint32_t count = sv_own(self, SV_OpTypeMatrix_ColumnCount);
+    sv_shape column = sv_shape_of(self->module, sv_operand_word(self, SV_OpTypeMatrix_ColumnType));
+    uint32_t count = sv_operand_word(self, SV_OpTypeMatrix_ColumnCount);
     if (column.opcode != SV_OpTypeVector || column.scalar != SV_OpTypeFloat || count < 2 ||
         count > 4)
         sv_report(self, "types", "a matrix has two to four columns, which are vectors of floats");
 }
 
 static bool is_constant(const sv_verifier *self, uint32_t id) {
-    sv_instruction own = sv_definition(self->module, id);
-    const sv_entry_row *entry = sv_opcode_entry(self->grammar, own.opcode);
+    sv_instruction definition = sv_definition(self->module, id);
+    const sv_entry_row *entry = sv_opcode_entry(self->grammar, definition.opcode);
     return entry != NULL && entry->flags & SV_ENTRY_RESULT_TYPE &&
-           (entry->section == SV_SECTION_GLOBALS || own.opcode == SV_OpUndef ||
-            own.opcode == SV_OpPoisonKHR);
+           (entry->section == SV_SECTION_GLOBALS || definition.opcode == SV_OpUndef ||
+            definition.opcode == SV_OpPoisonKHR);
 }
 
 static void check_array(sv_verifier *self) {
-    uint32_t length = sv_own(self, SV_OpTypeArray_Length);
-    sv_shape type = sv_own_shape(self, SV_OpTypeArray_Length);
+    uint32_t length = sv_operand_word(self, SV_OpTypeArray_Length);
+    sv_shape type = sv_operand_shape(self, SV_OpTypeArray_Length);
     uint64_t value = 1;
     expect_data_type(self, SV_OpTypeArray_ElementType);
     if (!is_constant(self, length) || type.opcode != SV_OpTypeInt)
@@ -90,37 +90,39 @@ static void check_array(sv_verifier *self) {
 }
 
 static void check_members(sv_verifier *self, uint32_t first) {
-    for (uint32_t at = first; at < self->own.count; at++) expect_data_type(self, at);
+    for (uint32_t at = first; at < self->instruction.count; at++) expect_data_type(self, at);
 }
 
 static void check_forward_pointer(sv_verifier *self) {
-    uint32_t id = sv_own(self, SV_OpTypeForwardPointer_PointerType);
+    uint32_t id = sv_operand_word(self, SV_OpTypeForwardPointer_PointerType);
     sv_idmap_set(&self->forward_pointers, id, 1);
-    if (sv_storage_class(self->module, id) != sv_own(self, SV_OpTypeForwardPointer_StorageClass))
+    if (sv_storage_class(self->module, id) !=
+        sv_operand_word(self, SV_OpTypeForwardPointer_StorageClass))
         sv_report(self, "types", "%%%u isn't a pointer of that storage class", id);
 }
 
 /* Two types with the same operands are an error, unless they are aggregates or pointers. */
 static void check_uniqueness(sv_verifier *self) {
-    uint64_t hash = self->own.opcode;
-    for (uint32_t at = SV_OpTypeVoid_Result + 1; at < self->own.count; at++)
-        hash = sv_mix(hash, sv_own(self, at));
+    uint64_t hash = self->instruction.opcode;
+    for (uint32_t at = SV_OpTypeVoid_Result + 1; at < self->instruction.count; at++)
+        hash = sv_mix(hash, sv_operand_word(self, at));
     uint32_t earlier = sv_idmap_get(&self->unique_types, (uint32_t)hash);
     sv_idmap_set(&self->unique_types, (uint32_t)hash, self->number + 1);
     if (earlier == 0) return;
     sv_instruction other = sv_instruction_at(self->module, earlier - 1);
-    bool is_same = other.opcode == self->own.opcode && other.count == self->own.count;
+    bool is_same =
+        other.opcode == self->instruction.opcode && other.count == self->instruction.count;
     for (uint32_t at = SV_OpTypeVoid_Result + 1; is_same && at < other.count; at++)
-        is_same = sv_word(other, at) == sv_own(self, at);
+        is_same = sv_word(other, at) == sv_operand_word(self, at);
     if (is_same)
         sv_report(self, "types", "%%%u is already this type", sv_word(other, SV_OpTypeVoid_Result));
 }
 
 static void check_composite_constant(sv_verifier *self) {
-    for (uint32_t at = SV_OpConstantComposite_Constituents; at < self->own.count; at++)
-        if (!is_constant(self, sv_own(self, at)) &&
-            !sv_is_variable(sv_opcode_of(self, sv_own(self, at)))) {
-            sv_report(self, "constants", "%%%u isn't a constant", sv_own(self, at));
+    for (uint32_t at = SV_OpConstantComposite_Constituents; at < self->instruction.count; at++)
+        if (!is_constant(self, sv_operand_word(self, at)) &&
+            !sv_is_variable(sv_opcode_of(self, sv_operand_word(self, at)))) {
+            sv_report(self, "constants", "%%%u isn't a constant", sv_operand_word(self, at));
             return;
         }
     bool continues = self->number + 1 < self->module->count &&
@@ -129,15 +131,16 @@ static void check_composite_constant(sv_verifier *self) {
 }
 
 static void check_scalar_constant(sv_verifier *self) {
-    bool is_number = self->own.opcode == SV_OpConstant || self->own.opcode == SV_OpSpecConstant;
+    bool is_number =
+        self->instruction.opcode == SV_OpConstant || self->instruction.opcode == SV_OpSpecConstant;
     uint32_t type = sv_opcode_of(self, sv_result_type(self));
     if (is_number ? !sv_is_number(type) : type != SV_OpTypeBool)
         sv_report(self, "constants", "its type must be %s", is_number ? "a number's" : "bool");
 }
 
 static bool check_type(sv_verifier *self) {
-    uint32_t first = sv_own(self, SV_OpTypeImage_SampledType);
-    switch (self->own.opcode) {
+    uint32_t first = sv_operand_word(self, SV_OpTypeImage_SampledType);
+    switch (self->instruction.opcode) {
     case SV_OpTypeInt:
     case SV_OpTypeFloat: check_number(self); break;
     case SV_OpTypeVector: check_vector(self); break;
@@ -147,8 +150,9 @@ static bool check_type(sv_verifier *self) {
     case SV_OpTypeStruct: check_members(self, SV_OpTypeStruct_Member0Type); return true;
     case SV_OpTypeForwardPointer: check_forward_pointer(self); return true;
     case SV_OpTypePointer:
-        if (!sv_is_type(self, sv_own(self, SV_OpTypePointer_Type)))
-            sv_report(self, "types", "%%%u isn't a type", sv_own(self, SV_OpTypePointer_Type));
+        if (!sv_is_type(self, sv_operand_word(self, SV_OpTypePointer_Type)))
+            sv_report(self, "types", "%%%u isn't a type",
+                      sv_operand_word(self, SV_OpTypePointer_Type));
         return true;
     case SV_OpTypeFunction:
         if (!sv_is_type(self, first)) sv_report(self, "types", "%%%u isn't a type", first);
@@ -172,7 +176,7 @@ static bool check_type(sv_verifier *self) {
 }
 
 bool sv_check_declaration(sv_verifier *self) {
-    uint32_t opcode = self->own.opcode;
+    uint32_t opcode = self->instruction.opcode;
     if (sv_is_scalar_constant(opcode)) check_scalar_constant(self);
     else if (sv_is_composite_constant(opcode)) check_composite_constant(self);
     else if (opcode == SV_OpConstantNull) expect_data_type(self, SV_OpConstantNull_ResultType);

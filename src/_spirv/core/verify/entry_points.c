@@ -16,8 +16,8 @@ typedef struct {
 
 static void check_mode(checker *self) {
     sv_verifier *verifier = self->verifier;
-    uint32_t function = sv_own(verifier, SV_OpExecutionMode_EntryPoint),
-             mode = sv_own(verifier, SV_OpExecutionMode_Mode);
+    uint32_t function = sv_operand_word(verifier, SV_OpExecutionMode_EntryPoint),
+             mode = sv_operand_word(verifier, SV_OpExecutionMode_Mode);
     uint32_t bits = sv_idmap_get(&self->functions, function);
     if (bits == 0) {
         sv_report(verifier, "entry points", "%%%u is no entry point's function", function);
@@ -35,8 +35,9 @@ static void check_mode(checker *self) {
 static void check_interface(checker *self) {
     sv_verifier *verifier = self->verifier;
     bool lists_all = sv_lists_all_globals(verifier->declared.version);
-    for (uint32_t at = sv_interface_start(verifier->own); at < verifier->own.count; at++) {
-        uint32_t id = sv_own(verifier, at);
+    for (uint32_t at = sv_interface_start(verifier->instruction); at < verifier->instruction.count;
+         at++) {
+        uint32_t id = sv_operand_word(verifier, at);
         sv_instruction variable = sv_definition(verifier->module, id);
         if (variable.count != 0 && !sv_belongs_in_interface(verifier->module, variable))
             sv_report(verifier, "interfaces", "%%%u isn't %s", id,
@@ -49,7 +50,7 @@ static void check_interface(checker *self) {
     if (!self->can_select) return;
     sv_error error;
     sv_selection_clear(&self->selection);
-    verifier->failed |= !sv_select(&self->selection, verifier->own, &error);
+    verifier->failed |= !sv_select(&self->selection, verifier->instruction, &error);
     for (uint32_t at = 0; at < sv_length(&self->selection.roots); at++) {
         uint32_t id = sv_items(&self->selection.roots)[at];
         if (sv_belongs_in_interface(verifier->module, sv_definition(verifier->module, id)) &&
@@ -60,25 +61,25 @@ static void check_interface(checker *self) {
 
 static void check_name(checker *self) {
     sv_verifier *verifier = self->verifier;
-    uint32_t end = sv_interface_start(verifier->own),
-             stage = sv_own(verifier, SV_OpEntryPoint_ExecutionModel);
+    uint32_t end = sv_interface_start(verifier->instruction),
+             stage = sv_operand_word(verifier, SV_OpEntryPoint_ExecutionModel);
     uint64_t hash = stage;
     for (uint32_t at = SV_OpEntryPoint_Name; at < end; at++)
-        hash = sv_mix(hash, sv_own(verifier, at));
+        hash = sv_mix(hash, sv_operand_word(verifier, at));
     uint32_t earlier = sv_idmap_get(&self->names, (uint32_t)hash);
     sv_idmap_set(&self->names, (uint32_t)hash, verifier->number + 1);
     if (earlier == 0) return;
     sv_instruction other = sv_instruction_at(verifier->module, earlier - 1);
     bool is_same = sv_word(other, SV_OpEntryPoint_ExecutionModel) == stage;
     for (uint32_t at = SV_OpEntryPoint_Name; at < end; at++)
-        is_same &= sv_word(other, at) == sv_own(verifier, at);
+        is_same &= sv_word(other, at) == sv_operand_word(verifier, at);
     if (is_same) sv_report(verifier, "entry points", "another entry point has this stage and name");
 }
 
 static void check_entry(checker *self) {
     sv_verifier *verifier = self->verifier;
-    uint32_t id = sv_own(verifier, SV_OpEntryPoint_EntryPoint),
-             stage = sv_own(verifier, SV_OpEntryPoint_ExecutionModel);
+    uint32_t id = sv_operand_word(verifier, SV_OpEntryPoint_EntryPoint),
+             stage = sv_operand_word(verifier, SV_OpEntryPoint_ExecutionModel);
     uint32_t bits = sv_idmap_get(&self->functions, id);
     sv_instruction function = sv_definition(verifier->module, id);
     sv_instruction type =
@@ -110,17 +111,18 @@ static void check_all(checker *self) {
                            sv_has_capability(verifier, SV_Capability_GraphARM) ||
                            sv_has_capability(verifier, SV_Capability_SpecConditionalINTEL);
     for (uint32_t number = 0; number < module->count; number++) {
-        sv_instruction own = sv_instruction_at(module, number);
-        if (own.opcode == SV_OpEntryPoint) {
+        sv_instruction instruction = sv_instruction_at(module, number);
+        if (instruction.opcode == SV_OpEntryPoint) {
             last_entry = number;
-            uint32_t id = sv_word(own, SV_OpEntryPoint_EntryPoint);
+            uint32_t id = sv_word(instruction, SV_OpEntryPoint_EntryPoint);
             sv_idmap_set(&self->functions, id, sv_idmap_get(&self->functions, id) | IS_ENTRY);
-        } else if (sv_is_execution_mode(own.opcode) &&
+        } else if (sv_is_execution_mode(instruction.opcode) &&
                    !sv_has_capability(verifier, SV_Capability_SpecConditionalINTEL)) {
             sv_turn_to(verifier, number);
             check_mode(self);
-        } else if (own.opcode == SV_OpFunctionCall &&
-                   sv_idmap_get(&self->functions, sv_word(own, SV_OpFunctionCall_Function))) {
+        } else if (instruction.opcode == SV_OpFunctionCall &&
+                   sv_idmap_get(&self->functions,
+                                sv_word(instruction, SV_OpFunctionCall_Function))) {
             sv_turn_to(verifier, number);
             sv_report(verifier, "calls", "an entry point's function can't be called");
         }
@@ -136,7 +138,7 @@ static void check_all(checker *self) {
     verifier->failed |= !verifier->has_unknown && !self->can_select && error.status == SV_NO_MEMORY;
     for (uint32_t number = 0; number <= last_entry; number++) {
         sv_turn_to(verifier, number);
-        if (verifier->own.opcode == SV_OpEntryPoint) check_entry(self);
+        if (verifier->instruction.opcode == SV_OpEntryPoint) check_entry(self);
     }
 }
 

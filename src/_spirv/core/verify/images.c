@@ -5,9 +5,9 @@
 
 /* The image type of the operand at a word, which is of the type opcode `wanted`. */
 static sv_instruction expect_image(sv_verifier *self, uint32_t at, uint32_t wanted) {
-    if (sv_opcode_of(self, sv_own_type(self, at)) == wanted)
-        return sv_image_type(self->module, sv_own_type(self, at));
-    sv_report(self, "images", "%%%u isn't %s", sv_own(self, at),
+    if (sv_opcode_of(self, sv_operand_type(self, at)) == wanted)
+        return sv_image_type(self->module, sv_operand_type(self, at));
+    sv_report(self, "images", "%%%u isn't %s", sv_operand_word(self, at),
               wanted == SV_OpTypeImage ? "an image" : "a sampled image");
     return (sv_instruction){0};
 }
@@ -15,10 +15,10 @@ static sv_instruction expect_image(sv_verifier *self, uint32_t at, uint32_t want
 /* An absent operand passes. `scalar` is zero for any number. */
 static void expect_numbers(sv_verifier *self, uint32_t at, uint32_t scalar, uint32_t least,
                            uint32_t most) {
-    sv_shape shape = sv_own_shape(self, at);
+    sv_shape shape = sv_operand_shape(self, at);
     bool has_kind = scalar ? shape.scalar == scalar : sv_is_number(shape.scalar);
     if (at != 0 && (!has_kind || shape.columns != 1 || shape.rows < least || shape.rows > most))
-        sv_report(self, "images", "%%%u must have %s%u %s", sv_own(self, at),
+        sv_report(self, "images", "%%%u must have %s%u %s", sv_operand_word(self, at),
                   most > least ? "at least " : "", least,
                   scalar == SV_OpTypeFloat ? "floats"
                   : scalar                 ? "integers"
@@ -26,7 +26,7 @@ static void expect_numbers(sv_verifier *self, uint32_t at, uint32_t scalar, uint
 }
 
 static void check_texel(sv_verifier *self, const sv_image_words *words, sv_instruction image) {
-    uint32_t type = words->texel ? sv_own_type(self, words->texel) : sv_result_type(self);
+    uint32_t type = words->texel ? sv_operand_type(self, words->texel) : sv_result_type(self);
     if (words->is_sparse) type = sv_part_type(sv_definition(self->module, type), 1);
     sv_shape texel = sv_shape_of(self->module, type);
     uint32_t sampled = sv_word(image, SV_OpTypeImage_SampledType), rows = 4;
@@ -68,8 +68,9 @@ static void check_access(sv_verifier *self, const sv_image_words *words) {
 static void check_sampled_image(sv_verifier *self) {
     sv_instruction image = expect_image(self, SV_OpSampledImage_Image, SV_OpTypeImage);
     sv_instruction result = sv_image_type(self->module, sv_result_type(self));
-    if (sv_opcode_of(self, sv_own_type(self, SV_OpSampledImage_Sampler)) != SV_OpTypeSampler)
-        sv_report(self, "images", "%%%u isn't a sampler", sv_own(self, SV_OpSampledImage_Sampler));
+    if (sv_opcode_of(self, sv_operand_type(self, SV_OpSampledImage_Sampler)) != SV_OpTypeSampler)
+        sv_report(self, "images", "%%%u isn't a sampler",
+                  sv_operand_word(self, SV_OpSampledImage_Sampler));
     bool fits = sv_opcode_of(self, sv_result_type(self)) == SV_OpTypeSampledImage;
     for (uint32_t at = SV_OpTypeImage_SampledType; at <= SV_OpTypeImage_ImageFormat && image.count;
          at++)
@@ -80,7 +81,7 @@ static void check_sampled_image(sv_verifier *self) {
 static void check_size_query(sv_verifier *self) {
     sv_instruction image = expect_image(self, SV_OpImageQuerySize_Image, SV_OpTypeImage);
     sv_shape result = sv_shape_of(self->module, sv_result_type(self));
-    uint32_t opcode = self->own.opcode, count = 1;
+    uint32_t opcode = self->instruction.opcode, count = 1;
     if (opcode == SV_OpImageQuerySizeLod)
         expect_numbers(self, SV_OpImageQuerySizeLod_LevelOfDetail, SV_OpTypeInt, 1, 1);
     if (opcode == SV_OpImageQuerySize || opcode == SV_OpImageQuerySizeLod)
@@ -102,7 +103,8 @@ static void check_lod_query(sv_verifier *self) {
 
 static void check_texel_pointer(sv_verifier *self) {
     sv_instruction image = sv_definition(
-        self->module, sv_pointee(self->module, sv_own_type(self, SV_OpImageTexelPointer_Image)));
+        self->module,
+        sv_pointee(self->module, sv_operand_type(self, SV_OpImageTexelPointer_Image)));
     if (image.opcode != SV_OpTypeImage ||
         sv_storage_class(self->module, sv_result_type(self)) != SV_StorageClass_Image)
         sv_report(self, "images",
@@ -114,8 +116,8 @@ static void check_texel_pointer(sv_verifier *self) {
 }
 
 bool sv_check_image(sv_verifier *self) {
-    sv_image_words words = sv_image_words_of(self->own);
-    switch (self->own.opcode) {
+    sv_image_words words = sv_image_words_of(self->instruction);
+    switch (self->instruction.opcode) {
     case SV_OpSampledImage: check_sampled_image(self); break;
     case SV_OpImage: {
         sv_instruction image = expect_image(self, SV_OpImage_SampledImage, SV_OpTypeSampledImage);

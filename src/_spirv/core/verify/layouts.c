@@ -20,11 +20,11 @@ static void reach(checker *self, uint32_t type) {
  * matrix or a struct may end in padding that the next member uses, so only its start counts. */
 static void check_offsets(sv_verifier *self) {
     uint64_t start = 0, end = 0;
-    for (uint32_t at = SV_OpTypeStruct_Member0Type; at < self->own.count; at++) {
-        uint32_t offset = self->offsets[self->own.start + at],
+    for (uint32_t at = SV_OpTypeStruct_Member0Type; at < self->instruction.count; at++) {
+        uint32_t offset = self->offsets[self->instruction.start + at],
                  member = at - SV_OpTypeStruct_Member0Type;
         sv_shape shape =
-            sv_shape_of(self->module, sv_without_arrays(self->module, sv_own(self, at)));
+            sv_shape_of(self->module, sv_without_arrays(self->module, sv_operand_word(self, at)));
         uint32_t scalar_size = shape.width / 8;
         if (offset >= start && offset < end)
             sv_warn(self, "layout", "its member %u overlaps the one before", member);
@@ -38,9 +38,9 @@ static void check_offsets(sv_verifier *self) {
 static void check_struct(checker *self, uint32_t id) {
     sv_verifier *verifier = self->verifier;
     bool has_offsets = true;
-    for (uint32_t member = 0; member + SV_OpTypeStruct_Member0Type < verifier->own.count;
+    for (uint32_t member = 0; member + SV_OpTypeStruct_Member0Type < verifier->instruction.count;
          member++) {
-        uint32_t type = sv_part_type(verifier->own, member);
+        uint32_t type = sv_part_type(verifier->instruction, member);
         reach(self, type);
         if (sv_is_foreign_type(verifier, type) ||
             sv_is_descriptor_type(sv_opcode_of(verifier, type)))
@@ -63,11 +63,11 @@ static void check_pending(checker *self) {
     while (self->pending.size > 0) {
         uint32_t id = sv_pop(&self->pending);
         sv_turn_to(verifier, sv_definition_number(verifier->module, id));
-        if (verifier->own.opcode == SV_OpTypeStruct) {
+        if (verifier->instruction.opcode == SV_OpTypeStruct) {
             check_struct(self, id);
             continue;
         }
-        reach(self, sv_part_type(verifier->own, 0));
+        reach(self, sv_part_type(verifier->instruction, 0));
         if (!sv_is_decorated(verifier, id, SV_NONE, SV_Decoration_ArrayStride) &&
             !sv_has_capability(verifier, SV_Capability_DescriptorHeapEXT))
             sv_warn(verifier, "layout", "an array in a buffer needs an ArrayStride");
@@ -75,8 +75,8 @@ static void check_pending(checker *self) {
 }
 
 static void check_built_ins(sv_verifier *self) {
-    uint32_t id = sv_own(self, SV_OpTypeStruct_Result),
-             count = self->own.count - SV_OpTypeStruct_Member0Type, found = 0;
+    uint32_t id = sv_operand_word(self, SV_OpTypeStruct_Result),
+             count = self->instruction.count - SV_OpTypeStruct_Member0Type, found = 0;
     for (uint32_t member = 0; member < count; member++)
         found += sv_is_decorated(self, id, member, SV_Decoration_BuiltIn);
     if (found != 0 && found != count)
@@ -85,9 +85,9 @@ static void check_built_ins(sv_verifier *self) {
 
 static void reach_buffer(checker *self) {
     sv_verifier *verifier = self->verifier;
-    uint32_t storage = sv_own(verifier, SV_OpVariable_StorageClass);
-    uint32_t block =
-        sv_without_arrays(verifier->module, sv_variable_type(verifier->module, verifier->own));
+    uint32_t storage = sv_operand_word(verifier, SV_OpVariable_StorageClass);
+    uint32_t block = sv_without_arrays(verifier->module,
+                                       sv_variable_type(verifier->module, verifier->instruction));
     if ((storage == SV_StorageClass_Uniform || storage == SV_StorageClass_StorageBuffer ||
          storage == SV_StorageClass_PushConstant) &&
         (sv_is_decorated(verifier, block, SV_NONE, SV_Decoration_Block) ||
@@ -102,10 +102,10 @@ void sv_check_layouts(sv_verifier *verifier) {
          number < verifier->module->count && verifier->places[number].function == SV_NONE;
          number++) {
         sv_turn_to(verifier, number);
-        if (verifier->own.opcode == SV_OpTypeStruct &&
-            verifier->own.count > SV_OpTypeStruct_Member0Type)
+        if (verifier->instruction.opcode == SV_OpTypeStruct &&
+            verifier->instruction.count > SV_OpTypeStruct_Member0Type)
             check_built_ins(verifier);
-        if (sv_is_variable(verifier->own.opcode)) reach_buffer(&self);
+        if (sv_is_variable(verifier->instruction.opcode)) reach_buffer(&self);
     }
     check_pending(&self);
     verifier->failed |= self.pending.failed || self.seen.failed;

@@ -2,7 +2,8 @@
 #include "verifier.h"
 
 static void check_variable(sv_verifier *self) {
-    uint32_t storage = sv_own(self, SV_OpVariable_StorageClass), type = sv_result_type(self);
+    uint32_t storage = sv_operand_word(self, SV_OpVariable_StorageClass),
+             type = sv_result_type(self);
     if (sv_opcode_of(self, type) != SV_OpTypePointer ||
         sv_storage_class(self->module, type) != storage) {
         sv_report(self, "variables", "its type must be a pointer of its storage class");
@@ -11,8 +12,8 @@ static void check_variable(sv_verifier *self) {
     if ((storage == SV_StorageClass_Function) != (self->places[self->number].function != SV_NONE))
         sv_report(self, "variables",
                   "the storage class Function is for the variables in functions, and no others");
-    if (self->own.count <= SV_OpVariable_Initializer) return;
-    uint32_t initializer = sv_own(self, SV_OpVariable_Initializer);
+    if (self->instruction.count <= SV_OpVariable_Initializer) return;
+    uint32_t initializer = sv_operand_word(self, SV_OpVariable_Initializer);
     if (sv_expect_type(self, SV_OpVariable_Initializer, sv_pointee(self->module, type)) &&
         self->places[sv_definition_number(self->module, initializer)].function != SV_NONE)
         sv_report(self, "variables", "its initializer must be a constant or a global variable");
@@ -20,17 +21,18 @@ static void check_variable(sv_verifier *self) {
 
 /* What the pointer at a word points to. Zero if it is untyped, or no pointer. */
 static uint32_t expect_pointer(sv_verifier *self, uint32_t at) {
-    uint32_t type = sv_own_type(self, at);
+    uint32_t type = sv_operand_type(self, at);
     if (!sv_is_pointer(sv_opcode_of(self, type)))
-        return sv_report(self, "memory", "%%%u isn't a pointer", sv_own(self, at));
+        return sv_report(self, "memory", "%%%u isn't a pointer", sv_operand_word(self, at));
     return sv_pointee(self->module, type);
 }
 
 static uint32_t expect_writable(sv_verifier *self, uint32_t at) {
-    uint32_t storage = sv_storage_class(self->module, sv_own_type(self, at));
+    uint32_t storage = sv_storage_class(self->module, sv_operand_type(self, at));
     if (storage == SV_StorageClass_Input || storage == SV_StorageClass_PushConstant ||
         storage == SV_StorageClass_UniformConstant)
-        sv_report(self, "memory", "%%%u points to memory that is read-only", sv_own(self, at));
+        sv_report(self, "memory", "%%%u points to memory that is read-only",
+                  sv_operand_word(self, at));
     return expect_pointer(self, at);
 }
 
@@ -43,34 +45,34 @@ static void check_copy(sv_verifier *self) {
 
 /* The type that a chain's indices lead to, or zero if they are faulty or it isn't known. */
 static uint32_t follow_chain(sv_verifier *self, uint32_t type_id, uint32_t first) {
-    for (uint32_t at = first; at < self->own.count; at++) {
+    for (uint32_t at = first; at < self->instruction.count; at++) {
         sv_instruction type = sv_definition(self->module, type_id);
         uint64_t index = 0;
-        if (sv_own_shape(self, at).opcode != SV_OpTypeInt)
+        if (sv_operand_shape(self, at).opcode != SV_OpTypeInt)
             return sv_report(self, "access chains", "the index %%%u isn't an integer",
-                             sv_own(self, at));
+                             sv_operand_word(self, at));
         if (sv_is_foreign_type(self, type_id)) return 0;
         if (type.opcode == SV_OpTypeStruct &&
-            !sv_fixed_integer(self->module, sv_own(self, at), &index))
+            !sv_fixed_integer(self->module, sv_operand_word(self, at), &index))
             return sv_report(self, "access chains", "the index %%%u of a member isn't a constant",
-                             sv_own(self, at));
+                             sv_operand_word(self, at));
         if (sv_part_type(type, index) == 0)
             return sv_report(self, "access chains", "the index %%%u leads to no part of %%%u",
-                             sv_own(self, at), type_id);
+                             sv_operand_word(self, at), type_id);
         type_id = sv_part_type(type, index);
     }
     return type_id;
 }
 
 static void check_chain(sv_verifier *self) {
-    sv_chain_words words = sv_chain_words_of(self->own.opcode);
+    sv_chain_words words = sv_chain_words_of(self->instruction.opcode);
     uint32_t type = expect_pointer(self, words.base), result = sv_result_type(self);
-    if (words.base_type != 0) type = sv_own(self, words.base_type);
+    if (words.base_type != 0) type = sv_operand_word(self, words.base_type);
     if (type == 0) return;
-    if (words.element != 0 && sv_own_shape(self, words.element).opcode != SV_OpTypeInt)
+    if (words.element != 0 && sv_operand_shape(self, words.element).opcode != SV_OpTypeInt)
         sv_report(self, "access chains", "its element must be an integer");
     if (sv_storage_class(self->module, result) !=
-        sv_storage_class(self->module, sv_own_type(self, words.base))) {
+        sv_storage_class(self->module, sv_operand_type(self, words.base))) {
         sv_report(self, "access chains",
                   "its result must be a pointer of its base's storage class");
         return;
@@ -84,7 +86,7 @@ static void check_chain(sv_verifier *self) {
 static void check_array_length(sv_verifier *self) {
     sv_instruction block =
         sv_definition(self->module, expect_pointer(self, SV_OpArrayLength_Structure));
-    uint32_t member = sv_own(self, SV_OpArrayLength_ArrayMember);
+    uint32_t member = sv_operand_word(self, SV_OpArrayLength_ArrayMember);
     if (sv_opcode_of(self, sv_result_type(self)) != SV_OpTypeInt)
         sv_report(self, "types", "its result must be an integer");
     if (block.opcode != SV_OpTypeStruct ||
@@ -94,22 +96,24 @@ static void check_array_length(sv_verifier *self) {
 }
 
 static void check_atomic(sv_verifier *self) {
-    uint32_t opcode = self->own.opcode, pointer = sv_result_word(self->grammar, self->own) + 1;
+    uint32_t opcode = self->instruction.opcode,
+             pointer = sv_result_word(self->grammar, self->instruction) + 1;
     uint32_t type = expect_pointer(self, pointer), values = pointer + 3;
     if (opcode == SV_OpAtomicCompareExchange || opcode == SV_OpAtomicCompareExchangeWeak)
         values = SV_OpAtomicCompareExchange_Value;
     for (uint32_t at = pointer + 1; at < values; at++)
-        if (sv_own_shape(self, at).opcode != SV_OpTypeInt || sv_own_shape(self, at).width != 32)
+        if (sv_operand_shape(self, at).opcode != SV_OpTypeInt ||
+            sv_operand_shape(self, at).width != 32)
             sv_report(self, "types", "a scope and its semantics must be 32-bit integers");
     if (type == 0 || opcode == SV_OpAtomicFlagTestAndSet || opcode == SV_OpAtomicFlagClear) return;
     if (!sv_is_number(sv_shape_of(self->module, type).scalar))
         sv_report(self, "memory", "an atomic works on a number");
     else if (opcode != SV_OpAtomicStore) sv_expect_result(self, type);
-    for (uint32_t at = values; at < self->own.count; at++) sv_expect_type(self, at, type);
+    for (uint32_t at = values; at < self->instruction.count; at++) sv_expect_type(self, at, type);
 }
 
 bool sv_check_memory(sv_verifier *self) {
-    uint32_t opcode = self->own.opcode, type;
+    uint32_t opcode = self->instruction.opcode, type;
     switch (opcode) {
     case SV_OpLoad:
         type = expect_pointer(self, SV_OpLoad_Pointer);

@@ -12,7 +12,7 @@ static bool check_result(sv_verifier *self, uint32_t id) {
 }
 
 static bool may_refer_ahead(const sv_verifier *self, uint32_t at, uint32_t id) {
-    uint32_t opcode = self->own.opcode, target = sv_opcode_of(self, id);
+    uint32_t opcode = self->instruction.opcode, target = sv_opcode_of(self, id);
     if (self->entry->section < SV_SECTION_GLOBALS) return opcode != SV_OpSource;
     if (opcode == SV_OpTypeForwardPointer || opcode == SV_OpExtInstWithForwardRefsKHR ||
         opcode == SV_OpGraphEntryPointARM)
@@ -21,16 +21,16 @@ static bool may_refer_ahead(const sv_verifier *self, uint32_t at, uint32_t id) {
     if (target == SV_OpLabel || target == SV_OpFunction) return true;
     if (self->entry->section == SV_SECTION_GLOBALS && sv_idmap_get(&self->forward_pointers, id))
         return true;
-    uint32_t import = opcode == SV_OpExtInst
-                          ? sv_idmap_get(&self->module->imports, sv_own(self, SV_OpExtInst_Set))
-                          : 0;
+    uint32_t import = opcode == SV_OpExtInst ? sv_idmap_get(&self->module->imports,
+                                                            sv_operand_word(self, SV_OpExtInst_Set))
+                                             : 0;
     return (import & SV_IMPORT_DEBUG) && !(import & SV_IMPORT_NON_SEMANTIC);
 }
 
 /* What only debug instructions and annotations may refer to. */
 static bool is_no_operand(const sv_verifier *self, uint32_t definition) {
     sv_instruction used = sv_instruction_at(self->module, definition);
-    return sv_is_extended(used.opcode) && !sv_is_extended(self->own.opcode) &&
+    return sv_is_extended(used.opcode) && !sv_is_extended(self->instruction.opcode) &&
            sv_idmap_get(&self->module->imports, sv_word(used, SV_OpExtInst_Set)) &
                SV_IMPORT_NON_SEMANTIC;
 }
@@ -46,11 +46,12 @@ SV_INLINE bool check_use(sv_verifier *self, uint32_t at, uint32_t id) {
         self->entry->section < SV_SECTION_GLOBALS)
         return true;
     if (home.function != here.function &&
-        (here.function != SV_NONE || !sv_is_extended(self->own.opcode)))
+        (here.function != SV_NONE || !sv_is_extended(self->instruction.opcode)))
         return sv_report(self, "dominance", "%%%u belongs to another function", id);
     if (is_no_operand(self, definition))
         return sv_report(self, "ids", "%%%u is non-semantic, so nothing may compute with it", id);
-    if (home.block != here.block && self->own.opcode != SV_OpPhi && here.function != SV_NONE)
+    if (home.block != here.block && self->instruction.opcode != SV_OpPhi &&
+        here.function != SV_NONE)
         sv_check_dominance(self, id, definition, here.block);
     return true;
 }
@@ -78,14 +79,15 @@ static bool walk_operands(sv_verifier *self, uint32_t leading_ids) {
     sv_error fault;
     sv_walker walker;
     bool ok = true;
-    sv_walk_begin(&walker, self->module, self->own, &fault);
+    sv_walk_begin(&walker, self->module, self->instruction, &fault);
     sv_walk_skip(&walker, leading_ids);
     for (sv_operand operand; sv_walk(&walker, &operand);) {
         uint32_t form = operand.form;
-        bool is_surplus = form == SV_FORM_UNKNOWN && ok && !sv_is_extended(self->own.opcode) &&
-                          self->own.opcode != SV_OpSwitch;
+        bool is_surplus = form == SV_FORM_UNKNOWN && ok &&
+                          !sv_is_extended(self->instruction.opcode) &&
+                          self->instruction.opcode != SV_OpSwitch;
         if (is_surplus) return sv_report(self, "operands", "it has too many operands");
-        if (form == SV_FORM_UNKNOWN) return self->own.opcode == SV_OpSwitch;
+        if (form == SV_FORM_UNKNOWN) return self->instruction.opcode == SV_OpSwitch;
         ok &= operand.known || form == SV_FORM_EXT_OPCODE;
         if (form <= SV_FORM_ID) ok &= check_id(self, operand.at, operand.value);
         else if (form == SV_FORM_VALUE_ENUM || form == SV_FORM_BIT_ENUM ||
@@ -98,11 +100,12 @@ static bool walk_operands(sv_verifier *self, uint32_t leading_ids) {
 }
 
 bool sv_check_ids(sv_verifier *self) {
-    uint32_t leading = sv_leading_ids(self->entry, self->own);
-    if (sv_has_only_ids(self->entry, self->own.count)) leading = self->own.count - 1;
+    uint32_t leading = sv_leading_ids(self->entry, self->instruction);
+    if (sv_has_only_ids(self->entry, self->instruction.count))
+        leading = self->instruction.count - 1;
     bool ok = true;
     for (uint32_t at = 1; at <= leading; at++)
-        ok &= check_id(self, at, sv_load(self->own.bytes, at));
-    if (sv_has_only_ids(self->entry, self->own.count)) return ok;
+        ok &= check_id(self, at, sv_load(self->instruction.bytes, at));
+    if (sv_has_only_ids(self->entry, self->instruction.count)) return ok;
     return walk_operands(self, leading) && ok;
 }

@@ -32,18 +32,18 @@ static void misshapen(sv_verifier *self, const char *cause) {
 }
 
 static uint32_t import_bits(const sv_verifier *self) {
-    return sv_is_extended(self->own.opcode)
-               ? sv_idmap_get(&self->module->imports, sv_own(self, SV_OpExtInst_Set))
+    return sv_is_extended(self->instruction.opcode)
+               ? sv_idmap_get(&self->module->imports, sv_operand_word(self, SV_OpExtInst_Set))
                : 0;
 }
 
 /* These may stand anywhere from the globals on. */
 static bool is_aside(const sv_verifier *self) {
-    return sv_is_line(self->own.opcode) || (import_bits(self) & SV_IMPORT_DEBUG);
+    return sv_is_line(self->instruction.opcode) || (import_bits(self) & SV_IMPORT_DEBUG);
 }
 
 static void check_outside(sv_verifier *self, reader *at) {
-    uint32_t opcode = self->own.opcode, section = self->entry->section;
+    uint32_t opcode = self->instruction.opcode, section = self->entry->section;
     if (section == SV_SECTION_FUNCTIONS && opcode >= SV_FIRST_EXTENSION_OPCODE) return;
     if (section == SV_SECTION_FUNCTIONS || opcode == SV_OpNop ||
         (sv_is_extended(opcode) && import_bits(self) && !is_aside(self))) {
@@ -62,7 +62,7 @@ static void check_outside(sv_verifier *self, reader *at) {
 }
 
 static void check_in_block(sv_verifier *self, reader *at) {
-    uint32_t opcode = self->own.opcode;
+    uint32_t opcode = self->instruction.opcode;
     if (at->awaits_branch && !sv_is_branch(opcode))
         sv_report(self, "merges", "only a branch may follow a merge instruction");
     at->awaits_branch = sv_is_merge(opcode);
@@ -88,7 +88,7 @@ static void end_function(sv_verifier *self, reader *at) {
 }
 
 static void check_in_function(sv_verifier *self, reader *at) {
-    uint32_t opcode = self->own.opcode;
+    uint32_t opcode = self->instruction.opcode;
     if (opcode == SV_OpFunctionEnd) {
         end_function(self, at);
     } else if (opcode == SV_OpLabel) {
@@ -105,14 +105,14 @@ static void check_in_function(sv_verifier *self, reader *at) {
         check_in_block(self, at);
     } else if (!sv_is_line(opcode) &&
                (!is_aside(self) || import_bits(self) & SV_IMPORT_NON_SEMANTIC)) {
-        if (is_aside(self) && sv_is_shader_debug_info(self->module, self->own)) return;
+        if (is_aside(self) && sv_is_shader_debug_info(self->module, self->instruction)) return;
         misshapen(self, "it is in no block: a label must come before it");
         at->stage = sv_is_terminator(opcode) ? BETWEEN_BLOCKS : BODY;
     }
 }
 
 static void check_instruction(sv_verifier *self, reader *at) {
-    uint32_t opcode = self->own.opcode;
+    uint32_t opcode = self->instruction.opcode;
     if (opcode == SV_OpFunction || opcode == SV_OpGraphARM) {
         if (at->stage != OUTSIDE) misshapen(self, "the function before it has no OpFunctionEnd");
         at->stage = opcode == SV_OpFunction ? PARAMETERS : GRAPH;

@@ -202,7 +202,8 @@ static void check(sv_verifier *self, const signature *rules, uint32_t first_word
         return;
     }
     for (uint32_t which = 0;
-         which < SV_COUNT(rules->operands) && first_word + which < self->own.count; which++) {
+         which < SV_COUNT(rules->operands) && first_word + which < self->instruction.count;
+         which++) {
         uint32_t rule = rules->operands[which], at = first_word + which;
         if (rule == 0 || rule == ANY) continue;
         if (rule & (RESULT | COMPONENT | FIRST)) {
@@ -212,21 +213,21 @@ static void check(sv_verifier *self, const signature *rules, uint32_t first_word
                                            : result.scalar_id);
             continue;
         }
-        sv_shape shape = sv_own_shape(self, at);
+        sv_shape shape = sv_operand_shape(self, at);
         if (which == 0) first = shape;
         if (fits(shape, rule, result, first)) continue;
-        if (!sv_is_foreign_type(self, shape.id)) report(self, sv_own(self, at), rule);
+        if (!sv_is_foreign_type(self, shape.id)) report(self, sv_operand_word(self, at), rule);
         return;
     }
 }
 
 bool sv_check_signature(sv_verifier *self) {
-    bool is_glsl =
-        self->own.opcode == SV_OpExtInst && sv_is_of_set(self->module, self->own, "GLSL.std.450");
-    signature rules =
-        is_glsl ? of_glsl(sv_own(self, SV_OpExtInst_Instruction)) : of_opcode(self->own.opcode);
+    bool is_glsl = self->instruction.opcode == SV_OpExtInst &&
+                   sv_is_of_set(self->module, self->instruction, "GLSL.std.450");
+    signature rules = is_glsl ? of_glsl(sv_operand_word(self, SV_OpExtInst_Instruction))
+                              : of_opcode(self->instruction.opcode);
     if (rules.result == 0) return false;
     check(self, &rules,
-          is_glsl ? SV_OpExtInst_Operand1 : sv_result_word(self->grammar, self->own) + 1);
+          is_glsl ? SV_OpExtInst_Operand1 : sv_result_word(self->grammar, self->instruction) + 1);
     return true;
 }

@@ -60,23 +60,23 @@ static void claim_targets(checker *self, uint32_t header) {
 /* What encloses the blocks that a block branches to, unless they leave a construct. */
 static nesting inside(const checker *self, uint32_t block) {
     nesting around = self->facts[block].around;
-    const sv_block *own = &self->function->blocks[block];
-    if (own->continue_target != SV_NONE)
-        return (nesting){block, block, SV_NONE, own->continue_target == block};
-    if (own->merge != SV_NONE) around.construct = block;
-    if (own->merge != SV_NONE && ends_with(self, block, SV_OpSwitch)) around.choice = block;
+    const sv_block *header = &self->function->blocks[block];
+    if (header->continue_target != SV_NONE)
+        return (nesting){block, block, SV_NONE, header->continue_target == block};
+    if (header->merge != SV_NONE) around.construct = block;
+    if (header->merge != SV_NONE && ends_with(self, block, SV_OpSwitch)) around.choice = block;
     return around;
 }
 
 static void find_nesting(checker *self, uint32_t block) {
-    block_facts *own = &self->facts[block];
-    uint32_t header = own->continue_of - 1, merged = own->merge_of - 1;
+    block_facts *facts = &self->facts[block];
+    uint32_t header = facts->continue_of - 1, merged = facts->merge_of - 1;
     if (header != SV_NONE && header != block && sv_dominates(self->spans, header, block))
-        own->around = (nesting){header, header, SV_NONE, true};
+        facts->around = (nesting){header, header, SV_NONE, true};
     else if (merged != SV_NONE && merged != block && sv_dominates(self->spans, merged, block))
-        own->around = self->facts[merged].around;
-    else if (block != 0) own->around = inside(self, self->dominators[block]);
-    else own->around = (nesting){SV_NONE, SV_NONE, SV_NONE, false};
+        facts->around = self->facts[merged].around;
+    else if (block != 0) facts->around = inside(self, self->dominators[block]);
+    else facts->around = (nesting){SV_NONE, SV_NONE, SV_NONE, false};
 }
 
 static bool is_merge_of(const checker *self, uint32_t header, uint32_t block) {

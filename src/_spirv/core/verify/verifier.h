@@ -24,7 +24,7 @@ typedef struct {
     bool is_misshapen; /* some function isn't a sequence of whole blocks */
 
     /* The instruction in hand. */
-    sv_instruction own;
+    sv_instruction instruction;
     const sv_entry_row *entry;
     uint32_t number;
 
@@ -50,23 +50,26 @@ bool sv_warn(sv_verifier *self, const char *rule, const char *format, ...) SV_PR
 /* Takes an instruction in hand. */
 SV_INLINE void sv_turn_to(sv_verifier *self, uint32_t number) {
     self->number = number;
-    self->own = sv_instruction_at(self->module, number);
-    self->entry = sv_opcode_entry(self->grammar, self->own.opcode);
+    self->instruction = sv_instruction_at(self->module, number);
+    self->entry = sv_opcode_entry(self->grammar, self->instruction.opcode);
 }
 /* Zeroed memory, or NULL with `failed` set. */
 void *sv_verifier_memory(sv_verifier *self, size_t count, size_t size);
 const char *sv_opcode_name(const sv_verifier *self, uint32_t opcode);
 
-/* The operand at a word of the instruction in hand: its id, its type's id and that type's shape. */
-SV_INLINE uint32_t sv_own(const sv_verifier *self, uint32_t at) { return sv_word(self->own, at); }
-SV_INLINE uint32_t sv_own_type(const sv_verifier *self, uint32_t at) {
-    return sv_value_type(self->module, sv_own(self, at));
+/* The operand at a word of the instruction in hand: the word itself, its type's id and that type's
+ * shape. */
+SV_INLINE uint32_t sv_operand_word(const sv_verifier *self, uint32_t at) {
+    return sv_word(self->instruction, at);
 }
-SV_INLINE sv_shape sv_own_shape(const sv_verifier *self, uint32_t at) {
-    return sv_shape_of(self->module, sv_own_type(self, at));
+SV_INLINE uint32_t sv_operand_type(const sv_verifier *self, uint32_t at) {
+    return sv_value_type(self->module, sv_operand_word(self, at));
+}
+SV_INLINE sv_shape sv_operand_shape(const sv_verifier *self, uint32_t at) {
+    return sv_shape_of(self->module, sv_operand_type(self, at));
 }
 SV_INLINE uint32_t sv_result_type(const sv_verifier *self) {
-    return sv_own(self, SV_OpUndef_ResultType);
+    return sv_operand_word(self, SV_OpUndef_ResultType);
 }
 SV_INLINE uint32_t sv_opcode_of(const sv_verifier *self, uint32_t id) {
     return sv_definition(self->module, id).opcode;

@@ -47,7 +47,7 @@ const char *sv_opcode_name(const sv_verifier *self, uint32_t opcode) {
 }
 
 bool sv_expect_type(sv_verifier *self, uint32_t at, uint32_t type_id) {
-    uint32_t id = sv_own(self, at), type = sv_own_type(self, at);
+    uint32_t id = sv_operand_word(self, at), type = sv_operand_type(self, at);
     if (type == 0) return sv_report(self, "types", "%%%u isn't a value", id);
     return type == type_id ||
            sv_report(self, "types", "%%%u has the type %%%u, but needs %%%u", id, type, type_id);
@@ -85,7 +85,7 @@ static void check_instructions(sv_verifier *self) {
     for (uint32_t number = 0; number < self->module->count && !self->failed; number++) {
         sv_turn_to(self, number);
         if (self->entry == NULL) continue;
-        if (self->own.opcode == SV_OpFunction) sv_begin_function(self);
+        if (self->instruction.opcode == SV_OpFunction) sv_begin_function(self);
         sv_check_availability(self, SV_KIND_OP, self->entry);
         if (sv_check_ids(self)) (void)check_family(self);
     }

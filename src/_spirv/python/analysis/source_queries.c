@@ -128,8 +128,8 @@ PyObject *sv_source_annotations(sv_source *self, PyObject *argument) {
     sv_annotation annotation;
     for (sv_annotation_cursor cursor = sv_annotations_of(annotations, module, id);
          ok && sv_next_annotation(&cursor, &annotation);) {
-        PyObject *own = inner_dict(by_member, sv_optional(annotation.member));
-        ok = own != NULL && read_annotation(self, module, annotation, own);
+        PyObject *of_member = inner_dict(by_member, sv_optional(annotation.member));
+        ok = of_member != NULL && read_annotation(self, module, annotation, of_member);
     }
     return sv_keep_if(ok, by_member);
 }
@@ -181,8 +181,8 @@ PyObject *sv_descriptor_rows(sv_source *self) {
 }
 
 static sv_effect effect_at(const sv_module *module, uint32_t number) {
-    sv_instruction own = sv_instruction_at(module, number);
-    return sv_effect_of(module->grammar, &module->imports, own.bytes, own.count);
+    sv_instruction instruction = sv_instruction_at(module, number);
+    return sv_effect_of(module->grammar, &module->imports, instruction.bytes, instruction.count);
 }
 
 PyObject *sv_source_has_side_effects(sv_source *self, PyObject *argument) {

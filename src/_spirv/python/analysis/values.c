@@ -48,9 +48,11 @@ bool sv_constants_init(sv_constants *constants, sv_source *source, PyObject *spe
 }
 
 static PyObject *wide_number(sv_source *source, const sv_module *module, const sv_value *value) {
-    sv_instruction own = sv_instruction_at(module, value->number);
-    if (own.opcode != SV_OpConstant && own.opcode != SV_OpSpecConstant) return PyLong_FromLong(0);
-    PyObject *operands = sv_decode(source->tables, module, own.start, own.count, own.opcode, 1);
+    sv_instruction constant = sv_instruction_at(module, value->number);
+    if (constant.opcode != SV_OpConstant && constant.opcode != SV_OpSpecConstant)
+        return PyLong_FromLong(0);
+    PyObject *operands =
+        sv_decode(source->tables, module, constant.start, constant.count, constant.opcode, 1);
     PyObject *number = operands ? PySequence_GetItem(operands, 0) : NULL;
     Py_XDECREF(operands);
     return number;

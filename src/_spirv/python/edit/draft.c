@@ -109,18 +109,18 @@ static PyObject *append(sv_py_draft *self, PyObject *arguments) {
     PyObject *bytes;
     if (!PyArg_ParseTuple(arguments, "O&S", sv_to_word, &section, &bytes)) return NULL;
     if (section > SV_SECTION_FUNCTIONS) return PyErr_Format(PyExc_ValueError, "no such section");
-    sv_instruction own = {.bytes = (const uint8_t *)PyBytes_AsString(bytes),
-                          .count = (uint32_t)(PyBytes_Size(bytes) / 4)};
-    uint32_t end = sv_draft_end_for(&self->draft, section, sv_word(own, 0) & 0xFFFF,
-                                    sv_word(own, SV_OpDecorate_Target));
+    sv_instruction instruction = {.bytes = (const uint8_t *)PyBytes_AsString(bytes),
+                                  .count = (uint32_t)(PyBytes_Size(bytes) / 4)};
+    uint32_t end = sv_draft_end_for(&self->draft, section, sv_word(instruction, 0) & 0xFFFF,
+                                    sv_word(instruction, SV_OpDecorate_Target));
     return store(self, sv_draft_add_node(&self->draft, end), bytes);
 }
 
 static PyObject *outline(sv_py_draft *self, PyObject *argument) {
     uint32_t node;
     if (!sv_to_node(self, argument, &node)) return NULL;
-    sv_instruction own = sv_draft_instruction(&self->draft, node);
-    return Py_BuildValue("IIN", own.opcode, own.count,
+    sv_instruction instruction = sv_draft_instruction(&self->draft, node);
+    return Py_BuildValue("IIN", instruction.opcode, instruction.count,
                          PyBool_FromLong(sv_node_at(&self->draft, node)->edited));
 }
 

@@ -37,8 +37,8 @@ SV_INLINE bool sv_paths_overlap(sv_path a, sv_path b) {
 
 /* Whether writing a place surely overwrites all of a path in the same variable. */
 SV_INLINE bool sv_place_covers(sv_memory_place place, sv_path path) {
-    for (sv_path own = place.path; own != 0; own >>= 8, path >>= 8)
-        if ((uint8_t)own != (uint8_t)path || (uint8_t)own == SV_ANY_INDEX) return false;
+    for (sv_path written = place.path; written != 0; written >>= 8, path >>= 8)
+        if ((uint8_t)written != (uint8_t)path || (uint8_t)written == SV_ANY_INDEX) return false;
     return place.depth <= SV_PATH_LENGTH;
 }
 
@@ -46,24 +46,24 @@ SV_INLINE bool sv_place_covers(sv_memory_place place, sv_path path) {
 SV_INLINE sv_memory_place sv_place_of(const sv_module *module, uint32_t id) {
     sv_memory_place place = {.storage = sv_storage_class(module, sv_value_type(module, id))};
     for (uint32_t steps = 0; steps < SV_MAX_TYPE_DEPTH; steps++) {
-        sv_instruction own = sv_definition(module, id);
-        uint32_t storage = sv_storage_class(module, sv_type_of(module, own));
+        sv_instruction pointer = sv_definition(module, id);
+        uint32_t storage = sv_storage_class(module, sv_type_of(module, pointer));
         if (storage == SV_StorageClass_PhysicalStorageBuffer) break;
-        if (sv_is_variable(own.opcode) || own.opcode == SV_OpFunctionParameter)
+        if (sv_is_variable(pointer.opcode) || pointer.opcode == SV_OpFunctionParameter)
             return (sv_memory_place){id, storage, place.path, place.depth};
-        if (own.opcode == SV_OpAccessChain || own.opcode == SV_OpInBoundsAccessChain) {
-            for (uint32_t at = own.count; at-- > SV_OpAccessChain_Indexes; place.depth++) {
+        if (pointer.opcode == SV_OpAccessChain || pointer.opcode == SV_OpInBoundsAccessChain) {
+            for (uint32_t at = pointer.count; at-- > SV_OpAccessChain_Indexes; place.depth++) {
                 uint64_t index;
                 place.path = sv_path_prepend(
-                    sv_fixed_integer(module, sv_word(own, at), &index) ? index : SV_NONE,
+                    sv_fixed_integer(module, sv_word(pointer, at), &index) ? index : SV_NONE,
                     place.path);
             }
-        } else if (own.opcode != SV_OpCopyObject && own.opcode != SV_OpImageTexelPointer &&
-                   own.opcode != SV_OpImage && own.opcode != SV_OpSampledImage &&
-                   !(own.opcode == SV_OpLoad && storage == SV_NONE)) {
+        } else if (pointer.opcode != SV_OpCopyObject && pointer.opcode != SV_OpImageTexelPointer &&
+                   pointer.opcode != SV_OpImage && pointer.opcode != SV_OpSampledImage &&
+                   !(pointer.opcode == SV_OpLoad && storage == SV_NONE)) {
             break;
         }
-        id = sv_word(own, SV_OpAccessChain_Base);
+        id = sv_word(pointer, SV_OpAccessChain_Base);
     }
     return (sv_memory_place){.storage = place.storage};
 }
