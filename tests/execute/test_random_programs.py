@@ -5,8 +5,8 @@ import random
 import lavapipe
 import numpy as np
 import pytest
+from execution.random_programs import ROW_BYTES, program
 from glsl import optimized, shader
-from random_programs import ROW_BYTES, program
 
 import spirv
 
