@@ -128,7 +128,8 @@ class Structs:
                 )
             elif parts and member.offset < parts[-1].offset + parts[-1].size:
                 remarks.append(
-                    f"{part_name}, at byte {member.offset}, is left out: it overlaps {parts[-1].name}."
+                    f"{part_name}, at byte {member.offset}, is left out: "
+                    f"it overlaps {parts[-1].name}."
                 )
             else:
                 parts += self.parts(part_name, member, member.offset, 0, end - member.offset, taken)
