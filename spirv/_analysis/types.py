@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .._spirv import Id, opcodes_of
+from .._spirv import scalar_size as _core_scalar_size
 from .._support.escaping import label, printable
 from .._support.public import public
 from .._support.records import record
@@ -96,8 +97,8 @@ class Type:
 
     def _outline(self) -> tuple[object, ...]:
         """All of its structure but the types that it refers to."""
-        own = self.opcode, self.count, self.width, self.signed, self.storage_class, self.image
-        return *own, self._detail, len(self.members), self.element is None
+        shape = self.opcode, self.count, self.width, self.signed, self.storage_class, self.image
+        return *shape, self._detail, len(self.members), self.element is None
 
 
 def without_arrays(type: Type) -> Type:
@@ -116,9 +117,7 @@ def scalar_of(type: Type) -> Type:
 def scalar_size(type: Type) -> int:
     """Zero for an opaque type, whose size only a driver knows."""
     scalar = scalar_of(type)
-    if scalar.width is not None:
-        return (scalar.width + 7) // 8
-    return 8 if scalar.opcode in POINTERS else 4 if scalar.opcode == _BOOL else 0
+    return _core_scalar_size(scalar.opcode, scalar.width or 0)
 
 
 def _integer(type: Type) -> str:

@@ -26,3 +26,6 @@ class Reflector:
         formats: dict[int, VkFormat],
         /,
     ) -> Reflection: ...
+
+# In bytes. Zero for an opcode that is no number, bool or pointer.
+def scalar_size(opcode: int, width: int, /) -> int: ...

@@ -1,6 +1,11 @@
 /* How many bytes and locations a type takes, and where a struct's members lie. */
 #include "types.h"
 
+uint32_t sv_scalar_size(uint32_t opcode, uint32_t width) {
+    if (sv_is_number(opcode)) return (uint32_t)(((uint64_t)width + 7) / 8);
+    return sv_is_pointer(opcode) ? 8 : opcode == SV_OpTypeBool ? 4 : 0;
+}
+
 static uint64_t row_count(const sv_types *types, const sv_type_row *matrix) {
     return sv_type_at(types, matrix->element)->count;
 }
@@ -32,9 +37,9 @@ uint64_t sv_array_stride(const sv_types *types, const sv_type_row *array,
 }
 
 uint64_t sv_expanded_weight(const sv_types *types, const sv_type_row *type,
-                            const sv_decorations *own) {
+                            const sv_decorations *decorations) {
     uint32_t text =
-        sv_text_weight(own) + sv_text_weight(&sv_type_at(types, type->inner)->decorations);
+        sv_text_weight(decorations) + sv_text_weight(&sv_type_at(types, type->inner)->decorations);
     return sv_sum(type->member_total, 1 + text);
 }
 
@@ -43,16 +48,16 @@ static void measure_struct(const sv_types *types, sv_type_row *type) {
     type->on_every_member = type->member_count ? UINT32_MAX : 0;
     for (uint32_t number = 0; number < type->member_count; number++) {
         sv_member_row *member = sv_member_at(types, type, number);
-        const sv_type_row *own = sv_type_at(types, member->type);
+        const sv_type_row *part = sv_type_at(types, member->type);
         /* Early compilers left some offsets out. Such a member follows the one before. */
         member->offset = sv_has(&member->decorations, SV_HAS_Offset)
                              ? member->decorations.numbers[SV_HAS_Offset]
                              : type->size;
-        uint64_t end = sv_sum(member->offset, sv_size_of(types, own, &member->decorations));
+        uint64_t end = sv_sum(member->offset, sv_size_of(types, part, &member->decorations));
         if (end > type->size) type->size = end;
-        type->locations = sv_sum(type->locations, own->locations);
+        type->locations = sv_sum(type->locations, part->locations);
         type->member_total =
-            sv_sum(type->member_total, sv_expanded_weight(types, own, &member->decorations));
+            sv_sum(type->member_total, sv_expanded_weight(types, part, &member->decorations));
         type->on_any_member |= member->decorations.present;
         type->on_every_member &= member->decorations.present;
     }
@@ -73,14 +78,10 @@ void sv_measure(const sv_types *types, sv_type_row *type) {
     uint32_t opcode = type->instruction.opcode;
     type->locations = 1;
     if (opcode == SV_OpTypeStruct) measure_struct(types, type);
+    if (sv_is_number(opcode)) type->width = sv_word(type->instruction, SV_OpTypeInt_Width);
+    type->scalar_size = sv_scalar_size(opcode, type->width);
     if (sv_is_array(opcode) || sv_is_vector(opcode) || opcode == SV_OpTypeMatrix)
         measure_repeated(sv_type_at(types, type->element), type);
-    if (sv_is_number(opcode)) {
-        type->width = sv_word(type->instruction, SV_OpTypeInt_Width);
-        type->scalar_size = (uint32_t)(((uint64_t)type->width + 7) / 8);
-    }
-    if (opcode == SV_OpTypeBool) type->scalar_size = 4;
-    if (sv_is_pointer(opcode)) type->scalar_size = 8;
     if (type->scalar_size == 0 && !sv_is_vector(opcode)) return;
     if (opcode == SV_OpTypeMatrix) return;
     uint64_t count = sv_is_vector(opcode) ? type->count : 1;

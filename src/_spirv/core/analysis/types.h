@@ -63,6 +63,8 @@ SV_INLINE sv_member_row *sv_member_at(const sv_types *types, const sv_type_row *
 bool sv_find_type(sv_types *types, uint32_t id, uint32_t user, uint32_t *index, sv_error *error);
 void sv_types_free(sv_types *types);
 
+/* The bytes of a number, a bool or a pointer. Zero for any other opcode. */
+uint32_t sv_scalar_size(uint32_t opcode, uint32_t width);
 /* A member's decorations decide how its matrices are laid out. */
 uint64_t sv_size_of(const sv_types *types, const sv_type_row *type, const sv_decorations *member);
 uint64_t sv_matrix_stride(const sv_types *types, const sv_type_row *matrix,
