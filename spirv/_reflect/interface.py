@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from .._analysis.types import Type
 from .._spirv import Id
@@ -11,10 +12,25 @@ from .._support.records import Stored, record
 from .vulkan_enums import VkFormat
 
 
+class _Part(Stored):
+    """`_path` has the member indices that lead from the variable to this part of it.
+
+    Only runs need it, so it is no field, and pickles and copies leave it out.
+    """
+
+    __slots__ = ("_path",)
+    _path: tuple[int, ...]
+
+    def __getstate__(self) -> object:
+        state: Any = super().__getstate__()
+        state[1].pop("_path", None)
+        return state
+
+
 @public
 @record
 @dataclass(slots=True)
-class InterfaceVariable(Stored):
+class InterfaceVariable(_Part):
     """An input or an output. Each member of a block or struct is one, named `block.member`.
 
     It takes `locations` locations from `location` on; a built-in has none. `format` is that of a

@@ -9,7 +9,7 @@ from .._analysis.types import STRUCT, Type, without_arrays
 from .._spirv import Error
 from .._support.display_hook import Displayable
 from .._support.public import public
-from .._support.records import Stored, record
+from .._support.records import Stored, deferred, record
 from .members import Member
 from .source_view import Field, source_fields
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 @public
 @record
+@deferred("type", "members")
 @dataclass(slots=True)
 class Layout(Stored, Displayable):
     """A block of memory. `size` is the largest end of a member, unpadded.

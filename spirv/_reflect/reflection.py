@@ -10,7 +10,7 @@ from .._spirv import Id
 from .._support.display_hook import Displayable, displayed
 from .._support.escaping import declaration, label, printable
 from .._support.public import public
-from .._support.records import NamedList, Stored, record
+from .._support.records import NamedList, Stored, deferred, record
 from . import json_form
 from .interface import InterfaceVariable
 from .layout import Layout
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 @public
 @record
+@deferred("image")
 @dataclass(slots=True)
 class Binding(Layout):
     """A descriptor. `type` includes any arrays, while `size` and `members` are one buffer's.
@@ -158,6 +159,7 @@ class EntryPoint(Stored, Displayable):
 
 @public
 @record
+@deferred("entry_points", "spec_constants", "inputs", "outputs")
 @dataclass(slots=True)
 class Reflection(Stored, Displayable):
     """All that a module declares. `used` says whether any entry point uses it.

@@ -37,29 +37,26 @@ def reflect(
     """
     module = load(source, grammar=grammar)._frozen()
     values = {} if specialization is None else checked_specialization(specialization)
-    found = Reflector(module, ImageInfo, values).reflect(NamedList, _DESCRIPTOR_TYPES, _FORMATS)
-    entries = found.entry_points
+    reflector = Reflector(module, ImageInfo, values)
+    return reflector.reflect(NamedList, _DESCRIPTOR_TYPES, _FORMATS, _merged)
+
+
+def _merged(entries: list[EntryPoint], side: str) -> NamedList[InterfaceVariable]:
+    """All "inputs" or "outputs": each once, and used if any entry point uses it."""
     if len(entries) == 1:
-        (entry,) = entries
-        found.inputs += entry.inputs
-        found.outputs += entry.outputs
-    else:
-        found.inputs += _merged([entry.inputs for entry in entries])
-        found.outputs += _merged([entry.outputs for entry in entries])
-    return found
-
-
-def _merged(lists: list[NamedList[InterfaceVariable]]) -> list[InterfaceVariable]:
-    """Each variable once, and used if any entry point uses it. Built-ins come last."""
+        return NamedList(getattr(entries[0], side))
     merged: dict[tuple[object, ...], InterfaceVariable] = {}
-    for variables in lists:
-        for v in variables:
+    for entry in entries:
+        for v in getattr(entry, side):
             key = v.id, v.name, v.location, v.component, v.built_in
             if key not in merged or v.used:
                 merged[key] = v
-    return sorted(
-        merged.values(), key=lambda v: (v.location is None, v.location or 0, v.component, v.index)
-    )
+    return NamedList(sorted(merged.values(), key=_place))
+
+
+def _place(variable: InterfaceVariable) -> tuple[int, ...]:
+    """Built-ins come last."""
+    return variable.location is None, variable.location or 0, variable.component, variable.index
 
 
 def choose_entry_point(reflection: Reflection, name: str | None) -> EntryPoint:

@@ -1,8 +1,9 @@
 import builtins
+from collections.abc import Callable
 from typing import Any, Self, final
 
 from .._analysis.types import ImageInfo, Type
-from .._reflect.reflection import Reflection
+from .._reflect.reflection import EntryPoint, Reflection
 from .._reflect.vulkan_enums import DescriptorType, VkFormat
 from .analysis import ModuleBase, Source
 
@@ -18,12 +19,14 @@ class Reflector:
     def type(self, id: int, /) -> Type: ...
     # It raises `unknown` for a value that only a driver knows.
     def constant(self, id: int, unknown: builtins.type[Exception], /) -> Any: ...
-    # The result's `inputs` and `outputs` are empty.
+    # The only call that a Reflector gets, since the result goes on reading its rows and its
+    # source. `merge` gives the "inputs" or the "outputs" of all entry points.
     def reflect(
         self,
         lists: builtins.type[list[Any]],
         descriptor_types: dict[int, DescriptorType],
         formats: dict[int, VkFormat],
+        merge: Callable[[list[EntryPoint], str], list[Any]],
         /,
     ) -> Reflection: ...
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import MISSING, fields
 from typing import Any, SupportsIndex, TypeVar, overload
 
-from .._spirv import register_record
+from .._spirv import Deferred, register_record
 from .display_hook import Displayable, displayed
 from .escaping import printable
 from .public import public
@@ -20,6 +21,17 @@ def record(kind: _Class) -> _Class:
     if unfilled := slots - register_record(kind).keys():
         raise ImportError(f"the extension doesn't fill {sorted(unfilled)} of {kind.__name__}")
     return kind
+
+
+def deferred(*names: str) -> Callable[[_Class], _Class]:
+    """Lets the extension leave these slots of a record to be filled on first use."""
+
+    def wrap_slots(kind: _Class) -> _Class:
+        for name in names:
+            setattr(kind, name, Deferred(vars(kind)[name]))
+        return kind
+
+    return wrap_slots
 
 
 class Stored:
@@ -71,7 +83,7 @@ class NamedList(list[_T], Displayable):
 
     def __contains__(self, item: object) -> bool:
         if isinstance(item, str):
-            return any(item in names_of(own) for own in self)
+            return any(item in names for names in map(names_of, self))
         return super().__contains__(item)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:

@@ -9,8 +9,9 @@
     X(DescriptorSet) X(Binding) X(InputAttachmentIndex) X(Location) X(Component) X(Index) \
     X(BuiltIn) X(Offset) X(ArrayStride) X(MatrixStride) X(SpecId) X(CounterBuffer)
 #define SV_FLAG_DECORATIONS(X) \
-    X(RowMajor) X(NonWritable) X(NonReadable) X(Flat) X(Patch) X(PerVertexKHR) X(PerTaskNV) \
-X(PerPrimitiveEXT) X(Block) X(BufferBlock) X(WeightTextureQCOM) X(BlockMatchTextureQCOM)
+    X(RowMajor) X(NonWritable) X(NonReadable) X(Flat) X(NoPerspective) X(Patch) X(PerVertexKHR) \
+    X(PerTaskNV) X(PerPrimitiveEXT) X(Block) X(BufferBlock) X(WeightTextureQCOM) \
+    X(BlockMatchTextureQCOM)
 #define SV_DECLARE_DECORATION(name) SV_HAS_##name,
 typedef enum { SV_NUMBER_DECORATIONS(SV_DECLARE_DECORATION) SV_FLAG_DECORATIONS(SV_DECLARE_DECORATION) SV_TRACKED_DECORATIONS } sv_decoration;
 /* clang-format on */

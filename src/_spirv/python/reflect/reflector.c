@@ -1,4 +1,4 @@
-/* The Reflector type, and what its methods share. */
+/* The Reflector type: a module's types, constants and reflection, for one specialization. */
 #include "reflector.h"
 
 #include "python/analysis/values.h"
@@ -16,61 +16,49 @@ static PyObject *reflector_new(PyTypeObject *type, PyObject *arguments, PyObject
     self->source = (sv_source *)Py_NewRef((PyObject *)source);
     self->state = state;
     self->image_class = Py_NewRef(image_class);
-    self->value_objects = PyList_New(0);
-    if (self->value_objects == NULL || !sv_constants_init(&self->constants, source, specialization))
+    if (!sv_constants_init(&self->constants, source, specialization))
         return sv_keep_if(false, (PyObject *)self);
     self->module = self->constants.module;
     self->types = (sv_types){.module = self->module,
                              .annotations = self->constants.annotations,
                              .constants = &self->constants};
     sv_idmap_init(&self->types.index_of, sv_min(self->module->definitions.dense_count, 1024));
+    self->rows.types = &self->types;
     return (PyObject *)self;
 }
 
-SV_TRAVERSE_SOURCE(sv_reflector)
+static int traverse(sv_reflector *self, visitproc visit, void *arg) {
+    Py_VISIT(Py_TYPE((PyObject *)self));
+    Py_VISIT(self->source);
+    Py_VISIT(self->pointee_objects);
+    return 0;
+}
 
 static void dealloc(sv_reflector *self) {
     PyObject_GC_UnTrack(self);
-    sv_reflector_drop_types(self, 0);
-    sv_buffer_free(&self->type_objects);
+    sv_reflection_free(&self->rows);
     sv_types_free(&self->types);
     sv_constants_free(&self->constants);
-    Py_XDECREF(self->value_objects);
-    Py_DECREF(self->image_class);
-    Py_DECREF((PyObject *)self->source);
+    PyObject *objects[] = {self->value_objects, self->type_objects, self->pointee_objects,
+                           self->arguments,     self->image_class,  (PyObject *)self->source};
+    for (size_t at = 0; at < SV_COUNT(objects); at++) Py_XDECREF(objects[at]);
     sv_free_object(self);
 }
 
-bool sv_reflector_raise(const sv_reflector *self, const sv_error *error) {
-    sv_raise(self->state, error);
-    return false;
-}
-
-bool sv_reflector_fail(sv_reflector *self, uint32_t id, const char *cause) {
-    sv_error error;
-    sv_instruction definition = sv_definition(self->module, id);
-    if (definition.count == 0) sv_fail(&error, SV_BAD_MEANING, 0, "%s", cause);
-    else sv_fail_at(self->module, definition.start, SV_BAD_MEANING, &error, "%s", cause);
-    return sv_reflector_raise(self, &error);
-}
-
-bool sv_count_members(sv_reflector *self, uint64_t members, uint32_t id) {
-    self->members_spent = sv_sum(self->members_spent, members);
-    return self->members_spent <= SV_MAX_MEMBERS ||
-           sv_reflector_fail(self, id, "expanded layouts are limited to 500,000 members in all");
-}
-
-PyObject *sv_reflector_size(sv_reflector *self, uint64_t size, uint32_t id) {
-    if (size != SV_TOO_LARGE) return PyLong_FromUnsignedLongLong(size);
-    sv_reflector_fail(self, id, "sizes and counts are limited to 64 bits");
-    return NULL;
+static bool ensure_list(PyObject **list) {
+    if (*list == NULL) *list = PyList_New(0);
+    return *list != NULL;
 }
 
 static PyObject *type(sv_reflector *self, PyObject *argument) {
-    uint32_t id;
-    if (!sv_to_word(argument, &id)) return NULL;
+    uint32_t id, index;
+    sv_error error;
+    if (!sv_to_word(argument, &id) || !ensure_list(&self->type_objects)) return NULL;
     uint32_t value_type = sv_type_of(self->module, sv_definition(self->module, id));
-    return sv_reflector_type(self, value_type ? value_type : id, id);
+    if (!sv_find_type(&self->types, value_type ? value_type : id, id, &index, &error))
+        return sv_raise(self->state, &error);
+    if (!sv_make_types(self, self->type_objects)) return NULL;
+    return Py_XNewRef(PyList_GetItem(self->type_objects, index));
 }
 
 static PyObject *constant(sv_reflector *self, PyObject *arguments) {
@@ -78,6 +66,7 @@ static PyObject *constant(sv_reflector *self, PyObject *arguments) {
     PyObject *not_computable;
     sv_error error;
     if (!PyArg_ParseTuple(arguments, "O&O", sv_to_word, &id, &not_computable)) return NULL;
+    if (!ensure_list(&self->value_objects)) return NULL;
     if (!sv_evaluate(&self->constants, id, 0, &index, &error)) return sv_raise(self->state, &error);
     const sv_value *value = sv_value_at(&self->constants, index);
     if (value->kind != SV_VALUE_UNKNOWN)
@@ -86,27 +75,37 @@ static PyObject *constant(sv_reflector *self, PyObject *arguments) {
     return PyErr_Format(not_computable, "%s", error.message);
 }
 
+static PyObject *reflect(sv_reflector *self, PyObject *arguments) {
+    if (!PyArg_ParseTuple(arguments, "O!O!O!O", &PyType_Type, &self->list_class, &PyDict_Type,
+                          &self->descriptor_types, &PyDict_Type, &self->formats,
+                          &self->merge_interfaces))
+        return NULL;
+    if (!PyType_IsSubtype((PyTypeObject *)self->list_class, &PyList_Type))
+        return PyErr_Format(PyExc_TypeError, "expected a subclass of list");
+    if (self->type_objects != NULL) return PyErr_Format(PyExc_RuntimeError, "it has been used");
+    self->arguments = Py_NewRef(arguments);
+    sv_error error;
+    return sv_reflect(&self->rows, &self->source->context, &error) ? sv_make_reflection(self)
+                                                                   : sv_raise(self->state, &error);
+}
+
 /* Making objects can run Python code, which must not get back in while a method points to rows. */
 static PyObject *exclusively(sv_reflector *self, PyObject *(*method)(sv_reflector *, PyObject *),
                              PyObject *arguments) {
     if (sv_set_busy(self, &self->busy, true))
         return PyErr_Format(PyExc_RuntimeError, "a module's types are being read already");
     PyObject *result = method(self, arguments);
-    sv_set_busy(self, &self->busy, false);
+    /* A reflection's deferred fields point to rows for good. */
+    if (self->arguments == NULL) sv_set_busy(self, &self->busy, false);
     return result;
 }
 
-/* clang-format off */
-#define METHODS(X) \
-    X(type, type, METH_O) \
-    X(constant, constant, METH_VARARGS) \
-    X(reflect, sv_reflect, METH_VARARGS)
-/* clang-format on */
-#define GUARD(name, method, flags)                                                                 \
+#define METHODS(X) X(type, METH_O) X(constant, METH_VARARGS) X(reflect, METH_VARARGS)
+#define GUARD(name, flags)                                                                         \
     static PyObject *guarded_##name(PyObject *self, PyObject *arguments) {                         \
-        return exclusively((sv_reflector *)self, method, arguments);                               \
+        return exclusively((sv_reflector *)self, name, arguments);                                 \
     }
-#define LIST(name, method, flags) {#name, guarded_##name, flags, NULL},
+#define LIST(name, flags) {#name, guarded_##name, flags, NULL},
 
 METHODS(GUARD)
 static PyMethodDef methods[] = {METHODS(LIST){NULL, NULL, 0, NULL}};

@@ -1,88 +1,76 @@
-/* Reflector: turns the core's types, constants and resources into Python's objects. */
+/* Reflector: turns the core's types, constants and reflection rows into Python's objects. */
 #ifndef SV_PYTHON_REFLECT_REFLECTOR_H
 #define SV_PYTHON_REFLECT_REFLECTOR_H
 
 #include "python/analysis/source_methods.h"
 #include "python/support/records.h"
-#include "core/analysis/selection.h"
-#include "core/reflect/stages.h"
-
-/* A few words can declare a struct that doubles at each level. */
-#define SV_MAX_MEMBERS 500000u
+#include "core/reflect/reflection.h"
 
 typedef struct {
     PyObject_HEAD
     sv_source *source;
     sv_state *state;
     const sv_module *module;
-    PyObject *image_class;
     sv_constants constants;
-    PyObject *value_objects; /* a list, by the index of each value */
     sv_types types;
-    sv_buffer type_objects; /* a Type for each row */
-    uint64_t members_spent;
+    sv_reflection rows;
     bool busy;
+    PyObject *image_class;
+    /* The arguments of `reflect`. The rest of these are lent by the first. */
+    PyObject *arguments, *list_class, *descriptor_types, *formats, *merge_interfaces;
+    /* Lists by the core's indices, or NULL until they are needed. */
+    PyObject *value_objects, *type_objects, *pointee_objects;
 } sv_reflector;
 
 extern PyType_Spec sv_reflector_spec;
 
-/* One call of `reflect`. It borrows its objects. */
+/* types.c: extends a list with a Type for each row that has none yet, or with nothing. */
+bool sv_make_types(const sv_reflector *self, PyObject *objects);
+
+/* What objects are made from, and the lists that they may refer to. It borrows everything. */
 typedef struct {
     sv_reflector *reflector;
-    sv_state *state;
-    const sv_module *module;
-    const sv_types *types;
-    PyObject *list_class, *descriptor_types, *formats;
-    sv_buffer resources;
-    sv_idmap resource_of; /* id to index + 1 */
-    sv_selection usage;
-    bool is_transposed;
-} sv_reflection;
+    PyObject *types, *pointees;
+    PyObject *context; /* what the maker of one kind of row needs besides */
+} sv_maker;
 
-/* types.c. This adds rows, which moves those that are there. NULL with an exception. */
-const sv_type_row *sv_reflector_find_type(sv_reflector *self, uint32_t id, uint32_t user);
-/* The same, as a Type. */
-PyObject *sv_reflector_type(sv_reflector *self, uint32_t id, uint32_t user);
-void sv_reflector_drop_types(sv_reflector *self, size_t keep);
-SV_INLINE PyObject **sv_type_objects(const sv_reflector *self) {
-    return (PyObject **)(void *)self->type_objects.data;
-}
-/* A row's Type. */
-SV_INLINE PyObject *sv_type_object(const sv_reflector *self, const sv_type_row *type) {
-    return Py_NewRef(sv_type_objects(self)[type - sv_type_at(&self->types, 0)]);
-}
-/* A row's ImageInfo, or None. */
-PyObject *sv_type_image(const sv_reflector *self, const sv_type_row *type);
+typedef PyObject *(*sv_row_maker)(const sv_maker *self, const void *row);
 
-/* reflector.c. Those that take an `id` blame its definition. */
-bool sv_reflector_fail(sv_reflector *self, uint32_t id, const char *cause);
-/* Counts toward SV_MAX_MEMBERS. */
-bool sv_count_members(sv_reflector *self, uint64_t members, uint32_t id);
-PyObject *sv_reflector_size(sv_reflector *self, uint64_t size, uint32_t id);
-/* Raises the core's error, and gives false. */
-bool sv_reflector_raise(const sv_reflector *self, const sv_error *error);
-
+/* layouts.c. This gives the maker its lists, which are made once for each reflection. */
+bool sv_prepare_maker(sv_maker *self, PyObject *reflector);
+/* Appends an object for each row of a range, and returns the list, which it steals. */
+PyObject *sv_extend(const sv_maker *self, PyObject *list, sv_range range, size_t row_size,
+                    sv_row_maker make);
+/* An sv_global's Binding, PushConstant or Variable. It needs none of the maker's lists. */
+PyObject *sv_make_global(const sv_maker *self, const void *row);
+/* entry_points.c. The context is a list of the module's globals. */
+PyObject *sv_make_entry_point(const sv_maker *self, const void *row);
 /* reflection.c */
-PyObject *sv_reflect(sv_reflector *reflector, PyObject *arguments);
-/* NULL if the id is no resource. */
-const sv_resource *sv_resource_with_id(const sv_reflection *self, uint32_t id);
-/* The type of a variable that is about to be expanded, which counts toward the limit. */
-const sv_type_row *sv_expanded_type(sv_reflection *self, const sv_resource *variable);
+PyObject *sv_make_reflection(sv_reflector *reflector);
+/* Those of one kind among the objects for a range of globals. */
+PyObject *sv_globals_of_kind(const sv_maker *self, PyObject *objects, sv_range globals,
+                             sv_global_kind kind, bool used_only);
+
+/* An empty list that also takes a name as its index. */
+SV_INLINE PyObject *sv_named_list(const sv_maker *self) {
+    return PyType_GenericAlloc((PyTypeObject *)self->reflector->list_class, 0);
+}
+SV_INLINE PyObject *sv_type_object(const sv_maker *self, uint32_t type) {
+    return Py_XNewRef(PyList_GetItem(self->types, type));
+}
+SV_INLINE PyObject *sv_name(const sv_maker *self, sv_text_span name) {
+    return sv_span_text(self->reflector->module, name);
+}
+SV_INLINE PyObject *sv_number_or_none(uint64_t number) {
+    return number == SV_ABSENT ? SV_NOTHING : PyLong_FromUnsignedLongLong(number);
+}
+SV_INLINE PyObject *sv_enumerant_or_none(const sv_maker *self, const char *kind, uint64_t value) {
+    if (value == SV_ABSENT) return SV_NOTHING;
+    return sv_enumerant(self->reflector->source->tables, kind, (uint32_t)value);
+}
+/* layouts.c. A tuple, with None for what is absent. */
+PyObject *sv_number_tuple(const uint64_t *numbers, uint32_t count);
 /* An enum member from a dict of them, or None. */
 PyObject *sv_vulkan_member(PyObject *members, uint32_t value);
-/* An empty list that also takes a name as its index. */
-PyObject *sv_named_list(const sv_reflection *self);
-
-/* blocks.c: lists of Binding, PushConstant and Variable, for the usage's selection. */
-typedef struct {
-    PyObject *bindings, *push_constants, *variables;
-} sv_block_lists;
-/* The caller owns the lists, even after a failure. */
-bool sv_list_blocks(sv_reflection *self, bool used_only, sv_block_lists *lists);
-/* interface.c: an entry point's inputs or outputs. */
-PyObject *sv_list_interface(sv_reflection *self, sv_instruction entry, uint32_t storage_class);
-/* entry_points.c. `modes` has the numbers of its execution modes. It steals the lists. */
-PyObject *sv_make_entry_point(sv_reflection *self, sv_instruction entry, const sv_buffer *modes,
-                              uint32_t size_constant, sv_block_lists lists);
 
 #endif

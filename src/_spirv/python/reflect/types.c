@@ -1,18 +1,8 @@
 /* A spirv.Type for each of the core's type rows. */
 #include "reflector.h"
 
-static size_t object_count(const sv_reflector *self) {
-    return self->type_objects.size / sizeof(PyObject *);
-}
-
-void sv_reflector_drop_types(sv_reflector *self, size_t keep) {
-    while (object_count(self) > keep) {
-        self->type_objects.size -= sizeof(PyObject *);
-        Py_DECREF(sv_type_objects(self)[object_count(self)]);
-    }
-}
-
-static PyObject *members_of(const sv_reflector *self, const sv_type_row *type, bool as_names) {
+static PyObject *members_of(const sv_reflector *self, PyObject *objects, const sv_type_row *type,
+                            bool as_names) {
     uint32_t count =
         as_names && type->instruction.opcode != SV_OpTypeStruct ? 0 : type->member_count;
     PyObject *tuple = PyTuple_New(count);
@@ -20,22 +10,17 @@ static PyObject *members_of(const sv_reflector *self, const sv_type_row *type, b
     for (uint32_t at = 0; ok && at < count; at++) {
         const sv_member_row *member = sv_member_at(&self->types, type, at);
         PyObject *item = as_names ? sv_span_text(self->module, member->decorations.name)
-                                  : Py_NewRef(sv_type_objects(self)[member->type]);
+                                  : Py_XNewRef(PyList_GetItem(objects, member->type));
         ok = item != NULL && PyTuple_SetItem(tuple, at, item) == 0;
     }
     return sv_keep_if(ok, tuple);
 }
 
-PyObject *sv_type_image(const sv_reflector *self, const sv_type_row *type) {
-    return sv_record_get(self->state->objects[SV_FIRST_RECORD + SV_RECORD_Type],
-                         sv_type_objects(self)[type - sv_type_at(&self->types, 0)],
-                         SV_FIELD_Type_image);
-}
-
-static PyObject *image_of(const sv_reflector *self, const sv_type_row *type) {
+static PyObject *image_of(const sv_reflector *self, PyObject *objects, const sv_type_row *type) {
     sv_instruction image = type->instruction;
     if (image.opcode == SV_OpTypeSampledImage)
-        return sv_type_image(self, sv_type_at(&self->types, type->element));
+        return sv_get(self->state, SV_RECORD_Type, SV_FIELD_Type_image,
+                      PyList_GetItem(objects, type->element));
     if (image.opcode != SV_OpTypeImage) return Py_NewRef(Py_None);
     sv_tables *tables = self->source->tables;
     PyObject *dim = sv_enumerant(tables, "Dim", sv_word(image, SV_OpTypeImage_Dim));
@@ -68,7 +53,7 @@ static PyObject *detail_of(const sv_reflector *self, sv_instruction type) {
                : Py_NewRef(Py_None);
 }
 
-static PyObject *make_type(const sv_reflector *self, const sv_type_row *type) {
+static PyObject *make_type(const sv_reflector *self, PyObject *objects, const sv_type_row *type) {
     sv_tables *tables = self->source->tables;
     sv_instruction instruction = type->instruction;
     uint32_t opcode = instruction.opcode;
@@ -80,11 +65,11 @@ static PyObject *make_type(const sv_reflector *self, const sv_type_row *type) {
     SV_FILL(form, Type_name,
             is_named ? sv_span_text(self->module, type->decorations.name) : SV_NOTHING);
     SV_FILL(form, Type_element,
-            Py_NewRef(has_element ? sv_type_objects(self)[type->element] : Py_None));
+            Py_XNewRef(has_element ? PyList_GetItem(objects, type->element) : Py_None));
     SV_FILL(form, Type_count,
             type->has_count ? PyLong_FromUnsignedLongLong(type->count) : SV_NOTHING);
-    SV_FILL(form, Type_members, members_of(self, type, false));
-    SV_FILL(form, Type_member_names, members_of(self, type, true));
+    SV_FILL(form, Type_members, members_of(self, objects, type, false));
+    SV_FILL(form, Type_member_names, members_of(self, objects, type, true));
     SV_FILL(form, Type_width,
             sv_is_number(opcode) ? PyLong_FromUnsignedLong(type->width) : SV_NOTHING);
     SV_FILL(form, Type_signed,
@@ -96,42 +81,26 @@ static PyObject *make_type(const sv_reflector *self, const sv_type_row *type) {
                 ? sv_enumerant(tables, "StorageClass",
                                sv_word(instruction, SV_OpTypePointer_StorageClass))
                 : SV_NOTHING);
-    SV_FILL(form, Type_image, image_of(self, type));
+    SV_FILL(form, Type_image, image_of(self, objects, type));
     SV_FILL(form, Type__detail, detail_of(self, instruction));
     SV_FILL(form, Type__text, SV_NOTHING);
     return sv_make(self->state, SV_RECORD_Type, &form);
 }
 
 /* All or none, so that no pointer is left without its target. */
-static bool make_new_types(sv_reflector *self) {
-    uint32_t first = (uint32_t)object_count(self), end = sv_type_count(&self->types);
-    bool ok =
-        sv_reserve(&self->type_objects, (end - first) * sizeof(PyObject *)) || PyErr_NoMemory();
-    for (uint32_t at = first; ok && at < end; at++) {
-        PyObject *object = make_type(self, sv_type_at(&self->types, at));
-        ok = object != NULL;
-        if (ok) sv_append(&self->type_objects, (void *)&object, sizeof(PyObject *));
-    }
+bool sv_make_types(const sv_reflector *self, PyObject *objects) {
+    uint32_t first = (uint32_t)PyList_Size(objects), end = sv_type_count(&self->types);
+    bool ok = true;
+    for (uint32_t at = first; ok && at < end; at++)
+        ok = sv_list_add(objects, make_type(self, objects, sv_type_at(&self->types, at)));
     for (uint32_t at = first; ok && at < end; at++) {
         const sv_type_row *type = sv_type_at(&self->types, at);
         if (type->instruction.opcode == SV_OpTypePointer)
-            ok = PyObject_SetAttrString(sv_type_objects(self)[at], "element",
-                                        sv_type_objects(self)[type->element]) == 0;
+            ok = PyObject_SetAttrString(PyList_GetItem(objects, at), "element",
+                                        PyList_GetItem(objects, type->element)) == 0;
     }
-    if (!ok) sv_reflector_drop_types(self, first);
+    /* One at a time, since deleting a longer slice takes memory. */
+    for (Py_ssize_t size = PyList_Size(objects); !ok && size > first; size--)
+        (void)PyList_SetSlice(objects, size - 1, size, NULL);
     return ok;
-}
-
-const sv_type_row *sv_reflector_find_type(sv_reflector *self, uint32_t id, uint32_t user) {
-    sv_error error;
-    uint32_t index;
-    if (sv_find_type(&self->types, id, user, &index, &error))
-        return make_new_types(self) ? sv_type_at(&self->types, index) : NULL;
-    sv_raise(self->state, &error);
-    return NULL;
-}
-
-PyObject *sv_reflector_type(sv_reflector *self, uint32_t id, uint32_t user) {
-    const sv_type_row *row = sv_reflector_find_type(self, id, user);
-    return row ? sv_type_object(self, row) : NULL;
 }

@@ -1,4 +1,4 @@
-/* The exceptions, Id and Record. */
+/* The exceptions, Id, Record and Deferred. */
 #include "python/subjects.h"
 
 #include "records.h"
@@ -28,6 +28,9 @@ bool sv_add_support(PyObject *extension) {
     SV_TRY(state->objects[SV_ID_TYPE] != NULL);
     SV_TRY(PyModule_AddType(extension, sv_type(state, SV_ID_TYPE)) == 0);
     SV_TRY(sv_add_type(extension, &sv_record_spec, &state->objects[SV_RECORD_TYPE]));
+    SV_TRY(sv_add_type(extension, &sv_deferred_spec, NULL));
+    state->objects[SV_PENDING_TYPE] = PyType_FromModuleAndSpec(extension, &sv_pending_spec, NULL);
+    SV_TRY(state->objects[SV_PENDING_TYPE] != NULL);
     SV_TRY(add_error(extension, SV_ERROR, "spirv.Error",
                      "The base of every error about a module, its text or a grammar.",
                      PyDict_New()));

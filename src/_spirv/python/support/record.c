@@ -1,27 +1,48 @@
 /* Record: makes instances of a class with slots, and plain dicts of them, with no Python frames. */
 #include "state.h"
 
+#include <structmember.h>
+
 typedef struct {
-    PyObject *name, *slot; /* the class's member descriptor */
-    PyObject *convert;     /* NULL if the value is plain already */
+    PyObject *name, *slot; /* the class's descriptor, which may be a Deferred */
+    descrgetfunc get;
+    Py_ssize_t offset; /* of the slot in an instance */
+    PyObject *convert; /* NULL if the value is plain already */
 } field;
 
 typedef struct {
     PyObject_HEAD
     PyObject *class, *blank; /* a dict with every field's name */
-    descrgetfunc get;
-    descrsetfunc set;
     size_t count;
     field fields[SV_MAX_FIELDS];
 } record_object;
+
+/* Zero if neither the class nor a base has a slot of that name. */
+static Py_ssize_t offset_of(PyTypeObject *class, PyObject *name) {
+    for (; class != NULL; class = PyType_GetSlot(class, Py_tp_base))
+        for (const PyMemberDef *member = PyType_GetSlot(class, Py_tp_members);
+             member != NULL && member->name != NULL; member++)
+            if (member->type == T_OBJECT_EX &&
+                PyUnicode_CompareWithASCIIString(name, member->name) == 0)
+                return member->offset;
+    return 0;
+}
+
+static PyObject **slot_in(PyObject *object, const field *which) {
+    return (PyObject **)(void *)((char *)object + which->offset);
+}
 
 static bool add_field(record_object *self, PyObject *name, PyObject *convert) {
     if (self->count == SV_MAX_FIELDS) return PyErr_Format(PyExc_TypeError, "too many fields");
     PyObject *slot = PyObject_GetAttr(self->class, name);
     if (slot == NULL) return false;
-    self->fields[self->count++] =
-        (field){Py_NewRef(name), slot, convert == Py_None ? NULL : Py_NewRef(convert)};
-    return Py_IS_TYPE(slot, &PyMemberDescr_Type) ||
+    field *added = &self->fields[self->count++];
+    *added = (field){.name = Py_NewRef(name),
+                     .slot = slot,
+                     .get = (descrgetfunc)PyType_GetSlot(Py_TYPE(slot), Py_tp_descr_get),
+                     .offset = offset_of((PyTypeObject *)self->class, name),
+                     .convert = convert == Py_None ? NULL : Py_NewRef(convert)};
+    return (added->get != NULL && added->offset != 0) ||
            PyErr_Format(PyExc_TypeError, "%R isn't a slot", name);
 }
 
@@ -34,8 +55,6 @@ static PyObject *record_new(PyTypeObject *type, PyObject *arguments, PyObject *k
     record_object *self = (record_object *)PyType_GenericAlloc(type, 0);
     if (self == NULL) return NULL;
     self->class = Py_NewRef(class);
-    self->get = (descrgetfunc)PyType_GetSlot(&PyMemberDescr_Type, Py_tp_descr_get);
-    self->set = (descrsetfunc)PyType_GetSlot(&PyMemberDescr_Type, Py_tp_descr_set);
     self->blank = PyDict_Copy(fields);
     bool ok = self->blank != NULL;
     for (Py_ssize_t at = 0; ok && PyDict_Next(self->blank, &at, &name, &convert);)
@@ -62,26 +81,40 @@ PyObject *sv_record_make(PyObject *record, sv_form *form) {
         PyObject *value = form->values[at];
         if (ok && value == NULL)
             PyErr_Format(PyExc_SystemError, "nothing filled the field %R", self->fields[at].name);
-        ok = ok && value != NULL && self->set(self->fields[at].slot, object, value) == 0;
-        Py_XDECREF(value);
+        ok = ok && value != NULL;
+        /* No other thread has the object yet, and its slots are empty. */
+        if (ok) *slot_in(object, &self->fields[at]) = value;
+        else Py_XDECREF(value);
     }
     return sv_keep_if(ok, object);
+}
+
+bool sv_record_complete(PyObject *record, PyObject *object, PyObject *pending, sv_form *form) {
+    const record_object *self = (record_object *)record;
+    bool ok = !form->failed;
+    SV_LOCK(object);
+    for (size_t at = 0; ok && at < self->count; at++)
+        if (form->values[at] != NULL && *slot_in(object, &self->fields[at]) == pending)
+            ok = PyObject_GenericSetAttr(object, self->fields[at].name, form->values[at]) == 0;
+    SV_UNLOCK();
+    for (size_t at = 0; at < self->count; at++) Py_XDECREF(form->values[at]);
+    return ok;
 }
 
 PyObject *sv_record_get(PyObject *record, PyObject *object, size_t number) {
     const record_object *self = (record_object *)record;
     if (number >= self->count) return PyErr_Format(PyExc_TypeError, "no field %zu", number);
-    return self->get(self->fields[number].slot, object, NULL);
+    return self->fields[number].get(self->fields[number].slot, object, NULL);
 }
 
 /* Steals the value. */
-static PyObject *converted(const field *own, PyObject *value) {
-    if (own->convert == NULL || value == NULL || value == Py_None) return value;
-    PyObject *result = own->convert == (PyObject *)&PyList_Type   ? PySequence_List(value)
-                       : own->convert == (PyObject *)&PyLong_Type ? PyNumber_Index(value)
-                       : own->convert == (PyObject *)&PyUnicode_Type
+static PyObject *converted(const field *column, PyObject *value) {
+    if (column->convert == NULL || value == NULL || value == Py_None) return value;
+    PyObject *result = column->convert == (PyObject *)&PyList_Type   ? PySequence_List(value)
+                       : column->convert == (PyObject *)&PyLong_Type ? PyNumber_Index(value)
+                       : column->convert == (PyObject *)&PyUnicode_Type
                            ? PyObject_Str(value)
-                           : PyObject_CallFunctionObjArgs(own->convert, value, NULL);
+                           : PyObject_CallFunctionObjArgs(column->convert, value, NULL);
     Py_DECREF(value);
     return result;
 }
@@ -93,9 +126,9 @@ static PyObject *plain_row(const record_object *self, PyObject *object, PyObject
     PyObject *row = PyDict_Copy(previous);
     bool ok = row != NULL;
     for (size_t at = 0; ok && at < self->count; at++) {
-        const field *own = &self->fields[at];
-        PyObject *value = converted(own, self->get(own->slot, object, NULL));
-        ok = value != NULL && (value == last[at] || PyDict_SetItem(row, own->name, value) == 0);
+        const field *column = &self->fields[at];
+        PyObject *value = converted(column, column->get(column->slot, object, NULL));
+        ok = value != NULL && (value == last[at] || PyDict_SetItem(row, column->name, value) == 0);
         last[at] = value;
         Py_XDECREF(value);
     }

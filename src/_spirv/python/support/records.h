@@ -13,17 +13,18 @@
     X(R, write_only) X(R, used) X(R, members) X(R, pointee) X(R, pointer_stride)
 /* A subclass's fields start with these, so they are filled as Layout's. */
 #define SV_FIELDS_OF_Layout(X, R) X(R, type) X(R, size) X(R, members) X(R, stride) X(R, transposed)
-#define SV_FIELDS_OF_Binding(X, R) SV_FIELDS_OF_Layout(X, R) X(R, id) X(R, name) X(R, type_name) \
-    X(R, set) X(R, binding) X(R, descriptor_type) X(R, count) X(R, used) X(R, read_only) \
-    X(R, write_only) X(R, image) X(R, input_attachment_index) X(R, reads) X(R, writes) \
-    X(R, user_type) X(R, counter_id)
-#define SV_FIELDS_OF_PushConstant(X, R) SV_FIELDS_OF_Layout(X, R) X(R, id) X(R, name) \
-    X(R, type_name) X(R, offset) X(R, used)
-#define SV_FIELDS_OF_Variable(X, R) SV_FIELDS_OF_Layout(X, R) X(R, id) X(R, name) X(R, type_name) \
-    X(R, storage_class) X(R, location) X(R, binding) X(R, offset) X(R, built_in) X(R, used)
+/* No class of its own: what the next three share. */
+#define SV_FIELDS_OF_Global(X, R) SV_FIELDS_OF_Layout(X, R) X(R, id) X(R, name) X(R, type_name) \
+    X(R, used)
+#define SV_FIELDS_OF_Binding(X, R) SV_FIELDS_OF_Global(X, R) X(R, set) X(R, binding) \
+    X(R, descriptor_type) X(R, count) X(R, read_only) X(R, write_only) X(R, image) \
+    X(R, input_attachment_index) X(R, reads) X(R, writes) X(R, user_type) X(R, counter_id)
+#define SV_FIELDS_OF_PushConstant(X, R) SV_FIELDS_OF_Global(X, R) X(R, offset)
+#define SV_FIELDS_OF_Variable(X, R) SV_FIELDS_OF_Global(X, R) X(R, storage_class) X(R, location) \
+    X(R, binding) X(R, offset) X(R, built_in)
 #define SV_FIELDS_OF_InterfaceVariable(X, R) X(R, id) X(R, name) X(R, type) X(R, location) \
     X(R, locations) X(R, component) X(R, index) X(R, built_in) X(R, format) X(R, semantic) \
-    X(R, flat) X(R, patch) X(R, arrayed) X(R, used) X(R, per_primitive)
+    X(R, flat) X(R, patch) X(R, arrayed) X(R, used) X(R, per_primitive) X(R, _path)
 #define SV_FIELDS_OF_SpecConstant(X, R) X(R, id) X(R, name) X(R, spec_id) X(R, type) X(R, default)
 #define SV_FIELDS_OF_Argument(X, R) X(R, id) X(R, name) X(R, type)
 #define SV_FIELDS_OF_EntryPoint(X, R) X(R, id) X(R, name) X(R, stage) X(R, execution_modes) \
@@ -43,13 +44,38 @@
 #define SV_DECLARE_FIELD(record, field) SV_FIELD_##record##_##field,
 #define SV_DECLARE_FIELDS(record) enum { SV_FIELDS_OF_##record(SV_DECLARE_FIELD, record) };
 SV_RECORDS(SV_DECLARE_FIELDS)
+SV_DECLARE_FIELDS(Global)
 #define SV_DECLARE_RECORD(record) SV_RECORD_##record,
 typedef enum { SV_RECORDS(SV_DECLARE_RECORD) SV_RECORD_KINDS } sv_record_kind;
 /* clang-format on */
 
 /* An instance of the class that Python registered for a kind. It takes the form's values. */
 PyObject *sv_make(const sv_state *state, sv_record_kind kind, sv_form *form);
+/* A field of such an instance. */
+SV_INLINE PyObject *sv_get(const sv_state *state, sv_record_kind kind, size_t field,
+                           PyObject *object) {
+    return sv_record_get(state->objects[SV_FIRST_RECORD + kind], object, field);
+}
 /* The module's `register_record`. */
 PyObject *sv_register_record(PyObject *extension, PyObject *class);
+
+/* How to make some fields of a record later. */
+typedef struct sv_deferral {
+    sv_record_kind kind;
+    /* Fills just those fields. Several threads may call it at once, and it is retried if it fails.
+     */
+    void (*fill)(const struct sv_deferral *deferral, sv_form *form);
+    PyObject *owner;  /* of the row */
+    PyObject *shared; /* objects that those fields share with others, or NULL */
+    const void *row;
+} sv_deferral;
+
+typedef struct {
+    PyObject_HEAD
+    sv_deferral deferral;
+} sv_pending;
+
+/* deferred.c: a Pending, to put in each of those fields. Python must list them in `deferred`. */
+PyObject *sv_defer(sv_state *state, sv_deferral deferral);
 
 #endif

@@ -27,6 +27,7 @@ enum {
     SV_ITERATOR_TYPE,
     SV_MODULE_TYPE,
     SV_RECORD_TYPE,
+    SV_PENDING_TYPE,
     SV_ERROR,
     SV_DECODE_ERROR,
     SV_ASSEMBLY_ERROR,
@@ -138,7 +139,7 @@ bool sv_add_constants(PyObject *extension, const char *name, const sv_constant *
 /* For a PyMethodDef whose function doesn't take two objects. */
 #define SV_FUNCTION(function) ((PyCFunction)(void (*)(void))(function))
 
-extern PyType_Spec sv_id_spec, sv_record_spec;
+extern PyType_Spec sv_id_spec, sv_record_spec, sv_pending_spec, sv_deferred_spec;
 
 /* files.c */
 PyObject *sv_read_small_files(PyObject *module, PyObject *paths);
@@ -170,6 +171,8 @@ typedef struct {
 
 /* Takes the form's values. NULL with an exception if filling it failed. */
 PyObject *sv_record_make(PyObject *record, sv_form *form);
+/* Takes them too, and stores each in its field if that still holds `pending`. */
+bool sv_record_complete(PyObject *record, PyObject *object, PyObject *pending, sv_form *form);
 PyObject *sv_record_get(PyObject *record, PyObject *object, size_t field);
 
 #endif
