@@ -7,17 +7,16 @@ from typing import Any
 
 import numpy
 
-from .._analysis.types import STRUCT, VECTORS
+from .._analysis.types import VECTORS
 from .._module.module import Module
 from .._reflect.interface import InterfaceVariable
 from .._reflect.reflection import EntryPoint
 from .._spirv import Error
 from .._support.escaping import label, printable
 from .._support.records import names_of
-from ..enums import Decoration
 from .errors import unsupported
 from .launch import Memory
-from .rows import Part, memory_of, new_rows, row_dtype
+from .rows import Array, Part, memory_of, new_rows, row_dtype
 
 
 def describe(variable: InterfaceVariable) -> str:
@@ -116,14 +115,14 @@ class Interface:
         for variables in _by_id(self.entry.inputs).values():
             given = [v for v in variables if id(v) in self.given]
             for v in given:
-                own = rows_given[id(v)]
-                if own and (
-                    len(own) != len(shape)
-                    or any(n not in (1, m) for n, m in zip(own, shape, strict=True))
+                axes = rows_given[id(v)]
+                if axes and (
+                    len(axes) != len(shape)
+                    or any(n not in (1, m) for n, m in zip(axes, shape, strict=True))
                 ):
                     raise Error(
                         f"the input {describe(v)} takes one value, "
-                        f"or an array of {shape} of them; not of {own}"
+                        f"or an array of {shape} of them; not of {axes}"
                     )
             if rows := self._ready_rows(variables, shape):
                 memories.append(rows)
@@ -141,16 +140,16 @@ class Interface:
         self, variables: list[InterfaceVariable], shape: tuple[int, ...]
     ) -> Memory | None:
         """The caller's own array, if a plain vector's rows are already as the engine reads them."""
-        own, value = variables[0], self.given.get(id(variables[0]))
-        if not isinstance(value, numpy.ndarray) or own.type.opcode not in VECTORS:
+        first, value = variables[0], self.given.get(id(variables[0]))
+        if not isinstance(value, numpy.ndarray) or first.type.opcode not in VECTORS:
             return None
-        row = row_dtype(own.type)
+        row = row_dtype(first.type)
         fits = (value.dtype, value.shape) == (
             row.base,
             shape + row.shape,
         ) and value.flags.c_contiguous
         is_whole = len(variables) == 1 and value.dtype.kind == "f"
-        return memory_of(own.id, value, own.type, True, False) if fits and is_whole else None
+        return memory_of(first.id, value, first.type, True, False) if fits and is_whole else None
 
     def _add(
         self,
@@ -159,36 +158,17 @@ class Interface:
         is_output: bool,
         memories: list[Memory],
     ) -> list[tuple[InterfaceVariable, Part]]:
-        own = variables[0].id
-        type = self.module._specialized_type(own, self.specialization).element
+        variable_id = variables[0].id
+        type = self.module._specialized_type(variable_id, self.specialization).element
         assert type is not None
         rows = new_rows(shape, type)
-        memories.append(memory_of(own, rows, type, bool(shape), is_output))
-        leaves = list(self._leaves(Part(rows, type, self.transposed), self.module.decorations(own)))
-        # Reflection sorts a variable's leaves by location, with the built-ins last and in order.
-        if any(place is not None for place, _ in leaves):
-            leaves.sort(key=lambda leaf: (leaf[0] is None, leaf[0] or ()))
-        return [(variable, part) for variable, (_, part) in zip(variables, leaves, strict=True)]
+        memories.append(memory_of(variable_id, rows, type, bool(shape), is_output))
+        return [(v, self._part_of(rows, v)) for v in variables]
 
-    def _leaves(
-        self,
-        part: Part,
-        decorations: dict[int, tuple[Any, ...]],
-        place: tuple[int, int] | None = None,
-    ) -> Iterator[tuple[tuple[int, int] | None, Part]]:
-        """Each with the last location that was given at or before it, which orders them."""
-        if Decoration.Location in decorations:
-            place = (
-                decorations[Decoration.Location][0],
-                decorations.get(Decoration.Component, (0,))[0],
-            )
-        if part.type.opcode != STRUCT:
-            yield None if Decoration.BuiltIn in decorations else place, part
-            return
-        for at, (_, member) in enumerate(part.members()):
-            for leaf in self._leaves(member, self.module.decorations(part.type.id, at), place):
-                place = leaf[0] or place
-                yield leaf
+    def _part_of(self, rows: Array, variable: InterfaceVariable) -> Part:
+        for member in variable._path:
+            rows = rows[str(member)]
+        return Part(rows, variable.type, self.transposed)
 
 
 def _by_id(variables: list[InterfaceVariable]) -> dict[int, list[InterfaceVariable]]:

@@ -146,3 +146,46 @@ def test_a_picture_marks_odd_pixels():
     assert "data:image/png" in page
     assert "3 NaN (magenta), the first at (0, 0)" in page
     assert "3 infinite (cyan), the first at (2, 0)" in page and "4 discarded" in page
+
+
+PACKED_OUTPUTS = """OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint Vertex %main "main" %out
+OpMemberName %Block 0 "a"
+OpMemberName %Block 1 "inner"
+OpMemberName %Block 2 "d"
+OpMemberName %Inner 0 "b"
+OpMemberName %Inner 1 "c"
+OpDecorate %Block Block
+OpMemberDecorate %Block 0 Location {0}
+OpMemberDecorate %Block 1 Location 1
+OpMemberDecorate %Block 2 Location {1}
+OpMemberDecorate %Block 2 Component 3
+%void = OpTypeVoid
+%signature = OpTypeFunction %void
+%float = OpTypeFloat 32
+%Inner = OpTypeStruct %float %float
+%Block = OpTypeStruct %float %Inner %float
+%pointer = OpTypePointer Output %Block
+%out = OpVariable %pointer Output
+%a = OpConstant %float 10
+%b = OpConstant %float 20
+%c = OpConstant %float 30
+%d = OpConstant %float 40
+%inner = OpConstantComposite %Inner %b %c
+%all = OpConstantComposite %Block %a %inner %d
+%main = OpFunction %void None %signature
+%entry = OpLabel
+OpStore %out %all
+OpReturn
+OpFunctionEnd
+"""
+
+
+@pytest.mark.parametrize("locations", [(0, 3), (3, 0), (0, 1)], ids=["plain", "reversed", "packed"])
+def test_each_member_of_a_block_is_found_whatever_its_location(locations):
+    """spirv-val refuses the packed one, where `d` lies between the members of `inner`."""
+    outputs = spirv.run(spirv.assemble(PACKED_OUTPUTS.format(*locations)), size=1).outputs
+    values = {name: array[0] for name, array in outputs.items()}
+    assert values == {"a": 10, "inner.b": 20, "inner.c": 30, "d": 40}
+    assert outputs[2][0] == 30
