@@ -18,7 +18,7 @@ from .._support.escaping import printable
 from .._support.text_errors import suggestion
 from ..enums import Op
 from .errors import unsupported
-from .launch import NONE, Job, launch
+from .launch import NONE, Plan, launch, translate
 from .resources import Resources
 from .rows import Part, memory_of, new_rows
 from .running import specialized
@@ -56,7 +56,7 @@ def call(
     count = math.prod(shape)
     if count >= NONE:
         raise unsupported(f"a run is limited to {NONE - 1} invocations")
-    job = Job(
+    plan = Plan(
         module,
         signature.function.id,
         NONE,
@@ -67,17 +67,17 @@ def call(
         specialization=values,
         memories=bound.memories,
     )
-    Interface(module, entry, inputs or {}, values).bind(shape or (1,), job.memories)
+    Interface(module, entry, inputs or {}, values).bind(shape or (1,), plan.memories)
     results = []
     for id, type, is_out in signature.values:
         rows = new_rows(shape, type)
         part = Part(rows, type, module._has_transposed_source)
         if id in given:
             part.write(given[id], signature.label(id))
-        job.memories.append(memory_of(id, rows, type, True, is_out))
+        plan.memories.append(memory_of(id, rows, type, True, is_out))
         if is_out:
             results.append(part)
-    launch(job)
+    launch(plan, translate(plan))
     read = tuple(part.read() for part in results)
     return read[0] if len(read) == 1 else read or None
 

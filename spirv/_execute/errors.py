@@ -90,7 +90,8 @@ def error_of(
     def invocation(number: int) -> str:
         return "invocation ({})".format(", ".join(map(str, locate(number))))
 
-    instruction = None if fault["number"] is None else module[fault["number"]]
+    (number, culprit), (other_number, other_culprit) = fault["event"], fault["other"]
+    instruction = None if number is None else module[number]
     subject = variable_name(module, fault["variable"]) if fault["variable"] else ""
     if instruction and instruction.opcode in _CHAINS and not fault["path"]:
         subject = path_of(module, instruction.result_id or 0).removesuffix("[...]") or subject
@@ -98,17 +99,17 @@ def error_of(
         subject = subject.partition(".")[0]
     subject = f"'{subject}{fault['path']}': " if subject else ""
     reached = f" '{variable_name(module, fault['reached'])}'" if fault["reached"] else ""
-    who = "" if fault["invocation"] is None else f" in {invocation(fault['invocation'])}"
+    who = "" if culprit is None else f" in {invocation(culprit)}"
     lines = [f"{fault['kind']}{who}: {subject}{fault['detail']}{reached}"]
     if instruction is not None:
         lines.append(f"  at {describe_place(module, instruction)}")
-    other = None if fault["other_number"] is None else module[fault["other_number"]]
-    if fault["other_invocation"] is not None:
+    other = None if other_number is None else module[other_number]
+    if other_culprit is not None:
         where = f", at {describe_place(module, other)}" if other else ""
-        lines.append(f"  the other is {invocation(fault['other_invocation'])}{where}")
+        lines.append(f"  the other is {invocation(other_culprit)}{where}")
     elif other is not None:
         lines.append(f"  it comes from {describe_place(module, other)}")
     error = ExecutionError("\n".join(map(printable, lines)))
     error.kind, error.instruction = fault["kind"], instruction
-    error.invocation = None if fault["invocation"] is None else locate(fault["invocation"])
+    error.invocation = None if culprit is None else locate(culprit)
     return error

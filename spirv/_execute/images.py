@@ -143,10 +143,7 @@ class BoundImage:
         if self.srgb and self.dtype.kind != "f":
             raise Error(f"{label} is read as integers, so it can't be sRGB")
         self.data = self._decoded(may_share=not binding.writes)
-        if self.dtype.kind == "f" and not self.srgb:
-            self.fields["stored_bits"] = {"uint8": 8, "float16": 16}.get(
-                self.levels[0].dtype.name, 0
-            )
+        self.fields["format"] = self._storage(self.levels[0])[1]
 
     def serves(self, binding: Binding) -> bool:
         """Whether another variable of its slot can use it. Only unconverted bits can be recast."""

@@ -11,7 +11,7 @@ from operator import itemgetter
 from typing import Any
 
 from .._module.module import Module
-from .._spirv import Error, Program
+from .._spirv import Error, Job, Program
 from .errors import Invocation, error_of
 from .observations import Counts, Trace, read_printed, read_trace
 
@@ -23,7 +23,7 @@ MAX_BUFFER_SIZE = (1 << 31) - 1
 
 
 @dataclass
-class Job:
+class Plan:
     module: Module
     function: int
     stage: int
@@ -39,53 +39,72 @@ class Job:
     discarded: bytearray = field(default_factory=bytearray)
 
 
-def launch(job: Job) -> tuple[Counts, Trace | None, list[str]]:
-    if job.max_steps is not None and job.max_steps < 1:
-        raise Error(f"max_steps must be at least 1, not {job.max_steps}")
-    if not 0 < job.subgroup_size <= 128:
+def translate(plan: Plan) -> Program:
+    if not 0 < plan.subgroup_size <= 128:
         raise Error("a subgroup's size is a power of two, up to 128")
-    arguments: dict[str, Any] = vars(job) | {
-        "memories": tuple(job.memories),
-        "max_steps": min(job.max_steps or 0, 1 << 63),
-    }
-    del arguments["locate"]
-    findings = _work(Program(**arguments), spreads=not job.checks)
-    module = job.module
+    return Program(
+        module=plan.module,
+        function=plan.function,
+        stage=plan.stage,
+        workgroup_size=plan.workgroup_size,
+        subgroup_size=plan.subgroup_size,
+        checks=plan.checks,
+        traces=plan.traced != NONE,
+        specialization=plan.specialization,
+        slots=tuple(
+            (m["id"], bool(m.get("row_size")), m.get("is_written", False), len(m["data"]))
+            for m in plan.memories
+        ),
+    )
+
+
+def launch(plan: Plan, program: Program) -> tuple[Counts, Trace | None, list[str]]:
+    """`program` may be that of another plan with the same slots."""
+    if plan.max_steps is not None and plan.max_steps < 1:
+        raise Error(f"max_steps must be at least 1, not {plan.max_steps}")
+    job = Job(
+        program=program,
+        counts=plan.counts,
+        traced=plan.traced,
+        max_steps=min(plan.max_steps or 0, 1 << 63),
+        memories=tuple(plan.memories),
+        discarded=plan.discarded,
+    )
+    reports, module = _work(job, spreads=not plan.checks), plan.module
     trace = None
-    if job.traced != NONE:
-        traced = max(findings, key=itemgetter("trace_count"))
-        trace = read_trace(module, traced["trace"], traced["trace_count"])
-    for found in findings:
-        if found["fault"]:
-            error = error_of(module, found["fault"], job.locate)
+    if plan.traced != NONE:
+        trace = read_trace(module, *max((r["trace"] for r in reports), key=itemgetter(1)))
+    for report in reports:
+        for finding in report["findings"]:
+            error = error_of(module, finding, plan.locate)
             error.trace = trace
             raise error
-    counts = [Counts(module, array("Q", f["runs"]), array("Q", f["divergences"])) for f in findings]
-    return sum(counts[1:], counts[0]), trace, _printed(module, findings)
+    counts = [Counts(module, array("Q", r["runs"]), array("Q", r["divergences"])) for r in reports]
+    return sum(counts[1:], counts[0]), trace, _printed(module, [r["printed"] for r in reports])
 
 
-def _printed(module: Module, findings: list[dict[str, Any]]) -> list[str]:
-    records = [record for found in findings for record in read_printed(module, found["printed"])]
+def _printed(module: Module, parts: list[tuple[bytes, int]]) -> list[str]:
+    records = [record for data, _ in parts for record in read_printed(module, data)]
     lines = [line for _, line in sorted(records, key=itemgetter(0))]
-    if omitted := sum(found["printed_count"] for found in findings) - len(lines):
+    if omitted := sum(count for _, count in parts) - len(lines):
         lines.append(f"... and at least {omitted:,} more lines, which weren't kept")
     return lines
 
 
-def _work(program: Program, spreads: bool) -> list[dict[str, Any]]:
+def _work(job: Job, spreads: bool) -> list[dict[str, Any]]:
     cores = (
         len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     )
     if not spreads or cores == 1:
-        return [program.work(None)]
+        return [job.work(None)]
     helpers: list[Future[dict[str, Any]]] = []
     with ThreadPoolExecutor(cores - 1) as pool:
         try:
-            own = program.work(
-                lambda: helpers.extend(pool.submit(program.work, None) for _ in range(cores - 1))
+            first = job.work(
+                lambda: helpers.extend(pool.submit(job.work, None) for _ in range(cores - 1))
             )
-            if own["fault"]:
-                program.stop()
-            return [own, *(helper.result() for helper in helpers)]
+            if first["findings"]:
+                job.stop()
+            return [first, *(helper.result() for helper in helpers)]
         finally:
-            program.stop()
+            job.stop()

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
-from .._spirv import Error
+from .._spirv import Error, Program
 from .._support.display_hook import Displayable
 from .._support.public import public
 from .observations import Counts, Trace
@@ -29,6 +29,7 @@ class Result(Displayable):
     counts: Counts | None = None
     trace: Trace | None = None
     printed: list[str] = field(default_factory=list)
+    _program: Program | None = None
     _read: dict[Key, Any] = field(default_factory=dict)
 
     def __getitem__(self, key: Key) -> Any:

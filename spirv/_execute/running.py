@@ -16,7 +16,7 @@ from .._spirv import Error
 from .._support.escaping import label, printable
 from ..enums import ExecutionModel
 from .errors import Invocation, unsupported
-from .launch import NONE, Job, launch
+from .launch import NONE, Plan, launch, translate
 from .resources import Resources, require_supported
 from .result import Result
 
@@ -81,7 +81,7 @@ def run(
             Stage(module, reflection, entry), bound, _extent(groups, 3, "groups"), pushed, values
         )
         return Result(bound)
-    job = Job(
+    plan = Plan(
         module,
         entry.id,
         entry.stage or 0,
@@ -97,11 +97,12 @@ def run(
     if is_compute:
         if inputs:
             raise Error("a compute shader has no inputs: its data are resources")
-        _plan_compute(job, entry, _extent(groups, 3, "groups"), trace)
+        _plan_compute(plan, entry, _extent(groups, 3, "groups"), trace)
         finish = None
     else:
-        finish = _plan_stage(job, entry, inputs or {}, size, trace, result)
-    result.counts, result.trace, result.printed = launch(job)
+        finish = _plan_stage(plan, entry, inputs or {}, size, trace, result)
+    result._program = translate(plan)
+    result.counts, result.trace, result.printed = launch(plan, result._program)
     if finish is not None:
         finish()
     return result
@@ -155,7 +156,7 @@ def _unflat(number: int, extent: Sequence[int]) -> Invocation:
 
 
 def _plan_compute(
-    job: Job, entry: EntryPoint, groups: tuple[int, ...], trace: Extent | None
+    plan: Plan, entry: EntryPoint, groups: tuple[int, ...], trace: Extent | None
 ) -> None:
     size = entry.workgroup_size
     if size is None or max(size) > NONE:
@@ -164,19 +165,19 @@ def _plan_compute(
     def locate(number: int) -> Invocation:
         group, local = divmod(number, math.prod(size))
         return tuple(
-            g * n + own
-            for g, n, own in zip(_unflat(group, groups), size, _unflat(local, size), strict=True)
+            g * n + within
+            for g, n, within in zip(_unflat(group, groups), size, _unflat(local, size), strict=True)
         )
 
-    job.counts, job.workgroup_size, job.locate = groups, size, locate
+    plan.counts, plan.workgroup_size, plan.locate = groups, size, locate
     if trace is not None:
         place = _traced(trace, list(map(operator.mul, groups, size)))
         group, local = zip(*map(divmod, place, size), strict=True)
-        job.traced = _flat(group, groups) * math.prod(size) + _flat(local, size)
+        plan.traced = _flat(group, groups) * math.prod(size) + _flat(local, size)
 
 
 def _plan_stage(
-    job: Job,
+    plan: Plan,
     entry: EntryPoint,
     inputs: Mapping[Any, Any],
     size: Extent | None,
@@ -189,7 +190,7 @@ def _plan_stage(
     from .stages import Interface, Outputs
 
     axes = 2 if entry.stage == ExecutionModel.Fragment else 1
-    interface = Interface(job.module, entry, inputs, job.specialization)
+    interface = Interface(plan.module, entry, inputs, plan.specialization)
     if size is None:
         shapes = [shape for shape in interface.rows_given().values() if len(shape) == axes]
         if not shapes and axes == 2:
@@ -198,13 +199,13 @@ def _plan_stage(
     extent = _extent(size, axes, "size")
     if math.prod(extent) > _MAX_INVOCATIONS:
         raise unsupported(f"a run is limited to {_MAX_INVOCATIONS} invocations")
-    job.counts, job.locate = (*extent, 1, 1)[:3], lambda number: _unflat(number, extent)
+    plan.counts, plan.locate = (*extent, 1, 1)[:3], lambda number: _unflat(number, extent)
     if trace is not None:
-        job.traced = _flat(_traced(trace, extent), extent)
-    outputs = interface.bind(extent[::-1], job.memories)
+        plan.traced = _flat(_traced(trace, extent), extent)
+    outputs = interface.bind(extent[::-1], plan.memories)
     if axes == 2:
-        job.discarded = bytearray(math.prod(extent))
-        result.discarded = numpy.frombuffer(job.discarded, bool).reshape(extent[::-1])
+        plan.discarded = bytearray(math.prod(extent))
+        result.discarded = numpy.frombuffer(plan.discarded, bool).reshape(extent[::-1])
 
     def finish() -> None:
         result.outputs = Outputs([(variable, part.read()) for variable, part in outputs])

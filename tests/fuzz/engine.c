@@ -9,21 +9,22 @@ enum { MOST_MEMORIES = 32, MEMORY_SIZE = 1024, INVOCATIONS = 6 };
 static uint32_t make_memories(const sv_module *module, sv_host_memory *memories) {
     uint32_t count = 0;
     for (uint32_t number = 0; number < module->count && count < MOST_MEMORIES; number++) {
-        sv_instruction own = sv_instruction_at(module, number);
-        uint32_t storage = sv_word(own, SV_OpVariable_StorageClass);
+        sv_instruction instruction = sv_instruction_at(module, number);
+        uint32_t storage = sv_word(instruction, SV_OpVariable_StorageClass);
         bool has_rows = storage == SV_StorageClass_Output;
-        if (own.opcode != SV_OpVariable || storage == SV_StorageClass_Function ||
+        if (instruction.opcode != SV_OpVariable || storage == SV_StorageClass_Function ||
             (storage == SV_StorageClass_Input && number % 4 != 0))
             continue;
         sv_host_memory *memory = &memories[count++];
         *memory = (sv_host_memory){
-            .id = sv_word(own, SV_OpVariable_Result),
+            .slot = {sv_word(instruction, SV_OpVariable_Result), has_rows,
+                     storage != SV_StorageClass_Input && storage != SV_StorageClass_PushConstant,
+                     MEMORY_SIZE},
             .data = malloc(MEMORY_SIZE),
             .size = has_rows ? MEMORY_SIZE / INVOCATIONS : MEMORY_SIZE,
-            .has_rows = has_rows,
-            .is_written = storage != SV_StorageClass_Input,
+
             .address = (uint64_t)count << 32,
-            .image = {4, 4, 1, 2, 2, 1, 4, 0},
+            .image = {4, 4, 1, 2, 2, 1, 4, sv_image_format(number % 8)},
             .sampler = {number % 2,
                         SV_LINEAR,
                         number % 2,
@@ -41,20 +42,25 @@ static uint32_t make_memories(const sv_module *module, sv_host_memory *memories)
     return count;
 }
 
-static void run(sv_job *job) {
+static void run(sv_job *job, const sv_recipe *recipe) {
     sv_error error;
     sv_program program = {0};
-    sv_fault fault = {0};
-    bool is_ready = sv_translate(&program, job, &fault, &error) && fault.kind == NULL;
-    sv_machine *machine = is_ready ? sv_machine_new(&program, &error) : NULL;
+    sv_buffer text = {0};
+    job->program = &program;
+    bool is_ready = sv_translate(&program, recipe, &error) && sv_job_plan(job, &error);
+    sv_machine *machine = is_ready ? sv_machine_new(job, &error) : NULL;
     if (machine != NULL) {
-        while (sv_machine_advance(machine)) {
-        }
-        fault = sv_machine_findings(machine)->fault;
-        CHECK(!fault.kind || fault.number == SV_NONE || fault.number < program.module->count);
-        sv_machine_free(machine);
+        sv_print_program(&program, &text);
+        while (sv_machine_advance(machine)) continue;
+        const sv_buffer *findings = &sv_machine_report(machine)->findings;
+        for (uint32_t at = 0; at < SV_ROW_COUNT(sv_finding, findings); at++)
+            CHECK(SV_ROWS(sv_finding, findings)[at].event.number < program.module->count);
     }
+    sv_machine_free(machine);
+    sv_buffer_free(&text);
+    sv_job_free(job);
     sv_program_free(&program);
+    job->program = NULL;
 }
 
 static void run_entry_point(const sv_module *module, sv_instruction entry, bool checks) {
@@ -63,31 +69,39 @@ static void run_entry_point(const sv_module *module, sv_instruction entry, bool 
     sv_constants constants = {.module = module,
                               .annotations = sv_context_annotations(&context, &error)};
     sv_host_memory memories[MOST_MEMORIES];
+    sv_slot slots[MOST_MEMORIES];
     uint8_t discarded[INVOCATIONS] = {0};
-    uint32_t stage = sv_word(entry, SV_OpEntryPoint_ExecutionModel);
-    sv_job job = {
+    uint32_t count = make_memories(module, memories);
+    for (uint32_t at = 0; at < count; at++) slots[at] = memories[at].slot;
+    sv_recipe recipe = {
         .context = &context,
         .constants = &constants,
         .function = sv_word(entry, SV_OpEntryPoint_EntryPoint),
-        .stage = stage,
-        .counts = {INVOCATIONS, 1, 1},
+        .stage = sv_word(entry, SV_OpEntryPoint_ExecutionModel),
         .workgroup_size = {1, 1, 1},
         .subgroup_size = 4,
         .checks = checks,
+        .traces = checks,
+        .slots = slots,
+        .slot_count = count,
+    };
+    sv_job job = {
+        .counts = {INVOCATIONS, 1, 1},
         .traced = checks ? 1 : SV_NONE,
         .max_steps = 5000,
         .memories = memories,
-        .memory_count = make_memories(module, memories),
+        .memory_count = count,
         .discarded = discarded,
     };
-    if (stage == SV_ExecutionModel_GLCompute) {
+    if (recipe.stage == SV_ExecutionModel_GLCompute) {
         job.counts[0] = 2;
-        job.workgroup_size[0] = INVOCATIONS / 2;
-    } else if (stage != SV_ExecutionModel_Vertex && stage != SV_ExecutionModel_Fragment) {
-        job.stage = SV_NONE;
+        recipe.workgroup_size[0] = INVOCATIONS / 2;
+    } else if (recipe.stage != SV_ExecutionModel_Vertex &&
+               recipe.stage != SV_ExecutionModel_Fragment) {
+        recipe.stage = SV_NONE;
     }
-    if (constants.annotations != NULL) run(&job);
-    for (uint32_t at = 0; at < job.memory_count; at++) free(memories[at].data);
+    if (constants.annotations != NULL) run(&job, &recipe);
+    for (uint32_t at = 0; at < count; at++) free(memories[at].data);
     sv_constants_free(&constants);
     sv_context_free(&context);
 }
@@ -96,10 +110,10 @@ void fuzz(const uint8_t *data, size_t size) {
     sv_module module;
     bool is_mapped = map_input(&module, data, size);
     for (uint32_t number = 0; is_mapped && number < module.count; number++) {
-        sv_instruction own = sv_instruction_at(&module, number);
-        if (own.opcode != SV_OpEntryPoint) continue;
-        run_entry_point(&module, own, true);
-        run_entry_point(&module, own, false);
+        sv_instruction instruction = sv_instruction_at(&module, number);
+        if (instruction.opcode != SV_OpEntryPoint) continue;
+        run_entry_point(&module, instruction, true);
+        run_entry_point(&module, instruction, false);
         break;
     }
     sv_module_free(&module);

@@ -1,22 +1,23 @@
-/* What the host asks the engine to run, and what can go wrong. */
+/* A program with its bindings, and a number of invocations to run. */
 #ifndef SV_EXECUTE_JOB_H
 #define SV_EXECUTE_JOB_H
 
-#include "core/analysis/context.h"
-#include "core/analysis/values/constants.h"
+#include "program.h"
+#include "core/formats/formats.h"
 
 /* The most memory that one thread of the engine takes, beyond the host's buffers. */
 #define SV_MAX_ENGINE_MEMORY ((uint64_t)1 << 31)
-#define SV_MAX_WORKGROUP_SIZE 4096u
-/* Offsets are 32 bits wide, and the top one marks an index that was out of bounds. */
-#define SV_MAX_REGION_SIZE 0x7FFFFFFFu
 #define SV_MAX_TRACE_ENTRIES 100000u
 #define SV_MAX_PRINTED_LINES 100000u
+/* Steps work on whole multiples of this many lanes. */
+#define SV_LANE_UNIT 16u
+/* A fragment shader's batch is a square of pixels. */
+#define SV_TILE_SIDE 16u
 
 /* Texels have 32 bits for each channel. They lie by level, layer, depth, row, column and sample. */
 typedef struct {
     uint32_t width, height, depth, layers, levels, samples, channels;
-    uint32_t stored_bits; /* 8 for UNORM and 16 for half floats, to which writes are rounded */
+    sv_texel_format format; /* to which writes are rounded */
 } sv_image;
 
 /* The values are Vulkan's: VkFilter, VkSamplerAddressMode and VkCompareOp. */
@@ -35,44 +36,52 @@ typedef struct {
     float border[4], lod_bias, min_lod, max_lod;
 } sv_sampler;
 
-/* The host's memory for a variable, a parameter, or a function's result. The elements of an array
- * of descriptors follow each other, with one id. */
-typedef struct {
-    uint32_t id;
+/* The host's memory for a slot, or for a device address. The elements of an array of descriptors
+ * follow each other, with one id. */
+typedef struct sv_host_memory {
+    sv_slot slot;
     uint8_t *data;
     uint32_t size;    /* of the whole, or of a row */
-    bool has_rows;    /* one for each invocation, with a value's scalars packed in order */
-    bool is_written;  /* or else the engine takes it for constant */
     uint64_t address; /* its device address, or zero */
     sv_image image;
     sv_sampler sampler;
 } sv_host_memory;
 
+/* Set the first group, and zero the rest. It borrows all that it points to. */
 typedef struct {
-    sv_context *context;
-    sv_constants *constants;
-    uint32_t function;
-    uint32_t stage;     /* an ExecutionModel, or SV_NONE to call the function once for each row */
+    const sv_program *program;
     uint32_t counts[3]; /* of workgroups, or of pixels or rows */
-    uint32_t workgroup_size[3]; /* ones, unless it is a compute shader */
-    uint32_t subgroup_size;
-    bool checks;
     uint32_t traced;    /* an invocation, or SV_NONE */
     uint64_t max_steps; /* zero for the default */
     const sv_host_memory *memories;
     uint32_t memory_count;
     uint8_t *discarded; /* a byte for each pixel, or NULL */
+
+    sv_region *regions;
+    uint32_t region_count, first_host_region;
+    sv_idmap first_regions; /* by variable */
+    /* How invocations lie in the lanes of a batch. */
+    uint32_t lanes, group_lanes, groups_in_batch, batch_count;
+    /* What the threads share as they run. */
+    void *lock;
+    uint32_t next_batch;
 } sv_job;
 
-/* Invocations are numbered by workgroup and then within it, or by row and then column. */
-typedef struct {
-    const char *kind;                        /* NULL if there is no fault */
-    uint32_t number, invocation;             /* or SV_NONE */
-    uint32_t other_number, other_invocation; /* the other access, or where a value came from */
-    uint32_t variable;                       /* or zero */
-    uint32_t reached;                        /* the variable that an undefined value reached */
-    char path[96];                           /* from the variable to an element */
-    char detail[200];
-} sv_fault;
+/* Free the job either way. */
+bool sv_job_plan(sv_job *job, sv_error *error);
+void sv_job_free(sv_job *job);
+/* The number of a batch that no machine has taken yet, or SV_NONE. */
+uint32_t sv_job_take_batch(sv_job *job);
+/* Lets no machine start another batch. */
+void sv_job_stop(sv_job *job);
+
+SV_INLINE uint64_t sv_job_groups(const sv_job *job) {
+    return sv_product((uint64_t)job->counts[0] * job->counts[1], job->counts[2]);
+}
+
+/* The null pointer's region stands in for one that isn't there. */
+SV_INLINE const sv_region *sv_region_at(const sv_job *job, uint32_t index) {
+    return &job->regions[index < job->region_count ? index : 0];
+}
 
 #endif

@@ -1,33 +1,35 @@
-/* Runs a program's batches, one after another. Several machines may share a program, each on a
- * thread of its own, unless the job has checks. */
+/* Runs a job's batches, one after another. Several machines may share a job, each on a thread of
+ * its own, unless its program has checks. */
 #ifndef SV_EXECUTE_MACHINE_H
 #define SV_EXECUTE_MACHINE_H
 
-#include "program.h"
+#include "job.h"
 
 typedef struct sv_machine sv_machine;
 
+/* Each record is an instruction's number, an invocation, a count and that many words. */
+typedef struct {
+    sv_buffer words;
+    uint32_t count; /* those past the limit included */
+} sv_records;
+
 /* What a machine has seen. */
 typedef struct {
-    sv_fault fault;
-    /* Each record is an instruction's number, an invocation, a count and that many words. */
-    sv_buffer printed, trace;
-    uint32_t printed_count, trace_count; /* those past the limits included */
-} sv_findings;
+    sv_buffer findings;
+    sv_records printed, trace;
+} sv_report;
 
-/* NULL with an error. */
-sv_machine *sv_machine_new(sv_program *program, sv_error *error);
+/* NULL with an error. If the job is refused, the machine has that finding, and runs nothing. */
+sv_machine *sv_machine_new(sv_job *job, sv_error *error);
 void sv_machine_free(sv_machine *machine);
-/* Runs for a few milliseconds at most. False once no batch is left, or a fault has ended the run.
+/* Runs for a few milliseconds at most. False once no batch is left, or a finding has ended the run.
  */
 bool sv_machine_advance(sv_machine *machine);
-const sv_findings *sv_machine_findings(const sv_machine *machine);
+const sv_report *sv_machine_report(const sv_machine *machine);
 /* Whether an allocation failed as it ran. */
 bool sv_machine_failed(const sv_machine *machine);
 /* Adds to two numbers for each instruction: how often it ran, and how often it sent the lanes of a
  * batch different ways. */
 void sv_machine_add_counts(const sv_machine *machine, uint64_t *runs, uint64_t *divergences);
-/* Lets no machine start another batch. */
-void sv_program_stop(sv_program *program);
 
 #endif

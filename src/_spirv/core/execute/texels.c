@@ -4,16 +4,14 @@
 
 #include "core/analysis/values/arithmetic.h"
 
-enum { FACES = 6 };
-
 sv_level sv_level_of(const sv_image *image, uint32_t level) {
-    sv_level own = {{image->width, image->height, image->depth}, 0};
+    sv_level found = {{image->width, image->height, image->depth}, 0};
     if (level >= sv_min(image->levels, 32)) return (sv_level){0};
     for (; level > 0; level--) {
-        own.start += (uint64_t)own.size[0] * own.size[1] * own.size[2] * image->layers;
-        for (size_t axis = 0; axis < 3; axis++) own.size[axis] = sv_max(own.size[axis] / 2, 1);
+        found.start += (uint64_t)found.size[0] * found.size[1] * found.size[2] * image->layers;
+        for (size_t axis = 0; axis < 3; axis++) found.size[axis] = sv_max(found.size[axis] / 2, 1);
     }
-    return own;
+    return found;
 }
 
 uint32_t sv_texel_offset(const sv_host_memory *image, sv_level level, const uint32_t place[3],
@@ -26,19 +24,15 @@ uint32_t sv_texel_offset(const sv_host_memory *image, sv_level level, const uint
         level.start +
         (((uint64_t)layer * level.size[2] + place[2]) * level.size[1] + place[1]) * level.size[0] +
         place[0];
-    uint64_t bytes = (uint64_t)sv_min(shape->channels, 4) * 4,
-             offset = (texel * shape->samples + sample) * bytes;
+    uint64_t bytes = sv_texel_bytes(shape), offset = (texel * shape->samples + sample) * bytes;
     return offset < image->size && offset + bytes <= image->size ? (uint32_t)offset : SV_NONE;
 }
 
-sv_texel sv_read_texel(const sv_host_memory *image, uint32_t offset, bool is_integer) {
-    sv_texel texel = {{0}};
-    if (offset == SV_NONE) return texel;
-    texel.words[3] = is_integer ? 1 : sv_float_bits(1);
-    if (image->image.channels >= 4) memcpy(texel.words, image->data + offset, sizeof texel.words);
+sv_texel sv_read_texel(const sv_image *image, const uint8_t *bytes, bool is_integer) {
+    sv_texel texel = {{0, 0, 0, is_integer ? 1 : sv_float_bits(1)}};
+    if (image->channels >= 4) memcpy(texel.words, bytes, sizeof texel.words);
     else
-        for (size_t at = 0; at < image->image.channels; at++)
-            texel.words[at] = sv_load(image->data + offset, at);
+        for (size_t at = 0; at < image->channels; at++) texel.words[at] = sv_load(bytes, at);
     return texel;
 }
 
@@ -47,24 +41,16 @@ SV_INLINE float clamped(float value, float least, float most) {
     return value > least ? (value < most ? value : most) : least;
 }
 
-void sv_write_texel(const sv_host_memory *image, uint32_t offset, sv_texel texel) {
-    const sv_float_format *half = sv_find_float_format(16, SV_NONE);
-    for (size_t at = 0;
-         at < sv_min(image->image.channels, 4) && offset != SV_NONE && image->is_written; at++) {
-        float value = sv_as_float(texel.words[at]);
-        if (image->image.stored_bits == 8)
-            texel.words[at] = sv_float_bits(rintf(clamped(value, 0, 1) * 255) / 255);
-        if (image->image.stored_bits == 16)
-            texel.words[at] = sv_float_bits((float)sv_float_value(half, sv_round_to(half, value)));
-        sv_store(image->data + offset, at, texel.words[at]);
-    }
+void sv_write_texel(const sv_image *image, uint8_t *bytes, sv_texel texel) {
+    sv_round_texel(image->format, texel.words);
+    memcpy(bytes, texel.words, sv_texel_bytes(image));
 }
 
 /* For each face of a cube: the axis and the sign of its s, of its t and of its normal. */
 static const struct {
     uint8_t axis;
     float sign;
-} CUBE[FACES][3] = {
+} CUBE[SV_CUBE_FACES][3] = {
     {{2, -1}, {1, -1}, {0, 1}}, {{2, 1}, {1, -1}, {0, -1}}, {{0, 1}, {2, 1}, {1, 1}},
     {{0, 1}, {2, -1}, {1, -1}}, {{0, 1}, {1, -1}, {2, 1}},  {{0, -1}, {1, -1}, {2, -1}},
 };
@@ -89,30 +75,30 @@ typedef struct {
 } footprint;
 
 static footprint footprint_of(const sv_lookup *lookup) {
-    footprint own = {lookup, lookup->is_cube ? 2 : lookup->axes, 0, 0, {0}};
-    uint32_t faces = lookup->is_cube ? FACES : 1,
+    footprint area = {lookup, lookup->form.is_cube ? 2 : lookup->form.axes, 0, 0, {0}};
+    uint32_t faces = lookup->form.is_cube ? SV_CUBE_FACES : 1,
              layers = sv_max(lookup->image->image.layers / faces, 1);
     if (layers > 1)
-        own.layer =
+        area.layer =
             (uint32_t)clamped(rintf(lookup->layer), 0, (float)sv_min(layers - 1, 1u << 24)) * faces;
-    if (lookup->is_cube) own.face = select_face(lookup->coordinates, own.coordinates);
-    else memcpy(own.coordinates, lookup->coordinates, sizeof own.coordinates);
-    return own;
+    if (lookup->form.is_cube) area.face = select_face(lookup->coordinates, area.coordinates);
+    else memcpy(area.coordinates, lookup->coordinates, sizeof area.coordinates);
+    return area;
 }
 
 /* The squared length, in texels, of the step from one pixel to the next. */
-static float squared_scale(const footprint *own, const float gradient[3]) {
-    const sv_lookup *lookup = own->lookup;
+static float squared_scale(const footprint *area, const float gradient[3]) {
+    const sv_lookup *lookup = area->lookup;
     sv_level base = sv_level_of(&lookup->image->image, 0);
     float sum = 0;
-    for (size_t axis = 0; axis < own->axes; axis++) {
+    for (size_t axis = 0; axis < area->axes; axis++) {
         float change = gradient[axis];
-        if (lookup->is_cube) {
-            float normal = on_face(lookup->coordinates, own->face, 2);
-            change =
-                (on_face(gradient, own->face, axis) * normal -
-                 on_face(lookup->coordinates, own->face, axis) * on_face(gradient, own->face, 2)) /
-                (2 * normal * normal);
+        if (lookup->form.is_cube) {
+            float normal = on_face(lookup->coordinates, area->face, 2);
+            change = (on_face(gradient, area->face, axis) * normal -
+                      on_face(lookup->coordinates, area->face, axis) *
+                          on_face(gradient, area->face, 2)) /
+                     (2 * normal * normal);
         }
         change *= (float)base.size[axis];
         sum += change * change;
@@ -120,12 +106,12 @@ static float squared_scale(const footprint *own, const float gradient[3]) {
     return sum;
 }
 
-static float unclamped_lod(const footprint *own) {
-    const sv_lookup *lookup = own->lookup;
+static float unclamped_lod(const footprint *area) {
+    const sv_lookup *lookup = area->lookup;
     float lod = lookup->lod + lookup->sampler->lod_bias;
-    if (!lookup->has_gradients) return lod;
-    return lod + 0.5f * log2f(fmaxf(squared_scale(own, lookup->gradients[0]),
-                                    squared_scale(own, lookup->gradients[1])));
+    if (!lookup->form.has_gradients) return lod;
+    return lod + 0.5f * log2f(fmaxf(squared_scale(area, lookup->gradients[0]),
+                                    squared_scale(area, lookup->gradients[1])));
 }
 
 static float clamped_lod(const sv_lookup *lookup, float lod) {
@@ -138,8 +124,8 @@ static float level_of(const sv_lookup *lookup, float lod) {
 }
 
 void sv_find_lod(const sv_lookup *lookup, float *lod, float *level) {
-    footprint own = footprint_of(lookup);
-    *lod = unclamped_lod(&own);
+    footprint area = footprint_of(lookup);
+    *lod = unclamped_lod(&area);
     *level = level_of(lookup, clamped_lod(lookup, *lod));
 }
 
@@ -181,24 +167,33 @@ static sv_texel compared(const sv_lookup *lookup, sv_texel texel) {
     return (sv_texel){{sv_float_bits(lookup->sampler->compare & relation ? 1.0f : 0.0f)}};
 }
 
-static sv_texel lone_texel(const footprint *own, sv_level level, int64_t at[3]) {
-    const sv_lookup *lookup = own->lookup;
-    uint32_t face = own->face, place[3] = {0};
-    if (lookup->is_cube && ((uint64_t)at[0] >= level.size[0] || (uint64_t)at[1] >= level.size[1]))
-        face = cross_edge(face, (float)level.size[0], at);
-    for (size_t axis = 0; axis < own->axes; axis++)
-        place[axis] =
-            wrapped(at[axis], level.size[axis],
-                    lookup->is_cube ? SV_CLAMP_TO_EDGE : lookup->sampler->address_modes[axis]);
-    uint32_t offset = sv_texel_offset(lookup->image, level, place, own->layer + face, 0);
-    sv_texel texel = sv_read_texel(lookup->image, offset, lookup->is_integer);
-    for (size_t channel = 0; offset == SV_NONE && channel < 4; channel++) {
+static sv_texel border_of(const sv_lookup *lookup) {
+    sv_texel texel;
+    for (size_t channel = 0; channel < 4; channel++) {
         float border = channel < lookup->image->image.channels ? lookup->sampler->border[channel]
                                                                : (float)(channel == 3);
         texel.words[channel] =
-            lookup->is_integer ? (uint32_t)floor_of(border) : sv_float_bits(border);
+            lookup->form.is_integer ? (uint32_t)floor_of(border) : sv_float_bits(border);
     }
-    return lookup->compares ? compared(lookup, texel) : texel;
+    return texel;
+}
+
+static sv_texel lone_texel(const footprint *area, sv_level level, int64_t at[3]) {
+    const sv_lookup *lookup = area->lookup;
+    uint32_t face = area->face, place[3] = {0};
+    if (lookup->form.is_cube &&
+        ((uint64_t)at[0] >= level.size[0] || (uint64_t)at[1] >= level.size[1]))
+        face = cross_edge(face, (float)level.size[0], at);
+    for (size_t axis = 0; axis < area->axes; axis++)
+        place[axis] =
+            wrapped(at[axis], level.size[axis],
+                    lookup->form.is_cube ? SV_CLAMP_TO_EDGE : lookup->sampler->address_modes[axis]);
+    uint32_t offset = sv_texel_offset(lookup->image, level, place, area->layer + face, 0);
+    sv_texel texel = offset == SV_NONE
+                         ? border_of(lookup)
+                         : sv_read_texel(&lookup->image->image, lookup->image->data + offset,
+                                         lookup->form.is_integer);
+    return lookup->form.compares ? compared(lookup, texel) : texel;
 }
 
 SV_INLINE void add_weighted(float sum[4], sv_texel texel, float weight) {
@@ -213,47 +208,47 @@ static sv_texel texel_of(const float sum[4]) {
 }
 
 /* Past a cube's corner there is no texel, so Vulkan takes the mean of the three that meet there. */
-static sv_texel texel_at(const footprint *own, sv_level level, int64_t at[3]) {
-    bool is_corner = own->lookup->is_cube && (uint64_t)at[0] >= level.size[0] &&
+static sv_texel texel_at(const footprint *area, sv_level level, int64_t at[3]) {
+    bool is_corner = area->lookup->form.is_cube && (uint64_t)at[0] >= level.size[0] &&
                      (uint64_t)at[1] >= level.size[1];
-    if (!is_corner || own->lookup->is_integer) return lone_texel(own, level, at);
+    if (!is_corner || area->lookup->form.is_integer) return lone_texel(area, level, at);
     int64_t x = at[0] < 0 ? 0 : level.size[0] - 1, y = at[1] < 0 ? 0 : level.size[1] - 1;
     int64_t meeting[3][3] = {{x, y, 0}, {at[0], y, 0}, {x, at[1], 0}};
     float sum[4] = {0};
     for (size_t which = 0; which < 3; which++)
-        add_weighted(sum, lone_texel(own, level, meeting[which]), 1.0f / 3);
+        add_weighted(sum, lone_texel(area, level, meeting[which]), 1.0f / 3);
     return texel_of(sum);
 }
 
 /* The first texel that a filter reads, and the weight of the next along each axis. */
-static void find_corner(const footprint *own, sv_level level, bool is_linear, int64_t corner[3],
+static void find_corner(const footprint *area, sv_level level, bool is_linear, int64_t corner[3],
                         float weights[3]) {
-    for (size_t axis = 0; axis < own->axes; axis++) {
-        float place =
-            own->coordinates[axis] * (own->lookup->is_unnormalized ? 1 : (float)level.size[axis]) -
-            (is_linear ? 0.5f : 0);
-        if (own->lookup->is_cube && !is_linear)
+    for (size_t axis = 0; axis < area->axes; axis++) {
+        float place = area->coordinates[axis] *
+                          (area->lookup->form.is_unnormalized ? 1 : (float)level.size[axis]) -
+                      (is_linear ? 0.5f : 0);
+        if (area->lookup->form.is_cube && !is_linear)
             place = clamped(place, 0, (float)level.size[axis] - 1);
         corner[axis] = floor_of(place);
         weights[axis] = clamped(place - (float)corner[axis], 0, 1);
-        corner[axis] += own->lookup->offsets[axis];
+        corner[axis] += area->lookup->offsets[axis];
     }
 }
 
-static sv_texel filtered(const footprint *own, uint32_t level_number, bool is_linear) {
-    sv_level level = sv_level_of(&own->lookup->image->image, level_number);
+static sv_texel filtered(const footprint *area, uint32_t level_number, bool is_linear) {
+    sv_level level = sv_level_of(&area->lookup->image->image, level_number);
     int64_t corner[3] = {0};
     float weights[3] = {0}, sum[4] = {0};
-    find_corner(own, level, is_linear, corner, weights);
-    if (!is_linear) return texel_at(own, level, corner);
-    for (uint32_t which = 0; which < 1u << own->axes; which++) {
+    find_corner(area, level, is_linear, corner, weights);
+    if (!is_linear) return texel_at(area, level, corner);
+    for (uint32_t which = 0; which < 1u << area->axes; which++) {
         int64_t at[3];
         float weight = 1;
         for (size_t axis = 0; axis < 3; axis++) {
             at[axis] = corner[axis] + (which >> axis & 1);
             weight *= which >> axis & 1 ? weights[axis] : 1 - weights[axis];
         }
-        if (weight != 0) add_weighted(sum, texel_at(own, level, at), weight);
+        if (weight != 0) add_weighted(sum, texel_at(area, level, at), weight);
     }
     return texel_of(sum);
 }
@@ -261,18 +256,18 @@ static sv_texel filtered(const footprint *own, uint32_t level_number, bool is_li
 /* Integers can't be filtered. */
 sv_texel sv_sample(const sv_lookup *lookup) {
     const sv_sampler *sampler = lookup->sampler;
-    footprint own = footprint_of(lookup);
+    footprint area = footprint_of(lookup);
     bool needs_lod = lookup->image->image.levels > 1 || sampler->mag_filter != sampler->min_filter;
-    float lod = needs_lod ? clamped_lod(lookup, unclamped_lod(&own)) : 0,
+    float lod = needs_lod ? clamped_lod(lookup, unclamped_lod(&area)) : 0,
           level = needs_lod ? level_of(lookup, lod) : 0;
-    bool is_linear =
-        (lod <= 0 ? sampler->mag_filter : sampler->min_filter) == SV_LINEAR && !lookup->is_integer;
-    uint32_t finer = (uint32_t)(lookup->is_integer ? level + 0.5f : level);
-    sv_texel texel = filtered(&own, finer, is_linear);
-    if (level == (float)finer || lookup->is_integer) return texel;
+    bool is_linear = (lod <= 0 ? sampler->mag_filter : sampler->min_filter) == SV_LINEAR &&
+                     !lookup->form.is_integer;
+    uint32_t finer = (uint32_t)(lookup->form.is_integer ? level + 0.5f : level);
+    sv_texel texel = filtered(&area, finer, is_linear);
+    if (level == (float)finer || lookup->form.is_integer) return texel;
     float sum[4] = {0};
     add_weighted(sum, texel, (float)finer + 1 - level);
-    add_weighted(sum, filtered(&own, finer + 1, is_linear), level - (float)finer);
+    add_weighted(sum, filtered(&area, finer + 1, is_linear), level - (float)finer);
     return texel_of(sum);
 }
 
@@ -281,14 +276,14 @@ bool sv_is_bilinear(const sv_lookup *lookup) {
     const sv_sampler *sampler = lookup->sampler;
     uint64_t texels = (uint64_t)image->width * image->height;
     bool is_flat =
-        lookup->axes == 2 && image->levels == 1 && image->layers == 1 && image->samples == 1;
+        lookup->form.axes == 2 && image->levels == 1 && image->layers == 1 && image->samples == 1;
     bool is_filled =
         image->channels == 4 && texels > 0 && texels <= lookup->image->size / sizeof(sv_texel);
     bool is_linear = sampler->mag_filter == SV_LINEAR && sampler->min_filter == SV_LINEAR;
     bool has_border = sampler->address_modes[0] == SV_CLAMP_TO_BORDER ||
                       sampler->address_modes[1] == SV_CLAMP_TO_BORDER;
-    return is_flat && is_filled && is_linear && !has_border && !lookup->compares &&
-           !lookup->is_integer && !lookup->is_unnormalized;
+    return lookup->form.action == SV_FILTER && is_flat && is_filled && is_linear && !has_border &&
+           !lookup->form.compares && !lookup->form.is_integer && !lookup->form.is_unnormalized;
 }
 
 void sv_sample_bilinear(const sv_lookup *lookup, const uint32_t *const places[2],
@@ -322,14 +317,14 @@ void sv_sample_bilinear(const sv_lookup *lookup, const uint32_t *const places[2]
 
 sv_texel sv_gather(const sv_lookup *lookup, uint32_t component) {
     static const int STEPS[4][2] = {{0, 1}, {1, 1}, {1, 0}, {0, 0}};
-    footprint own = footprint_of(lookup);
+    footprint area = footprint_of(lookup);
     sv_level level = sv_level_of(&lookup->image->image, (uint32_t)level_of(lookup, lookup->lod));
     int64_t corner[3] = {0};
     sv_texel gathered;
-    find_corner(&own, level, true, corner, (float[3]){0});
+    find_corner(&area, level, true, corner, (float[3]){0});
     for (size_t at = 0; at < 4; at++)
         gathered.words[at] =
-            texel_at(&own, level, (int64_t[3]){corner[0] + STEPS[at][0], corner[1] + STEPS[at][1]})
+            texel_at(&area, level, (int64_t[3]){corner[0] + STEPS[at][0], corner[1] + STEPS[at][1]})
                 .words[component % 4];
     return gathered;
 }

@@ -4,6 +4,8 @@
 
 #include "job.h"
 
+enum { SV_CUBE_FACES = 6 };
+
 typedef struct {
     uint32_t words[4]; /* floats or integers */
 } sv_texel;
@@ -17,19 +19,19 @@ typedef struct {
 typedef struct {
     const sv_host_memory *image;
     const sv_sampler *sampler;
-    uint32_t axes;
-    bool is_cube, compares, has_gradients, is_integer, is_unnormalized;
+    sv_lookup_form form;
     float coordinates[3], layer, reference, lod /* or the bias */, min_lod, gradients[2][3];
     int32_t offsets[3];
 } sv_lookup;
 
 sv_level sv_level_of(const sv_image *image, uint32_t level);
+SV_INLINE uint32_t sv_texel_bytes(const sv_image *image) { return sv_min(image->channels, 4) * 4; }
 /* A texel's byte in the image's memory, or SV_NONE if it isn't there. */
 uint32_t sv_texel_offset(const sv_host_memory *image, sv_level level, const uint32_t place[3],
                          uint32_t layer, uint32_t sample);
 /* Missing channels are zero, and a missing alpha one. */
-sv_texel sv_read_texel(const sv_host_memory *image, uint32_t offset, bool is_integer);
-void sv_write_texel(const sv_host_memory *image, uint32_t offset, sv_texel texel);
+sv_texel sv_read_texel(const sv_image *image, const uint8_t *bytes, bool is_integer);
+void sv_write_texel(const sv_image *image, uint8_t *bytes, sv_texel texel);
 
 /* The level of detail before clamping, and the level that it selects. */
 void sv_find_lod(const sv_lookup *lookup, float *lod, float *level);

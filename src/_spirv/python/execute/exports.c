@@ -1,7 +1,9 @@
-/* Program. */
+/* Program and Job. */
+#include "program.h"
 #include "python/subjects.h"
-#include "python/support/state.h"
 
-extern PyType_Spec sv_program_spec;
-
-bool sv_add_execute(PyObject *extension) { return sv_add_type(extension, &sv_program_spec, NULL); }
+bool sv_add_execute(PyObject *extension) {
+    sv_state *state = PyModule_GetState(extension);
+    return sv_add_type(extension, &sv_program_spec, &state->objects[SV_PROGRAM_TYPE]) &&
+           sv_add_type(extension, &sv_job_spec, NULL);
+}

@@ -1,16 +1,16 @@
 #include "memories.h"
+#include "python/formats/formats.h"
 
 #include <stdlib.h>
 
 /* Each is a dict of the keywords below, which is parsed like a call's. */
 static bool read_memory(PyObject *fields, sv_host_memory *memory, Py_buffer *view,
                         uint64_t invocations) {
-    static char *names[] = {
-        "id",          "data",          "row_size",    "is_written", "address",
-        "width",       "height",        "depth",       "layers",     "levels",
-        "samples",     "channels",      "stored_bits", "mag_filter", "min_filter",
-        "mipmap_mode", "address_modes", "compare",     "border",     "lod_bias",
-        "min_lod",     "max_lod",       NULL};
+    static char *names[] = {"id",          "data",          "row_size", "is_written", "address",
+                            "width",       "height",        "depth",    "layers",     "levels",
+                            "samples",     "channels",      "format",   "mag_filter", "min_filter",
+                            "mipmap_mode", "address_modes", "compare",  "border",     "lod_bias",
+                            "min_lod",     "max_lod",       NULL};
     PyObject *data, *no_arguments = PyTuple_New(0);
     sv_image *image = &memory->image;
     sv_sampler *sampler = &memory->sampler;
@@ -21,22 +21,22 @@ static bool read_memory(PyObject *fields, sv_host_memory *memory, Py_buffer *vie
     bool ok =
         no_arguments != NULL &&
         PyArg_ParseTupleAndKeywords(
-            no_arguments, fields, "IO|IpKIIIIIIIIIII(III)I(ffff)fff", names, &memory->id, &data,
-            &row_size, &is_written, &address, &image->width, &image->height, &image->depth,
-            &image->layers, &image->levels, &image->samples, &image->channels, &image->stored_bits,
-            &sampler->mag_filter, &sampler->min_filter, &sampler->mipmap_mode, modes, modes + 1,
-            modes + 2, &sampler->compare, border, border + 1, border + 2, border + 3,
-            &sampler->lod_bias, &sampler->min_lod, &sampler->max_lod);
+            no_arguments, fields, "IO|IpKIIIIIIIO&III(III)I(ffff)fff", names, &memory->slot.id,
+            &data, &row_size, &is_written, &address, &image->width, &image->height, &image->depth,
+            &image->layers, &image->levels, &image->samples, &image->channels, sv_to_texel_format,
+            &image->format, &sampler->mag_filter, &sampler->min_filter, &sampler->mipmap_mode,
+            modes, modes + 1, modes + 2, &sampler->compare, border, border + 1, border + 2,
+            border + 3, &sampler->lod_bias, &sampler->min_lod, &sampler->max_lod);
     Py_XDECREF(no_arguments);
     SV_TRY(ok && PyObject_GetBuffer(data, view, is_written ? PyBUF_WRITABLE : PyBUF_SIMPLE) == 0);
     uint64_t size = (uint64_t)view->len;
     memory->data = view->buf;
-    memory->is_written = is_written;
+    memory->slot.is_written = is_written;
     memory->address = address;
-    memory->has_rows = row_size != 0;
-    memory->size = memory->has_rows ? row_size : (uint32_t)size;
-    if (memory->has_rows ? size / row_size >= invocations && row_size <= SV_MAX_REGION_SIZE
-                         : size <= SV_MAX_REGION_SIZE)
+    memory->slot.has_rows = row_size != 0;
+    memory->size = memory->slot.has_rows ? row_size : (uint32_t)size;
+    if (memory->slot.has_rows ? size / row_size >= invocations && row_size <= SV_MAX_REGION_SIZE
+                              : size <= SV_MAX_REGION_SIZE)
         return true;
     PyErr_SetString(PyExc_ValueError, "a buffer is over 2 GiB, or has too few rows");
     return false;

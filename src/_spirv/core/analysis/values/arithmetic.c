@@ -116,8 +116,8 @@ SV_INLINE uint64_t float_to_signed(double x, uint32_t width) {
             out[lane] = result;                                                                    \
         }                                                                                          \
     }
-#define INTEGER_KERNEL(name, result, undefined) KERNEL(lanes_##name, (uint32_t)(result))
-#define FLOAT_KERNEL(name, result, undefined) KERNEL(lanes_##name, sv_float_bits((float)(result)))
+#define INTEGER_KERNEL(name, result, flaws) KERNEL(lanes_##name, (uint32_t)(result))
+#define FLOAT_KERNEL(name, result, flaws) KERNEL(lanes_##name, sv_float_bits((float)(result)))
 #define F(function) function##f
 #define real float
 #define bits uint32_t
@@ -133,7 +133,7 @@ KERNEL(lanes_ConvertFToS, (uint32_t)float_to_signed(x, width))
 #undef bits
 
 sv_kernel sv_kernel_of(const sv_operation *operation) {
-#define CASE(name, result, undefined)                                                              \
+#define CASE(name, result, flaws)                                                                  \
     case SV_DO_##name: return lanes_##name;
     if (operation->from.width != 32 || operation->to.width != 32) return NULL;
     switch (operation->code) {
@@ -149,9 +149,9 @@ sv_kernel sv_kernel_of(const sv_operation *operation) {
 #undef CASE
 }
 
-#define INTEGER_CASE(name, result, undefined)                                                      \
+#define INTEGER_CASE(name, result, flaws)                                                          \
     case SV_DO_##name: return (uint64_t)(result);
-#define FLOAT_CASE(name, result, undefined)                                                        \
+#define FLOAT_CASE(name, result, flaws)                                                            \
     case SV_DO_##name: return sv_round_to(operation->to.real, (double)(result));
 #define F(function) function
 
@@ -197,24 +197,30 @@ uint64_t sv_compute(const sv_operation *operation, uint64_t a, uint64_t b, uint6
     return result & sv_low_bits(operation->to.width);
 }
 
-bool sv_is_undefined(const sv_operation *operation, uint64_t b, uint64_t c) {
-#define CASE(name, result, undefined)                                                              \
-    case SV_DO_##name: return (undefined);
+#define FACTS(name, result, flaws) [SV_DO_##name] = {#name, flaws},
+static const struct {
+    const char *name;
+    uint32_t flaws;
+} OPERATORS[] = {SV_OPERATIONS(FACTS)};
+
+const char *sv_operator_name(sv_operator code) { return OPERATORS[code].name; }
+
+uint32_t sv_possible_flaws(sv_operator code) { return OPERATORS[code].flaws; }
+
+uint32_t sv_find_flaws(const sv_operation *operation, uint64_t b, uint64_t c) {
+#define BIT(name, condition, cause) | ((condition) ? SV_IF(name) : 0)
     uint32_t width = operation->from.width;
-    switch (operation->code) {
-        SV_INTEGER_OPERATIONS(CASE)
-    default: return false;
-    }
-#undef CASE
+    return sv_possible_flaws(operation->code) & (0 SV_FLAWS(BIT));
 }
 
-bool sv_can_be_undefined(sv_operator code) {
-    const sv_operation operation = {.code = code, .from.width = 32};
-    return sv_is_undefined(&operation, 0, 0) || sv_is_undefined(&operation, UINT32_MAX, 0);
+const char *sv_flaw_cause(sv_flaw flaw) {
+#define CAUSE(name, condition, cause) cause,
+    static const char *const CAUSES[] = {SV_FLAWS(CAUSE)};
+    return CAUSES[flaw];
 }
 
 bool sv_operation_is_sound(const sv_operation *operation) {
-#define CASE(name, result, undefined) case SV_DO_##name:
+#define CASE(name, result, flaws) case SV_DO_##name:
     bool from_float = operation->from.real != NULL, to_float = operation->to.real != NULL;
     if (operation->from.width - 1 >= 64 || operation->to.width - 1 >= 64) return false;
     switch (operation->code) {
@@ -231,7 +237,7 @@ bool sv_operation_is_sound(const sv_operation *operation) {
 /* NOLINTEND(misc-redundant-expression,bugprone-branch-clone,bugprone-macro-parentheses) */
 
 sv_operator sv_opcode_operator(uint32_t opcode) {
-#define CASE(name, result, undefined)                                                              \
+#define CASE(name, result, flaws)                                                                  \
     case SV_Op##name: return SV_DO_##name;
     switch (opcode) {
         SV_INTEGER_OPCODES(CASE)
@@ -244,7 +250,7 @@ sv_operator sv_opcode_operator(uint32_t opcode) {
 }
 
 sv_operator sv_glsl_operator(uint32_t instruction) {
-#define CASE(name, result, undefined)                                                              \
+#define CASE(name, result, flaws)                                                                  \
     case SV_GLSLstd450_##name: return SV_DO_##name;
     switch (instruction) {
         SV_INTEGER_FUNCTIONS(CASE)

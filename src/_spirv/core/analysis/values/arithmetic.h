@@ -4,29 +4,38 @@
 
 #include "core/binary/numbers.h"
 
-/* A row has a name, the result, and when SPIR-V leaves that result undefined. The operands are
- * `a`, `b` and `c` as unsigned integers of `width` bits, `sa` and `sb` as signed ones, and `x`,
- * `y` and `z` as floats. `F(name)` is the C function for the floats' type. */
+/* What can leave a result undefined. A row has a name, the condition, and the cause in words. */
 /* clang-format off */
+#define SV_FLAWS(X) \
+    X(ZERO_DIVISOR, b == 0, "a division by zero") \
+    X(LONG_SHIFT, b >= width, "too large a shift") \
+    X(LONG_FIELD, b > width || c > width - b, "too large a shift")
+#define SV_DECLARE_FLAW(name, condition, cause) SV_FLAW_##name,
+typedef enum { SV_FLAWS(SV_DECLARE_FLAW) SV_FLAW_COUNT } sv_flaw;
+#define SV_IF(flaw) (1u << SV_FLAW_##flaw)
+
+/* A row has a name, the result, and the flaws for which SPIR-V leaves that result undefined. The
+ * operands are `a`, `b` and `c` as unsigned integers of `width` bits, `sa` and `sb` as signed ones,
+ * and `x`, `y` and `z` as floats. `F(name)` is the C function for the floats' type. */
 #define SV_INTEGER_OPCODES(X) \
     X(IAdd, a + b, 0) \
     X(ISub, a - b, 0) \
     X(IMul, a * b, 0) \
     X(SNegate, 0 - a, 0) \
-    X(UDiv, b ? a / b : ~b, b == 0) \
-    X(UMod, b ? a % b : ~b, b == 0) \
-    X(SDiv, sb == 0 ? 0 : sb == -1 ? 0 - a : (bits)(sa / sb), b == 0) \
-    X(SRem, sb == 0 || sb == -1 ? 0 : sa % sb, b == 0) \
-    X(SMod, sb == 0 || sb == -1 ? 0 : sa % sb + (sa % sb && (sa < 0) != (sb < 0) ? sb : 0), b == 0) \
+    X(UDiv, b ? a / b : ~b, SV_IF(ZERO_DIVISOR)) \
+    X(UMod, b ? a % b : ~b, SV_IF(ZERO_DIVISOR)) \
+    X(SDiv, sb == 0 ? 0 : sb == -1 ? 0 - a : (bits)(sa / sb), SV_IF(ZERO_DIVISOR)) \
+    X(SRem, sb == 0 || sb == -1 ? 0 : sa % sb, SV_IF(ZERO_DIVISOR)) \
+    X(SMod, sb == 0 || sb == -1 ? 0 : sa % sb + (sa % sb && (sa < 0) != (sb < 0) ? sb : 0), SV_IF(ZERO_DIVISOR)) \
     X(Not, ~a, 0) \
     X(BitwiseAnd, a & b, 0) \
     X(BitwiseOr, a | b, 0) \
     X(BitwiseXor, a ^ b, 0) \
-    X(ShiftLeftLogical, b < width ? a << b : 0, b >= width) \
-    X(ShiftRightLogical, b < width ? a >> b : 0, b >= width) \
-    X(ShiftRightArithmetic, sa >> (b < width ? b : width - 1), b >= width) \
-    X(BitFieldUExtract, bit_field(a, b, c), b > width || c > width - b) \
-    X(BitFieldSExtract, sv_sign_extend(bit_field(a, b, c), (uint32_t)c), b > width || c > width - b) \
+    X(ShiftLeftLogical, b < width ? a << b : 0, SV_IF(LONG_SHIFT)) \
+    X(ShiftRightLogical, b < width ? a >> b : 0, SV_IF(LONG_SHIFT)) \
+    X(ShiftRightArithmetic, sa >> (b < width ? b : width - 1), SV_IF(LONG_SHIFT)) \
+    X(BitFieldUExtract, bit_field(a, b, c), SV_IF(LONG_FIELD)) \
+    X(BitFieldSExtract, sv_sign_extend(bit_field(a, b, c), (uint32_t)c), SV_IF(LONG_FIELD)) \
     X(BitReverse, reversed(a) >> (64 - width), 0) \
     X(BitCount, count_ones(a), 0) \
     X(IEqual, a == b, 0) \
@@ -59,7 +68,7 @@
 #define SV_INTEGER_PARTS(X) \
     X(UMulHigh, unsigned_high(a, b, width), 0) \
     X(SMulHigh, unsigned_high(a, b, width) - (sa < 0 ? b : 0) - (sb < 0 ? a : 0), 0) \
-    X(FieldMask, b < width ? sv_low_bits((uint32_t)c) << b : 0, b > width || c > width - b)
+    X(FieldMask, b < width ? sv_low_bits((uint32_t)c) << b : 0, SV_IF(LONG_FIELD))
 
 #define SV_FLOAT_OPCODES(X) \
     X(FAdd, x + y, 0) \
@@ -138,14 +147,11 @@
 #define SV_FLOAT_OPERATIONS(X) SV_FLOAT_OPCODES(X) SV_FLOAT_FUNCTIONS(X) SV_FLOAT_PARTS(X)
 #define SV_FLOAT_TESTS(X) SV_FLOAT_TEST_OPCODES(X) SV_FLOAT_TEST_PARTS(X)
 
-#define SV_DECLARE_OPERATION(name, result, undefined) SV_DO_##name,
-typedef enum {
-    SV_DO_NOTHING,
-    SV_INTEGER_OPERATIONS(SV_DECLARE_OPERATION)
-    SV_FLOAT_OPERATIONS(SV_DECLARE_OPERATION)
-    SV_FLOAT_TESTS(SV_DECLARE_OPERATION)
-    SV_CONVERSION_OPCODES(SV_DECLARE_OPERATION)
-} sv_operator;
+#define SV_OPERATIONS(X) \
+    SV_INTEGER_OPERATIONS(X) SV_FLOAT_OPERATIONS(X) SV_FLOAT_TESTS(X) SV_CONVERSION_OPCODES(X)
+
+#define SV_DECLARE_OPERATION(name, result, flaws) SV_DO_##name,
+typedef enum { SV_DO_NOTHING, SV_OPERATIONS(SV_DECLARE_OPERATION) } sv_operator;
 /* clang-format on */
 
 /* An operator with the formats of its first operand and of its result, of at most 64 bits. */
@@ -163,8 +169,11 @@ sv_operator sv_glsl_operator(uint32_t instruction);
 bool sv_operation_is_sound(const sv_operation *operation);
 /* Operands and results are bits, with zeros above their width. */
 uint64_t sv_compute(const sv_operation *operation, uint64_t a, uint64_t b, uint64_t c);
-bool sv_can_be_undefined(sv_operator code);
-bool sv_is_undefined(const sv_operation *operation, uint64_t b, uint64_t c);
+const char *sv_operator_name(sv_operator code);
+/* The bits of the flaws that an operator can have, and of those that it has with these operands. */
+uint32_t sv_possible_flaws(sv_operator code);
+uint32_t sv_find_flaws(const sv_operation *operation, uint64_t b, uint64_t c);
+const char *sv_flaw_cause(sv_flaw flaw);
 /* The nearest value of a format. Past its range that is infinity, or its largest value. */
 uint64_t sv_round_to(const sv_float_format *format, double value);
 

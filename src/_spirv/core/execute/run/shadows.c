@@ -1,32 +1,27 @@
-/* Undefined values: where they spread, and where they become a fault. */
-#include "state.h"
+#include "shadows.h"
 
-uint32_t *sv_result_shadow(sv_machine *self, uint32_t which) {
-    uint32_t index = self->arguments[which], *shadow = sv_shadow_of(self, index);
-    if (!(self->states[index] & SV_HAS_UNDEFINED)) memset(shadow, 0, self->lanes * sizeof *shadow);
-    self->states[index] |= SV_HAS_UNDEFINED;
+uint32_t *sv_result_shadow(sv_batch *self, uint32_t which) {
+    uint32_t index = self->results[which], *shadow = self->shadows + (size_t)index * self->lanes;
+    if (!(self->states[index] & SV_HAS_SHADOW)) memset(shadow, 0, self->lanes * sizeof *shadow);
+    self->states[index] |= SV_HAS_SHADOW;
     return shadow;
 }
 
-static bool has_shadow(const sv_machine *self, uint32_t which) {
-    return self->states[sv_operand_index(self, which)] & SV_HAS_UNDEFINED;
-}
-
-SV_WIDE void merge(const sv_machine *self, uint32_t *restrict to, const uint32_t *from) {
+SV_WIDE void merge(const sv_batch *self, uint32_t *restrict to, const uint32_t *from) {
     SV_EACH_LANE(lane) to[lane] = sv_max(to[lane], from[lane]);
 }
 
-SV_WIDE bool any_active(const sv_machine *self, const uint32_t *shadow) {
-    uint32_t any = 0;
-    SV_EACH_LANE(lane) any |= shadow[lane] & self->active[lane];
-    return any != 0;
+static bool is_undefined_anywhere(const sv_batch *self, uint32_t which) {
+    return sv_has_shadow(self, which) &&
+           sv_any_lane(self, sv_operand_shadow(self, which), self->active);
 }
 
-void sv_inherit_shadows(sv_machine *self, uint32_t first, uint32_t end) {
-    for (uint32_t which = first; self->checks && which < end; which++)
-        for (uint32_t result = 0; has_shadow(self, which) && result < self->step->result_count;
-             result++)
+void sv_inherit_shadows(sv_batch *self, uint32_t first, uint32_t end) {
+    for (uint32_t which = first; self->checks && which < end; which++) {
+        if (!is_undefined_anywhere(self, which)) continue;
+        for (uint32_t result = 0; result < self->step->result_count; result++)
             merge(self, sv_result_shadow(self, result), sv_operand_shadow(self, which));
+    }
 }
 
 /* Whether a defined operand with this value decides the result alone. */
@@ -41,76 +36,94 @@ static bool absorbs(const sv_operation *operation, uint64_t value) {
     }
 }
 
-/* The shadow of an operation's result in a lane. `words` is how many each operand has. */
-static uint32_t origin_of(const sv_machine *self, uint32_t words, size_t lane) {
-    const sv_operation *operation = &self->step->operation;
-    uint32_t shadows[3];
+/* An operation's three operands in one lane. */
+typedef struct {
     uint64_t values[3];
-    for (uint32_t at = 0; at < 3; at++) {
-        shadows[at] = sv_max(sv_operand_shadow(self, at * words)[lane],
-                             sv_operand_shadow(self, at * words + words - 1)[lane]);
-        values[at] = words == 1 ? sv_operand_at(self, at, lane) : sv_pair_at(self, at * 2, lane);
-    }
-    if (operation->code == SV_DO_Select)
-        return shadows[0] ? shadows[0] : shadows[values[0] ? 1 : 2];
-    if ((!shadows[0] && absorbs(operation, values[0])) ||
-        (!shadows[1] && absorbs(operation, values[1])))
-        return 0;
-    uint32_t origin = sv_max(sv_max(shadows[0], shadows[1]), shadows[2]);
-    return origin == 0 && sv_is_undefined(operation, values[1], values[2]) ? sv_step_mark(self)
-                                                                           : origin;
-}
+    uint32_t marks[3];
+} lane_operands;
 
-void sv_shadow_operation(sv_machine *self) {
+static lane_operands operands_at(const sv_batch *self, size_t lane) {
     uint32_t words = self->step->result_count;
-    bool inherits = false, is_uniform = true;
-    for (uint32_t which = 0; which < 3 * words; which++) {
-        inherits |= has_shadow(self, which) && any_active(self, sv_operand_shadow(self, which));
-        is_uniform &= which < words || sv_is_uniform(self, which);
+    lane_operands found;
+    for (uint32_t at = 0; at < 3; at++) {
+        found.marks[at] = sv_max(sv_operand_shadow(self, at * words)[lane],
+                                 sv_operand_shadow(self, at * words + words - 1)[lane]);
+        found.values[at] =
+            words == 1 ? sv_operand_at(self, at, lane) : sv_pair_at(self, at * 2, lane);
     }
-    if (!inherits && (!self->step->detail ||
-                      (is_uniform && origin_of(self, words, self->first) != sv_step_mark(self) &&
-                       !has_shadow(self, 0))))
-        return;
+    return found;
+}
+
+static uint32_t result_mark(const sv_batch *self, size_t lane) {
+    const sv_operation *operation = &self->step->operate.operation;
+    lane_operands given = operands_at(self, lane);
+    const uint32_t *marks = given.marks;
+    if (operation->code == SV_DO_Select)
+        return marks[0] ? marks[0] : marks[given.values[0] ? 1 : 2];
+    for (size_t at = 0; at < 2; at++)
+        if (marks[at] == 0 && absorbs(operation, given.values[at])) return 0;
+    uint32_t inherited = sv_max(sv_max(marks[0], marks[1]), marks[2]);
+    if (inherited != 0) return inherited;
+    return sv_find_flaws(operation, given.values[1], given.values[2]) ? sv_step_mark(self) : 0;
+}
+
+/* No flaw depends on the first operand, and the others are most often uniform. */
+static bool may_have_flaw(const sv_batch *self) {
+    if (self->step->operate.flaws == 0) return false;
+    for (uint32_t which = self->step->result_count; which < self->step->operand_count; which++)
+        if (!sv_is_uniform(self, which)) return true;
+    lane_operands given = operands_at(self, self->first);
+    return sv_find_flaws(&self->step->operate.operation, given.values[1], given.values[2]) != 0;
+}
+
+void sv_shadow_operation(sv_batch *self) {
+    bool inherits = false;
+    for (uint32_t which = 0; which < self->step->operand_count; which++)
+        inherits |= is_undefined_anywhere(self, which);
+    if (!inherits && !may_have_flaw(self)) return;
     SV_EACH_LANE(lane) {
-        uint32_t origin = self->active[lane] ? origin_of(self, words, lane) : 0;
-        for (uint32_t result = 0; origin != 0 && result < words; result++)
-            sv_result_shadow(self, result)[lane] = origin;
+        uint32_t mark = self->active[lane] ? result_mark(self, lane) : 0;
+        for (uint32_t result = 0; mark != 0 && result < self->step->result_count; result++)
+            sv_result_shadow(self, result)[lane] = mark;
     }
 }
 
-void sv_shadow_move(sv_machine *self) {
-    uint32_t *to = sv_result_shadow(self, 0);
-    const uint32_t *from = sv_operand_shadow(self, 0);
-    SV_EACH_LANE(lane) to[lane] = self->active[lane] ? from[lane] : to[lane];
+void sv_run_undefined(sv_batch *self) {
+    sv_set_uniform(self, 0, 0);
+    sv_fill_lanes(sv_result_shadow(self, 0), sv_step_mark(self), self->lanes);
 }
 
-void sv_shadow_copy(sv_machine *self) {
-    if (any_active(self, sv_operand_shadow(self, 0))) sv_inherit_shadows(self, 0, 1);
-}
+void sv_run_require(sv_batch *self) { sv_require_defined(self, 0, 1, "an output"); }
 
 static const char *cause_of(const sv_step *origin) {
-    if (origin->kind == SV_STEP_SHUFFLE) return "a read of an invocation that isn't active";
-    if (origin->kind == SV_STEP_LOAD || origin->kind == SV_STEP_ATOMIC || origin->variable != 0)
-        return "memory that nothing has written";
-    if (origin->kind == SV_STEP_UNDEFINED) return "an OpUndef, or a component that isn't there";
-    return sv_is_undefined(&origin->operation, 0, 0) ? "a division by zero" : "too large a shift";
+    switch (origin->kind) {
+    case SV_STEP_OPERATE:
+    case SV_STEP_OPERATE_WIDE: return sv_flaw_cause(sv_lowest_bit(origin->operate.flaws));
+    case SV_STEP_SHUFFLE: return "a read of an invocation that isn't active";
+    case SV_STEP_UNDEFINED:
+        if (origin->variable == 0) return "an OpUndef, or a component that isn't there";
+        break;
+    default: break;
+    }
+    return "memory that nothing has written";
 }
 
-bool sv_require_defined(sv_machine *self, uint32_t first, uint32_t end, const char *reaches) {
-    for (uint32_t which = first; which < end; which++) {
-        if (!has_shadow(self, which)) continue;
-        const uint32_t *shadow = sv_operand_shadow(self, which);
-        SV_EACH_LANE(lane) {
-            if (shadow[lane] == 0 || !sv_is_real(self, lane)) continue;
-            const sv_step *origin = &self->steps[shadow[lane] - 1];
-            SV_FAULT("undefined value", lane, "a value from %s reaches %s", cause_of(origin),
-                     reaches);
-            self->findings.fault.other_number = origin->number;
-            self->findings.fault.variable = origin->variable;
-            self->findings.fault.reached = self->step->variable;
-            return false;
-        }
+void sv_require_defined_lanes(sv_batch *self, uint32_t which, const uint32_t *mask,
+                              const char *reaches) {
+    const uint32_t *marks = sv_operand_shadow(self, which);
+    if (!sv_any_lane(self, marks, mask)) return;
+    SV_EACH_LANE(lane) {
+        if (!(marks[lane] & mask[lane] & self->real[lane])) continue;
+        const sv_step *origin = sv_step_at(self, marks[lane] - 1);
+        sv_add_finding(self->machine, &(sv_finding){
+                                          .rule = SV_RULE_UNDEFINED_VALUE,
+                                          .event = sv_event_of(self, lane),
+                                          .other = {.number = origin->number},
+                                          .variable = origin->variable,
+                                          .reached = self->step->variable,
+                                          .detail = sv_say("a value from %s reaches %s",
+                                                           cause_of(origin), reaches),
+                                      });
+        return;
     }
-    return true;
 }

@@ -1,4 +1,4 @@
-/* A machine's registers and memory, which the kinds of step share. */
+/* A machine, and the batch of invocations that it runs. All kinds of step work on these. */
 #ifndef SV_EXECUTE_RUN_STATE_H
 #define SV_EXECUTE_RUN_STATE_H
 
@@ -6,88 +6,80 @@
 
 /* What is known of a register. */
 enum {
-    SV_IS_UNIFORM = 1,   /* all lanes have the value in `uniforms` */
-    SV_IS_UNFILLED = 2,  /* and the lanes themselves don't hold it yet */
-    SV_HAS_UNDEFINED = 4 /* its shadow counts: the step + 1 that made a lane undefined, or zero */
+    SV_IS_UNIFORM = 1,  /* all lanes have the value in `uniforms` */
+    SV_IS_UNFILLED = 2, /* and the lanes themselves don't hold it yet */
+    SV_HAS_SHADOW = 4   /* its shadow counts; see shadows.h */
 };
 
-/* An access, for finding races. */
-typedef struct {
-    uint32_t invocation; /* + 1 */
-    uint32_t time, step;
-} sv_touch;
-
-/* The accesses to some memory, in pages that exist once they are touched. */
-typedef struct {
-    sv_touch **pages;
-    size_t page_count;
-} sv_history;
-
-/* The kinds of memory that a barrier can order. */
-enum { SV_WORKGROUP_MEMORY, SV_BUFFER_MEMORY, SV_MEMORY_KINDS };
-
-/* For a workgroup or a subgroup, as times. */
-typedef struct {
-    uint32_t fenced[SV_MEMORY_KINDS];  /* its last fence */
-    uint32_t ordered[SV_MEMORY_KINDS]; /* the last fence before its last barrier */
-    uint32_t read_atomically, acquired;
-} sv_order;
+typedef struct sv_batch sv_batch;
 
 struct sv_machine {
-    sv_program *program;
-    const sv_step *steps, *step;
-    const uint32_t *arguments; /* of the step in hand */
+    sv_job *job;
+    sv_batch *batch;
+    sv_report report;
+    bool has_ended, failed;
+    uint64_t spent;               /* the work of all batches */
+    uint64_t *runs, *divergences; /* by block */
+    struct sv_races *races;       /* NULL without checks */
+};
+
+/* An array "by lane" has a word for each lane. A mask is one with all bits set in its lanes. */
+struct sv_batch {
+    sv_machine *machine;
+    const sv_job *job;
+    const sv_program *program;
     uint32_t lanes;
-    bool checks, failed;
-    sv_findings findings;
+    bool checks;
 
-    void *register_memory;
-    uint32_t *registers, *shadows, *uniforms;
-    uint8_t *states;
+    /* The step in hand. */
+    const sv_step *step;
+    const uint32_t *results, *operands;
 
-    /* The batch in hand. A mask has all bits set in its lanes. */
-    bool is_running;
-    uint32_t batch, block;
-    uint32_t *active;
-    uint32_t *real;      /* the lanes that are no helpers */
-    uint32_t *parked;    /* the block that a lane waits at */
+    void *allocation;
+    uint32_t *registers, *shadows; /* by register, and then by lane */
+    uint32_t *uniforms;            /* by register */
+    uint8_t *states;               /* by register */
+
+    uint32_t number, block;
+    uint32_t *active;    /* the mask of the lanes that run the block */
+    uint32_t *real;      /* the mask of those that are no helpers */
+    uint32_t *parked;    /* by lane: the block that it waits at */
+    uint32_t *waiting;   /* by block: how many do */
     uint32_t first, end; /* all active lanes are between these */
     uint32_t active_count, live_count;
     bool has_helpers;
-    uint32_t *waiting;                       /* by block */
-    uint32_t *invocations, *groups, *locals; /* by lane; a group is counted within the batch */
-    uint32_t *local_ids; /* x, y and z, each for all lanes; or those of their pixels */
+    uint64_t spent; /* toward the step limit */
+
+    /* By lane. A group is counted within the batch. */
+    uint32_t *invocations, *groups, *locals;
+    uint32_t *local_ids[3]; /* or its pixel's x and y */
     uint32_t *zeros, *private_starts, *workgroup_starts;
-    uint64_t spent, total_spent;
-    uint64_t *runs, *divergences; /* by block */
+    /* By lane, for one step at a time. */
+    uint32_t *pending, *wanted, *inside, *places, *marks;
 
     uint8_t *private_memory, *workgroup_memory;
     uint32_t *private_shadow, *workgroup_shadow; /* by granule */
-    sv_history workgroup_history, *histories;    /* the latter by region */
-    sv_order *group_orders, *subgroup_orders;
-    uint32_t *released; /* by workgroup of the job: the fence that an atomic write has published */
-    uint32_t time;
-    uint64_t history_bytes;
-    sv_touch spare_touch;
 };
 
-/* The shadow of memory that nothing has written. */
-#define SV_UNWRITTEN SV_NONE
+#define SV_DECLARE_RUNNER(kind, name, results, operands, effects)                                  \
+    void sv_run_##name(sv_batch *self);
+SV_STEPS(SV_DECLARE_RUNNER)
+
 #define SV_EACH_LANE(lane)                                                                         \
     for (size_t lane = self->first, lane##_end = self->end; (lane) < lane##_end; (lane)++)
 
-SV_INLINE uint32_t *sv_lanes_of(const sv_machine *self, uint32_t index) {
+void sv_fill_lanes(uint32_t *lanes, uint32_t value, size_t count);
+/* Copies the lanes of a mask. */
+void sv_blend_lanes(const sv_batch *self, uint32_t *restrict to, const uint32_t *from,
+                    const uint32_t *mask);
+/* Whether `words` isn't zero in some lane of a mask. */
+bool sv_any_lane(const sv_batch *self, const uint32_t *words, const uint32_t *mask);
+
+SV_INLINE uint32_t *sv_lanes_of(const sv_batch *self, uint32_t index) {
     return self->registers + (size_t)index * self->lanes;
 }
-SV_INLINE uint32_t *sv_shadow_of(const sv_machine *self, uint32_t index) {
-    return self->shadows + (size_t)index * self->lanes;
-}
-SV_INLINE uint32_t sv_step_mark(const sv_machine *self) {
-    return (uint32_t)(self->step - self->steps) + 1;
-}
-void sv_fill_lanes(uint32_t *lanes, uint32_t value, size_t count);
 
-SV_INLINE uint32_t *sv_read(sv_machine *self, uint32_t index) {
+SV_INLINE uint32_t *sv_read(sv_batch *self, uint32_t index) {
     if (self->states[index] & SV_IS_UNFILLED) {
         sv_fill_lanes(sv_lanes_of(self, index), self->uniforms[index], self->lanes);
         self->states[index] ^= SV_IS_UNFILLED;
@@ -95,94 +87,90 @@ SV_INLINE uint32_t *sv_read(sv_machine *self, uint32_t index) {
     return sv_lanes_of(self, index);
 }
 
-SV_INLINE uint32_t sv_operand_index(const sv_machine *self, uint32_t which) {
-    return self->arguments[self->step->result_count + which];
+SV_INLINE const uint32_t *sv_operand(sv_batch *self, uint32_t which) {
+    return sv_read(self, self->operands[which]);
 }
-SV_INLINE const uint32_t *sv_operand(sv_machine *self, uint32_t which) {
-    return sv_read(self, sv_operand_index(self, which));
+SV_INLINE bool sv_is_uniform(const sv_batch *self, uint32_t which) {
+    return self->states[self->operands[which]] & SV_IS_UNIFORM;
 }
-SV_INLINE bool sv_is_uniform(const sv_machine *self, uint32_t which) {
-    return self->states[sv_operand_index(self, which)] & SV_IS_UNIFORM;
+SV_INLINE uint32_t sv_uniform(const sv_batch *self, uint32_t which) {
+    return self->uniforms[self->operands[which]];
 }
-SV_INLINE uint32_t sv_uniform(const sv_machine *self, uint32_t which) {
-    return self->uniforms[sv_operand_index(self, which)];
+SV_INLINE bool sv_all_uniform(const sv_batch *self) {
+    for (uint32_t which = 0; which < self->step->operand_count; which++)
+        SV_TRY(sv_is_uniform(self, which));
+    return true;
 }
 /* An operand's value in one lane, without filling the others. */
-SV_INLINE uint32_t sv_operand_at(const sv_machine *self, uint32_t which, size_t lane) {
+SV_INLINE uint32_t sv_operand_at(const sv_batch *self, uint32_t which, size_t lane) {
     return sv_is_uniform(self, which) ? sv_uniform(self, which)
-                                      : sv_lanes_of(self, sv_operand_index(self, which))[lane];
+                                      : sv_lanes_of(self, self->operands[which])[lane];
 }
-SV_INLINE uint64_t sv_pair_at(const sv_machine *self, uint32_t which, size_t lane) {
+SV_INLINE uint64_t sv_pair_at(const sv_batch *self, uint32_t which, size_t lane) {
     return sv_operand_at(self, which, lane) | (uint64_t)sv_operand_at(self, which + 1, lane) << 32;
 }
 
-/* A result's lanes, to be written. */
-SV_INLINE uint32_t *sv_result(sv_machine *self, uint32_t which) {
-    self->states[self->arguments[which]] = 0;
-    return sv_lanes_of(self, self->arguments[which]);
+/* A result's lanes, to be written. It has no shadow until the step gives it one. */
+SV_INLINE uint32_t *sv_result(sv_batch *self, uint32_t which) {
+    self->states[self->results[which]] = 0;
+    return sv_lanes_of(self, self->results[which]);
 }
 
-SV_INLINE void sv_set_uniform(sv_machine *self, uint32_t which, uint32_t value) {
-    self->states[self->arguments[which]] = SV_IS_UNIFORM | SV_IS_UNFILLED;
-    self->uniforms[self->arguments[which]] = value;
+SV_INLINE void sv_set_uniform(sv_batch *self, uint32_t which, uint32_t value) {
+    self->states[self->results[which]] = SV_IS_UNIFORM | SV_IS_UNFILLED;
+    self->uniforms[self->results[which]] = value;
 }
 
-/* Whether a lane's accesses count. */
-SV_INLINE bool sv_is_real(const sv_machine *self, size_t lane) {
+/* Sets one lane of a result of one register or two. */
+SV_INLINE void sv_put_pair(sv_batch *self, size_t lane, uint64_t bits) {
+    sv_lanes_of(self, self->results[0])[lane] = (uint32_t)bits;
+    if (self->step->result_count > 1)
+        sv_lanes_of(self, self->results[1])[lane] = (uint32_t)(bits >> 32);
+}
+
+/* Computes the results of a pure step lane by lane, or once if its operands are uniform. */
+typedef void (*sv_lane_function)(const sv_batch *self, size_t lane, uint32_t *results);
+void sv_compute_lanes(sv_batch *self, sv_lane_function compute);
+
+/* Whether what a lane does counts. */
+SV_INLINE bool sv_is_real(const sv_batch *self, size_t lane) {
     return self->active[lane] & self->real[lane];
 }
-SV_INLINE bool sv_has_fault(const sv_machine *self) { return self->findings.fault.kind != NULL; }
-#define SV_FAULT(kind, lane, ...)                                                                  \
-    sv_set_fault(&self->findings.fault, kind, self->step->number, self->invocations[lane],         \
-                 __VA_ARGS__)
 
-/* shadows.c: undefined values. */
-/* An operand's shadow, which is zeros if it has none. */
-SV_INLINE const uint32_t *sv_operand_shadow(const sv_machine *self, uint32_t which) {
-    uint32_t index = sv_operand_index(self, which);
-    return self->states[index] & SV_HAS_UNDEFINED ? sv_shadow_of(self, index) : self->zeros;
+SV_INLINE uint32_t sv_step_index(const sv_batch *self) {
+    return (uint32_t)(self->step - SV_ROWS(sv_step, &self->program->steps));
 }
-/* A result's shadow, to be changed. It starts as zeros. */
-uint32_t *sv_result_shadow(sv_machine *self, uint32_t which);
-/* Makes the results undefined where any of the operands from `first` to `end` is. */
-void sv_inherit_shadows(sv_machine *self, uint32_t first, uint32_t end);
-void sv_shadow_operation(sv_machine *self);
-void sv_shadow_move(sv_machine *self);
-void sv_shadow_copy(sv_machine *self);
-/* A fault if one of these operands is undefined in a lane that counts. It `reaches` something. */
-bool sv_require_defined(sv_machine *self, uint32_t first, uint32_t end, const char *reaches);
+SV_INLINE const sv_step *sv_step_at(const sv_batch *self, uint32_t index) {
+    return &SV_ROWS(sv_step, &self->program->steps)[index];
+}
 
-/* memory.c */
-void sv_run_index(sv_machine *self);
-void sv_run_size(sv_machine *self);
-void sv_run_resolve(sv_machine *self);
-void sv_run_load(sv_machine *self);
-void sv_run_store(sv_machine *self);
-void sv_run_atomic(sv_machine *self);
-void sv_run_forget(sv_machine *self);
-/* Names the variable of the fault, and the element at an offset of its region. */
-void sv_blame_memory(sv_machine *self, const sv_region *region, uint32_t offset);
+/* The step in hand, as a lane runs it. */
+SV_INLINE sv_event sv_event_of(const sv_batch *self, size_t lane) {
+    return (sv_event){self->step->number, self->invocations[lane], true};
+}
 
-/* races.c. `place` is the access's byte within all the memory that has this history. */
-void sv_check_race(sv_machine *self, const sv_region *region, size_t place, size_t lane);
-/* The same for all lanes that count. A lane's place is `start + starts[lane] + offsets[lane]`. */
-void sv_check_races(sv_machine *self, const sv_region *region, size_t start, const uint32_t *starts,
-                    const uint32_t *offsets);
-void sv_run_barrier(sv_machine *self);
-void sv_clear_history(sv_history *history);
-void sv_free_history(sv_history *history);
+/* Adds to the machine's findings, and ends its run. */
+void sv_add_finding(sv_machine *machine, const sv_finding *finding);
+/* Counts work that the number of steps doesn't show. */
+void sv_spend(sv_batch *self, uint64_t work);
 
-/* lanes.c: what depends on a lane's place among the others. */
-void sv_run_built_in(sv_machine *self);
-void sv_run_derivative(sv_machine *self);
-void sv_run_ballot(sv_machine *self);
-void sv_run_shuffle(sv_machine *self);
-void sv_run_reduce(sv_machine *self);
+/* batch.c */
+uint64_t sv_batch_bytes(const sv_job *job);
+/* It has run the setup block. NULL for want of memory. */
+sv_batch *sv_batch_new(sv_machine *machine);
+void sv_batch_free(sv_batch *self);
+/* Gives it the invocations of the job's batch with that number. */
+void sv_batch_start(sv_batch *self, uint32_t number);
 
-/* images.c */
-void sv_run_image(sv_machine *self);
+/* flow.c */
+/* In `parked`, for a lane that has ended or never starts. */
+#define SV_GONE SV_NONE
+/* Goes on with the lanes that wait at a block. */
+void sv_resume(sv_batch *self, uint32_t block);
+/* Runs the block in hand, and turns to the next. */
+void sv_run_block(sv_batch *self);
 
-/* steps.c: runs the block in hand up to its last step. False at a fault. */
-bool sv_run_steps(sv_machine *self);
+/* steps.c: runs the block in hand, and stops at its last step. False if the run has ended. */
+bool sv_run_inner_steps(sv_batch *self);
 
 #endif

@@ -26,22 +26,25 @@ typedef struct {
 
 /* With checks, an access that is out of bounds counts even if nothing uses it. */
 static bool has_effect(const allocator *self, const sv_step *step) {
-    bool can_fault = step->kind == SV_STEP_LOAD || step->kind == SV_STEP_INDEX;
-    return step->kind >= SV_STEP_STORE ||
-           (step->kind == SV_STEP_IMAGE && step->code == SV_IMAGE_WRITE) ||
-           (can_fault && self->program->job.checks);
+    return sv_step_is(step, SV_HAS_EFFECT) ||
+           (sv_step_is(step, SV_CAN_FAULT) && self->program->recipe.checks);
+}
+
+static uint32_t argument_count(const sv_step *step) {
+    return step->result_count + step->operand_count;
 }
 
 static void drop_unused(allocator *self) {
     for (uint32_t index = self->step_count; index-- > 0;) {
         const sv_step *step = &self->steps[index];
-        const uint32_t *own = self->arguments + step->first;
+        const uint32_t *registers = self->arguments + step->first;
         bool is_needed = self->is_dropped[index] || has_effect(self, step);
         for (uint32_t at = 0; at < step->result_count; at++)
-            is_needed |= self->lives[own[at]].reads > 0;
+            is_needed |= self->lives[registers[at]].reads > 0;
         if (is_needed) continue;
         self->is_dropped[index] = true;
-        for (uint32_t at = step->result_count; at < step->count; at++) self->lives[own[at]].reads--;
+        for (uint32_t at = step->result_count; at < argument_count(step); at++)
+            self->lives[registers[at]].reads--;
     }
 }
 
@@ -50,16 +53,18 @@ static void drop_unused(allocator *self) {
 static void drop_copies(allocator *self) {
     for (uint32_t index = self->step_count, block_end = 0; index-- > 0;) {
         const sv_step *step = &self->steps[index];
-        const uint32_t *own = self->arguments + step->first;
+        const uint32_t *registers = self->arguments + step->first;
         if (self->is_dropped[index]) continue;
-        if (step->kind >= SV_STEP_JUMP) block_end = index;
-        if (step->kind == SV_STEP_MOVE) self->lives[own[0]].next_move = index;
-        for (uint32_t at = step->result_count; at < step->count; at++)
-            self->lives[own[at]].last_read = sv_max(self->lives[own[at]].last_read, index);
-        if (step->kind != SV_STEP_COPY || self->program->job.checks) continue;
-        uint32_t last = self->lives[own[0]].last_read, next_move = self->lives[own[1]].next_move;
+        if (sv_step_is(step, SV_ENDS_BLOCK)) block_end = index;
+        if (step->kind == SV_STEP_MOVE) self->lives[registers[0]].next_move = index;
+        for (uint32_t at = step->result_count; at < argument_count(step); at++)
+            self->lives[registers[at]].last_read =
+                sv_max(self->lives[registers[at]].last_read, index);
+        if (step->kind != SV_STEP_COPY || self->program->recipe.checks) continue;
+        uint32_t last = self->lives[registers[0]].last_read,
+                 next_move = self->lives[registers[1]].next_move;
         if (last > block_end || (next_move != 0 && next_move <= last)) continue;
-        self->lives[own[0]].stands_for = own[1];
+        self->lives[registers[0]].stands_for = registers[1];
         self->is_dropped[index] = true;
     }
 }
@@ -68,10 +73,8 @@ static void find_loops(allocator *self) {
     const sv_program_block *blocks = SV_ROWS(sv_program_block, &self->program->blocks);
     for (uint32_t index = 0; index < self->step_count; index++) {
         const sv_step *step = &self->steps[index];
-        for (uint32_t at = 0; step->kind >= SV_STEP_JUMP && at < step->size; at++) {
-            uint32_t start =
-                blocks[SV_ROWS(sv_target, &self->program->targets)[step->code + at].block]
-                    .first_step;
+        for (uint32_t at = 0; sv_step_is(step, SV_HAS_TARGETS) && at < step->targets.count; at++) {
+            uint32_t start = blocks[sv_targets_of(self->program, step)[at].block].first_step;
             if (start <= index) self->loop_ends[start] = index;
         }
     }
@@ -91,15 +94,15 @@ static void end_life(allocator *self, uint32_t index, uint32_t step) {
 static uint32_t home_of(allocator *self, uint32_t index, uint32_t step) {
     if (self->lives[index].stands_for != 0) index = self->lives[index].stands_for;
     lifetime *life = &self->lives[index];
-    const sv_register *own = &self->registers[index];
-    bool is_fixed = own->is_constant || own->is_variable;
+    const sv_register *facts = &self->registers[index];
+    bool is_fixed = facts->is_steady || facts->is_variable;
     if (life->home == 0) {
         life->defined_at = step;
         life->home = !is_fixed && self->free_homes.size > 0 ? sv_pop(&self->free_homes)
                                                             : ++self->program->register_count;
-        if (own->is_constant)
+        if (facts->is_constant)
             sv_append(&self->program->constants,
-                      &(sv_constant_register){life->home - 1, own->value},
+                      &(sv_constant_register){life->home - 1, facts->value},
                       sizeof(sv_constant_register));
     }
     if (!is_fixed && life->last_read <= step) end_life(self, index, step);
@@ -119,8 +122,8 @@ static void assign_homes(allocator *self) {
                self->loop_ends[sv_items(&self->loops)[sv_length(&self->loops) - 1]] < index)
             sv_pop(&self->loops);
         if (self->loop_ends[index] != 0) sv_push(&self->loops, index);
-        for (uint32_t at = step.first; at < step.first + step.count && !self->is_dropped[index];
-             at++)
+        for (uint32_t at = step.first;
+             at < step.first + argument_count(&step) && !self->is_dropped[index]; at++)
             self->arguments[at] = home_of(self, self->arguments[at], index);
         if (!self->is_dropped[index]) self->steps[kept++] = step;
         for (uint32_t ended = self->endings[index]; ended != 0;
@@ -132,7 +135,8 @@ static void assign_homes(allocator *self) {
 
 static void allocate(allocator *self) {
     for (uint32_t index = 0; index < self->step_count; index++)
-        for (uint32_t at = self->steps[index].result_count; at < self->steps[index].count; at++)
+        for (uint32_t at = self->steps[index].result_count;
+             at < argument_count(&self->steps[index]); at++)
             self->lives[self->arguments[self->steps[index].first + at]].reads++;
     /* A variable's last reader may lie before the moves into it, which the next round then drops.
      */

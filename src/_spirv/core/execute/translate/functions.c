@@ -33,16 +33,13 @@ uint32_t sv_new_labels(sv_translator *self, uint32_t count) {
     return first;
 }
 
-static uint32_t block_count(const sv_translator *self) {
-    return SV_ROW_COUNT(sv_program_block, &self->program->blocks);
-}
-
 void sv_place_label(sv_translator *self, uint32_t label, uint32_t first_number) {
     if (!sv_goes_on(self)) return;
-    sv_label *own = label_at(self, label);
+    sv_label *placed = label_at(self, label);
     /* What variables hold is still known if the only way here is from the block before. */
-    if (own->jumps != 1 || own->last_source + 1 != block_count(self)) self->epoch++;
-    own->block = block_count(self);
+    if (placed->jumps != 1 || placed->last_source + 1 != sv_block_count(self->program))
+        self->epoch++;
+    placed->block = sv_block_count(self->program);
     sv_program_block block = {SV_ROW_COUNT(sv_step, &self->program->steps), first_number,
                               first_number};
     sv_append(&self->program->blocks, &block, sizeof block);
@@ -51,7 +48,7 @@ void sv_place_label(sv_translator *self, uint32_t label, uint32_t first_number) 
 static void add_target(sv_translator *self, uint64_t value, uint32_t label) {
     if (!sv_goes_on(self)) return;
     label_at(self, label)->jumps++;
-    label_at(self, label)->last_source = block_count(self) - 1;
+    label_at(self, label)->last_source = sv_block_count(self->program) - 1;
     sv_append(&self->program->targets, &(sv_target){value, label}, sizeof(sv_target));
 }
 
@@ -59,20 +56,19 @@ static uint32_t target_count(const sv_translator *self) {
     return SV_ROW_COUNT(sv_target, &self->program->targets);
 }
 
-void sv_end_block(sv_translator *self, sv_step_kind kind, uint32_t first_target, sv_scalar operand,
-                  uint32_t end_number) {
+void sv_end_block(sv_translator *self, sv_step last, sv_scalar operand, uint32_t end_number) {
     if (!sv_goes_on(self)) return;
-    sv_step step = {.kind = kind, .code = first_target, .size = target_count(self) - first_target};
-    sv_emit(self, step, NULL, 0, (const uint32_t[]){operand.low, operand.high}, 2);
+    sv_emit(self, last, NULL, 0, (const uint32_t[]){operand.low, operand.high},
+            SV_STEP_FACTS[last.kind].operands);
     sv_program_block *block =
-        &SV_ROWS(sv_program_block, &self->program->blocks)[block_count(self) - 1];
+        &SV_ROWS(sv_program_block, &self->program->blocks)[sv_block_count(self->program) - 1];
     if (block->first_number != SV_NONE) block->end_number = end_number;
 }
 
-static void jump(sv_translator *self, uint32_t label, uint32_t end_number) {
-    uint32_t first = target_count(self);
+void sv_jump(sv_translator *self, uint32_t label, uint32_t end_number) {
+    sv_step jump = {.kind = SV_STEP_JUMP, .targets = {target_count(self), 1}};
     add_target(self, 0, label);
-    sv_end_block(self, SV_STEP_JUMP, first, sv_narrow(SV_ZERO), end_number);
+    sv_end_block(self, jump, sv_narrow(SV_ZERO), end_number);
 }
 
 static const sv_block *block_in_hand(const frame *call) {
@@ -96,39 +92,42 @@ static void find_escapes(sv_translator *self, frame *call) {
         has_loops |= end != SV_NONE;
         for (uint32_t number = block_in_hand(call)->first + 1;
              end != SV_NONE && number < block_in_hand(call)->end; number++) {
-            sv_instruction own = sv_instruction_at(self->module, number);
-            if (sv_type_of(self->module, own) != 0)
-                sv_idmap_set(&call->loop_of, sv_word(own, SV_OpUndef_Result), end + 1);
+            sv_instruction instruction = sv_instruction_at(self->module, number);
+            if (sv_type_of(self->module, instruction) != 0)
+                sv_idmap_set(&call->loop_of, sv_word(instruction, SV_OpUndef_Result), end + 1);
         }
     }
     for (uint32_t place = 0; has_loops && place < order->count; place++) {
         const sv_block *block = &order->function.blocks[order->blocks[place]];
         for (uint32_t number = block->first; number < block->end; number++) {
-            sv_instruction own = sv_instruction_at(self->module, number);
-            /* A loop's phi is read at the end of that loop, and any other before its own block. */
-            call->place = own.opcode == SV_OpPhi && block->continue_target != SV_NONE &&
+            sv_instruction instruction = sv_instruction_at(self->module, number);
+            /* A loop's phi is read at the end of that loop, and any other before its instruction
+             * block. */
+            call->place = instruction.opcode == SV_OpPhi && block->continue_target != SV_NONE &&
                                   order->loop_ends[place] != SV_NONE
                               ? order->loop_ends[place]
                               : place;
-            (void)sv_visit_ids(self->module, own, note_use, call, NULL);
+            (void)sv_visit_ids(self->module, instruction, note_use, call, NULL);
         }
     }
     self->failed |= call->loop_of.failed && !sv_no_memory(self->error);
+}
+
+static uint32_t kept_register(sv_translator *self, uint32_t index) {
+    if (sv_register_at(self, index)->is_steady) return index;
+    uint32_t kept = sv_new_register(self, true);
+    sv_move(self, sv_narrow(kept), sv_narrow(index));
+    return kept;
 }
 
 static void keep_for_later(sv_translator *self, uint32_t id) {
     sv_scalars value = sv_value_of(self, id);
     uint32_t first = sv_begin_value(self);
     for (uint32_t at = 0; at < value.count; at++) {
-        sv_scalar own = sv_scalar_at(self, value, at), kept = sv_narrow(SV_ZERO);
-        uint64_t bits;
-        if (!sv_constant_bits(self, sv_narrow(own.low), &bits))
-            kept.low = sv_new_register(self, true);
-        if (!sv_constant_bits(self, sv_narrow(own.high), &bits))
-            kept.high = sv_new_register(self, true);
-        sv_move(self, kept, own);
-        sv_add_scalar(self,
-                      (sv_scalar){kept.low ? kept.low : own.low, kept.high ? kept.high : own.high});
+        sv_scalar scalar = sv_scalar_at(self, value, at);
+        scalar.low = kept_register(self, scalar.low);
+        scalar.high = kept_register(self, scalar.high);
+        sv_add_scalar(self, scalar);
     }
     value.first = first;
     value.count = sv_end_value(self, first).count;
@@ -171,47 +170,62 @@ static void prepare_phis(sv_translator *self, frame *call, uint32_t target) {
     }
 }
 
-static uint64_t case_value(const sv_translator *self, uint32_t edge, uint32_t width) {
+/* The value for which the instruction in hand takes an edge. Only a switch's cases have one. */
+static uint64_t case_value(sv_translator *self, uint32_t edge) {
+    if (self->instruction.opcode != SV_OpSwitch || edge == 0) return 0;
+    uint32_t width = sv_format_of(self, sv_operand_type(self, SV_OpSwitch_Selector)).width;
     uint32_t words = width > 32 ? 2 : 1;
-    return sv_number_bits(self->own, SV_OpSwitch_Target + (edge - 1) * (words + 1), words) &
+    return sv_number_bits(self->instruction, SV_OpSwitch_Target + (edge - 1) * (words + 1), words) &
            sv_low_bits(width);
+}
+
+/* The edge that all lanes take, or SV_NONE if that isn't known yet. */
+static uint32_t taken_edge(sv_translator *self, sv_scalar choice, uint32_t edge_count) {
+    uint64_t bits;
+    if (!sv_constant_bits(self, choice, &bits)) return SV_NONE;
+    switch (self->instruction.opcode) {
+    case SV_OpBranchConditional: return bits ? 0 : 1;
+    case SV_OpSwitch:
+        for (uint32_t edge = 1; edge < edge_count; edge++)
+            if (case_value(self, edge) == bits) return edge;
+        return 0;
+    default: return 0;
+    }
+}
+
+static void add_edge(sv_translator *self, frame *call, uint32_t edge) {
+    uint32_t target = call->order.function.edges[block_in_hand(call)->edges + edge];
+    prepare_phis(self, call, target);
+    add_target(self, case_value(self, edge), call->first_label + target);
+    /* What this iteration stored may not be what a lane that left earlier holds. */
+    if (call->order.places[target] <= call->place) self->epoch++;
 }
 
 static void branch(sv_translator *self, frame *call) {
     const sv_block *block = block_in_hand(call);
-    bool is_switch = self->own.opcode == SV_OpSwitch, has_choice = self->own.opcode != SV_OpBranch;
+    uint32_t opcode = self->instruction.opcode;
+    if (block->edge_count < (opcode == SV_OpBranchConditional ? 2u : 1u)) {
+        sv_refuse_instruction(self);
+        return;
+    }
     sv_scalar choice =
-        has_choice ? sv_operand_scalar(self, SV_OpSwitch_Selector) : sv_narrow(SV_ZERO);
-    uint32_t width =
-        is_switch ? sv_format_of(self, sv_operand_type(self, SV_OpSwitch_Selector)).width : 32;
-    uint64_t bits;
-    uint32_t first_edge = 0, end_edge = block->edge_count;
-    if (end_edge < 1u + (has_choice && !is_switch)) sv_refuse_instruction(self);
-    if (sv_constant_bits(self, choice, &bits)) {
-        first_edge = has_choice && !is_switch && bits == 0;
-        for (uint32_t edge = end_edge; is_switch && edge-- > 1;)
-            if (case_value(self, edge, width) == bits) first_edge = edge;
-        end_edge = first_edge + 1;
+        opcode == SV_OpBranch ? sv_narrow(SV_ZERO) : sv_operand_scalar(self, SV_OpSwitch_Selector);
+    uint32_t taken = taken_edge(self, choice, block->edge_count);
+    sv_step last = {.kind = SV_STEP_JUMP, .targets = {target_count(self), 1}};
+    if (taken != SV_NONE) {
+        add_edge(self, call, taken);
+    } else {
+        last.kind = opcode == SV_OpSwitch ? SV_STEP_SWITCH : SV_STEP_BRANCH;
+        last.targets.count = block->edge_count;
+        for (uint32_t edge = 0; edge < block->edge_count && sv_goes_on(self); edge++)
+            add_edge(self, call, edge);
     }
-    uint32_t first_target = target_count(self);
-    for (uint32_t edge = first_edge; edge < end_edge && sv_goes_on(self); edge++) {
-        uint32_t target = call->order.function.edges[block->edges + edge];
-        prepare_phis(self, call, target);
-        add_target(self, is_switch && edge > 0 ? case_value(self, edge, width) : 0,
-                   call->first_label + target);
-        /* What this iteration stored may not be what a lane that left earlier holds. */
-        if (call->order.places[target] <= call->place) self->epoch++;
-    }
-    sv_end_block(self,
-                 end_edge - first_edge == 1 ? SV_STEP_JUMP
-                 : is_switch                ? SV_STEP_SWITCH
-                                            : SV_STEP_BRANCH,
-                 first_target, choice, block->end);
+    sv_end_block(self, last, choice, block->end);
 }
 
 /* A function's only return, if it is at the end, hands its value over as it is. */
 static void return_from(sv_translator *self, frame *call) {
-    if (self->own.opcode == SV_OpReturnValue) {
+    if (self->instruction.opcode == SV_OpReturnValue) {
         sv_scalars value = sv_operand_value(self, SV_OpReturnValue_Value);
         bool is_last =
             call->place + 1 == call->order.count && call->order.loop_ends[call->place] == SV_NONE;
@@ -221,7 +235,7 @@ static void return_from(sv_translator *self, frame *call) {
                         : sv_new_variables(self, sv_operand_type(self, SV_OpReturnValue_Value));
         if (call->returns > 1 || !is_last) sv_move_all(self, call->result, value);
     }
-    jump(self, call->return_label, block_in_hand(call)->end);
+    sv_jump(self, call->return_label, block_in_hand(call)->end);
 }
 
 static void record(sv_translator *self, sv_step_kind kind, uint32_t first_word, uint32_t end_word) {
@@ -229,9 +243,9 @@ static void record(sv_translator *self, sv_step_kind kind, uint32_t first_word, 
     for (uint32_t word = first_word; word < end_word; word++) {
         sv_scalars value = sv_operand_value(self, word);
         for (uint32_t at = 0; at < sv_min(value.count, MAX_TRACED_SCALARS); at++) {
-            sv_scalar own = sv_scalar_at(self, value, at);
-            sv_push(&words, own.low);
-            sv_push(&words, own.high);
+            sv_scalar scalar = sv_scalar_at(self, value, at);
+            sv_push(&words, scalar.low);
+            sv_push(&words, scalar.high);
         }
     }
     self->failed |= words.failed && !sv_no_memory(self->error);
@@ -240,18 +254,18 @@ static void record(sv_translator *self, sv_step_kind kind, uint32_t first_word, 
 }
 
 static void trace(sv_translator *self) {
-    uint32_t word = self->own.opcode == SV_OpStore
+    uint32_t word = self->instruction.opcode == SV_OpStore
                         ? SV_OpStore_Object
-                        : sv_result_word(self->module->grammar, self->own);
-    bool has_value = word != 0 && sv_idmap_get(&self->value_of, sv_word(self->own, word)) &&
+                        : sv_result_word(self->module->grammar, self->instruction);
+    bool has_value = word != 0 && sv_idmap_get(&self->value_of, sv_word(self->instruction, word)) &&
                      !sv_is_handle_type(self->module, sv_operand_type(self, word));
-    if (self->job->traced != SV_NONE) record(self, SV_STEP_TRACE, word, word + has_value);
+    if (self->recipe->traces) record(self, SV_STEP_TRACE, word, word + has_value);
 }
 
 /* NOLINTBEGIN(misc-no-recursion): calls are at most MAX_CALL_DEPTH deep. */
 static void call_function(sv_translator *self) {
     uint32_t number = self->number;
-    sv_instruction call = self->own;
+    sv_instruction call = self->instruction;
     for (uint32_t at = SV_OpFunctionCall_Argument0; at < call.count && sv_goes_on(self); at++) {
         self->work += at / 8;
         sv_define(self, sv_parameter_for(self->module, call, at),
@@ -264,37 +278,34 @@ static void call_function(sv_translator *self) {
 }
 
 static bool translate_control(sv_translator *self, frame *call) {
-    uint32_t opcode = self->own.opcode, end = block_in_hand(call)->end;
+    uint32_t opcode = self->instruction.opcode, end = block_in_hand(call)->end;
     if (sv_is_branch(opcode)) branch(self, call);
     else if (sv_is_return(opcode)) return_from(self, call);
     else if (opcode == SV_OpKill || opcode == SV_OpTerminateInvocation)
-        sv_end_block(self, SV_STEP_DISCARD, target_count(self), sv_narrow(SV_ZERO), end);
+        sv_end_block(self, (sv_step){.kind = SV_STEP_DISCARD}, sv_narrow(SV_ZERO), end);
     else if (opcode == SV_OpUnreachable)
-        sv_end_block(self, SV_STEP_UNREACHABLE, target_count(self), sv_narrow(SV_ZERO), end);
+        sv_end_block(self, (sv_step){.kind = SV_STEP_UNREACHABLE}, sv_narrow(SV_ZERO), end);
     else return false;
+    self->is_final |= self->is_refused; /* some of its edges may be there already */
     return true;
 }
 
 static bool translate_other(sv_translator *self, frame *call) {
-    uint32_t result = sv_word(self->own, SV_OpUndef_Result);
-    switch (self->own.opcode) {
-    case SV_OpPhi: copy_result(self, arrival_of(self, call, self->own)); return true;
+    uint32_t result = sv_word(self->instruction, SV_OpUndef_Result);
+    switch (self->instruction.opcode) {
+    case SV_OpPhi: copy_result(self, arrival_of(self, call, self->instruction)); return true;
     case SV_OpFunctionCall: call_function(self); return true;
     case SV_OpDemoteToHelperInvocation:
         sv_emit(self, (sv_step){.kind = SV_STEP_DEMOTE}, NULL, 0, NULL, 0);
         return true;
     case SV_OpIsHelperInvocationEXT:
-        sv_define(
-            self, result,
-            sv_single(self, sv_narrow(sv_emit_one(self,
-                                                  (sv_step){.kind = SV_STEP_BUILT_IN,
-                                                            .code = SV_BuiltIn_HelperInvocation},
-                                                  NULL, 0))));
+        sv_define(self, result,
+                  sv_single(self, sv_narrow(sv_built_in(self, SV_BuiltIn_HelperInvocation, 0))));
         return true;
     case SV_OpExtInst:
-        if (!sv_is_of_set(self->module, self->own, "NonSemantic.DebugPrintf"))
+        if (!sv_is_of_set(self->module, self->instruction, "NonSemantic.DebugPrintf"))
             return sv_translate_glsl(self);
-        record(self, SV_STEP_PRINT, SV_OpExtInst_Operand1 + 1, self->own.count);
+        record(self, SV_STEP_PRINT, SV_OpExtInst_Operand1 + 1, self->instruction.count);
         return true;
     default: return false;
     }
@@ -302,14 +313,21 @@ static bool translate_other(sv_translator *self, frame *call) {
 
 /* An OpUndef is read like a constant. One fragment covers each pixel, so none waits for another. */
 static bool does_nothing(const sv_translator *self) {
-    uint32_t opcode = self->own.opcode;
+    uint32_t opcode = self->instruction.opcode;
     if (sv_is_extended(opcode))
-        return sv_idmap_get(&self->module->imports, sv_word(self->own, SV_OpExtInst_Set)) &
+        return sv_idmap_get(&self->module->imports, sv_word(self->instruction, SV_OpExtInst_Set)) &
                    SV_IMPORT_DEBUG &&
-               !sv_is_of_set(self->module, self->own, "NonSemantic.DebugPrintf");
+               !sv_is_of_set(self->module, self->instruction, "NonSemantic.DebugPrintf");
     return sv_is_line(opcode) || sv_is_merge(opcode) || opcode == SV_OpNop ||
            opcode == SV_OpUndef || opcode == SV_OpAssumeTrueKHR ||
            opcode == SV_OpBeginInvocationInterlockEXT || opcode == SV_OpEndInvocationInterlockEXT;
+}
+
+static void end_with_refusal(sv_translator *self) {
+    uint32_t finding = SV_ROW_COUNT(sv_finding, &self->program->refusals) - 1;
+    self->is_refused = false;
+    sv_end_block(self, (sv_step){.kind = SV_STEP_REFUSE, .refuse.finding = finding},
+                 sv_narrow(SV_ZERO), self->number);
 }
 
 static void translate_block(sv_translator *self, frame *call) {
@@ -319,37 +337,38 @@ static void translate_block(sv_translator *self, frame *call) {
     for (uint32_t number = block->first + 1; number < block->end && sv_goes_on(self); number++) {
         sv_turn_to_instruction(self, number);
         if (does_nothing(self)) continue;
-        if (sv_is_terminator(self->own.opcode)) trace(self);
+        if (sv_is_terminator(self->instruction.opcode)) trace(self);
         if (translate_control(self, call)) return;
         if (!sv_translate_memory(self) && !translate_other(self, call) &&
             !sv_translate_image(self) && !sv_translate_subgroup(self) && !sv_translate_math(self))
             sv_refuse_instruction(self);
-        uint32_t result = sv_word(self->own, SV_OpUndef_Result);
-        if (sv_type_of(self->module, self->own) &&
+        uint32_t result = sv_word(self->instruction, SV_OpUndef_Result);
+        if (sv_type_of(self->module, self->instruction) &&
             sv_idmap_get(&call->loop_of, result) == ESCAPES &&
             sv_idmap_get(&self->value_of, result))
             keep_for_later(self, result);
         trace(self);
     }
-    sv_refuse(self, "its block has no terminator that the engine knows");
+    sv_refuse(self, sv_say("its block has no terminator that the engine knows"));
+    if (!self->is_final) end_with_refusal(self);
 }
 
 sv_scalars sv_inline_function(sv_translator *self, uint32_t id, uint32_t next_number) {
     frame call = {0};
     uint32_t first = sv_definition_number(self->module, id);
     if (++self->depth > MAX_CALL_DEPTH)
-        sv_refuse(self, "calls are limited to a depth of %u, and can't be recursive",
-                  MAX_CALL_DEPTH);
+        sv_refuse_all(self, sv_say("calls are limited to a depth of %u, and can't be recursive",
+                                   MAX_CALL_DEPTH));
     if (sv_goes_on(self))
-        self->failed = !sv_order_blocks(&call.order, self->job->context, first, self->error);
+        self->failed = !sv_order_blocks(&call.order, self->recipe->context, first, self->error);
     if (sv_goes_on(self) && call.order.count == 0)
-        sv_refuse(self, "the function %%%u has no body", id);
+        sv_refuse(self, sv_say("the function %%%u has no body", id));
     if (sv_goes_on(self)) {
         self->work += call.order.function.end - first;
         find_escapes(self, &call);
         call.first_label = sv_new_labels(self, call.order.function.count + 1);
         call.return_label = call.first_label + call.order.function.count;
-        jump(self, call.first_label, next_number);
+        sv_jump(self, call.first_label, next_number);
     }
     for (call.place = 0; call.place < call.order.count && sv_goes_on(self); call.place++)
         if (label_at(self, call.first_label + call.order.blocks[call.place])->jumps > 0)

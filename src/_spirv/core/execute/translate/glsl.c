@@ -200,8 +200,9 @@ static void split(const call *self, bool has_exponent, bool has_pointer) {
     const sv_module *module = translator->module;
     uint32_t first = sv_begin_value(translator), count = self->x.count;
     uint32_t second_type =
-        has_pointer ? sv_pointee(module, sv_operand_type(translator, SV_OpExtInst_Operand1 + 1))
-                    : sv_part_type(sv_definition(module, sv_type_of(module, translator->own)), 1);
+        has_pointer
+            ? sv_pointee(module, sv_operand_type(translator, SV_OpExtInst_Operand1 + 1))
+            : sv_part_type(sv_definition(module, sv_type_of(module, translator->instruction)), 1);
     sv_operation second = {has_exponent ? SV_DO_Exponent : SV_DO_Trunc, self->format,
                            sv_format_of(translator, second_type)};
     for (uint32_t at = 0; at < count; at++) {
@@ -212,7 +213,7 @@ static void split(const call *self, bool has_exponent, bool has_pointer) {
         ADD(sv_operate(translator, second, AT(self->x, at), sv_narrow(SV_ZERO),
                        sv_narrow(SV_ZERO)));
     sv_scalars both = sv_end_value(translator, first);
-    sv_define(translator, sv_word(translator->own, SV_OpExtInst_Result),
+    sv_define(translator, sv_word(translator->instruction, SV_OpExtInst_Result),
               sv_slice(both, 0, has_pointer ? count : SV_NONE));
     if (has_pointer)
         sv_store_through(translator, SV_OpExtInst_Operand1 + 1, sv_slice(both, count, count));
@@ -263,7 +264,7 @@ static uint32_t compute(call *self, uint32_t instruction) {
 /* There is one sample, at the centre. An offset from it follows the input's derivatives. */
 static void interpolate(call *self, bool has_offset) {
     sv_translator *translator = self->translator;
-    uint32_t type = sv_type_of(translator->module, translator->own);
+    uint32_t type = sv_type_of(translator->module, translator->instruction);
     sv_scalars value = sv_load_value(translator, self->x, type, SV_StorageClass_Input);
     uint32_t first = sv_begin_value(translator);
     self->format = sv_format_of(translator, type);
@@ -280,10 +281,10 @@ static void interpolate(call *self, bool has_offset) {
 }
 
 bool sv_translate_glsl(sv_translator *translator) {
-    if (translator->own.opcode != SV_OpExtInst ||
-        !sv_is_of_set(translator->module, translator->own, "GLSL.std.450"))
+    if (translator->instruction.opcode != SV_OpExtInst ||
+        !sv_is_of_set(translator->module, translator->instruction, "GLSL.std.450"))
         return false;
-    uint32_t instruction = sv_word(translator->own, SV_OpExtInst_Instruction);
+    uint32_t instruction = sv_word(translator->instruction, SV_OpExtInst_Instruction);
     call self = {.translator = translator,
                  .format =
                      sv_format_of(translator, sv_operand_type(translator, SV_OpExtInst_Operand1))};

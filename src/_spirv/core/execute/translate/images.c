@@ -1,16 +1,20 @@
-/* Image instructions, as steps whose operands are each in a slot of their own. */
+/* Image instructions. A lookup is one step; a single texel is found, and then read or written. */
 #include "translator.h"
 
 #include <math.h>
 
-typedef struct {
-    sv_step step;
-    sv_instruction type;
-    uint32_t slots[SV_SLOTS], results[4];
-} request;
+#include "core/analysis/image_operands.h"
 
-/* The operand at a word as 32-bit numbers, in up to `count` slots. An absent one gives zeros. */
-static void fill(sv_translator *self, uint32_t *slots, uint32_t count, uint32_t word,
+/* The image that the instruction in hand works on. */
+typedef struct {
+    sv_instruction type;
+    sv_lookup_form form;
+    uint32_t variable, region, sampler;
+} image;
+
+/* The operand at a word as 32-bit numbers, in up to `count` registers. An absent one gives zeros.
+ */
+static void fill(sv_translator *self, uint32_t *registers, uint32_t count, uint32_t word,
                  uint32_t first) {
     if (word == 0) return;
     sv_scalars value = sv_slice(sv_operand_value(self, word), first, count);
@@ -20,104 +24,134 @@ static void fill(sv_translator *self, uint32_t *slots, uint32_t count, uint32_t 
                        : format.is_signed ? SV_DO_SConvert
                                           : SV_DO_UConvert;
     for (uint32_t at = 0; at < value.count; at++)
-        slots[at] = sv_convert(self, code, format, format.real ? SV_FLOAT32 : SV_UINT32,
-                               sv_scalar_at(self, value, at))
-                        .low;
+        registers[at] = sv_convert(self, code, format, format.real ? SV_FLOAT32 : SV_UINT32,
+                                   sv_scalar_at(self, value, at))
+                            .low;
 }
 
-static request begin(sv_translator *self, uint32_t action, uint32_t type_id, sv_scalars image) {
-    request own = {.step = {.kind = SV_STEP_IMAGE, .code = action},
-                   .type = sv_image_type(self->module, type_id)};
-    uint32_t dim = sv_word(own.type, SV_OpTypeImage_Dim);
-    sv_shape texel = sv_shape_of(self->module, sv_word(own.type, SV_OpTypeImage_SampledType));
+static image image_of(sv_translator *self, uint32_t type_id, sv_scalars value) {
+    sv_instruction type = sv_image_type(self->module, type_id);
+    uint32_t dim = sv_word(type, SV_OpTypeImage_Dim);
+    sv_shape texel = sv_shape_of(self->module, sv_word(type, SV_OpTypeImage_SampledType));
     if (texel.width > 32 || dim > SV_Dim_SubpassData)
-        sv_refuse(self, "the engine lacks 64-bit images and tile images");
-    own.step.size = sv_image_axes(own.type);
-    own.step.detail = (dim == SV_Dim_Cube ? SV_IS_CUBE : 0) |
-                      (dim == SV_Dim_Rect ? SV_IS_UNNORMALIZED : 0) |
-                      (texel.scalar == SV_OpTypeInt ? SV_IS_INTEGER : 0);
-    own.slots[SV_SLOT_IMAGE] = sv_scalar_at(self, image, 0).low;
-    own.slots[SV_SLOT_SAMPLER] = sv_scalar_at(self, image, 0).high;
-    own.slots[SV_SLOT_MIN_LOD] = sv_real(self, SV_FLOAT32, -INFINITY).low;
-    return own;
+        sv_refuse(self, sv_say("the engine lacks 64-bit images and tile images"));
+    sv_scalar regions = sv_scalar_at(self, value, 0);
+    return (image){type,
+                   {.axes = sv_image_axes(type),
+                    .is_cube = dim == SV_Dim_Cube,
+                    .is_unnormalized = dim == SV_Dim_Rect,
+                    .is_integer = texel.scalar == SV_OpTypeInt},
+                   value.variable,
+                   regions.low,
+                   regions.high};
 }
 
-static request begin_at(sv_translator *self, uint32_t action, uint32_t word) {
-    return begin(self, action, sv_operand_type(self, word), sv_operand_value(self, word));
+static image image_at(sv_translator *self, uint32_t word) {
+    return image_of(self, sv_operand_type(self, word), sv_operand_value(self, word));
 }
 
-static void finish(sv_translator *self, request *own) {
-    sv_emit(self, own->step, own->results, own->step.code == SV_IMAGE_WRITE ? 0 : 4, own->slots,
-            SV_SLOTS);
+/* Gives the texel's offset. Without a sampler, a cube is an array of squares, and an input
+ * attachment is read at the pixel. */
+static uint32_t find_texel(sv_translator *self, const image *source, const sv_image_words *words) {
+    uint32_t operands[SV_TEXEL_OPERANDS] = {source->region}, *place = &operands[SV_TEXEL_PLACE];
+    uint32_t axes = source->form.is_cube ? 2 : source->form.axes, offsets[3] = {SV_ZERO};
+    fill(self, place, axes, words->coordinate, 0);
+    if (source->form.is_cube || sv_word(source->type, SV_OpTypeImage_Arrayed))
+        fill(self, &operands[SV_TEXEL_LAYER], 1, words->coordinate, axes);
+    fill(self, &operands[SV_TEXEL_LEVEL], 1, words->lod, 0);
+    fill(self, &operands[SV_TEXEL_SAMPLE], 1, words->sample, 0);
+    fill(self, offsets, 3, words->offset, 0);
+    bool is_at_pixel = sv_word(source->type, SV_OpTypeImage_Dim) == SV_Dim_SubpassData;
+    for (uint32_t axis = 0; is_at_pixel && axis < 2; axis++)
+        offsets[axis] = sv_convert(self, SV_DO_ConvertFToS, SV_FLOAT32, SV_UINT32,
+                                   sv_narrow(sv_built_in(self, SV_BuiltIn_FragCoord, axis)))
+                            .low;
+    for (uint32_t axis = 0; axis < 3; axis++)
+        place[axis] = sv_apply_words(self, SV_DO_IAdd, place[axis], offsets[axis]);
+    return sv_emit_one(self, (sv_step){.kind = SV_STEP_TEXEL}, operands, SV_TEXEL_OPERANDS);
 }
 
-/* Without a sampler, a cube is an array of squares, and an input attachment is read at the pixel.
- */
-static void place_texel(sv_translator *self, request *own, uint32_t word) {
-    uint32_t dim = sv_word(own->type, SV_OpTypeImage_Dim),
-             *coordinates = &own->slots[SV_SLOT_COORDINATES];
-    if (dim == SV_Dim_Cube) own->step.size = 2;
-    fill(self, coordinates, own->step.size, word, 0);
-    if (dim == SV_Dim_Cube || sv_word(own->type, SV_OpTypeImage_Arrayed))
-        fill(self, &own->slots[SV_SLOT_LAYER], 1, word, own->step.size);
-    for (uint32_t axis = 0; dim == SV_Dim_SubpassData && axis < 2; axis++) {
-        uint32_t centre = sv_emit_one(
-            self, (sv_step){.kind = SV_STEP_BUILT_IN, .code = SV_BuiltIn_FragCoord, .detail = axis},
-            NULL, 0);
-        coordinates[axis] = sv_apply_words(
-            self, SV_DO_IAdd, coordinates[axis],
-            sv_convert(self, SV_DO_ConvertFToS, SV_FLOAT32, SV_UINT32, sv_narrow(centre)).low);
+static void access_texel(sv_translator *self, const sv_image_words *words, uint32_t results[4]) {
+    image source = image_at(self, words->image);
+    uint32_t operands[SV_VALUE + 4] = {find_texel(self, &source, words), source.region};
+    sv_step step = {.kind = SV_STEP_READ_TEXEL, .variable = source.variable, .image = source.form};
+    if (words->action != SV_IMAGE_WRITE) {
+        sv_emit(self, step, results, 4, operands, SV_VALUE);
+        return;
     }
+    step.kind = SV_STEP_WRITE_TEXEL;
+    fill(self, &operands[SV_VALUE], 4, words->texel, 0);
+    sv_emit(self, step, NULL, 0, operands, SV_COUNT(operands));
 }
 
-static void project(sv_translator *self, request *own, uint32_t word) {
-    uint32_t divisor = SV_ZERO;
-    fill(self, &divisor, 1, word, own->step.size);
-    for (uint32_t at = 0; at <= own->step.size; at++) {
-        uint32_t *slot =
-            &own->slots[at < own->step.size ? SV_SLOT_COORDINATES + at : SV_SLOT_REFERENCE];
-        *slot = sv_apply(self, SV_DO_FDiv, SV_FLOAT32, sv_narrow(*slot), sv_narrow(divisor)).low;
+typedef struct {
+    sv_step step;
+    uint32_t operands[SV_LOOKUP_OPERANDS];
+} lookup;
+
+static void project(sv_translator *self, lookup *request, uint32_t word) {
+    uint32_t divisor = SV_ZERO, axes = request->step.image.axes;
+    fill(self, &divisor, 1, word, axes);
+    for (uint32_t at = 0; at <= axes; at++) {
+        uint32_t *operand =
+            &request->operands[at < axes ? SV_LOOKUP_PLACE + at : SV_LOOKUP_REFERENCE];
+        *operand =
+            sv_apply(self, SV_DO_FDiv, SV_FLOAT32, sv_narrow(*operand), sv_narrow(divisor)).low;
     }
 }
 
 /* Outside a fragment shader, an implicit level is the first. */
-static void add_implicit_gradients(sv_translator *self, request *own) {
-    if (self->job->stage != SV_ExecutionModel_Fragment) return;
-    own->step.detail |= SV_HAS_GRADIENTS;
-    for (uint32_t at = 0; at < own->step.size * 2; at++)
-        own->slots[SV_SLOT_GRADIENTS + at % 2 * 3 + at / 2] =
-            sv_derivative(self, own->slots[SV_SLOT_COORDINATES + at / 2], at % 2, false);
-}
-
-static void place_sample(sv_translator *self, request *own, const sv_image_words *words) {
-    uint32_t axes = own->step.size;
-    fill(self, &own->slots[SV_SLOT_COORDINATES], axes, words->coordinate, 0);
-    if (sv_word(own->type, SV_OpTypeImage_Arrayed))
-        fill(self, &own->slots[SV_SLOT_LAYER], 1, words->coordinate, axes);
-    fill(self, &own->slots[SV_SLOT_REFERENCE], 1, words->reference, 0);
-    fill(self, &own->slots[SV_SLOT_MIN_LOD], 1, words->min_lod, 0);
-    if (words->reference) own->step.detail |= SV_COMPARES;
-    if (words->is_projective) project(self, own, words->coordinate);
-    if (words->is_implicit) add_implicit_gradients(self, own);
-    if (words->gradients) own->step.detail |= SV_HAS_GRADIENTS;
-    for (uint32_t axis = 0; words->gradients && axis < 2; axis++)
-        fill(self, &own->slots[SV_SLOT_GRADIENTS + axis * 3], axes, words->gradients + axis, 0);
-}
-
-/* Each texel is the one that a gather at its own offset would give last. */
-static void gather_at_offsets(sv_translator *self, request *own, uint32_t word) {
-    uint32_t texels[4];
-    for (uint32_t at = 0; at < 4; at++) {
-        fill(self, &own->slots[SV_SLOT_OFFSETS], 2, word, at * 2);
-        finish(self, own);
-        texels[at] = own->results[3];
+static void add_gradients(sv_translator *self, lookup *request, const sv_image_words *words) {
+    sv_lookup_form *form = &request->step.image;
+    bool is_implicit = words->is_implicit && self->recipe->stage == SV_ExecutionModel_Fragment;
+    form->has_gradients = is_implicit || words->gradients != 0;
+    for (uint32_t along = 0; form->has_gradients && along < 2; along++) {
+        uint32_t *gradient = &request->operands[SV_LOOKUP_GRADIENTS + along * 3];
+        if (!is_implicit) fill(self, gradient, form->axes, words->gradients + along, 0);
+        for (uint32_t axis = 0; is_implicit && axis < form->axes; axis++)
+            gradient[axis] =
+                sv_derivative(self, request->operands[SV_LOOKUP_PLACE + axis], along, false);
     }
-    memcpy(own->results, texels, sizeof texels);
+}
+
+static lookup lookup_of(sv_translator *self, const sv_image_words *words, sv_lookup_action action) {
+    image source = image_at(self, words->image);
+    lookup request = {{.kind = SV_STEP_SAMPLE, .variable = source.variable, .image = source.form},
+                      {source.region, source.sampler}};
+    uint32_t *operands = request.operands, axes = source.form.axes;
+    request.step.image.action = action;
+    request.step.image.compares = words->reference != 0;
+    operands[SV_LOOKUP_MIN_LOD] = sv_real(self, SV_FLOAT32, -INFINITY).low;
+    fill(self, &operands[SV_LOOKUP_PLACE], axes, words->coordinate, 0);
+    if (sv_word(source.type, SV_OpTypeImage_Arrayed))
+        fill(self, &operands[SV_LOOKUP_LAYER], 1, words->coordinate, axes);
+    fill(self, &operands[SV_LOOKUP_REFERENCE], 1, words->reference, 0);
+    fill(self, &operands[SV_LOOKUP_MIN_LOD], 1, words->min_lod, 0);
+    fill(self, &operands[SV_LOOKUP_LOD], 1, words->lod ? words->lod : words->bias, 0);
+    fill(self, &operands[SV_LOOKUP_COMPONENT], 1, words->component, 0);
+    fill(self, &operands[SV_LOOKUP_OFFSETS], 3, words->offset, 0);
+    if (words->is_projective) project(self, &request, words->coordinate);
+    add_gradients(self, &request, words);
+    return request;
+}
+
+/* With four offsets, each texel is the one that a gather at its own offset would give last. */
+static void look_up(sv_translator *self, const sv_image_words *words, sv_lookup_action action,
+                    uint32_t results[4]) {
+    lookup request = lookup_of(self, words, action);
+    if (words->offsets == 0)
+        sv_emit(self, request.step, results, 4, request.operands, SV_LOOKUP_OPERANDS);
+    for (uint32_t at = 0; words->offsets != 0 && at < 4; at++) {
+        uint32_t gathered[4];
+        fill(self, &request.operands[SV_LOOKUP_OFFSETS], 2, words->offsets, at * 2);
+        sv_emit(self, request.step, gathered, 4, request.operands, SV_LOOKUP_OPERANDS);
+        results[at] = gathered[3];
+    }
 }
 
 /* Every texel is resident, and the code for that is zero. */
-static void define_result(sv_translator *self, const request *own, bool is_sparse) {
-    uint32_t type = sv_type_of(self->module, self->own);
+static void define_result(sv_translator *self, const uint32_t results[4], bool is_sparse) {
+    uint32_t type = sv_type_of(self->module, self->instruction);
     if (is_sparse) type = sv_part_type(sv_definition(self->module, type), 1);
     sv_number_format format = sv_format_of(self, type);
     uint32_t first = sv_begin_value(self);
@@ -125,79 +159,74 @@ static void define_result(sv_translator *self, const request *own, bool is_spars
     for (uint32_t at = 0; at < sv_min(sv_shape_of(self->module, type).rows, 4); at++)
         sv_add_scalar(self, sv_convert(self, format.real ? SV_DO_FConvert : SV_DO_UConvert,
                                        format.real ? SV_FLOAT32 : SV_UINT32, format,
-                                       sv_narrow(own->results[at])));
+                                       sv_narrow(results[at])));
     sv_define_result(self, first);
 }
 
 static void access(sv_translator *self, const sv_image_words *words) {
-    request own = begin_at(self, words->action, words->image);
-    if (words->action == SV_IMAGE_SAMPLE || words->action == SV_IMAGE_GATHER)
-        place_sample(self, &own, words);
-    else place_texel(self, &own, words->coordinate);
-    fill(self, &own.slots[SV_SLOT_LOD], 1, words->lod ? words->lod : words->bias, 0);
-    fill(self, &own.slots[SV_SLOT_SAMPLE], 1, words->sample ? words->sample : words->component, 0);
-    fill(self, &own.slots[SV_SLOT_OFFSETS], 3, words->offset, 0);
-    fill(self, &own.slots[SV_SLOT_GRADIENTS], 4, words->texel, 0);
-    if (words->offsets) gather_at_offsets(self, &own, words->offsets);
-    else finish(self, &own);
-    if (words->action != SV_IMAGE_WRITE) define_result(self, &own, words->is_sparse);
+    uint32_t results[4] = {SV_ZERO};
+    if (words->action == SV_IMAGE_SAMPLE) look_up(self, words, SV_FILTER, results);
+    else if (words->action == SV_IMAGE_GATHER) look_up(self, words, SV_GATHER, results);
+    else access_texel(self, words, results);
+    if (words->action != SV_IMAGE_WRITE) define_result(self, results, words->is_sparse);
 }
 
-/* The step gives a width, a height, a depth and the layers. */
-static void query_size(sv_translator *self) {
-    request own = begin_at(self, SV_IMAGE_SIZE, SV_OpImageQuerySize_Image);
-    if (self->own.opcode == SV_OpImageQuerySizeLod)
-        fill(self, &own.slots[SV_SLOT_LOD], 1, SV_OpImageQuerySizeLod_LevelOfDetail, 0);
-    finish(self, &own);
-    own.results[own.step.detail & SV_IS_CUBE ? 2 : own.step.size] = own.results[3];
-    define_result(self, &own, false);
+static void query_lod(sv_translator *self) {
+    const sv_image_words words = {.is_implicit = true,
+                                  .image = SV_OpImageQueryLod_SampledImage,
+                                  .coordinate = SV_OpImageQueryLod_Coordinate};
+    uint32_t results[4] = {SV_ZERO};
+    look_up(self, &words, SV_FIND_LOD, results);
+    define_result(self, results, false);
 }
 
-static void query(sv_translator *self, uint32_t action, uint32_t wanted) {
-    request own = begin_at(self, action, SV_OpImageQueryLod_SampledImage);
-    if (action == SV_IMAGE_LOD) {
-        fill(self, &own.slots[SV_SLOT_COORDINATES], own.step.size, SV_OpImageQueryLod_Coordinate,
-             0);
-        add_implicit_gradients(self, &own);
-    }
-    finish(self, &own);
-    own.results[0] = own.results[wanted];
-    define_result(self, &own, false);
+static void measure(sv_translator *self) {
+    uint32_t opcode = self->instruction.opcode, results[SV_MEASURES];
+    image source = image_at(self, SV_OpImageQuerySize_Image);
+    uint32_t operands[2] = {source.region, SV_ZERO};
+    if (opcode == SV_OpImageQuerySizeLod)
+        fill(self, &operands[1], 1, SV_OpImageQuerySizeLod_LevelOfDetail, 0);
+    sv_emit(self, (sv_step){.kind = SV_STEP_MEASURE, .image = source.form}, results, SV_MEASURES,
+            operands, 2);
+    if (opcode == SV_OpImageQueryLevels) results[0] = results[SV_MEASURE_LEVELS];
+    else if (opcode == SV_OpImageQuerySamples) results[0] = results[SV_MEASURE_SAMPLES];
+    else results[source.form.is_cube ? 2 : source.form.axes] = results[SV_MEASURE_LAYERS];
+    define_result(self, results, false);
 }
 
 static void texel_pointer(sv_translator *self) {
+    const sv_image_words words = {.coordinate = SV_OpImageTexelPointer_Coordinate,
+                                  .sample = SV_OpImageTexelPointer_Sample};
     uint32_t type = sv_pointee(self->module, sv_operand_type(self, SV_OpImageTexelPointer_Image));
     sv_scalars variable = sv_operand_value(self, SV_OpImageTexelPointer_Image);
-    request own = begin(self, SV_IMAGE_OFFSET, type,
-                        sv_load_value(self, variable, type, SV_StorageClass_UniformConstant));
-    place_texel(self, &own, SV_OpImageTexelPointer_Coordinate);
-    fill(self, &own.slots[SV_SLOT_SAMPLE], 1, SV_OpImageTexelPointer_Sample, 0);
-    finish(self, &own);
-    sv_scalars pointer = sv_single(self, (sv_scalar){own.results[0], own.slots[SV_SLOT_IMAGE]});
+    image source =
+        image_of(self, type, sv_load_value(self, variable, type, SV_StorageClass_UniformConstant));
+    sv_scalars pointer =
+        sv_single(self, (sv_scalar){find_texel(self, &source, &words), source.region});
     pointer.variable = variable.variable;
-    sv_define(self, sv_word(self->own, SV_OpImageTexelPointer_Result), pointer);
+    sv_define(self, sv_word(self->instruction, SV_OpImageTexelPointer_Result), pointer);
 }
 
 bool sv_translate_image(sv_translator *self) {
-    sv_image_words words = sv_image_words_of(self->own);
-    uint32_t result = sv_word(self->own, SV_OpSampledImage_Result);
-    switch (self->own.opcode) {
+    sv_image_words words = sv_image_words_of(self->instruction);
+    uint32_t result = sv_word(self->instruction, SV_OpSampledImage_Result);
+    switch (self->instruction.opcode) {
     case SV_OpSampledImage: {
-        uint32_t image = sv_operand_scalar(self, SV_OpSampledImage_Image).low;
+        uint32_t region = sv_operand_scalar(self, SV_OpSampledImage_Image).low;
         sv_define(
             self, result,
-            sv_single(self,
-                      (sv_scalar){image, sv_operand_scalar(self, SV_OpSampledImage_Sampler).high}));
+            sv_single(self, (sv_scalar){region,
+                                        sv_operand_scalar(self, SV_OpSampledImage_Sampler).high}));
         break;
     }
     case SV_OpImageSparseTexelsResident:
         sv_define(self, result, sv_single(self, sv_constant(self, 1)));
         break;
     case SV_OpImageQuerySize:
-    case SV_OpImageQuerySizeLod: query_size(self); break;
-    case SV_OpImageQueryLevels: query(self, SV_IMAGE_COUNTS, 0); break;
-    case SV_OpImageQuerySamples: query(self, SV_IMAGE_COUNTS, 1); break;
-    case SV_OpImageQueryLod: query(self, SV_IMAGE_LOD, 0); break;
+    case SV_OpImageQuerySizeLod:
+    case SV_OpImageQueryLevels:
+    case SV_OpImageQuerySamples: measure(self); break;
+    case SV_OpImageQueryLod: query_lod(self); break;
     case SV_OpImageTexelPointer: texel_pointer(self); break;
     default:
         if (words.action == SV_IMAGE_NONE) return false;

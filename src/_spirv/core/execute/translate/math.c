@@ -19,11 +19,12 @@ static sv_scalar component(const sv_translator *self, sv_scalars value, uint32_t
     return sv_scalar_at(self, value, value.count == 1 ? 0 : at);
 }
 
-static void by_component(sv_translator *self, const operands *own, sv_operator code) {
-    sv_operation operation = {code, format_at(self, FIRST), sv_format_of(self, own->result.id)};
-    for (uint32_t at = 0; at < own->a.count; at++)
-        sv_add_scalar(self, sv_operate(self, operation, sv_scalar_at(self, own->a, at),
-                                       component(self, own->b, at), component(self, own->c, at)));
+static void by_component(sv_translator *self, const operands *given, sv_operator code) {
+    sv_operation operation = {code, format_at(self, FIRST), sv_format_of(self, given->result.id)};
+    for (uint32_t at = 0; at < given->a.count; at++)
+        sv_add_scalar(self,
+                      sv_operate(self, operation, sv_scalar_at(self, given->a, at),
+                                 component(self, given->b, at), component(self, given->c, at)));
 }
 
 sv_scalar sv_dot(sv_translator *self, sv_number_format format, sv_scalars a, uint32_t step,
@@ -38,15 +39,15 @@ sv_scalar sv_dot(sv_translator *self, sv_number_format format, sv_scalars a, uin
 }
 
 /* A vector on the left is one row, and so is one on the right of an outer product. */
-static void product(sv_translator *self, const operands *own) {
-    uint32_t opcode = self->own.opcode;
-    sv_number_format format = sv_format_of(self, own->result.id);
-    uint32_t rows = opcode == SV_OpVectorTimesMatrix || opcode == SV_OpDot ? 1 : own->result.rows;
-    uint32_t inner = own->a.count / sv_max(rows, 1), columns = own->b.count / sv_max(inner, 1);
+static void product(sv_translator *self, const operands *given) {
+    uint32_t opcode = self->instruction.opcode;
+    sv_number_format format = sv_format_of(self, given->result.id);
+    uint32_t rows = opcode == SV_OpVectorTimesMatrix || opcode == SV_OpDot ? 1 : given->result.rows;
+    uint32_t inner = given->a.count / sv_max(rows, 1), columns = given->b.count / sv_max(inner, 1);
     for (uint32_t column = 0; column < columns && sv_goes_on(self); column++)
         for (uint32_t row = 0; row < rows; row++)
-            sv_add_scalar(self, sv_dot(self, format, sv_slice(own->a, row, SV_NONE), rows,
-                                       sv_slice(own->b, (uint64_t)column * inner, inner), inner));
+            sv_add_scalar(self, sv_dot(self, format, sv_slice(given->a, row, SV_NONE), rows,
+                                       sv_slice(given->b, (uint64_t)column * inner, inner), inner));
 }
 
 void sv_add_recast(sv_translator *self, sv_scalars value, uint32_t from_width, uint32_t to_width) {
@@ -70,25 +71,25 @@ void sv_add_recast(sv_translator *self, sv_scalars value, uint32_t from_width, u
     }
 }
 
-static void insert_bits(sv_translator *self, const operands *own, sv_scalar count) {
-    sv_number_format format = sv_format_of(self, own->result.id);
-    sv_scalar offset = sv_scalar_at(self, own->c, 0);
+static void insert_bits(sv_translator *self, const operands *given, sv_scalar count) {
+    sv_number_format format = sv_format_of(self, given->result.id);
+    sv_scalar offset = sv_scalar_at(self, given->c, 0);
     sv_scalar mask = sv_operate(self, (sv_operation){SV_DO_FieldMask, format, format},
                                 sv_narrow(SV_ZERO), offset, count);
     sv_scalar rest = sv_apply(self, SV_DO_Not, format, mask, mask);
-    for (uint32_t at = 0; at < own->a.count; at++) {
-        sv_scalar shifted =
-            sv_apply(self, SV_DO_ShiftLeftLogical, format, sv_scalar_at(self, own->b, at), offset);
+    for (uint32_t at = 0; at < given->a.count; at++) {
+        sv_scalar shifted = sv_apply(self, SV_DO_ShiftLeftLogical, format,
+                                     sv_scalar_at(self, given->b, at), offset);
         sv_scalar kept =
-            sv_apply(self, SV_DO_BitwiseAnd, format, sv_scalar_at(self, own->a, at), rest);
+            sv_apply(self, SV_DO_BitwiseAnd, format, sv_scalar_at(self, given->a, at), rest);
         sv_add_scalar(self, sv_apply(self, SV_DO_BitwiseOr, format, kept,
                                      sv_apply(self, SV_DO_BitwiseAnd, format, shifted, mask)));
     }
 }
 
 /* The low halves of the results come first, and then the carries or the high halves. */
-static void two_results(sv_translator *self, const operands *own) {
-    uint32_t opcode = self->own.opcode;
+static void two_results(sv_translator *self, const operands *given) {
+    uint32_t opcode = self->instruction.opcode;
     sv_number_format format = format_at(self, FIRST);
     sv_operator low = opcode == SV_OpIAddCarry    ? SV_DO_IAdd
                       : opcode == SV_OpISubBorrow ? SV_DO_ISub
@@ -96,13 +97,13 @@ static void two_results(sv_translator *self, const operands *own) {
     sv_operator high = opcode == SV_OpUMulExtended   ? SV_DO_UMulHigh
                        : opcode == SV_OpSMulExtended ? SV_DO_SMulHigh
                                                      : SV_DO_ULessThan;
-    for (uint32_t at = 0; at < own->a.count; at++)
-        sv_add_scalar(self, sv_apply(self, low, format, sv_scalar_at(self, own->a, at),
-                                     sv_scalar_at(self, own->b, at)));
-    sv_scalars left = opcode == SV_OpIAddCarry ? sv_end_value(self, own->first) : own->a;
-    for (uint32_t at = 0; at < own->a.count; at++)
+    for (uint32_t at = 0; at < given->a.count; at++)
+        sv_add_scalar(self, sv_apply(self, low, format, sv_scalar_at(self, given->a, at),
+                                     sv_scalar_at(self, given->b, at)));
+    sv_scalars left = opcode == SV_OpIAddCarry ? sv_end_value(self, given->first) : given->a;
+    for (uint32_t at = 0; at < given->a.count; at++)
         sv_add_scalar(self, sv_apply(self, high, format, sv_scalar_at(self, left, at),
-                                     sv_scalar_at(self, own->b, at)));
+                                     sv_scalar_at(self, given->b, at)));
 }
 
 static sv_scalar saturating_sum(sv_translator *self, sv_number_format format, bool is_signed,
@@ -121,46 +122,46 @@ static sv_scalar saturating_sum(sv_translator *self, sv_number_format format, bo
                      limit, sum);
 }
 
-static void integer_dot(sv_translator *self, operands *own) {
-    uint32_t opcode = self->own.opcode;
+static void integer_dot(sv_translator *self, operands *given) {
+    uint32_t opcode = self->instruction.opcode;
     bool saturates = opcode >= SV_OpSDotAccSat;
     if (saturates) opcode -= SV_OpSDotAccSat - SV_OpSDot;
-    sv_number_format from = format_at(self, FIRST), to = sv_format_of(self, own->result.id);
-    if (own->a.count == 1) { /* four bytes in each word */
-        sv_add_recast(self, own->a, 32, from.width = 8);
-        sv_add_recast(self, own->b, 32, 8);
-        own->a = sv_slice(sv_end_value(self, own->first), 0, 4);
-        own->b = sv_slice(sv_end_value(self, own->first), 4, 4);
-        own->first = sv_begin_value(self);
+    sv_number_format from = format_at(self, FIRST), to = sv_format_of(self, given->result.id);
+    if (given->a.count == 1) { /* four bytes in each word */
+        sv_add_recast(self, given->a, 32, from.width = 8);
+        sv_add_recast(self, given->b, 32, 8);
+        given->a = sv_slice(sv_end_value(self, given->first), 0, 4);
+        given->b = sv_slice(sv_end_value(self, given->first), 4, 4);
+        given->first = sv_begin_value(self);
     }
     sv_scalar sum = sv_narrow(SV_ZERO);
-    for (uint32_t at = 0; at < own->a.count; at++) {
+    for (uint32_t at = 0; at < given->a.count; at++) {
         sv_scalar a = sv_convert(self, opcode == SV_OpUDot ? SV_DO_UConvert : SV_DO_SConvert, from,
-                                 to, sv_scalar_at(self, own->a, at));
+                                 to, sv_scalar_at(self, given->a, at));
         sv_scalar b = sv_convert(self, opcode == SV_OpSDot ? SV_DO_SConvert : SV_DO_UConvert, from,
-                                 to, sv_scalar_at(self, own->b, at));
+                                 to, sv_scalar_at(self, given->b, at));
         sum = sv_apply(self, SV_DO_IAdd, to, sum, sv_apply(self, SV_DO_IMul, to, a, b));
     }
     sv_add_scalar(self, saturates ? saturating_sum(self, to, opcode != SV_OpUDot, sum,
-                                                   sv_scalar_at(self, own->c, 0))
+                                                   sv_scalar_at(self, given->c, 0))
                                   : sum);
 }
 
 uint32_t sv_derivative(sv_translator *self, uint32_t value, uint32_t axis, bool is_fine) {
-    if (self->job->stage != SV_ExecutionModel_Fragment)
-        sv_refuse(self, "the engine has derivatives only in fragment shaders");
-    return sv_emit_one(self, (sv_step){.kind = SV_STEP_DERIVATIVE, .code = axis, .detail = is_fine},
+    if (self->recipe->stage != SV_ExecutionModel_Fragment)
+        sv_refuse(self, sv_say("the engine has derivatives only in fragment shaders"));
+    return sv_emit_one(self, (sv_step){.kind = SV_STEP_DERIVATIVE, .derivative = {axis, is_fine}},
                        &value, 1);
 }
 
 /* The opcodes go DPdx, DPdy and Fwidth: plain, then fine, then coarse. */
-static void derivatives(sv_translator *self, const operands *own) {
-    uint32_t which = (self->own.opcode - SV_OpDPdx) % 3;
-    bool is_fine = self->own.opcode < SV_OpDPdxCoarse;
-    sv_number_format format = sv_format_of(self, own->result.id);
-    for (uint32_t at = 0; at < own->a.count; at++) {
+static void derivatives(sv_translator *self, const operands *given) {
+    uint32_t which = (self->instruction.opcode - SV_OpDPdx) % 3;
+    bool is_fine = self->instruction.opcode < SV_OpDPdxCoarse;
+    sv_number_format format = sv_format_of(self, given->result.id);
+    for (uint32_t at = 0; at < given->a.count; at++) {
         uint32_t value =
-            sv_convert(self, SV_DO_FConvert, format, SV_FLOAT32, sv_scalar_at(self, own->a, at))
+            sv_convert(self, SV_DO_FConvert, format, SV_FLOAT32, sv_scalar_at(self, given->a, at))
                 .low;
         sv_scalar x = sv_narrow(sv_derivative(self, value, 0, is_fine)),
                   y = sv_narrow(sv_derivative(self, value, 1, is_fine));
@@ -172,72 +173,73 @@ static void derivatives(sv_translator *self, const operands *own) {
     }
 }
 
-static void any_or_all(sv_translator *self, const operands *own) {
-    uint32_t result = sv_scalar_at(self, own->a, 0).low;
-    for (uint32_t at = 1; at < own->a.count; at++)
-        result =
-            sv_apply_words(self, self->own.opcode == SV_OpAny ? SV_DO_LogicalOr : SV_DO_LogicalAnd,
-                           result, sv_scalar_at(self, own->a, at).low);
+static void any_or_all(sv_translator *self, const operands *given) {
+    uint32_t result = sv_scalar_at(self, given->a, 0).low;
+    for (uint32_t at = 1; at < given->a.count; at++)
+        result = sv_apply_words(
+            self, self->instruction.opcode == SV_OpAny ? SV_DO_LogicalOr : SV_DO_LogicalAnd, result,
+            sv_scalar_at(self, given->a, at).low);
     sv_add_scalar(self, sv_narrow(result));
 }
 
 /* An index that is out of range gives an undefined result. */
-static void dynamic_component(sv_translator *self, const operands *own) {
-    bool extracts = self->own.opcode == SV_OpVectorExtractDynamic;
-    sv_scalar index = sv_scalar_at(self, extracts ? own->b : own->c, 0),
+static void dynamic_component(sv_translator *self, const operands *given) {
+    bool extracts = self->instruction.opcode == SV_OpVectorExtractDynamic;
+    sv_scalar index = sv_scalar_at(self, extracts ? given->b : given->c, 0),
               found = sv_narrow(sv_undefined(self, 0));
-    for (uint32_t at = 0; at < own->a.count; at++) {
+    for (uint32_t at = 0; at < given->a.count; at++) {
         sv_scalar is_it =
             sv_narrow(sv_apply_words(self, SV_DO_IEqual, index.low, sv_word_constant(self, at)));
-        if (extracts) found = sv_choose(self, is_it, sv_scalar_at(self, own->a, at), found);
+        if (extracts) found = sv_choose(self, is_it, sv_scalar_at(self, given->a, at), found);
         else
-            sv_add_scalar(self, sv_choose(self, is_it, sv_scalar_at(self, own->b, 0),
-                                          sv_scalar_at(self, own->a, at)));
+            sv_add_scalar(self, sv_choose(self, is_it, sv_scalar_at(self, given->b, 0),
+                                          sv_scalar_at(self, given->a, at)));
     }
     if (extracts) sv_add_scalar(self, found);
 }
 
-static bool compute(sv_translator *self, operands *own) {
-    switch (self->own.opcode) {
+static bool compute(sv_translator *self, operands *given) {
+    switch (self->instruction.opcode) {
     case SV_OpSelect:
-        for (uint32_t at = 0; at < own->b.count; at++)
-            sv_add_scalar(self, sv_choose(self, component(self, own->a, at),
-                                          sv_scalar_at(self, own->b, at),
-                                          sv_scalar_at(self, own->c, at)));
+        for (uint32_t at = 0; at < given->b.count; at++)
+            sv_add_scalar(self, sv_choose(self, component(self, given->a, at),
+                                          sv_scalar_at(self, given->b, at),
+                                          sv_scalar_at(self, given->c, at)));
         break;
     case SV_OpVectorTimesScalar:
-    case SV_OpMatrixTimesScalar: by_component(self, own, SV_DO_FMul); break;
+    case SV_OpMatrixTimesScalar: by_component(self, given, SV_DO_FMul); break;
     case SV_OpConvertPtrToU:
-    case SV_OpConvertUToPtr: by_component(self, own, SV_DO_UConvert); break;
+    case SV_OpConvertUToPtr: by_component(self, given, SV_DO_UConvert); break;
     case SV_OpDot:
     case SV_OpOuterProduct:
     case SV_OpVectorTimesMatrix:
     case SV_OpMatrixTimesVector:
-    case SV_OpMatrixTimesMatrix: product(self, own); break;
+    case SV_OpMatrixTimesMatrix: product(self, given); break;
     case SV_OpTranspose:
-        for (uint32_t at = 0; at < own->a.count && own->result.rows != 0; at++)
-            sv_add_scalar(self, sv_scalar_at(self, own->a,
-                                             at % own->result.rows * own->result.columns +
-                                                 at / own->result.rows));
+        for (uint32_t at = 0; at < given->a.count && given->result.rows != 0; at++)
+            sv_add_scalar(self, sv_scalar_at(self, given->a,
+                                             at % given->result.rows * given->result.columns +
+                                                 at / given->result.rows));
         break;
     case SV_OpBitcast:
-        sv_add_recast(self, own->a, format_at(self, FIRST).width,
-                      sv_format_of(self, own->result.id).width);
+        sv_add_recast(self, given->a, format_at(self, FIRST).width,
+                      sv_format_of(self, given->result.id).width);
         break;
     case SV_OpIAddCarry:
     case SV_OpISubBorrow:
     case SV_OpUMulExtended:
-    case SV_OpSMulExtended: two_results(self, own); break;
+    case SV_OpSMulExtended: two_results(self, given); break;
     case SV_OpAny:
-    case SV_OpAll: any_or_all(self, own); break;
+    case SV_OpAll: any_or_all(self, given); break;
     case SV_OpVectorExtractDynamic:
-    case SV_OpVectorInsertDynamic: dynamic_component(self, own); break;
+    case SV_OpVectorInsertDynamic: dynamic_component(self, given); break;
     default:
-        if (sv_is_derivative(self->own.opcode)) derivatives(self, own);
-        else if (self->own.opcode >= SV_OpSDot && self->own.opcode <= SV_OpSUDotAccSat)
-            integer_dot(self, own);
-        else if (sv_opcode_operator(self->own.opcode) != SV_DO_NOTHING)
-            by_component(self, own, sv_opcode_operator(self->own.opcode));
+        if (sv_is_derivative(self->instruction.opcode)) derivatives(self, given);
+        else if (self->instruction.opcode >= SV_OpSDot &&
+                 self->instruction.opcode <= SV_OpSUDotAccSat)
+            integer_dot(self, given);
+        else if (sv_opcode_operator(self->instruction.opcode) != SV_DO_NOTHING)
+            by_component(self, given, sv_opcode_operator(self->instruction.opcode));
         else return false;
     }
     return true;
@@ -247,9 +249,10 @@ static bool compute(sv_translator *self, operands *own) {
 static sv_scalars part_of(sv_translator *self, uint32_t composite_at, sv_scalars whole) {
     uint32_t type = sv_type_index(self, sv_operand_type(self, composite_at));
     uint64_t first = 0;
-    for (uint32_t word = composite_at + 1; word < self->own.count && sv_goes_on(self); word++) {
+    for (uint32_t word = composite_at + 1; word < self->instruction.count && sv_goes_on(self);
+         word++) {
         const sv_type_row *row = sv_row(self, type);
-        uint32_t index = sv_word(self->own, word);
+        uint32_t index = sv_word(self->instruction, word);
         if (row->element != SV_NONE) {
             type = row->element;
             first += (uint64_t)index * sv_scalar_count(self, type);
@@ -276,12 +279,13 @@ static void insert(sv_translator *self) {
 
 static void construct(sv_translator *self) {
     sv_buffer parts = {0};
-    for (uint32_t word = FIRST; word < self->own.count; word++) {
+    for (uint32_t word = FIRST; word < self->instruction.count; word++) {
         sv_scalars part = sv_operand_value(self, word);
         sv_append(&parts, &part, sizeof part);
     }
     uint32_t first = sv_begin_value(self);
-    uint32_t count = sv_find_leaves(self, sv_type_of(self->module, self->own), (sv_scalars){0});
+    uint32_t count =
+        sv_find_leaves(self, sv_type_of(self->module, self->instruction), (sv_scalars){0});
     self->failed |= parts.failed && !sv_no_memory(self->error);
     /* The one part of OpCompositeConstructReplicateEXT repeats. */
     uint32_t most = parts.size > 0 ? count + SV_ROW_COUNT(sv_scalars, &parts) : 0;
@@ -299,8 +303,8 @@ static void shuffle(sv_translator *self) {
     sv_scalars a = sv_operand_value(self, SV_OpVectorShuffle_Vector1),
                b = sv_operand_value(self, SV_OpVectorShuffle_Vector2);
     uint32_t first = sv_begin_value(self);
-    for (uint32_t word = SV_OpVectorShuffle_Components; word < self->own.count; word++) {
-        uint32_t at = sv_word(self->own, word);
+    for (uint32_t word = SV_OpVectorShuffle_Components; word < self->instruction.count; word++) {
+        uint32_t at = sv_word(self->instruction, word);
         if (at == SV_NONE) sv_add_scalar(self, sv_narrow(sv_undefined(self, 0)));
         else
             sv_add_scalar(self, at < a.count ? sv_scalar_at(self, a, at)
@@ -310,8 +314,8 @@ static void shuffle(sv_translator *self) {
 }
 
 static bool rearrange(sv_translator *self) {
-    uint32_t result = sv_word(self->own, SV_OpCopyObject_Result);
-    switch (self->own.opcode) {
+    uint32_t result = sv_word(self->instruction, SV_OpCopyObject_Result);
+    switch (self->instruction.opcode) {
     case SV_OpCopyObject:
     case SV_OpCopyLogical:
     case SV_OpExpectKHR:
@@ -330,19 +334,20 @@ static bool rearrange(sv_translator *self) {
 
 bool sv_translate_math(sv_translator *self) {
     if (rearrange(self)) return true;
-    const sv_entry_row *entry = sv_opcode_entry(self->module->grammar, self->own.opcode);
+    const sv_entry_row *entry = sv_opcode_entry(self->module->grammar, self->instruction.opcode);
     if (sv_entry_result_word(entry) != SV_OpIAdd_Result) return false;
-    operands own = {.result = sv_shape_of(self->module, sv_type_of(self->module, self->own))};
-    sv_scalars *values[] = {&own.a, &own.b, &own.c};
+    operands given = {.result =
+                          sv_shape_of(self->module, sv_type_of(self->module, self->instruction))};
+    sv_scalars *values[] = {&given.a, &given.b, &given.c};
     for (uint32_t at = 0; at < SV_COUNT(values) && FIRST + at <= entry->leading_ids; at++)
         if (sv_operand_type(self, FIRST + at) != 0)
             *values[at] = sv_operand_value(self, FIRST + at);
-    bool inserts_bits = self->own.opcode == SV_OpBitFieldInsert;
+    bool inserts_bits = self->instruction.opcode == SV_OpBitFieldInsert;
     sv_scalar count =
         inserts_bits ? sv_operand_scalar(self, SV_OpBitFieldInsert_Count) : sv_narrow(SV_ZERO);
-    own.first = sv_begin_value(self);
-    if (inserts_bits) insert_bits(self, &own, count);
-    else if (!compute(self, &own)) return false;
-    sv_define_result(self, own.first);
+    given.first = sv_begin_value(self);
+    if (inserts_bits) insert_bits(self, &given, count);
+    else if (!compute(self, &given)) return false;
+    sv_define_result(self, given.first);
     return true;
 }

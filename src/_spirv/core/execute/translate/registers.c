@@ -1,56 +1,61 @@
 /* Registers, and the steps that compute them. */
 #include "translator.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 /* Inlining can double a program at each level of calls. */
 #define MAX_WORK ((uint64_t)SV_MAX_STEPS * 8)
 
 bool sv_goes_on(sv_translator *self) {
     const sv_program *program = self->program;
-    if (self->failed || self->fault->kind != NULL) return false;
+    if (self->failed || self->is_refused) return false;
     if (self->registers.failed || self->scalars.failed || self->values.failed ||
         self->leaves.failed || self->scalar_counts.failed || self->cells.failed ||
         self->cell_at.failed || self->in_memory->failed || self->constant_registers.failed ||
-        self->value_of.failed || self->first_memory.failed || program->steps.failed ||
-        program->arguments.failed || program->targets.failed || program->blocks.failed ||
-        program->regions.failed) {
+        self->value_of.failed || self->slot_of.failed || self->setup.failed ||
+        self->setup_by_hash.failed || program->variable_types.failed || program->refusals.failed ||
+        program->steps.failed || program->arguments.failed || program->targets.failed ||
+        program->blocks.failed || program->regions.failed) {
         self->failed = !sv_no_memory(self->error);
         return false;
     }
-    if (++self->work > MAX_WORK || SV_ROW_COUNT(sv_step, &program->steps) > SV_MAX_STEPS)
-        return sv_refuse(self, "with its calls inlined, a shader is limited to %u operations",
-                         SV_MAX_STEPS);
-    return true;
+    size_t steps = (program->steps.size + self->setup.size) / sizeof(sv_step);
+    if (++self->work <= MAX_WORK && steps <= SV_MAX_STEPS) return true;
+    return sv_refuse_all(
+        self, sv_say("with its calls inlined, a shader is limited to %u operations", SV_MAX_STEPS));
 }
 
-bool sv_refuse(sv_translator *self, const char *format, ...) {
-    char detail[sizeof self->fault->detail];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(detail, sizeof detail, format, arguments);
-    va_end(arguments);
-    return sv_set_fault(self->fault, "unsupported", self->number, SV_NONE, "%s", detail);
+bool sv_refuse(sv_translator *self, sv_phrase detail) {
+    sv_finding refusal = {
+        .rule = SV_RULE_UNSUPPORTED, .event.number = self->number, .detail = detail};
+    if (!self->is_refused) sv_append(&self->program->refusals, &refusal, sizeof refusal);
+    self->failed |= self->program->refusals.failed && !sv_no_memory(self->error);
+    self->is_refused = true;
+    return false;
+}
+
+bool sv_refuse_all(sv_translator *self, sv_phrase detail) {
+    self->is_final = true;
+    return sv_refuse(self, detail);
 }
 
 bool sv_refuse_instruction(sv_translator *self) {
     const sv_grammar *grammar = self->module->grammar;
-    const sv_entry_row *entry = sv_opcode_entry(grammar, self->own.opcode);
-    if (entry == NULL) return sv_refuse(self, "the engine lacks the opcode %u", self->own.opcode);
+    const sv_entry_row *entry = sv_opcode_entry(grammar, self->instruction.opcode);
+    if (entry == NULL)
+        return sv_refuse(self, sv_say("the engine lacks the opcode %u", self->instruction.opcode));
     uint32_t set =
-        sv_is_extended(self->own.opcode)
-            ? sv_idmap_get(&self->module->imports, sv_word(self->own, SV_OpExtInst_Set)) &
+        sv_is_extended(self->instruction.opcode)
+            ? sv_idmap_get(&self->module->imports, sv_word(self->instruction, SV_OpExtInst_Set)) &
                   SV_IMPORT_KIND
             : 0;
     const sv_entry_row *inner =
-        set ? sv_find_value(grammar, set, sv_word(self->own, SV_OpExtInst_Instruction)) : NULL;
-    return sv_refuse(self, "the engine lacks %s",
-                     sv_string(grammar, (inner ? inner : entry)->name));
+        set ? sv_find_value(grammar, set, sv_word(self->instruction, SV_OpExtInst_Instruction))
+            : NULL;
+    return sv_refuse(
+        self, sv_say("the engine lacks %s", sv_string(grammar, (inner ? inner : entry)->name)));
 }
 
-static uint32_t add_register(sv_translator *self, sv_register own) {
-    sv_append(&self->registers, &own, sizeof own);
+static uint32_t add_register(sv_translator *self, sv_register added) {
+    sv_append(&self->registers, &added, sizeof added);
     return self->registers.failed ? SV_ZERO : SV_ROW_COUNT(sv_register, &self->registers) - 1;
 }
 
@@ -61,7 +66,8 @@ uint32_t sv_new_register(sv_translator *self, bool is_variable) {
 uint32_t sv_word_constant(sv_translator *self, uint32_t bits) {
     uint32_t index = sv_idmap_get(&self->constant_registers, bits);
     if (index != SV_ZERO || bits == 0) return index;
-    index = add_register(self, (sv_register){.is_constant = true, .value = bits});
+    index =
+        add_register(self, (sv_register){.is_constant = true, .is_steady = true, .value = bits});
     if (index != SV_ZERO) sv_idmap_set(&self->constant_registers, bits, index);
     return index;
 }
@@ -81,19 +87,78 @@ bool sv_constant_bits(const sv_translator *self, sv_scalar scalar, uint64_t *bit
     return registers[scalar.low].is_constant && registers[scalar.high].is_constant;
 }
 
+static void append_step(sv_translator *self, sv_buffer *steps, sv_step step, uint32_t *results,
+                        const uint32_t *operands) {
+    sv_buffer *arguments = &self->program->arguments;
+    const sv_step_facts *facts = &SV_STEP_FACTS[step.kind];
+    assert(facts->results == SV_VARIES || facts->results == step.result_count);
+    assert(facts->operands == SV_VARIES || facts->operands == step.operand_count);
+    (void)facts;
+    step.first = sv_length(arguments);
+    for (uint32_t at = 0; at < step.result_count; at++) {
+        if (step.kind != SV_STEP_MOVE)
+            results[at] = add_register(self, (sv_register){.is_steady = steps == &self->setup});
+        sv_push(arguments, results[at]);
+    }
+    for (uint32_t at = 0; at < step.operand_count; at++) sv_push(arguments, operands[at]);
+    sv_append(steps, &step, sizeof step);
+}
+
+static sv_step completed(const sv_translator *self, sv_step step, uint32_t result_count,
+                         uint32_t operand_count) {
+    step.number = self->number;
+    step.result_count = result_count;
+    step.operand_count = operand_count;
+    return step;
+}
+
+/* What sets a steady step apart from others of its kind with the same operands. A step that can
+ * make an undefined value is kept for its instruction, which a finding will name. */
+static uint64_t steady_key(const sv_step *step) {
+    const sv_operation *operation = &step->operate.operation;
+    switch (step->kind) {
+    case SV_STEP_BINDING: return step->variable;
+    case SV_STEP_LENGTH: return (uint64_t)step->array.stride << 32 | step->array.padding;
+    case SV_STEP_LOAD: return (uint64_t)step->access.size << 32 | step->access.offset;
+    case SV_STEP_MEASURE: return step->image.is_cube;
+    case SV_STEP_OPERATE:
+    case SV_STEP_OPERATE_WIDE:
+        return (uint64_t)(step->operate.flaws ? step->number : 0) << 32 | operation->code << 16 |
+               operation->from.width << 8 | operation->to.width;
+    default: return 0;
+    }
+}
+
+void sv_emit_steady(sv_translator *self, sv_step step, uint32_t *results, uint32_t result_count,
+                    const uint32_t *operands, uint32_t operand_count) {
+    step = completed(self, step, result_count, operand_count);
+    uint64_t key = steady_key(&step), hash = sv_mix(step.kind, key);
+    for (uint32_t at = 0; at < operand_count; at++) hash = sv_mix(hash, operands[at]);
+    uint32_t index = sv_idmap_get(&self->setup_by_hash, (uint32_t)hash);
+    if (index != 0 && sv_goes_on(self)) {
+        const sv_step *earlier = &SV_ROWS(sv_step, &self->setup)[index - 1];
+        const uint32_t *registers = sv_items(&self->program->arguments) + earlier->first;
+        bool is_same = earlier->kind == step.kind && steady_key(earlier) == key;
+        for (uint32_t at = 0; is_same && at < operand_count; at++)
+            is_same = registers[result_count + at] == operands[at];
+        if (is_same) {
+            memcpy(results, registers, result_count * sizeof *results);
+            return;
+        }
+    }
+    append_step(self, &self->setup, step, results, operands);
+    sv_idmap_set(&self->setup_by_hash, (uint32_t)hash, SV_ROW_COUNT(sv_step, &self->setup));
+}
+
 void sv_emit(sv_translator *self, sv_step step, uint32_t *results, uint32_t result_count,
              const uint32_t *operands, uint32_t operand_count) {
-    sv_program *program = self->program;
-    step.number = self->number;
-    step.first = sv_length(&program->arguments);
-    step.result_count = result_count;
-    step.count = result_count + operand_count;
-    for (uint32_t at = 0; at < result_count; at++) {
-        if (step.kind != SV_STEP_MOVE) results[at] = sv_new_register(self, false);
-        sv_push(&program->arguments, results[at]);
-    }
-    for (uint32_t at = 0; at < operand_count; at++) sv_push(&program->arguments, operands[at]);
-    sv_append(&program->steps, &step, sizeof step);
+    bool is_steady = sv_step_is(&step, SV_IS_PURE);
+    for (uint32_t at = 0; is_steady && at < operand_count; at++)
+        is_steady = sv_register_at(self, operands[at])->is_steady;
+    if (is_steady) sv_emit_steady(self, step, results, result_count, operands, operand_count);
+    else
+        append_step(self, &self->program->steps, completed(self, step, result_count, operand_count),
+                    results, operands);
 }
 
 uint32_t sv_emit_one(sv_translator *self, sv_step step, const uint32_t *operands, uint32_t count) {
@@ -104,21 +169,22 @@ uint32_t sv_emit_one(sv_translator *self, sv_step step, const uint32_t *operands
 
 sv_scalar sv_operate(sv_translator *self, sv_operation operation, sv_scalar a, sv_scalar b,
                      sv_scalar c) {
-    uint64_t x, y, z;
+    uint64_t x = 0, y = 0, z = 0;
     if (!sv_operation_is_sound(&operation)) {
-        sv_refuse(self, "the engine can't compute with its operands' types");
+        sv_refuse(self, sv_say("the engine can't compute with its operands' types"));
         return sv_narrow(SV_ZERO);
     }
-    if (sv_constant_bits(self, a, &x) && sv_constant_bits(self, b, &y) &&
-        sv_constant_bits(self, c, &z) && !(self->job->checks && sv_is_undefined(&operation, y, z)))
+    bool is_fixed = sv_constant_bits(self, b, &y) && sv_constant_bits(self, c, &z);
+    uint32_t flaws = is_fixed ? sv_find_flaws(&operation, y, z) : sv_possible_flaws(operation.code);
+    if (!self->recipe->checks) flaws = 0;
+    if (is_fixed && flaws == 0 && sv_constant_bits(self, a, &x))
         return sv_constant(self, sv_compute(&operation, x, y, z));
-    sv_step step = {
-        .kind = SV_STEP_LANES, .kernel = sv_kernel_of(&operation), .operation = operation};
-    step.detail = sv_can_be_undefined(operation.code);
-    if (step.kernel != NULL)
+    sv_step step = {.kind = SV_STEP_OPERATE,
+                    .operate = {operation, sv_kernel_of(&operation), flaws}};
+    if (step.operate.kernel != NULL)
         return sv_narrow(sv_emit_one(self, step, (const uint32_t[]){a.low, b.low, c.low}, 3));
     uint32_t results[2];
-    step.kind = SV_STEP_WIDE;
+    step.kind = SV_STEP_OPERATE_WIDE;
     sv_emit(self, step, results, 2, (const uint32_t[]){a.low, a.high, b.low, b.high, c.low, c.high},
             6);
     return (sv_scalar){results[0], operation.to.width > 32 ? results[1] : SV_ZERO};
@@ -158,8 +224,13 @@ sv_scalar sv_convert(sv_translator *self, sv_operator code, sv_number_format fro
 }
 
 uint32_t sv_undefined(sv_translator *self, uint32_t variable) {
-    if (!self->job->checks) return SV_ZERO;
+    if (!self->recipe->checks) return SV_ZERO;
     return sv_emit_one(self, (sv_step){.kind = SV_STEP_UNDEFINED, .variable = variable}, NULL, 0);
+}
+
+uint32_t sv_built_in(sv_translator *self, uint32_t which, uint32_t component) {
+    return sv_emit_one(self, (sv_step){.kind = SV_STEP_BUILT_IN, .built_in = {which, component}},
+                       NULL, 0);
 }
 
 sv_scalar sv_new_variable(sv_translator *self, bool is_wide) {

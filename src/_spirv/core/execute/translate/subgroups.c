@@ -8,13 +8,8 @@ enum { BALLOT_WORDS = 4 };
 #define WORDS(name, a, b) sv_apply_words(self, SV_DO_##name, a, b)
 #define WORD(bits) sv_word_constant(self, bits)
 
-static uint32_t built_in(sv_translator *self, uint32_t which, uint32_t component) {
-    return sv_emit_one(
-        self, (sv_step){.kind = SV_STEP_BUILT_IN, .code = which, .detail = component}, NULL, 0);
-}
-
-static uint32_t own_lane(sv_translator *self) {
-    return built_in(self, SV_BuiltIn_SubgroupLocalInvocationId, 0);
+static uint32_t this_lane(sv_translator *self) {
+    return sv_built_in(self, SV_BuiltIn_SubgroupLocalInvocationId, 0);
 }
 
 static sv_scalar shuffled(sv_translator *self, sv_scalar value, uint32_t lane) {
@@ -33,9 +28,7 @@ static sv_scalar reduced(sv_translator *self, sv_operation operation, uint32_t h
         cluster == 0 || cluster & (cluster - 1))
         sv_refuse_instruction(self);
     sv_step step = {.kind = SV_STEP_REDUCE,
-                    .code = how,
-                    .size = sv_min(cluster, self->job->subgroup_size),
-                    .operation = operation};
+                    .reduce = {operation, how, sv_min(cluster, self->recipe->subgroup_size)}};
     sv_emit(self, step, results, 2,
             (const uint32_t[]){value.low, value.high, start.low, start.high}, 4);
     return (sv_scalar){results[0], operation.to.width > 32 ? results[1] : SV_ZERO};
@@ -49,7 +42,7 @@ static uint32_t reduced_words(sv_translator *self, sv_operator code, uint32_t va
 }
 
 static uint32_t first_lane(sv_translator *self) {
-    return reduced_words(self, SV_DO_UMin, own_lane(self), self->job->subgroup_size);
+    return reduced_words(self, SV_DO_UMin, this_lane(self), self->recipe->subgroup_size);
 }
 
 static sv_operator arithmetic_operator(uint32_t opcode) {
@@ -80,10 +73,10 @@ static uint64_t identity_of(sv_operator code, sv_number_format format) {
 }
 
 static void arithmetic(sv_translator *self, sv_operator code) {
-    sv_number_format format = sv_format_of(self, sv_type_of(self->module, self->own));
+    sv_number_format format = sv_format_of(self, sv_type_of(self->module, self->instruction));
     sv_scalars value = sv_operand_value(self, SV_OpGroupNonUniformIAdd_Value);
-    uint32_t how = sv_word(self->own, SV_OpGroupNonUniformIAdd_Operation);
-    uint64_t cluster = self->job->subgroup_size;
+    uint32_t how = sv_word(self->instruction, SV_OpGroupNonUniformIAdd_Operation);
+    uint64_t cluster = self->recipe->subgroup_size;
     if (how == SV_GroupOperation_ClusteredReduce)
         sv_constant_bits(self, sv_operand_scalar(self, SV_OpGroupNonUniformIAdd_ClusterSize),
                          &cluster);
@@ -97,31 +90,31 @@ static void arithmetic(sv_translator *self, sv_operator code) {
 
 /* The lane that an instruction reads its value in, or SV_NONE if it is no such instruction. */
 static uint32_t source_lane(sv_translator *self, uint32_t operand, uint32_t cluster) {
-    switch (self->own.opcode) {
+    switch (self->instruction.opcode) {
     case SV_OpSubgroupFirstInvocationKHR:
     case SV_OpGroupNonUniformBroadcastFirst: return first_lane(self);
     case SV_OpSubgroupReadInvocationKHR:
     case SV_OpGroupNonUniformBroadcast:
     case SV_OpGroupNonUniformShuffle: return operand;
-    case SV_OpGroupNonUniformShuffleXor: return WORDS(BitwiseXor, own_lane(self), operand);
-    case SV_OpGroupNonUniformShuffleUp: return WORDS(ISub, own_lane(self), operand);
-    case SV_OpGroupNonUniformShuffleDown: return WORDS(IAdd, own_lane(self), operand);
+    case SV_OpGroupNonUniformShuffleXor: return WORDS(BitwiseXor, this_lane(self), operand);
+    case SV_OpGroupNonUniformShuffleUp: return WORDS(ISub, this_lane(self), operand);
+    case SV_OpGroupNonUniformShuffleDown: return WORDS(IAdd, this_lane(self), operand);
     case SV_OpGroupNonUniformQuadSwap:
         operand = WORDS(IAdd, operand, WORD(1));
-        return WORDS(BitwiseXor, own_lane(self), operand);
+        return WORDS(BitwiseXor, this_lane(self), operand);
     case SV_OpGroupNonUniformQuadBroadcast: cluster = WORD(4); break;
-    case SV_OpGroupNonUniformRotateKHR: operand = WORDS(IAdd, own_lane(self), operand); break;
+    case SV_OpGroupNonUniformRotateKHR: operand = WORDS(IAdd, this_lane(self), operand); break;
     default: return SV_NONE;
     }
-    uint32_t within = WORDS(UMod, operand, cluster), lane = own_lane(self);
+    uint32_t within = WORDS(UMod, operand, cluster), lane = this_lane(self);
     return WORDS(IAdd, WORDS(ISub, lane, WORDS(UMod, lane, cluster)), within);
 }
 
 /* A word of a ballot, without the bits of lanes past the subgroup or outside a built-in mask. */
 static uint32_t ballot_word(sv_translator *self, sv_scalars ballot, uint32_t at, uint32_t mask) {
-    uint32_t size = self->job->subgroup_size;
+    uint32_t size = self->recipe->subgroup_size;
     uint32_t kept = mask != SV_NONE
-                        ? built_in(self, mask, at)
+                        ? sv_built_in(self, mask, at)
                         : WORD(size > at * 32 ? (uint32_t)sv_low_bits(size - at * 32) : 0);
     return WORDS(BitwiseAnd, sv_scalar_at(self, ballot, at).low, kept);
 }
@@ -157,23 +150,23 @@ static uint32_t extract_bit(sv_translator *self, sv_scalars ballot, uint32_t ind
 static uint32_t all_equal(sv_translator *self, sv_scalars value, sv_number_format format) {
     uint32_t lane = first_lane(self), same = WORD(1);
     for (uint32_t at = 0; at < value.count; at++) {
-        sv_scalar own = sv_scalar_at(self, value, at);
+        sv_scalar scalar = sv_scalar_at(self, value, at);
         same = WORDS(LogicalAnd, same,
-                     sv_apply(self, format.real ? SV_DO_FOrdEqual : SV_DO_IEqual, format, own,
-                              shuffled(self, own, lane))
+                     sv_apply(self, format.real ? SV_DO_FOrdEqual : SV_DO_IEqual, format, scalar,
+                              shuffled(self, scalar, lane))
                          .low);
     }
-    return reduced_words(self, SV_DO_LogicalAnd, same, self->job->subgroup_size);
+    return reduced_words(self, SV_DO_LogicalAnd, same, self->recipe->subgroup_size);
 }
 
 /* The register of a result of one word, or SV_NONE if it is no such instruction. */
 static uint32_t word_result(sv_translator *self, uint32_t value_at, sv_scalars value,
                             uint32_t operand) {
-    uint32_t predicate = sv_scalar_at(self, value, 0).low, size = self->job->subgroup_size, how;
-    switch (self->own.opcode) {
+    uint32_t predicate = sv_scalar_at(self, value, 0).low, size = self->recipe->subgroup_size, how;
+    switch (self->instruction.opcode) {
     case SV_OpGroupNonUniformElect:
         predicate = first_lane(self);
-        return WORDS(IEqual, own_lane(self), predicate);
+        return WORDS(IEqual, this_lane(self), predicate);
     case SV_OpSubgroupAllKHR:
     case SV_OpGroupNonUniformAll: return reduced_words(self, SV_DO_LogicalAnd, predicate, size);
     case SV_OpSubgroupAnyKHR:
@@ -183,12 +176,12 @@ static uint32_t word_result(sv_translator *self, uint32_t value_at, sv_scalars v
     case SV_OpSubgroupAllEqualKHR:
     case SV_OpGroupNonUniformAllEqual:
         return all_equal(self, value, sv_format_of(self, sv_operand_type(self, value_at)));
-    case SV_OpGroupNonUniformInverseBallot: return extract_bit(self, value, own_lane(self));
+    case SV_OpGroupNonUniformInverseBallot: return extract_bit(self, value, this_lane(self));
     case SV_OpGroupNonUniformBallotBitExtract: return extract_bit(self, value, operand);
     case SV_OpGroupNonUniformBallotFindLSB: return find_bit(self, value, false);
     case SV_OpGroupNonUniformBallotFindMSB: return find_bit(self, value, true);
     case SV_OpGroupNonUniformBallotBitCount:
-        how = sv_word(self->own, SV_OpGroupNonUniformBallotBitCount_Operation);
+        how = sv_word(self->instruction, SV_OpGroupNonUniformBallotBitCount_Operation);
         return count_bits(self, value,
                           how == SV_GroupOperation_InclusiveScan   ? SV_BuiltIn_SubgroupLeMask
                           : how == SV_GroupOperation_ExclusiveScan ? SV_BuiltIn_SubgroupLtMask
@@ -212,7 +205,7 @@ static uint32_t value_word(uint32_t opcode) {
 }
 
 bool sv_translate_subgroup(sv_translator *self) {
-    uint32_t opcode = self->own.opcode, value_at = value_word(opcode), found;
+    uint32_t opcode = self->instruction.opcode, value_at = value_word(opcode), found;
     if (value_at == 0) return false;
     self->program->uses_subgroups = true;
     if (arithmetic_operator(opcode) != SV_DO_NOTHING) {
@@ -221,8 +214,9 @@ bool sv_translate_subgroup(sv_translator *self) {
     }
     sv_scalars value = sv_operand_value(self, value_at);
     uint32_t operand = sv_operand_scalar(self, value_at + 1).low;
-    uint32_t cluster = value_at + 2 < self->own.count ? sv_operand_scalar(self, value_at + 2).low
-                                                      : WORD(self->job->subgroup_size);
+    uint32_t cluster = value_at + 2 < self->instruction.count
+                           ? sv_operand_scalar(self, value_at + 2).low
+                           : WORD(self->recipe->subgroup_size);
     uint32_t first = sv_begin_value(self);
     if (opcode == SV_OpGroupNonUniformBallot || opcode == SV_OpSubgroupBallotKHR) {
         uint32_t words[BALLOT_WORDS], predicate = sv_scalar_at(self, value, 0).low;

@@ -1,6 +1,6 @@
 /* What the parts of the translation share.
  *
- * After a failure or a fault, every function here still gives something harmless, so that only
+ * After a failure or a refusal, every function here still gives something harmless, so that only
  * loops need to ask `sv_goes_on`. */
 #ifndef SV_EXECUTE_TRANSLATOR_H
 #define SV_EXECUTE_TRANSLATOR_H
@@ -24,18 +24,15 @@ typedef struct {
     uint32_t first, count;
     /* For a pointer: where it came from, which decides how matrices lie behind it. */
     uint32_t variable, member /* index + 1 */, component_stride;
-    uint32_t descriptor_count; /* not zero while it points to an array of descriptors */
+    uint32_t descriptors; /* while it points to an array of them: the register with their count */
 } sv_scalars;
-
-/* Where a scalar of a type lies in memory. */
-typedef struct {
-    uint32_t offset, size;
-} sv_leaf;
 
 typedef struct {
     bool is_constant;
-    bool is_variable; /* it is written more than once, and only ever by moves */
-    uint32_t value;
+    bool is_steady;      /* it is a constant, or the setup block computes it */
+    bool is_variable;    /* it is written more than once, and only ever by moves */
+    uint32_t value;      /* of a constant */
+    const sv_slot *slot; /* the one whose first region it holds, or NULL */
 } sv_register;
 
 /* A block of the program that branches name before it has a place. */
@@ -46,22 +43,27 @@ typedef struct {
 
 typedef struct {
     sv_program *program;
-    const sv_job *job;
+    const sv_recipe *recipe;
     const sv_module *module;
-    sv_fault *fault;
     sv_error *error;
     bool failed;
     uint64_t work;
 
-    sv_instruction own;
+    /* The instruction in hand. */
+    sv_instruction instruction;
     uint32_t number;
+
+    /* A refusal ends its block, unless it is final and ends the translation. */
+    bool is_refused, is_final;
 
     uint32_t depth; /* of calls */
     bool has_workgroup_blocks;
     sv_buffer labels, registers, scalars, values, leaves, scalar_counts;
     sv_idmap constant_registers; /* bits to register */
     sv_idmap value_of;           /* id to index + 1 */
-    sv_idmap first_memory;       /* id to the region of its first host memory */
+    sv_idmap slot_of;            /* id to index + 1 */
+    sv_buffer setup;             /* the steps of the setup block */
+    sv_idmap setup_by_hash;      /* to the index + 1 of one of them */
 
     /* Variables start out in registers. One that turns out to need memory is noted, and the
      * translation starts again. */
@@ -75,23 +77,33 @@ typedef struct {
 
 SV_INLINE void sv_turn_to_instruction(sv_translator *self, uint32_t number) {
     self->number = number;
-    self->own = sv_instruction_at(self->module, number);
+    self->instruction = sv_instruction_at(self->module, number);
 }
 
 /* registers.c */
 bool sv_goes_on(sv_translator *self);
-bool sv_refuse(sv_translator *self, const char *format, ...) SV_PRINTF(2, 3);
+/* These return false. */
+bool sv_refuse(sv_translator *self, sv_phrase detail);
+/* Refuses the whole program, whether or not the instruction in hand can run. */
+bool sv_refuse_all(sv_translator *self, sv_phrase detail);
 /* Refuses the instruction in hand by its name. */
 bool sv_refuse_instruction(sv_translator *self);
 uint32_t sv_new_register(sv_translator *self, bool is_variable);
+SV_INLINE sv_register *sv_register_at(const sv_translator *self, uint32_t index) {
+    return &SV_ROWS(sv_register, &self->registers)[index];
+}
 uint32_t sv_word_constant(sv_translator *self, uint32_t bits);
 sv_scalar sv_constant(sv_translator *self, uint64_t bits);
 sv_scalar sv_real(sv_translator *self, sv_number_format format, double value);
 bool sv_constant_bits(const sv_translator *self, sv_scalar scalar, uint64_t *bits);
 SV_INLINE sv_scalar sv_narrow(uint32_t low) { return (sv_scalar){low, SV_ZERO}; }
-/* Adds a step. It fills `results` with new registers, unless the step is a move. */
+/* Adds a step, and fills `results` with its registers, unless it is a move. A pure step whose
+ * operands are steady goes into the setup block. */
 void sv_emit(sv_translator *self, sv_step step, uint32_t *results, uint32_t result_count,
              const uint32_t *operands, uint32_t operand_count);
+/* The same for a step that belongs in the setup block. One like it may be there already. */
+void sv_emit_steady(sv_translator *self, sv_step step, uint32_t *results, uint32_t result_count,
+                    const uint32_t *operands, uint32_t operand_count);
 /* The same for a step with one result. */
 uint32_t sv_emit_one(sv_translator *self, sv_step step, const uint32_t *operands, uint32_t count);
 /* An operation, which is done at once if its operands are constants. */
@@ -106,6 +118,7 @@ sv_scalar sv_choose(sv_translator *self, sv_scalar condition, sv_scalar a, sv_sc
 sv_scalar sv_convert(sv_translator *self, sv_operator code, sv_number_format from,
                      sv_number_format to, sv_scalar a);
 uint32_t sv_undefined(sv_translator *self, uint32_t variable);
+uint32_t sv_built_in(sv_translator *self, uint32_t which, uint32_t component);
 sv_scalar sv_new_variable(sv_translator *self, bool is_wide);
 void sv_move(sv_translator *self, sv_scalar to, sv_scalar from);
 sv_scalar sv_copy(sv_translator *self, sv_scalar from);
@@ -126,12 +139,12 @@ const sv_decorations *sv_member_decorations(const sv_translator *self, uint32_t 
 uint64_t sv_part_stride(const sv_translator *self, const sv_type_row *type, sv_scalars *pointer);
 /* Fills `leaves` for what a pointer points to, and gives their count. */
 uint32_t sv_find_leaves(sv_translator *self, uint32_t type_id, sv_scalars pointer);
-SV_INLINE sv_leaf sv_leaf_at(const sv_translator *self, uint32_t at) {
-    return SV_ROWS(sv_leaf, &self->leaves)[at];
+SV_INLINE sv_span sv_leaf_at(const sv_translator *self, uint32_t at) {
+    return SV_ROWS(sv_span, &self->leaves)[at];
 }
 sv_scalars sv_value_of(sv_translator *self, uint32_t id);
 SV_INLINE sv_scalars sv_operand_value(sv_translator *self, uint32_t at) {
-    return sv_value_of(self, sv_word(self->own, at));
+    return sv_value_of(self, sv_word(self->instruction, at));
 }
 /* Zero past the end. */
 sv_scalar sv_scalar_at(const sv_translator *self, sv_scalars value, uint32_t at);
@@ -139,7 +152,7 @@ SV_INLINE sv_scalar sv_operand_scalar(sv_translator *self, uint32_t at) {
     return sv_scalar_at(self, sv_operand_value(self, at), 0);
 }
 SV_INLINE uint32_t sv_operand_type(const sv_translator *self, uint32_t at) {
-    return sv_value_type(self->module, sv_word(self->own, at));
+    return sv_value_type(self->module, sv_word(self->instruction, at));
 }
 /* The format of a type's scalars. It refuses those that the engine can't compute with. */
 sv_number_format sv_format_of(sv_translator *self, uint32_t type_id);
@@ -159,7 +172,10 @@ sv_scalars sv_new_variables(sv_translator *self, uint32_t type_id);
 void sv_move_all(sv_translator *self, sv_scalars to, sv_scalars from);
 
 /* variables.c */
-void sv_add_host_regions(sv_translator *self);
+/* NULL if the host has no memory for the id. */
+const sv_slot *sv_slot_of(const sv_translator *self, uint32_t id);
+/* The program's region that a register holds, or NULL if only a job can tell. */
+const sv_region *sv_known_region(const sv_translator *self, uint32_t index);
 /* A pointer to a new variable in registers or in an invocation's memory. */
 sv_scalars sv_new_private(sv_translator *self, uint32_t id, uint32_t type_id);
 void sv_declare_variable(sv_translator *self);
@@ -172,14 +188,17 @@ sv_scalars sv_load_value(sv_translator *self, sv_scalars pointer, uint32_t type_
                          uint32_t storage);
 void sv_store_value(sv_translator *self, sv_scalars pointer, uint32_t type_id, uint32_t storage,
                     sv_scalars value);
-sv_scalar sv_load_scalar(sv_translator *self, sv_scalar pointer, sv_leaf leaf, uint32_t variable);
-void sv_store_scalar(sv_translator *self, sv_scalar pointer, sv_leaf leaf, uint32_t variable,
+sv_scalar sv_load_scalar(sv_translator *self, sv_scalar pointer, sv_span leaf, uint32_t variable);
+void sv_store_scalar(sv_translator *self, sv_scalar pointer, sv_span leaf, uint32_t variable,
                      sv_scalar value);
+/* The offset and the region of the pointer at a word. What it points to stays in memory. */
+sv_scalar sv_address_at(sv_translator *self, uint32_t at);
 /* Stores through the pointer at a word of the instruction in hand. */
 void sv_store_through(sv_translator *self, uint32_t at, sv_scalars value);
 
 /* Each of these translates the instruction in hand, and says whether it is of its family. */
 bool sv_translate_memory(sv_translator *self);
+bool sv_translate_atomic(sv_translator *self);
 bool sv_translate_math(sv_translator *self);
 bool sv_translate_glsl(sv_translator *self);
 bool sv_translate_subgroup(sv_translator *self);
@@ -199,8 +218,8 @@ uint32_t sv_derivative(sv_translator *self, uint32_t value, uint32_t axis, bool 
 /* functions.c. A number is an instruction's, or SV_NONE for a block that stands for none. */
 uint32_t sv_new_labels(sv_translator *self, uint32_t count);
 void sv_place_label(sv_translator *self, uint32_t label, uint32_t first_number);
-void sv_end_block(sv_translator *self, sv_step_kind kind, uint32_t first_target, sv_scalar operand,
-                  uint32_t end_number);
+void sv_jump(sv_translator *self, uint32_t label, uint32_t end_number);
+void sv_end_block(sv_translator *self, sv_step last, sv_scalar operand, uint32_t end_number);
 /* Its parameters have their values. It ends in a new block, and gives the function's result. */
 sv_scalars sv_inline_function(sv_translator *self, uint32_t id, uint32_t next_number);
 

@@ -60,9 +60,10 @@ static bool is_computable(sv_number_format format) {
 
 static void refuse_type(sv_translator *self, sv_instruction type) {
     const sv_entry_row *entry = sv_opcode_entry(self->module->grammar, type.opcode);
-    sv_refuse(self, "the engine can't hold a value of the type %%%u, an %s",
-              sv_word(type, SV_OpTypeVoid_Result),
-              entry ? sv_string(self->module->grammar, entry->name) : "unknown instruction");
+    sv_refuse(self, sv_say("the engine can't hold a value of the type %%%u, an %s",
+                           sv_word(type, SV_OpTypeVoid_Result),
+                           entry ? sv_string(self->module->grammar, entry->name)
+                                 : "unknown instruction"));
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): types are at most SV_MAX_TYPE_DEPTH deep. */
@@ -82,7 +83,7 @@ static void add_leaves(sv_translator *self, uint32_t index, sv_scalars pointer, 
             add_leaves(self, type->element, pointer, sv_sum(offset, sv_product(at, stride)));
     } else if (is_handle(opcode) || sv_is_pointer(opcode) ||
                is_computable(sv_scalar_format(self->module, type->id))) {
-        sv_leaf leaf = {offset < SV_FAR_OFFSET ? (uint32_t)offset : SV_FAR_OFFSET,
+        sv_span leaf = {offset < SV_FAR_OFFSET ? (uint32_t)offset : SV_FAR_OFFSET,
                         is_handle(opcode) ? 8 : type->scalar_size};
         sv_append(&self->leaves, &leaf, sizeof leaf);
     } else {
@@ -94,9 +95,9 @@ uint32_t sv_find_leaves(sv_translator *self, uint32_t type_id, sv_scalars pointe
     uint32_t type = sv_type_index(self, type_id);
     self->leaves.size = 0;
     if (sv_scalar_count(self, type) > SV_MAX_SCALARS)
-        return sv_refuse(self, "a value is limited to %u scalars", SV_MAX_SCALARS);
+        return sv_refuse(self, sv_say("a value is limited to %u scalars", SV_MAX_SCALARS));
     if (sv_goes_on(self)) add_leaves(self, type, pointer, 0);
-    return SV_ROW_COUNT(sv_leaf, &self->leaves);
+    return SV_ROW_COUNT(sv_span, &self->leaves);
 }
 
 sv_number_format sv_format_of(sv_translator *self, uint32_t type_id) {
@@ -135,20 +136,20 @@ void sv_define(sv_translator *self, uint32_t id, sv_scalars value) {
 }
 
 void sv_define_result(sv_translator *self, uint32_t first) {
-    sv_define(self, sv_word(self->own, SV_OpUndef_Result), sv_end_value(self, first));
+    sv_define(self, sv_word(self->instruction, SV_OpUndef_Result), sv_end_value(self, first));
 }
 
 /* `undefined` is a register for the parts that come from an OpUndef. */
 /* NOLINTNEXTLINE(misc-no-recursion): the depth is bounded. */
 static void add_constant(sv_translator *self, uint32_t index, uint32_t depth, uint32_t undefined) {
-    const sv_constants *constants = self->job->constants;
+    const sv_constants *constants = self->recipe->constants;
     const sv_value *value = sv_value_at(constants, index);
     if (value->is_undefined && undefined == SV_NONE) undefined = sv_undefined(self, 0);
     if (value->kind == SV_VALUE_UNKNOWN || value->kind == SV_VALUE_WIDE_NUMBER ||
         depth > SV_MAX_TYPE_DEPTH) {
         sv_turn_to_instruction(self, value->number);
-        sv_refuse(self, "%s",
-                  value->reason ? value->reason : "the engine can't compute this constant");
+        sv_refuse(self, sv_say("%s", value->reason ? value->reason
+                                                   : "the engine can't compute this constant"));
     } else if (!sv_has_parts(value)) {
         sv_add_scalar(self,
                       undefined != SV_NONE ? sv_narrow(undefined) : sv_constant(self, value->bits));
@@ -164,9 +165,10 @@ sv_scalars sv_value_of(sv_translator *self, uint32_t id) {
     if (index != 0) return SV_ROWS(sv_scalars, &self->values)[index - 1];
     if (id == 0 || !sv_goes_on(self)) return (sv_scalars){0};
     size_t steps = self->program->steps.size;
-    self->failed = !sv_evaluate(self->job->constants, id, id, &index, self->error);
+    self->failed = !sv_evaluate(self->recipe->constants, id, id, &index, self->error);
     if (!self->failed) add_constant(self, index, 0, SV_NONE);
-    if (steps == self->program->steps.size) sv_define(self, id, sv_end_value(self, first));
+    if (steps == self->program->steps.size && sv_goes_on(self))
+        sv_define(self, id, sv_end_value(self, first));
     return sv_end_value(self, first);
 }
 

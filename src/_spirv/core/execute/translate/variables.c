@@ -9,21 +9,39 @@ static uint32_t add_region(sv_translator *self, sv_region region) {
     return self->program->regions.failed ? 0 : SV_ROW_COUNT(sv_region, &self->program->regions) - 1;
 }
 
-void sv_add_host_regions(sv_translator *self) {
-    add_region(self, (sv_region){0});
-    for (uint32_t at = 0; at < self->job->memory_count; at++) {
-        sv_region region = {.memory = self->job->memories[at]};
-        sv_instruction variable = sv_definition(self->module, region.memory.id);
-        if (sv_is_variable(variable.opcode))
-            region.type = sv_without_arrays(self->module, sv_variable_type(self->module, variable));
-        uint32_t index = add_region(self, region);
-        if (index != 0 && !sv_idmap_get(&self->first_memory, region.memory.id))
-            sv_idmap_set(&self->first_memory, region.memory.id, index);
-    }
+const sv_slot *sv_slot_of(const sv_translator *self, uint32_t id) {
+    uint32_t index = sv_idmap_get(&self->slot_of, id);
+    return index == 0 ? NULL : &self->recipe->slots[index - 1];
+}
+
+const sv_region *sv_known_region(const sv_translator *self, uint32_t index) {
+    const sv_register *holder = sv_register_at(self, index);
+    const sv_buffer *regions = &self->program->regions;
+    if (!holder->is_constant) return NULL;
+    return SV_ROWS(sv_region, regions) +
+           (holder->value < SV_ROW_COUNT(sv_region, regions) ? holder->value : 0);
+}
+
+/* The registers that hold a slot's first region, and how many it has. */
+typedef struct {
+    uint32_t region, count;
+} binding;
+
+static binding binding_of(sv_translator *self, const sv_slot *slot) {
+    uint32_t results[2];
+    sv_emit(self, (sv_step){.kind = SV_STEP_BINDING, .variable = slot->id}, results, 2, NULL, 0);
+    if (results[0] != SV_ZERO) sv_register_at(self, results[0])->slot = slot;
+    return (binding){results[0], results[1]};
+}
+
+/* A finding follows this type from the variable to the element that it is about. */
+static void note_type(sv_translator *self, uint32_t id, uint32_t type_id) {
+    uint32_t type = sv_type_index(self, type_id);
+    if (sv_goes_on(self)) sv_idmap_set(&self->program->variable_types, id, type + 1);
 }
 
 static sv_scalars pointer_to(sv_translator *self, uint32_t id, uint32_t region) {
-    sv_scalars pointer = sv_single(self, (sv_scalar){SV_ZERO, sv_word_constant(self, region)});
+    sv_scalars pointer = sv_single(self, (sv_scalar){SV_ZERO, region});
     pointer.variable = id;
     return pointer;
 }
@@ -36,9 +54,9 @@ static uint32_t reserve(sv_translator *self, sv_region_kind kind, uint32_t *used
     uint64_t size = sv_size_of(&self->program->types, sv_row(self, type), &SV_NO_DECORATIONS);
     if (size < 8 && kind == SV_REGION_REGISTERS) size = 8; /* room for a handle */
     if (size > SV_MAX_REGION_SIZE - 8 - *used)
-        return sv_refuse(self, "variables are limited to 2 GiB in all");
-    sv_region region = {
-        kind, {.id = id, .size = (uint32_t)size, .is_written = true}, *used, type_id, false};
+        return sv_refuse(self, sv_say("variables are limited to 2 GiB in all"));
+    sv_region region = {.kind = kind, .variable = id, .size = (uint32_t)size, .start = *used};
+    note_type(self, id, type_id);
     *used += ((uint32_t)size + 7) / 8 * 8;
     return add_region(self, region);
 }
@@ -47,19 +65,18 @@ sv_scalars sv_new_private(sv_translator *self, uint32_t id, uint32_t type_id) {
     bool needs_memory = sv_idmap_get(self->in_memory, id) || sv_idmap_get(self->in_memory, 0) ||
                         sv_scalar_count(self, sv_type_index(self, type_id)) > MAX_REGISTER_SCALARS;
     if (sv_is_descriptor_type(sv_definition(self->module, type_id).opcode)) needs_memory = false;
-    return pointer_to(
-        self, id,
+    uint32_t region =
         needs_memory ? reserve(self, SV_REGION_PRIVATE, &self->program->private_size, id, type_id)
-                     : reserve(self, SV_REGION_REGISTERS, &self->cell_space, id, type_id));
+                     : reserve(self, SV_REGION_REGISTERS, &self->cell_space, id, type_id);
+    return pointer_to(self, id, sv_word_constant(self, region));
 }
 
 static void make_undefined(sv_translator *self, sv_scalars pointer, uint32_t type_id) {
     sv_scalar start = sv_scalar_at(self, pointer, 0);
-    uint64_t region;
-    sv_constant_bits(self, sv_narrow(start.high), &region);
-    if (sv_region_at(self->program, (uint32_t)region)->kind != SV_REGION_REGISTERS) {
-        sv_emit(self, (sv_step){.kind = SV_STEP_FORGET, .code = (uint32_t)region}, NULL, 0, NULL,
-                0);
+    if (!sv_goes_on(self)) return;
+    if (sv_known_region(self, start.high)->kind != SV_REGION_REGISTERS) {
+        uint32_t region = sv_register_at(self, start.high)->value;
+        sv_emit(self, (sv_step){.kind = SV_STEP_FORGET, .forget.region = region}, NULL, 0, NULL, 0);
         return;
     }
     sv_scalar undefined = sv_narrow(sv_undefined(self, pointer.variable));
@@ -67,35 +84,47 @@ static void make_undefined(sv_translator *self, sv_scalars pointer, uint32_t typ
         sv_store_scalar(self, start, sv_leaf_at(self, at), pointer.variable, undefined);
 }
 
+/* A slot without rows has one value for all invocations. */
+static sv_scalar read_scalar(sv_translator *self, const sv_slot *slot, sv_span span) {
+    uint32_t region = binding_of(self, slot).region, results[2] = {SV_ZERO, SV_ZERO};
+    if (!slot->has_rows) return sv_load_scalar(self, (sv_scalar){SV_ZERO, region}, span, slot->id);
+    sv_emit(self, (sv_step){.kind = SV_STEP_INPUT, .variable = slot->id, .access = span}, results,
+            span.size > 4 ? 2 : 1, &region, 1);
+    return (sv_scalar){results[0], results[1]};
+}
+
 bool sv_read_row(sv_translator *self, uint32_t id, uint32_t type_id, sv_scalars *value) {
-    sv_scalar row = {SV_ZERO, sv_word_constant(self, sv_idmap_get(&self->first_memory, id))};
-    if (row.high == SV_ZERO) return false;
+    const sv_slot *slot = sv_slot_of(self, id);
+    if (slot == NULL) return false;
     uint32_t count = sv_find_leaves(self, type_id, (sv_scalars){0}), first = sv_begin_value(self);
     for (uint32_t at = 0, offset = 0; at < count; offset += sv_leaf_at(self, at++).size)
-        sv_add_scalar(self,
-                      sv_load_scalar(self, row, (sv_leaf){offset, sv_leaf_at(self, at).size}, id));
+        sv_add_scalar(self, read_scalar(self, slot, (sv_span){offset, sv_leaf_at(self, at).size}));
     *value = sv_end_value(self, first);
     return true;
 }
 
 void sv_write_row(sv_translator *self, uint32_t id, uint32_t type_id, sv_scalars value) {
-    uint32_t region = sv_idmap_get(&self->first_memory, id);
-    if (!sv_region_at(self->program, region)->memory.is_written) return;
-    sv_scalar row = {SV_ZERO, sv_word_constant(self, region)};
+    const sv_slot *slot = sv_slot_of(self, id);
+    if (slot == NULL || !slot->is_written) return;
+    uint32_t region = binding_of(self, slot).region;
     uint32_t count = sv_find_leaves(self, type_id, (sv_scalars){0});
-    for (uint32_t at = 0, offset = 0; at < count; offset += sv_leaf_at(self, at++).size)
-        sv_store_scalar(self, row, (sv_leaf){offset, sv_leaf_at(self, at).size}, id,
-                        sv_scalar_at(self, value, at));
+    for (uint32_t at = 0, offset = 0; at < count; offset += sv_leaf_at(self, at++).size) {
+        sv_scalar scalar = sv_scalar_at(self, value, at);
+        sv_step step = {
+            .kind = SV_STEP_OUTPUT, .variable = id, .access = {offset, sv_leaf_at(self, at).size}};
+        sv_emit(self, step, NULL, 0, (const uint32_t[]){region, scalar.low, scalar.high}, 3);
+    }
 }
 
 static uint32_t built_in_component(sv_translator *self, uint32_t built_in, uint32_t at) {
     switch (built_in) {
-    case SV_BuiltIn_NumWorkgroups: return sv_word_constant(self, self->job->counts[at % 3]);
-    case SV_BuiltIn_WorkgroupSize: return sv_word_constant(self, self->job->workgroup_size[at % 3]);
-    case SV_BuiltIn_SubgroupSize: return sv_word_constant(self, self->job->subgroup_size);
+
+    case SV_BuiltIn_WorkgroupSize:
+        return sv_word_constant(self, self->recipe->workgroup_size[at % 3]);
+    case SV_BuiltIn_SubgroupSize: return sv_word_constant(self, self->recipe->subgroup_size);
     case SV_BuiltIn_NumSubgroups:
         return sv_word_constant(self,
-                                (self->program->group_size - 1) / self->job->subgroup_size + 1);
+                                (self->program->group_size - 1) / self->recipe->subgroup_size + 1);
     case SV_BuiltIn_FragSizeEXT:
     case SV_BuiltIn_FragInvocationCountEXT: return sv_word_constant(self, 1);
     case SV_BuiltIn_FullyCoveredEXT:
@@ -119,15 +148,14 @@ static uint32_t built_in_component(sv_translator *self, uint32_t built_in, uint3
     case SV_BuiltIn_CullDistance: return SV_ZERO;
     default: break;
     }
-    if (!sv_varies_by_lane(built_in)) {
-        sv_refuse(self, "the engine has no value for this input: give it one");
+    if (!sv_is_computed_built_in(built_in)) {
+        sv_refuse(self, sv_say("the engine has no value for this input: give it one"));
         return SV_ZERO;
     }
     self->program->uses_subgroups |=
         built_in == SV_BuiltIn_SubgroupId || built_in == SV_BuiltIn_SubgroupLocalInvocationId ||
         (built_in >= SV_BuiltIn_SubgroupEqMask && built_in <= SV_BuiltIn_SubgroupLtMask);
-    return sv_emit_one(self, (sv_step){.kind = SV_STEP_BUILT_IN, .code = built_in, .detail = at},
-                       NULL, 0);
+    return sv_built_in(self, built_in, at);
 }
 
 static void add_built_in(sv_translator *self, const sv_decorations *decorations, uint32_t type_id) {
@@ -171,30 +199,31 @@ static uint32_t workgroup_region(sv_translator *self, uint32_t id, uint32_t type
 }
 
 static sv_scalars host_pointer(sv_translator *self, uint32_t id, uint32_t type_id) {
-    uint32_t first = sv_idmap_get(&self->first_memory, id), end = first;
-    if (first == 0) sv_refuse(self, "the engine has no memory for a variable of this kind");
-    while (end != 0 && end <= self->job->memory_count &&
-           sv_region_at(self->program, end)->memory.id == id)
-        end++;
-    sv_scalars pointer = pointer_to(self, id, first);
-    if (sv_is_array(sv_definition(self->module, type_id).opcode))
-        pointer.descriptor_count = end - first;
+    const sv_slot *slot = sv_slot_of(self, id);
+    if (slot == NULL) {
+        sv_refuse(self, sv_say("the engine has no memory for a variable of this kind"));
+        return (sv_scalars){0};
+    }
+    binding bound = binding_of(self, slot);
+    sv_scalars pointer = pointer_to(self, id, bound.region);
+    if (type_id != 0) note_type(self, id, sv_without_arrays(self->module, type_id));
+    if (sv_is_array(sv_definition(self->module, type_id).opcode)) pointer.descriptors = bound.count;
     return pointer;
 }
 
 void sv_declare_variable(sv_translator *self) {
-    uint32_t id = sv_word(self->own, SV_OpVariable_Result),
-             storage = sv_word(self->own, SV_OpVariable_StorageClass);
-    uint32_t type_id = sv_variable_type(self->module, self->own);
-    uint32_t initializer =
-        sv_word(self->own, self->own.opcode == SV_OpVariable ? SV_OpVariable_Initializer
-                                                             : SV_OpUntypedVariableKHR_Initializer);
+    uint32_t id = sv_word(self->instruction, SV_OpVariable_Result),
+             storage = sv_word(self->instruction, SV_OpVariable_StorageClass);
+    uint32_t type_id = sv_variable_type(self->module, self->instruction);
+    uint32_t initializer = sv_word(self->instruction, self->instruction.opcode == SV_OpVariable
+                                                          ? SV_OpVariable_Initializer
+                                                          : SV_OpUntypedVariableKHR_Initializer);
     if (storage == SV_StorageClass_Workgroup) {
         uint32_t region = workgroup_region(self, id, type_id);
         /* The only initializer that it can have is null, and its memory starts as zeros. */
         if (region != 0)
             SV_ROWS(sv_region, &self->program->regions)[region].starts_defined = initializer != 0;
-        sv_define(self, id, pointer_to(self, id, region));
+        sv_define(self, id, pointer_to(self, id, sv_word_constant(self, region)));
         return;
     }
     if (storage != SV_StorageClass_Function && storage != SV_StorageClass_Private &&

@@ -1,0 +1,75 @@
+#include "job.h"
+
+#include "core/support/once.h"
+
+/* Enough lanes to hide the cost of a step, and few enough to keep registers in the cache. */
+#define BATCH_LANES 256u
+
+static uint64_t units_in(uint64_t count, uint32_t unit) { return (count + unit - 1) / unit; }
+
+static uint32_t round_up(uint32_t count, uint32_t unit) {
+    return (uint32_t)units_in(count, unit) * unit;
+}
+
+/* A fragment shader's batch is a tile, and any other's some whole workgroups. */
+static void plan_batches(sv_job *job) {
+    const sv_program *program = job->program;
+    const sv_recipe *recipe = &program->recipe;
+    bool pads = program->uses_subgroups && recipe->stage == SV_ExecutionModel_GLCompute;
+    uint64_t groups = sv_job_groups(job);
+    job->group_lanes = round_up(program->group_size, pads ? recipe->subgroup_size : 1);
+    job->groups_in_batch = sv_max(BATCH_LANES / job->group_lanes, 1);
+    if (recipe->stage == SV_ExecutionModel_Fragment) {
+        job->batch_count = (uint32_t)(units_in(job->counts[0], SV_TILE_SIDE) *
+                                      units_in(job->counts[1], SV_TILE_SIDE));
+    } else {
+        if (groups < job->groups_in_batch) job->groups_in_batch = sv_max((uint32_t)groups, 1);
+        job->batch_count = (uint32_t)units_in(groups, job->groups_in_batch);
+    }
+    job->lanes = round_up(job->groups_in_batch * job->group_lanes,
+                          sv_max(SV_LANE_UNIT, recipe->subgroup_size));
+}
+
+static bool list_regions(sv_job *job) {
+    static const sv_host_memory NO_MEMORY = {0};
+    const sv_buffer *declared = &job->program->regions;
+    job->first_host_region = SV_ROW_COUNT(sv_region, declared);
+    job->region_count = job->first_host_region + job->memory_count;
+    job->regions = calloc(job->region_count, sizeof *job->regions);
+    SV_TRY(job->regions != NULL);
+    for (uint32_t index = 0; index < job->first_host_region; index++) {
+        job->regions[index] = SV_ROWS(sv_region, declared)[index];
+        job->regions[index].host = &NO_MEMORY;
+    }
+    for (uint32_t index = job->region_count; index-- > job->first_host_region;) {
+        const sv_host_memory *memory = &job->memories[index - job->first_host_region];
+        job->regions[index] =
+            (sv_region){.variable = memory->slot.id, .size = memory->size, .host = memory};
+        sv_idmap_set(&job->first_regions, memory->slot.id, index);
+    }
+    return !job->first_regions.failed;
+}
+
+bool sv_job_plan(sv_job *job, sv_error *error) {
+    if (sv_block_count(job->program) == 0) return true; /* its machines will say why */
+    plan_batches(job);
+    return list_regions(job) || sv_no_memory(error);
+}
+
+void sv_job_free(sv_job *job) {
+    free(job->regions);
+    sv_idmap_free(&job->first_regions);
+}
+
+uint32_t sv_job_take_batch(sv_job *job) {
+    sv_spin_lock(&job->lock);
+    uint32_t number = job->next_batch < job->batch_count ? job->next_batch++ : SV_NONE;
+    sv_spin_unlock(&job->lock);
+    return number;
+}
+
+void sv_job_stop(sv_job *job) {
+    sv_spin_lock(&job->lock);
+    job->next_batch = job->batch_count;
+    sv_spin_unlock(&job->lock);
+}

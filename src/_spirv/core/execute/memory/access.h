@@ -1,0 +1,66 @@
+/* The one path to memory.
+ *
+ * A step that touches a buffer, a variable in memory or a texel makes one record for the whole
+ * batch, or one for each region if the lanes' pointers lead to several. With checks, bounds.c,
+ * definedness.c and races.c each observe that record. Every access is bounded, with them or
+ * without. */
+#ifndef SV_EXECUTE_MEMORY_ACCESS_H
+#define SV_EXECUTE_MEMORY_ACCESS_H
+
+#include "core/execute/run/shadows.h"
+
+typedef struct {
+    const sv_region *region;
+    uint32_t size; /* in bytes */
+    bool reads, writes;
+    /* Masks: the lanes that take part, and those of them that are within bounds. */
+    const uint32_t *wanted, *inside;
+    /* All active lanes are inside, and the places of the others are safe to read. */
+    bool is_whole;
+    /* All of the memory that holds the region, with its shadow or NULL. */
+    uint8_t *bytes;
+    uint32_t *shadow;
+    /* A lane's first byte there is `start + places[lane]`. */
+    size_t start;
+    const uint32_t *places;
+    bool is_uniform; /* the places are zeros */
+} sv_access;
+
+SV_INLINE size_t sv_place_of(const sv_access *access, size_t lane) {
+    return access->start + access->places[lane];
+}
+
+/* Whether a lane's part in an access is observed. */
+SV_INLINE bool sv_is_observed(const sv_batch *self, const sv_access *access, size_t lane) {
+    return access->inside[lane] & self->real[lane];
+}
+
+/* Moves the bytes of an access, and fills the step's results in the lanes that it wants. */
+typedef void (*sv_transfer)(sv_batch *self, const sv_access *access);
+/* Does all that the step in hand does to memory. */
+void sv_access_memory(sv_batch *self, sv_transfer transfer);
+/* The members and indices that lead from a region's variable to the byte at an offset. */
+sv_phrase sv_path_to(const sv_program *program, const sv_region *region, uint32_t offset);
+
+/* bounds.c */
+void sv_check_bounds(sv_batch *self, const sv_access *access);
+void sv_check_index(sv_batch *self);
+void sv_check_texel(sv_batch *self, size_t lane);
+
+/* definedness.c */
+void sv_start_definedness(sv_batch *self);
+void sv_check_stored_values(sv_batch *self, const sv_access *access);
+/* After the transfer: does to the shadows what that did to the values. */
+void sv_transfer_shadows(sv_batch *self, const sv_access *access);
+
+/* races.c */
+/* The most that it keeps for one granule of memory. */
+#define SV_HISTORY_BYTES 36u
+typedef struct sv_races sv_races;
+/* NULL for want of memory. */
+sv_races *sv_races_new(const sv_job *job);
+void sv_races_free(sv_races *races);
+void sv_start_races(sv_batch *self);
+void sv_check_races(sv_batch *self, const sv_access *access);
+
+#endif

@@ -1,0 +1,117 @@
+/* Loads, stores and atomics: how each moves the bytes of its access. */
+#include "access.h"
+
+#include "core/execute/texels.h"
+#include "core/support/once.h"
+
+SV_INLINE uint64_t read_bytes(const uint8_t *bytes, uint32_t size) {
+    uint64_t bits = 0;
+    if (size == 4) return sv_load(bytes, 0);
+    memcpy(&bits, bytes, size);
+    return bits;
+}
+
+/* Idle lanes read too, which is cheaper than asking. */
+static void gather_words(const sv_batch *self, const sv_access *access, uint32_t *restrict out) {
+    const uint8_t *bytes = access->bytes + access->start;
+    const uint32_t *places = access->places;
+    for (size_t unit = self->first, end = self->end; unit < end; unit += SV_LANE_UNIT)
+        for (size_t lane = 0; lane < SV_LANE_UNIT; lane++)
+            out[unit + lane] = sv_load(bytes + places[unit + lane], 0);
+}
+
+static void load(sv_batch *self, const sv_access *access) {
+    if (access->is_whole && access->is_uniform) {
+        uint64_t bits = read_bytes(access->bytes + access->start, access->size);
+        sv_set_uniform(self, 0, (uint32_t)bits);
+        if (access->size > 4) sv_set_uniform(self, 1, (uint32_t)(bits >> 32));
+    } else if (access->is_whole && access->size == 4) {
+        gather_words(self, access, sv_result(self, 0));
+    } else {
+        SV_EACH_LANE(lane) {
+            if (!access->wanted[lane]) continue;
+            sv_put_pair(self, lane,
+                        access->inside[lane]
+                            ? read_bytes(access->bytes + sv_place_of(access, lane), access->size)
+                            : 0);
+        }
+    }
+}
+
+void sv_run_load(sv_batch *self) { sv_access_memory(self, load); }
+
+static void store(sv_batch *self, const sv_access *access) {
+    const uint32_t *inside = access->inside, *places = access->places;
+    uint8_t *bytes = access->bytes;
+    size_t start = access->start;
+    if (access->size == 4) {
+        const uint32_t *words = sv_operand(self, SV_VALUE);
+        SV_EACH_LANE(lane) if (inside[lane]) sv_store(bytes + start + places[lane], 0, words[lane]);
+        return;
+    }
+    SV_EACH_LANE(lane) {
+        uint64_t bits = sv_pair_at(self, SV_VALUE, lane);
+        if (inside[lane]) memcpy(bytes + start + places[lane], &bits, access->size);
+    }
+}
+
+void sv_run_store(sv_batch *self) { sv_access_memory(self, store); }
+
+/* What an atomic leaves in memory that held `old`. */
+static uint64_t updated(const sv_batch *self, uint64_t old, size_t lane) {
+    uint64_t value = sv_pair_at(self, SV_VALUE, lane);
+    switch (self->step->atomic.action) {
+    case SV_ATOMIC_OPERATE: return sv_compute(&self->step->atomic.operation, old, value, 0);
+    case SV_ATOMIC_COMPARE_EXCHANGE:
+        return old == sv_pair_at(self, SV_COMPARATOR, lane) ? value : old;
+    default: return value;
+    }
+}
+
+/* The job's lock makes the whole step atomic toward other threads. */
+static void update(sv_batch *self, const sv_access *access) {
+    sv_spin_lock(&self->machine->job->lock);
+    SV_EACH_LANE(lane) {
+        if (access->wanted[lane]) sv_put_pair(self, lane, 0);
+        if (!access->inside[lane]) continue;
+        uint8_t *bytes = access->bytes + sv_place_of(access, lane);
+        uint64_t old = read_bytes(bytes, access->size), value = updated(self, old, lane);
+        sv_put_pair(self, lane, old);
+        if (access->writes && self->real[lane]) memcpy(bytes, &value, access->size);
+    }
+    sv_spin_unlock(&self->machine->job->lock);
+}
+
+void sv_run_atomic(sv_batch *self) { sv_access_memory(self, update); }
+
+static void read_texels(sv_batch *self, const sv_access *access) {
+    SV_EACH_LANE(lane) {
+        if (!access->wanted[lane]) continue;
+        sv_texel texel = {{0}};
+        if (access->inside[lane])
+            texel = sv_read_texel(&access->region->host->image,
+                                  access->bytes + sv_place_of(access, lane),
+                                  self->step->image.is_integer);
+        for (uint32_t channel = 0; channel < 4; channel++)
+            sv_lanes_of(self, self->results[channel])[lane] = texel.words[channel];
+    }
+}
+
+/* As with a lookup, an undefined place only makes the texel undefined. */
+void sv_run_read_texel(sv_batch *self) {
+    sv_access_memory(self, read_texels);
+    sv_inherit_shadows(self, SV_OFFSET, SV_VALUE);
+}
+
+static void write_texels(sv_batch *self, const sv_access *access) {
+    SV_EACH_LANE(lane) {
+        if (!access->inside[lane]) continue;
+        sv_texel texel;
+        for (uint32_t channel = 0; channel < 4; channel++)
+            texel.words[channel] = sv_operand_at(self, SV_VALUE + channel, lane);
+        sv_write_texel(&access->region->host->image, access->bytes + sv_place_of(access, lane),
+                       texel);
+    }
+}
+
+void sv_run_write_texel(sv_batch *self) { sv_access_memory(self, write_texels); }

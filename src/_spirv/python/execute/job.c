@@ -1,0 +1,131 @@
+/* Job: a program with its bindings. Each thread that calls `work` runs batches until none is left.
+ */
+#include "memories.h"
+#include "program.h"
+
+#include "core/execute/machine.h"
+
+typedef struct {
+    PyObject_HEAD
+    sv_py_program *program;
+    sv_memories memories;
+    Py_buffer discarded;
+    sv_job job;
+    bool is_stopped;
+} job_object;
+
+static bool read_job(job_object *self, PyObject *arguments, PyObject *keywords) {
+    static char *names[] = {"program",  "counts",    "traced", "max_steps",
+                            "memories", "discarded", NULL};
+    sv_state *state = PyType_GetModuleState(Py_TYPE((PyObject *)self));
+    sv_job *job = &self->job;
+    PyObject *program, *memories;
+    unsigned long long max_steps;
+    SV_TRY(PyArg_ParseTupleAndKeywords(arguments, keywords, "O!(III)IKO!w*", names,
+                                       sv_type(state, SV_PROGRAM_TYPE), &program, job->counts,
+                                       job->counts + 1, job->counts + 2, &job->traced, &max_steps,
+                                       &PyTuple_Type, &memories, &self->discarded));
+    self->program = (sv_py_program *)Py_NewRef(program);
+    job->program = &self->program->program;
+    uint64_t invocations = sv_product(sv_job_groups(job), job->program->group_size);
+    SV_TRY(sv_read_memories(&self->memories, memories, invocations));
+    job->max_steps = max_steps;
+    job->memories = self->memories.rows;
+    job->memory_count = self->memories.count;
+    job->discarded = (uint64_t)self->discarded.len >= invocations ? self->discarded.buf : NULL;
+    sv_error error;
+    return sv_job_plan(job, &error) || sv_raise(state, &error);
+}
+
+static PyObject *job_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
+    job_object *self = (job_object *)PyType_GenericAlloc(type, 0);
+    return sv_keep_if(self != NULL && read_job(self, arguments, keywords), (PyObject *)self);
+}
+
+static void dealloc(job_object *self) {
+    sv_job_free(&self->job);
+    sv_free_memories(&self->memories);
+    PyBuffer_Release(&self->discarded);
+    Py_XDECREF((PyObject *)self->program);
+    sv_free_object(self);
+}
+
+static PyObject *event_of(sv_event event) {
+    return Py_BuildValue("NN", sv_optional(event.number ? event.number : SV_NONE),
+                         sv_optional(event.has_invocation ? event.invocation : SV_NONE));
+}
+
+static PyObject *finding_of(const sv_finding *finding) {
+    return Py_BuildValue("{ss sN sN sI sI sN sN}", "kind", SV_RULE_KINDS[finding->rule], "event",
+                         event_of(finding->event), "other", event_of(finding->other), "variable",
+                         finding->variable, "reached", finding->reached, "path",
+                         sv_text(finding->path.text, strlen(finding->path.text)), "detail",
+                         sv_text(finding->detail.text, strlen(finding->detail.text)));
+}
+
+static PyObject *findings_of(const sv_buffer *findings) {
+    PyObject *list = PyList_New(0);
+    bool ok = list != NULL;
+    for (uint32_t at = 0; ok && at < SV_ROW_COUNT(sv_finding, findings); at++)
+        ok = sv_list_add(list, finding_of(&SV_ROWS(sv_finding, findings)[at]));
+    return sv_keep_if(ok, list);
+}
+
+static PyObject *records_of(const sv_records *records) {
+    return Py_BuildValue("y#I", records->words.size ? records->words.data : "",
+                         (Py_ssize_t)records->words.size, records->count);
+}
+
+static PyObject *report_of(const job_object *self, const sv_machine *machine) {
+    const sv_report *report = sv_machine_report(machine);
+    size_t count = self->job.program->module->count;
+    uint64_t *counts = calloc(count * 2 + 1, sizeof *counts);
+    if (counts == NULL) return PyErr_NoMemory();
+    sv_machine_add_counts(machine, counts, counts + count);
+    Py_ssize_t size = (Py_ssize_t)(count * sizeof *counts);
+    PyObject *result =
+        Py_BuildValue("{sN sy# sy# sN sN}", "findings", findings_of(&report->findings), "runs",
+                      counts, size, "divergences", counts + count, size, "printed",
+                      records_of(&report->printed), "trace", records_of(&report->trace));
+    free(counts);
+    return result;
+}
+
+/* Between two stretches of work it takes the GIL, so that a signal can end the run. */
+static bool run(job_object *self, sv_machine *machine, PyObject *on_long_run) {
+    for (bool is_first = true;; is_first = false) {
+        PyThreadState *thread = PyEval_SaveThread();
+        bool goes_on = sv_machine_advance(machine);
+        PyEval_RestoreThread(thread);
+        if (sv_machine_failed(machine)) PyErr_NoMemory();
+        SV_TRY(!PyErr_Occurred() && PyErr_CheckSignals() == 0);
+        if (!goes_on || sv_read_flag(self, &self->is_stopped)) return true;
+        if (!is_first || on_long_run == Py_None) continue;
+        PyObject *answer = PyObject_CallNoArgs(on_long_run);
+        SV_TRY(answer);
+        Py_DECREF(answer);
+    }
+}
+
+static PyObject *work(job_object *self, PyObject *on_long_run) {
+    sv_error error;
+    sv_machine *machine = sv_machine_new(&self->job, &error);
+    if (machine == NULL) return sv_raise(self->program->source->state, &error);
+    PyObject *report = run(self, machine, on_long_run) ? report_of(self, machine) : NULL;
+    sv_machine_free(machine);
+    return report;
+}
+
+static PyObject *stop(job_object *self, PyObject *Py_UNUSED(argument)) {
+    sv_set_busy(self, &self->is_stopped, true);
+    Py_RETURN_NONE;
+}
+
+static PyMethodDef methods[] = {{"work", (PyCFunction)work, METH_O, NULL},
+                                {"stop", (PyCFunction)stop, METH_NOARGS, NULL},
+                                {NULL, NULL, 0, NULL}};
+
+static PyType_Slot slots[] = {
+    {Py_tp_new, job_new}, {Py_tp_dealloc, dealloc}, {Py_tp_methods, methods}, {0, NULL}};
+
+PyType_Spec sv_job_spec = {"spirv._spirv.Job", sizeof(job_object), 0, SV_FINAL_TYPE, slots};
