@@ -252,12 +252,13 @@ void sv_check_races(sv_batch *self, const sv_access *access) {
                        {.time = races->time, .step = sv_step_index(self)},
                        is_shared && !self->program->uses_subgroups && !is_atomic ? races->time : 0};
     uint32_t shift = sv_lowest_bit(self->program->granule);
+    const sv_access seen = *access; /* a copy, which no store to the history can change */
     if (how.past == NULL) return;
     SV_EACH_LANE(lane) {
-        if (!sv_is_observed(self, access, lane)) continue;
-        size_t place = sv_place_of(access, lane);
-        for (size_t at = place >> shift, end = (place + access->size) >> shift; at < end; at++)
-            if (access->writes) check_write(&how, at, lane);
+        if (!sv_is_observed(self, &seen, lane)) continue;
+        size_t place = sv_place_of(&seen, lane);
+        for (size_t at = place >> shift, end = (place + seen.size) >> shift; at < end; at++)
+            if (seen.writes) check_write(&how, at, lane);
             else record_read(&how, at, lane);
         if (is_atomic) note_atomic(&how, lane);
     }

@@ -11,13 +11,25 @@ SV_INLINE uint64_t read_bytes(const uint8_t *bytes, uint32_t size) {
     return bits;
 }
 
-/* Idle lanes read too, which is cheaper than asking. */
-static void gather_words(const sv_batch *self, const sv_access *access, uint32_t *restrict out) {
-    const uint8_t *bytes = access->bytes + access->start;
-    const uint32_t *places = access->places;
+SV_INLINE void gather_sized(const sv_batch *self, const uint8_t *bytes, const uint32_t *places,
+                            uint32_t *restrict out, size_t size) {
     for (size_t unit = self->first, end = self->end; unit < end; unit += SV_LANE_UNIT)
-        for (size_t lane = 0; lane < SV_LANE_UNIT; lane++)
-            out[unit + lane] = sv_load(bytes + places[unit + lane], 0);
+        for (size_t lane = unit; lane < unit + SV_LANE_UNIT; lane++) {
+            uint32_t word = 0;
+            memcpy(&word, bytes + places[lane], size);
+            out[lane] = word;
+        }
+}
+
+/* Fills one result. Idle lanes read too, which is cheaper than asking. */
+static void gather(sv_batch *self, const sv_access *access, uint32_t word) {
+    const uint8_t *bytes = access->bytes + access->start + word * sizeof(uint32_t);
+    uint32_t *out = sv_result(self, word);
+    switch (access->size) {
+    case 1: gather_sized(self, bytes, access->places, out, 1); break;
+    case 2: gather_sized(self, bytes, access->places, out, 2); break;
+    default: gather_sized(self, bytes, access->places, out, 4);
+    }
 }
 
 static void load(sv_batch *self, const sv_access *access) {
@@ -25,8 +37,8 @@ static void load(sv_batch *self, const sv_access *access) {
         uint64_t bits = read_bytes(access->bytes + access->start, access->size);
         sv_set_uniform(self, 0, (uint32_t)bits);
         if (access->size > 4) sv_set_uniform(self, 1, (uint32_t)(bits >> 32));
-    } else if (access->is_whole && access->size == 4) {
-        gather_words(self, access, sv_result(self, 0));
+    } else if (access->is_whole) {
+        for (uint32_t word = 0; word < self->step->result_count; word++) gather(self, access, word);
     } else {
         SV_EACH_LANE(lane) {
             if (!access->wanted[lane]) continue;
