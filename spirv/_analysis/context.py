@@ -41,48 +41,53 @@ class Context(Binary):
 
         Decoration groups are expanded. A repeated decoration's operands follow each other.
         """
-        own = self._annotations(id).get(member, {})
-        return {key: tuple(operands) for key, operands in own.items() if key is not None}
+        notes = self._annotations(id).get(member, {})
+        return {key: tuple(operands) for key, operands in notes.items() if key is not None}
 
     def type(self, id: int) -> Type:
         """The type that an id declares, or the type of the value that it names."""
         return self._evaluator().type(id)
 
-    def constant(self, id: int, specialization: Mapping[int, float] | None = None) -> Any:
+    def constant(self, id: int, specialization: Mapping[Any, float] | None = None) -> Any:
         """A constant's value: a bool, an int, a float, a tuple, or None for a null pointer.
 
-        `specialization` maps SpecId numbers to values that replace their defaults.
+        `specialization` maps SpecId numbers or names to values that replace their defaults.
         """
         if not specialization:
             return self._evaluator().constant(id)
-        from .constants import Evaluator, checked_specialization
+        from .constants import Evaluator, by_spec_id, has_names
 
-        if len(specialization) > _FEW and (spec_ids := self._few_spec_ids(id)) is not None:
-            own = {key: specialization[key] for key in spec_ids if key in specialization}
-            return Evaluator(self._source, own).constant(id)
+        if len(specialization) > _FEW and (keys := self._few_keys(id)) is not None:
+            checked: object = vars(self).get("_checked_keys")
+            if checked is not specialization:
+                by_spec_id(specialization, self)
+                vars(self)["_checked_keys"] = specialization
+            needed = {key: specialization[key] for key in keys if key in specialization}
+            if not has_names(needed):
+                return Evaluator(self._source, needed).constant(id)
 
         # A loop over constants passes the same values each time. Their types tell 1 from 1.0.
         given, last = vars(self).get("_specialized", (None, None))
         if given != specialization or not all(map(is_, given.values(), specialization.values())):
-            last = Evaluator(self._source, checked_specialization(specialization))
+            last = Evaluator(self._source, by_spec_id(specialization, self)[0])
             vars(self)["_specialized"] = dict(specialization), last
         return last.constant(id)
 
-    def _few_spec_ids(self, id: int) -> list[int] | None:
-        """The SpecIds of a constant that is made of few others, so that the rest need no look."""
-        ids = [id]
-        spec_ids: list[int] = []
-        for own in ids:
-            definition = self.definition(own)
-            if definition is None or len(ids) > _FEW or len(definition.words) > _FEW:
+    def _few_keys(self, id: int) -> list[Any] | None:
+        """The SpecIds and names in a constant of few parts, so that the other keys need no look."""
+        parts = [id]
+        keys: list[Any] = []
+        for part in parts:
+            definition = self.definition(part)
+            if definition is None or len(parts) > _FEW or len(definition.words) > _FEW:
                 return None
-            ids += [operand for operand in definition.operands if type(operand) is Id]
-            spec_ids += self.decorations(own).get(
-                self._tables.look_up("Decoration", "SpecId") or 0, ()
-            )
+            parts += [operand for operand in definition.operands if type(operand) is Id]
+            spec_id = self._tables.look_up("Decoration", "SpecId") or 0
+            if spec_ids := self.decorations(part).get(spec_id):
+                keys += (*spec_ids, self.name(part) or "")
             if definition.opname not in _MADE_OF_OPERANDS:
                 return None
-        return spec_ids
+        return keys
 
     def _specialized_type(self, id: int, specialization: dict[int, float]) -> Type:
         from .constants import Evaluator

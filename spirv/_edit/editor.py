@@ -6,7 +6,7 @@ from array import array
 from collections.abc import Mapping
 from typing import Any
 
-from .._analysis.constants import checked_specialization
+from .._analysis.constants import by_spec_id, has_names
 from .._grammar.model import EnumerantInfo
 from .._grammar.schema import Section
 from .._reflect.reflector import reflect
@@ -50,12 +50,10 @@ class Editor(Variables):
 
         With `freeze`, they become ordinary constants, as do the expressions that only they feed.
         """
-        if isinstance(values, Mapping):
-            values = {
-                self._spec_id(key) if isinstance(key, str) else key: v for key, v in values.items()
-            }
+        # Only names need the edits so far, and building takes time.
+        module = self._original._like(self._draft.build()) if has_names(values) else self._original
         changes: dict[int, bytes] = {}
-        for spec_id, value in checked_specialization(values).items():
+        for spec_id, value in by_spec_id(values, module)[0].items():
             found = self._with_value(Decoration.SpecId, spec_id)
             if not found:
                 raise Error(f"no specialization constant has the SpecId {spec_id!r}")
@@ -264,25 +262,6 @@ class Editor(Variables):
             self._rewrite(
                 node, parts, Op.OpSpecConstantComposite if is_open else Op.OpConstantComposite
             )
-
-    def _spec_id(self, name: str) -> int:
-        names = [
-            self._decode(node)
-            for node, opcode in self._draft.in_section(Section.NAMES)
-            if opcode == Op.OpName
-        ]
-        known = {
-            own.operands[1]: self._value_of(own.operands[0], Decoration.SpecId) for own in names
-        }
-        spec_ids = {key: spec_id for key, spec_id in known.items() if spec_id is not None}
-        if name not in spec_ids:
-            raise Error(
-                printable(
-                    f"no specialization constant is named {name!r}; "
-                    f"there are {', '.join(spec_ids) or 'no names':.400}"
-                )
-            )
-        return spec_ids[name]
 
     def _feeds_expression(self, id: int) -> bool:
         return any(

@@ -7,13 +7,13 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from .._analysis.constants import checked_specialization
+from .._analysis.constants import by_spec_id
 from .._module.loading import Source, load
 from .._module.module import Module
 from .._reflect.reflection import EntryPoint, Reflection
 from .._reflect.reflector import choose_entry_point, reflect
 from .._spirv import Error
-from .._support.escaping import label, printable
+from .._support.escaping import label
 from ..enums import ExecutionModel
 from .errors import Invocation, unsupported
 from .launch import NONE, Plan, launch, translate
@@ -112,18 +112,7 @@ def specialized(
     module: Module, given: Mapping[Any, float] | None
 ) -> tuple[Reflection, dict[int, float]]:
     """The reflection with these values, and the values by SpecId, for which a name may stand."""
-    reflection = reflect(module)
-    if not given:
-        return reflection, {}
-    constants = reflection.spec_constants
-    spec_ids: dict[Any, int] = {key: c.spec_id for c in constants for key in (c.name, c.spec_id)}
-    for key in given:
-        if isinstance(key, str) and key not in spec_ids:
-            known = ", ".join(f"{c.name!r} ({c.spec_id})" for c in constants) or "none"
-            raise Error(
-                printable(f"the shader has no specialization constant {key!r}; it has {known:.400}")
-            )
-    values = checked_specialization({spec_ids.get(key, key): value for key, value in given.items()})
+    (values,) = by_spec_id(given, module) if given else ({},)
     return reflect(module, values), values
 
 

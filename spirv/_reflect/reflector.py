@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from .._analysis.constants import checked_specialization
+from .._analysis.constants import by_spec_id
 from .._analysis.types import ImageInfo
 from .._grammar.schema import Section
 from .._module.loading import Source, load
@@ -27,16 +27,16 @@ _FORMATS = {int(member): member for member in VkFormat}
 
 def reflect(
     source: Source,
-    specialization: Mapping[int, float] | None = None,
+    specialization: Mapping[Any, float] | None = None,
     *,
     grammar: Grammar | None = None,
 ) -> Reflection:
     """The entry points, resources and layouts of a module.
 
-    `specialization` maps SpecId numbers to values, for array lengths and workgroup sizes.
+    `specialization` maps SpecId numbers or names to values, for array lengths and workgroup sizes.
     """
     module = load(source, grammar=grammar)._frozen()
-    values = {} if specialization is None else checked_specialization(specialization)
+    values = {} if specialization is None else by_spec_id(specialization, module)[0]
     reflector = Reflector(module, ImageInfo, values)
     return reflector.reflect(NamedList, _DESCRIPTOR_TYPES, _FORMATS, _merged)
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
+from .._analysis.constants import by_spec_id
 from .._module.loading import Source, load
 from .._module.module import Module
 from .._reflect.reflection import EntryPoint, Reflection
@@ -168,20 +169,26 @@ def _plain(row: PipelineBinding | PushConstantRange | VertexInput) -> dict[str, 
 
 def pipeline(
     *sources: Source | tuple[Source, str],
-    specialization: Mapping[int, float] | None = None,
+    specialization: Mapping[Any, float] | None = None,
     grammar: Grammar | None = None,
 ) -> Pipeline:
     """The pipeline of some stages, in any order.
 
     A source gives all its entry points, and a pair of a source and a name gives that one.
     """
-    stages: list[Stage] = []
+    modules, names = [], []
     given: Any
     for given in sources:
         is_pair = isinstance(given, tuple) and len(given) == 2 and isinstance(given[1], str)
         source, name = given if is_pair else (given, None)
-        module = load(source, grammar=grammar)._frozen()
-        reflection = reflect(module, specialization)
+        modules.append(load(source, grammar=grammar)._frozen())
+        names.append(name)
+    values = (
+        [None] * len(modules) if specialization is None else by_spec_id(specialization, *modules)
+    )
+    stages: list[Stage] = []
+    for module, name, stage_values in zip(modules, names, values, strict=True):
+        reflection = reflect(module, stage_values)
         entries = [entry for entry in reflection.entry_points if name in (None, entry.name)]
         if not entries:
             known = ", ".join(repr(entry.name) for entry in reflection.entry_points) or "none"

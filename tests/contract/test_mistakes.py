@@ -11,7 +11,8 @@ from spirv.cli import main
 @pytest.mark.parametrize(
     ("call", "kind", "message"),
     [
-        (lambda m: spirv.reflect(m, {"0": 8}), TypeError, "SpecId numbers"),
+        (lambda m: spirv.reflect(m, {"0": 8}), spirv.Error, "no specialization constant '0'"),
+        (lambda m: spirv.reflect(m, {0.5: 8}), TypeError, "SpecId numbers"),
         (lambda m: spirv.reflect(m, m), TypeError, "SpecId numbers"),
         (lambda m: m.constant(1, [8]), TypeError, "SpecId numbers"),
         (lambda m: Editor(m).specialize(0, 1), TypeError, "SpecId numbers"),
