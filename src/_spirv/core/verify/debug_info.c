@@ -43,9 +43,6 @@ static void expect(sv_verifier *self, uint32_t at, referent wanted) {
 
 static void check_extended(sv_verifier *self) {
     uint32_t import = sv_idmap_get(&self->module->imports, sv_operand_word(self, SV_OpExtInst_Set));
-    if (import == 0)
-        sv_report(self, "ids", "%%%u isn't an imported set",
-                  sv_operand_word(self, SV_OpExtInst_Set));
     if (!(import & SV_IMPORT_KIND) || !sv_is_shader_debug_info(self->module, self->instruction))
         return;
     const sv_entry_row *entry = sv_find_value(self->grammar, import & SV_IMPORT_KIND,

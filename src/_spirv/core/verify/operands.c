@@ -75,6 +75,14 @@ static void check_enumerants(sv_verifier *self, const sv_operand *operand) {
     }
 }
 
+/* A set that isn't defined has been reported as such. */
+static bool check_set(sv_verifier *self) {
+    uint32_t set = sv_operand_word(self, SV_OpExtInst_Set);
+    return sv_idmap_get(&self->module->imports, set) != 0 ||
+           (sv_definition_number(self->module, set) != SV_NONE &&
+            sv_report(self, "ids", "%%%u isn't an imported set", set));
+}
+
 static bool walk_operands(sv_verifier *self, uint32_t leading_ids) {
     sv_error fault;
     sv_walker walker;
@@ -88,6 +96,7 @@ static bool walk_operands(sv_verifier *self, uint32_t leading_ids) {
                           self->instruction.opcode != SV_OpSwitch;
         if (is_surplus) return sv_report(self, "operands", "it has too many operands");
         if (form == SV_FORM_UNKNOWN) return self->instruction.opcode == SV_OpSwitch;
+        if (form == SV_FORM_EXT_OPCODE) SV_TRY(check_set(self));
         ok &= operand.known || form == SV_FORM_EXT_OPCODE;
         if (form <= SV_FORM_ID) ok &= check_id(self, operand.at, operand.value);
         else if (form == SV_FORM_VALUE_ENUM || form == SV_FORM_BIT_ENUM ||
