@@ -1,9 +1,9 @@
 """The modules that spirv-val accepts, from the corpus, the listings and our own cases."""
 
 import functools
-from concurrent.futures import ThreadPoolExecutor
 
 import reference
+import spirv_tools
 
 import spirv
 
@@ -14,10 +14,8 @@ def modules():
     binaries = dict(reference.corpus())
     for path in sorted((reference.data() / "corpus/listings").iterdir()):
         binaries[f"listings/{path.name}"] = bytes(spirv.load(path))
-    with ThreadPoolExecutor(2) as pool:
-        verdicts = list(pool.map(reference.is_valid, binaries.values()))
-    pairs = zip(binaries.items(), verdicts, strict=True)
-    return {name: spirv.load(binary) for (name, binary), is_valid in pairs if is_valid}
+    pairs = zip(binaries.items(), spirv_tools.complaints(binaries.values()), strict=True)
+    return {name: spirv.load(binary) for (name, binary), complaint in pairs if not complaint}
 
 
 def failures(check, named=None):

@@ -3,7 +3,10 @@
 import ctypes as c
 import functools
 import hashlib
+import marshal
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import reference
@@ -28,10 +31,6 @@ class Parsed(c.Structure):
 
 class Span(c.Structure):
     _fields_ = (("data", c.c_void_p), ("size", c.c_size_t))
-
-
-class Diagnostic(c.Structure):
-    _fields_ = (("position", c.c_size_t * 3), ("message", c.c_char_p))
 
 
 CALLBACK = c.CFUNCTYPE(c.c_int, c.c_void_p, c.POINTER(Parsed))
@@ -88,17 +87,35 @@ def validate(binary):
     return library.spvValidateBinary(context, binary, c.c_size_t(len(binary) // 4), None) == 0
 
 
+_VALIDATOR = """
+import ctypes as c, marshal, sys
+library, environment = c.CDLL(sys.argv[1]), c.c_int()
+library.spvParseTargetEnv(b"spv1.6", c.byref(environment))
+library.spvContextCreate.restype = c.c_void_p
+context = c.c_void_p(library.spvContextCreate(environment))
+for binary in marshal.loads(sys.stdin.buffer.read()):
+    found = c.POINTER(c.c_char_p)()  # a diagnostic has three words of position before its text
+    words = c.c_size_t(len(binary) // 4)
+    failed = library.spvValidateBinary(context, binary, words, c.byref(found))
+    print(found[3].decode().splitlines()[0] if failed else "", flush=True)
+"""
+CRASH = "spirv-val crashes"
+
+
 def complaints(modules):
-    """The first line of what spirv-val says of each whole module, or "". For large tables."""
+    """The first line of what spirv-val says of each module, or "". It suits large tables.
+
+    One process judges them all, and another takes over wherever a module makes it abort.
+    """
     binaries = list(map(bytes, modules))
 
-    def complaint(binary):
-        library, context = _tools()
-        found, words = c.POINTER(Diagnostic)(), c.c_size_t(len(binary) // 4)
-        status = library.spvValidateBinary(context, binary, words, c.byref(found))
-        message = found[0].message.decode().partition("\n")[0] if status else ""
-        library.spvDiagnosticDestroy(found)
-        return message
+    def ask():
+        command, said = [sys.executable, "-S", "-c", _VALIDATOR, _tools()[0]._name], []
+        while rest := binaries[len(said) :]:
+            done = subprocess.run(command, input=marshal.dumps(rest), capture_output=True)
+            assert done.returncode <= 0, done.stderr
+            said += done.stdout.decode().splitlines() + [CRASH] * (done.returncode < 0)
+        return said
 
     request = "complaints", hashlib.sha256(b"".join(binaries)).hexdigest()
-    return reference.answer("spirv-val", request, lambda: list(map(complaint, binaries)))
+    return reference.answer("spirv-val", request, ask)

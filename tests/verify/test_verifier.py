@@ -9,61 +9,10 @@ import slips
 import sound
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from variations import SOUND
 
 import spirv
 from spirv import Op
-
-SOUND = """OpCapability Shader
-%glsl = OpExtInstImport "GLSL.std.450"
-OpMemoryModel Logical GLSL450
-OpEntryPoint Fragment %main "main" %push %in %out
-OpExecutionMode %main OriginUpperLeft
-OpDecorate %in Location 0
-OpDecorate %out Location 0
-OpDecorate %Block Block
-OpMemberDecorate %Block 0 Offset 0
-OpMemberDecorate %Block 1 Offset 8
-%void = OpTypeVoid
-%bool = OpTypeBool
-%int = OpTypeInt 32 1
-%float = OpTypeFloat 32
-%vec2 = OpTypeVector %float 2
-%Block = OpTypeStruct %float %vec2
-%action = OpTypeFunction %void
-%unary = OpTypeFunction %float %float
-%In = OpTypePointer Input %float
-%Out = OpTypePointer Output %float
-%Push = OpTypePointer PushConstant %Block
-%Part = OpTypePointer PushConstant %vec2
-%one = OpConstant %int 1
-%half = OpConstant %float 0.5
-%in = OpVariable %In Input
-%out = OpVariable %Out Output
-%push = OpVariable %Push PushConstant
-%main = OpFunction %void None %action
-%entry = OpLabel
-%x = OpLoad %float %in
-%less = OpFOrdLessThan %bool %x %half
-OpSelectionMerge %merge None
-OpBranchConditional %less %then %merge
-%then = OpLabel
-%part = OpAccessChain %Part %push %one
-%pair = OpLoad %vec2 %part
-%y = OpCompositeExtract %float %pair 1
-%called = OpFunctionCall %float %root %y
-OpBranch %merge
-%merge = OpLabel
-%z = OpPhi %float %x %entry %called %then
-OpStore %out %z
-OpReturn
-OpFunctionEnd
-%root = OpFunction %float None %unary
-%a = OpFunctionParameter %float
-%body = OpLabel
-%b = OpExtInst %float %glsl Sqrt %a
-OpReturnValue %b
-OpFunctionEnd
-"""
 
 
 def errors(source):
@@ -73,44 +22,6 @@ def errors(source):
 def test_a_sound_module_has_no_problem():
     assert reference.is_valid(spirv.assemble(SOUND))
     assert spirv.verify(SOUND) == []
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "blamed"),
-    [
-        ("OpCapability Shader\n", "", "OpMemoryModel"),
-        ("OpMemoryModel Logical GLSL450\n", "", None),
-        ("%void = OpTypeVoid", "%void = OpTypeVoid OpCapability Int64", "OpCapability"),
-        ("%int = OpTypeInt 32 1", "%int = OpTypeInt 64 1", "OpTypeInt"),
-        ("%bool = OpTypeBool", "%bool = OpTypeBool %again = OpTypeBool", "OpTypeBool"),
-        ("OpStore %out %z", "OpStore %out %nowhere", "OpStore"),
-        ("OpStore %out %z", "OpStore %out %y", "OpStore"),
-        ("OpStore %out %z", "OpStore %out %a", "OpStore"),
-        ("OpStore %out %z", "OpStore %out %one", "OpStore"),
-        ("OpStore %out %z", "OpStore %in %z", "OpStore"),
-        ("OpBranch %merge\n", "", "OpLabel"),
-        ("OpSelectionMerge %merge None\n", "", "OpBranchConditional"),
-        ("%x %entry %called %then", "%x %entry", "OpPhi"),
-        ("%x %entry %called %then", "%called %entry %x %then", "OpPhi"),
-        ("%bool %x %half", "%bool %x %one", "OpFOrdLessThan"),
-        ("Sqrt %a", "Sqrt %one", "OpExtInst"),
-        ("%root %y", "%root %pair", "OpFunctionCall"),
-        ("%root %y", "%root", "OpFunctionCall"),
-        ("%Part %push %one", "%Part %push %half", "OpAccessChain"),
-        ("%float %pair 1", "%float %pair 2", "OpCompositeExtract"),
-        ("OpReturnValue %b", "OpReturn", "OpReturn"),
-        ("%push %in %out", "%push %in", "OpEntryPoint"),
-        ("OpExecutionMode %main OriginUpperLeft\n", "", "OpEntryPoint"),
-        ("OpDecorate %in Location 0", "OpDecorate %float Location 0", "OpDecorate"),
-        ("%Block 1 Offset 8", "%Block 1 Offset 8 OpMemberDecorate %Block 1 Offset 8", None),
-        ("%Block 1 Offset 8", "%Block 2 Offset 8", "OpMemberDecorate"),
-    ],
-)
-def test_each_family_of_rules(old, new, blamed):
-    module = spirv.assemble(SOUND.replace(old, new))
-    assert not reference.is_valid(module)
-    found = errors(module)
-    assert found and (blamed is None or blamed in [p.instruction.opname for p in found])
 
 
 def test_all_problems_come_at_once_with_their_source_lines():
@@ -159,3 +70,63 @@ def test_it_catches_nearly_all_slips():
                     missed[kind, instruction.opname] += 1
     print(f"{missed.total()} of {refused} missed: {missed.most_common(6)}")
     assert missed.total() <= 0.05 * refused
+
+
+def test_a_flood_of_problems_is_cut_short():
+    flood = SOUND.replace("OpReturn\n", "OpStore %in %z\n" * 10_000 + "OpReturn\n")
+    assert [p.rule for p in spirv.verify(flood)] == ["memory"] * 10_000
+    problems = spirv.verify(flood.replace("OpReturn\n", "OpStore %in %z\n" * 5 + "OpReturn\n"))
+    assert [p.rule for p in problems] == ["memory"] * 10_000 + ["limit"]
+    assert (problems[-1].severity, problems[-1].instruction) == ("error", None)
+
+
+def test_warnings_leave_room_for_errors():
+    text = SOUND.replace("OpTypeStruct %float %vec2", "OpTypeStruct %float %vec2" + " %int" * 6000)
+    problems = spirv.verify(text.replace("%push %in %out", "%push %in"))
+    assert Counter(p.severity for p in problems) == {"warning": 5001, "error": 1}
+
+
+@pytest.mark.parametrize(
+    ("word", "value", "problem"),
+    [
+        (1, 0x00000600, "error: 0x00000600 isn't a version [header]"),
+        (1, 0x00010601, "error: 0x00010601 isn't a version [header]"),
+        (1, 0x01010600, "error: 0x01010600 isn't a version [header]"),
+        (4, 1, "warning: the header's schema word isn't zero [header]"),
+    ],
+)
+def test_the_header(word, value, problem):
+    binary = bytearray(bytes(spirv.assemble(SOUND)))
+    binary[4 * word : 4 * word + 4] = value.to_bytes(4, "little")
+    assert problem in map(str, spirv.verify(binary))
+    assert reference.is_valid(binary) == problem.startswith("warning")
+
+
+@pytest.mark.parametrize(("id", "is_sound"), [(0, False), (1, True), (9, True), (10, False)])
+def test_an_id_is_within_the_bound(id, is_sound):
+    binary = reference.binary_of((17, 1), (17, 5), (14, 0, 1), (Op.OpTypeVoid, id), bound=10)
+    expected = [] if is_sound else [f"%{id} isn't between 1 and the header's bound, 10"]
+    assert [p.message for p in spirv.verify(binary)] == expected
+    assert reference.is_valid(binary) == is_sound
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "refusal"),
+    [
+        ("OpStore %out %z", "OpStore %out %one", r"\(OpStore\): the module isn't sound: %\d+ has"),
+        ("OpMemoryModel Logical GLSL450", "", "^the module isn't sound: the module has no OpMem"),
+        ("%push %in %out", "%push %in", None),
+        ("%void =", "%long = OpTypeInt 64 0 %void =", None),
+        ("OpCapability Shader", "OpCapability Shader OpCapability RayQueryKHR", None),
+        ("OpDecorate %in", "OpDecorate %Other BufferBlock OpDecorate %in", None),
+        ("%Block 1 Offset 8", "%Block 1 Offset 10", None),
+    ],
+)
+def test_only_what_could_mislead_the_engine_stops_it(old, new, refusal):
+    text = SOUND.replace(old, new).replace("%bool =", "%Other = OpTypeStruct %bool =")
+    assert spirv.verify(text)
+    if refusal is None:
+        spirv._spirv.require_sound(spirv.assemble(text))
+    else:
+        with pytest.raises(spirv.Error, match=refusal):
+            spirv._spirv.require_sound(spirv.assemble(text))
