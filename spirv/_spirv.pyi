@@ -6,6 +6,7 @@ from ._stubs.edit import *
 from ._stubs.execute import *
 from ._stubs.formats import *
 from ._stubs.grammar import *
+from ._stubs.packing import *
 from ._stubs.reflect import *
 from ._stubs.support import *
 from ._stubs.text import *

@@ -8,7 +8,7 @@ from typing import Any
 import numpy
 
 from .._analysis.types import ARRAYS, MATRIX, POINTERS, STRUCT, Type
-from .._reflect.packing import scalar_dtype
+from .._reflect.dtypes import scalar_dtype
 from .._spirv import Error
 from .._support.escaping import printable
 from ..enums import Op

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._analysis.types import Type
+from .._spirv import block_leaves
 from .._support.escaping import label
 from .layout import Layout
-from .source_view import Axis, Field, source_fields, without_wrapper
 
 if TYPE_CHECKING:
     from .reflection import Reflection
@@ -20,33 +20,19 @@ class Leaf(NamedTuple):
     path: str
     offset: int
     scalar: Type
-    axes: tuple[Axis, ...]
+    axes: tuple[tuple[int | None, int], ...]  # lengths and strides
 
     @property
     def shape(self) -> str:
-        return f"{self.scalar}" + "".join(f"[{axis.length or ''}]" for axis in self.axes)
+        return f"{self.scalar}" + "".join(f"[{length or ''}]" for length, _ in self.axes)
 
     @property
     def strides(self) -> list[int]:
-        return [axis.stride for axis in self.axes]
+        return [stride for _, stride in self.axes]
 
 
 def leaves_of(block: Layout) -> list[Leaf]:
-    fields = source_fields(block.members, block.transposed)
-    if len(fields) == 1 and fields[0].arrays:  # only GLSL names a buffer's one array
-        fields = (fields[0]._replace(name=""),)
-    return list(_leaves(without_wrapper(fields), "", 0, ()))
-
-
-def _leaves(
-    fields: tuple[Field, ...], prefix: str, base: int, outer: tuple[Axis, ...]
-) -> Iterator[Leaf]:
-    for field in fields:
-        path, axes = f"{prefix}.{field.name}".strip("."), outer + field.arrays
-        if field.scalar is None:
-            yield from _leaves(field.fields, path, base + field.offset, axes)
-        else:
-            yield Leaf(path, base + field.offset, field.scalar, axes + field.components)
+    return [Leaf(".".join(leaf[0]), *leaf[1:]) for leaf in block_leaves(block)]
 
 
 def block_differences(a: Layout, b: Layout, sides: tuple[str, str], whole: bool) -> Iterator[str]:
@@ -55,22 +41,24 @@ def block_differences(a: Layout, b: Layout, sides: tuple[str, str], whole: bool)
     by_name = {leaf.path: leaf for leaf in right if leaf.path}
     named = {leaf.path for leaf in left} & by_name.keys()
     by_offset = {leaf.offset: leaf for leaf in right if leaf.path not in named}
-    for own in left:
-        other = by_name.get(own.path) or by_offset.pop(own.offset, None)
-        subject = f"the member {own.path!r}" if own.path else f"the member at offset {own.offset}"
+    for leaf in left:
+        other = by_name.get(leaf.path) or by_offset.pop(leaf.offset, None)
+        subject = (
+            f"the member {leaf.path!r}" if leaf.path else f"the member at offset {leaf.offset}"
+        )
         if other is None:
             if whole:
                 yield f"{subject} is only in {sides[0]}"
-        elif own.offset != other.offset:
+        elif leaf.offset != other.offset:
             yield (
-                f"{subject} is at offset {own.offset} in {sides[0]}, "
+                f"{subject} is at offset {leaf.offset} in {sides[0]}, "
                 f"and at {other.offset} in {sides[1]}"
             )
-        elif own.shape != other.shape:
-            yield f"{subject} is a {own.shape} in {sides[0]}, and a {other.shape} in {sides[1]}"
-        elif own.strides != other.strides:
+        elif leaf.shape != other.shape:
+            yield f"{subject} is a {leaf.shape} in {sides[0]}, and a {other.shape} in {sides[1]}"
+        elif leaf.strides != other.strides:
             yield (
-                f"{subject} has the strides {own.strides} in {sides[0]}, "
+                f"{subject} has the strides {leaf.strides} in {sides[0]}, "
                 f"and {other.strides} in {sides[1]}"
             )
     for other in by_offset.values() if whole else ():
@@ -135,11 +123,11 @@ def differences(a: Reflection, b: Reflection) -> Iterator[tuple[str, str]]:
     for part, describe in _PARTS.items():
         left, right = describe(a), describe(b)
         for place in left | right:
-            (own, block), (other, twin) = (
+            (first, block), (second, twin) = (
                 side.get(place, ("nothing", None)) for side in (left, right)
             )
-            if own != other:
-                yield part, f"{place}: {own} in {_SIDES[0]}, and {other} in {_SIDES[1]}"
+            if first != second:
+                yield part, f"{place}: {first} in {_SIDES[0]}, and {second} in {_SIDES[1]}"
             elif block is not None:
                 yield from (
                     (part, f"{place}: {text}")

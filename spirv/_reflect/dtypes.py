@@ -6,12 +6,16 @@ from typing import Any
 
 import numpy
 
-from .._analysis.types import MATRIX, STRUCT, VECTORS, Type, scalar_of, without_arrays
-from .._spirv import Error
+from .._analysis.types import STRUCT, Type
+from .._spirv import Error, dtype_name, member_keys, stored_axes
 from .members import Member
-from .packing import scalar_dtype
 
 DType = numpy.dtype[Any]
+
+
+def scalar_dtype(scalar: Type) -> DType:
+    """NumPy lacks the other float encodings, so those come as their bits."""
+    return numpy.dtype(dtype_name(scalar))
 
 
 def block_dtype(type: Type, members: list[Member], count: int, least_size: int) -> DType:
@@ -30,12 +34,11 @@ def _record(fields: dict[str, tuple[DType, int]], least_size: int) -> DType:
 
 
 def _struct(members: list[Member], count: int, least_size: int) -> DType:
-    fields: dict[str, tuple[DType, int]] = {}
-    for index, member in enumerate(members):
-        name = member.name if member.name and member.name not in fields else f"member{index}"
-        while name in fields:
-            name += "_"
-        fields[name] = _member(member, count), member.offset
+    keys = member_keys(tuple(member.name for member in members))
+    fields = {
+        key: (_member(member, count), member.offset)
+        for key, member in zip(keys, members, strict=True)
+    }
     return _record(fields, least_size)
 
 
@@ -50,17 +53,11 @@ def _repeated(element: DType, length: int, stride: int) -> DType:
 
 
 def _member(member: Member, count: int) -> DType:
-    type = without_arrays(member.type)
+    type, axes = stored_axes(member)
     if type.opcode == STRUCT:
         dtype = _struct(member.members, count, member.array_strides[-1] if member.dims else 0)
     else:
-        dtype = scalar_dtype(scalar_of(type))
-    if type.opcode in VECTORS:
-        dtype = numpy.dtype((dtype, (type.count or 0,)))
-    elif type.opcode == MATRIX and type.element:
-        shape = type.count or 0, type.element.count or 0
-        major, minor = reversed(shape) if member.row_major else shape
-        dtype = _repeated(numpy.dtype((dtype, (minor,))), major, member.matrix_stride or 0)
-    for length, stride in zip(reversed(member.dims), reversed(member.array_strides), strict=True):
+        dtype = scalar_dtype(type)
+    for length, stride in reversed(axes):
         dtype = _repeated(dtype, count if length is None else length, stride)
     return dtype

@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from .._analysis.types import STRUCT, Type, without_arrays
-from .._spirv import Error
+from .._spirv import Error, pack_block, unpack_block
 from .._support.display_hook import Displayable
 from .._support.public import public
 from .._support.records import Stored, deferred, record
 from .members import Member
-from .source_view import Field, source_fields
 
 if TYPE_CHECKING:
     import numpy
@@ -50,26 +49,26 @@ class Layout(Stored, Displayable):
 
         A matrix is `m[row][column]` as the source language sees it. This needs NumPy.
         """
-        from .packing import pack
+        from . import packing
 
-        return pack(self._source_fields(), self._extent, values)
+        self._require_block("members")
+        return pack_block(self, self._extent, values, packing)
 
     def unpack(self, data: Buffer) -> dict[str, Any]:
         """The reverse of `pack`: a dict of arrays, with a list for each array of structs."""
-        from .packing import unpack
+        from . import packing
 
-        return unpack(
-            self._source_fields(), self._extent, data, getattr(self, "name", "") or "data"
-        )
+        self._require_block("members")
+        view = memoryview(data)
+        if view.nbytes < self._extent:
+            raise Error(f"the block takes {self._extent:,} bytes, but the data has {view.nbytes:,}")
+        name = getattr(self, "name", "") or "data"
+        return unpack_block(self, view if view.c_contiguous else view.tobytes(), name, packing)
 
     @property
     def _extent(self) -> int:
         """The bytes that a host gives it, from offset 0 on, with an empty runtime array."""
         return max(self.size, self.stride or 0)
-
-    def _source_fields(self) -> tuple[Field, ...]:
-        self._require_block("members")
-        return source_fields(self.members, self.transposed)
 
     def _require_block(self, wanted: str) -> None:
         if not self.members and without_arrays(self.type).opcode != STRUCT:

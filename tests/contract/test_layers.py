@@ -46,6 +46,7 @@ C_LAYERS = [
     "passes",
     "diff",
     "formats",
+    "packing",
     "execute",
 ]
 MOST_FILES = 18

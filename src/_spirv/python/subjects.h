@@ -16,6 +16,7 @@
     X(edit) \
     X(diff) \
     X(formats) \
+    X(packing) \
     X(execute)
 /* clang-format on */
 

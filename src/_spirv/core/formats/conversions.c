@@ -5,47 +5,11 @@
 
 #include <math.h>
 
-#include "core/analysis/values/arithmetic.h"
+#include "small_floats.h"
 
 enum { BLOCK = 256 /* texels */, COLOR_CHANNELS = 3 };
 
-/* The floats of 10, 11 and 16 bits all have five bits of exponent, and only the last has a sign. */
-enum { FLOAT_FRACTION = 23, SMALL_TOP_EXPONENT = 31, BIAS_DIFFERENCE = 127 - 15 };
-#define FLOAT_INFINITY 0x7F800000u
-#define LEAST_SMALL_NORMAL 0x1p-14f
-
 SV_INLINE uint32_t ones(uint32_t bits) { return (uint32_t)sv_low_bits(bits); }
-SV_INLINE uint32_t fraction_bits_of(uint32_t bits) { return bits == 16 ? 10 : bits == 11 ? 6 : 5; }
-
-SV_INLINE uint32_t from_small_float(uint32_t stored, uint32_t bits) {
-    uint32_t fraction_bits = fraction_bits_of(bits), magnitude = stored & 0x7FFF;
-    uint32_t exponent = magnitude >> fraction_bits;
-    uint32_t widened = magnitude << (FLOAT_FRACTION - fraction_bits);
-    float least_step = LEAST_SMALL_NORMAL / (float)(1 << fraction_bits);
-    uint32_t subnormal = sv_float_bits((float)(int32_t)magnitude * least_step);
-    uint32_t normal = widened + (BIAS_DIFFERENCE << FLOAT_FRACTION);
-    uint32_t special = widened | FLOAT_INFINITY, sign = stored >> 15 << 31;
-    return sign | (exponent == 0 ? subnormal : exponent == SMALL_TOP_EXPONENT ? special : normal);
-}
-
-SV_INLINE uint32_t to_small_float(uint32_t word, uint32_t bits) {
-    uint32_t fraction_bits = fraction_bits_of(bits), dropped = FLOAT_FRACTION - fraction_bits;
-    uint32_t magnitude = word & 0x7FFFFFFF, infinity = SMALL_TOP_EXPONENT << fraction_bits;
-    /* The floats from `large` up are a subnormal's step apart, so a sum with it does the rounding.
-     */
-    float size = sv_as_float(magnitude), large = LEAST_SMALL_NORMAL * (float)(1 << dropped);
-    uint32_t subnormal = sv_float_bits(size + large) - sv_float_bits(large);
-    /* Just under half a step is added, or exactly half to an odd value, so a tie goes to even. */
-    uint32_t rounded = magnitude + ones(dropped - 1) + (magnitude >> dropped & 1);
-    uint32_t normal = sv_min((rounded - (BIAS_DIFFERENCE << FLOAT_FRACTION)) >> dropped, infinity);
-    uint32_t payload = magnitude >> dropped & ones(fraction_bits);
-    uint32_t nan = infinity | (payload ? payload : 1u << (fraction_bits - 1));
-    uint32_t number = size < LEAST_SMALL_NORMAL ? subnormal : normal;
-    uint32_t sign = bits == 16 ? 0x8000 : 0, if_negative = 0 - (word >> 31);
-    /* Without a sign, a negative number becomes zero. */
-    number &= ~(if_negative & (sign ? 0 : UINT32_MAX));
-    return (magnitude > FLOAT_INFINITY ? nan : number) | (if_negative & sign);
-}
 
 SV_INLINE int32_t sign_extended(uint32_t stored, uint32_t bits) {
     uint32_t sign = ones(bits) ^ ones(bits) >> 1;
@@ -74,7 +38,7 @@ SV_INLINE uint32_t to_normalized(uint32_t word, float least, uint32_t one) {
 SV_INLINE void decode_values(sv_texel_kind kind, uint32_t bits, uint32_t *values, size_t count) {
     if (bits >= 32) return;
     switch (kind) {
-    case SV_TEXEL_FLOAT: REPLACE_EACH(from_small_float(value, bits)) break;
+    case SV_TEXEL_FLOAT: REPLACE_EACH(sv_from_small_float(value, bits)) break;
     case SV_TEXEL_UNORM: REPLACE_EACH(from_normalized((int32_t)value, ones(bits))) break;
     case SV_TEXEL_SNORM:
         REPLACE_EACH(from_normalized(sign_extended(value, bits), ones(bits - 1))) break;
@@ -86,7 +50,7 @@ SV_INLINE void decode_values(sv_texel_kind kind, uint32_t bits, uint32_t *values
 SV_INLINE void encode_values(sv_texel_kind kind, uint32_t bits, uint32_t *values, size_t count) {
     if (bits >= 32) return;
     switch (kind) {
-    case SV_TEXEL_FLOAT: REPLACE_EACH(to_small_float(value, bits)) break;
+    case SV_TEXEL_FLOAT: REPLACE_EACH(sv_to_small_float(value, bits)) break;
     case SV_TEXEL_UNORM: REPLACE_EACH(to_normalized(value, 0, ones(bits))) break;
     case SV_TEXEL_SNORM: REPLACE_EACH(to_normalized(value, -1, ones(bits - 1)) & ones(bits)) break;
     case SV_TEXEL_SINT:
