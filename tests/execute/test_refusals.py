@@ -1,0 +1,193 @@
+"""What is past a limit or missing from the engine is refused by name, and the rest runs."""
+
+import numpy as np
+import pytest
+from execution import assembly
+from execution.tables import LANES, NOBODY, Launch, Table, verdict
+from glsl import compute, fragment
+
+import spirv
+
+
+def refusal(module, *arguments, **keywords):
+    with pytest.raises(spirv.ExecutionError) as raised:
+        spirv.run(module, *arguments, **keywords)
+    assert raised.value.kind == "unsupported"
+    return str(raised.value)
+
+
+def test_a_workgroup_has_up_to_4096_invocations():
+    assert sum(spirv.run(assembly.module(size=4096)).counts.values()) > 0
+    assert "from 1 to 4096 invocations" in refusal(assembly.module(size=4097))
+
+
+@pytest.mark.parametrize("groups", [(65537, 257, 85), (2**16, 2**16, 2**16), (2**31, 2**31, 4)])
+def test_a_run_has_fewer_invocations_than_a_word_counts(groups):
+    assert "limited to 4294967294 invocations" in refusal(assembly.module(size=3), None, groups)
+
+
+@pytest.mark.parametrize("size", [0, 6, 256])
+def test_a_subgroup_has_up_to_128_lanes(size):
+    with pytest.raises(spirv.Error, match=r"power of two|subgroup_size"):
+        spirv.run(assembly.module(), subgroup_size=size)
+
+
+def nested_calls(depth, times=1):
+    """Main calls a function, which calls the next one that many times, and so on."""
+
+    def calls(n):
+        return "".join(f"%call{n}_{k} = OpFunctionCall %void %level{n};" for k in range(times))
+
+    functions = (
+        f"%level{n} = OpFunction %void None %signature; %entry{n} = OpLabel; "
+        f"{calls(n + 1) if n + 1 < depth else ''} OpReturn; OpFunctionEnd;"
+        for n in range(1, depth)
+    )
+    return assembly.module(calls(1), functions="".join(functions))
+
+
+def test_calls_are_up_to_128_deep():
+    module = nested_calls(128)
+    assert [spirv.run(module).counts[end] for end in module.find("OpReturn")[-2:]] == [1, 1]
+    assert "depth of 128" in refusal(nested_calls(129))
+
+
+def test_inlining_has_a_limit():
+    module = nested_calls(12, times=2)
+    assert spirv.run(module).counts[module.find("OpReturn")[-1]] == 2**11
+    assert "limited to 2097152 operations" in refusal(nested_calls(30, times=2))
+
+
+def with_arrays(storage, *lengths, size=1):
+    declarations, body = "", ""
+    for n, length in enumerate(lengths):
+        declarations += f"""%array{n} = OpTypeArray %u32 %u32_{length}
+            %big{n} = OpVariable %{storage}_array{n} {storage};"""
+        body += f"%at{n} = OpAccessChain %{storage}_u32 %big{n} %u32_{length - 1};"
+        body += f"%value{n} = OpLoad %u32 %at{n};"
+    return assembly.module(body, declarations, size=size)
+
+
+@pytest.mark.parametrize("storage", ["Private", "Workgroup"])
+def test_variables_are_limited_together(storage):
+    assert spirv.run(with_arrays(storage, 2**14, 2**14)).counts.never_ran == []
+    for check in True, False:
+        assert "2 GiB in all" in refusal(with_arrays(storage, 2**28, 2**28), check=check)
+
+
+@pytest.mark.parametrize(
+    ("storage", "length", "size", "check"),
+    [
+        ("Private", 2**21 + 64, 256, False),
+        ("Private", 2**20 + 64, 256, True),
+        ("Workgroup", 2**21 + 64, 1, False),
+        ("Workgroup", 2**18, 1, True),
+    ],
+)
+def test_the_memory_of_a_batch_is_limited(storage, length, size, check):
+    message = refusal(with_arrays(storage, length, size=size), None, 256, check=check)
+    assert "of 256 invocations would take more than the limit of 2 GiB" in message
+
+
+def test_a_value_is_limited():
+    def loading(length):
+        declarations = f"%array = OpTypeArray %u32x4 %u32_{length}"
+        variable = "%big = OpVariable %Private_array Private"
+        return assembly.module("%value = OpLoad %array %big", f"{declarations}; {variable}")
+
+    assert spirv.run(loading(1000)).counts.never_ran == []
+    assert "a value is limited to" in refusal(loading(2**20))
+
+
+def enabling(name):
+    return f"\n#extension GL_{name} : enable\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "declarations", "resources", "words"),
+    [
+        (
+            "data[0] = uint(dFdx(float(i)));",
+            enabling("NV_compute_shader_derivatives") + "layout(derivative_group_linearNV) in;",
+            {},
+            "derivatives only in fragment shaders",
+        ),
+        (
+            "data[0] = uint(imageLoad(t, ivec2(0)).x);",
+            enabling("EXT_shader_image_int64") + "layout(binding = 1, r64ui) uniform u64image2D t;",
+            {"t": np.zeros((1, 1), "u4")},
+            "64-bit images",
+        ),
+        ("data[0] = min3(i, 1u, 2u);", enabling("AMD_shader_trinary_minmax"), {}, "lacks UMin3AMD"),
+        ("data[0] = uint(bfloat16_t(float(i)));", enabling("EXT_bfloat16"), {}, "an OpTypeFloat"),
+        (
+            "data[0] = gl_WarpIDNV;",
+            enabling("NV_shader_sm_builtins"),
+            {},
+            "no value for this input",
+        ),
+        (
+            "data[0] = subgroupPartitionNV(i).x;",
+            enabling("NV_shader_subgroup_partitioned"),
+            {},
+            "lacks OpGroupNonUniformPartition",
+        ),
+        (
+            "data[0] = subgroupPartitionedAddNV(i, uvec4(1));",
+            enabling("NV_shader_subgroup_partitioned"),
+            {},
+            "lacks OpGroupNonUniformIAdd",
+        ),
+        (
+            "atomicAdd(pair, f16vec2(1));",
+            enabling("NV_shader_atomic_fp16_vector") + "shared f16vec2 pair;",
+            {},
+            "lacks OpAtomicFAddEXT",
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) and ";" not in value else "",
+)
+def test_what_is_lacking(body, declarations, resources, words):
+    resources = resources | {"D": bytes(4)} if "data" in body else {}
+    assert words in refusal(compute(body, declarations, 4), resources)
+
+
+LOOP = "for (uint n = 0; n < (i == LANE ? 1000 : 1); n++) seen[i]++;"
+STEPS = Table([LOOP], constants=["LANE"])
+
+
+@pytest.mark.parametrize("check", [True, False])
+def test_the_step_limit_names_the_lane_that_runs_on(check):
+    """It counts the instructions of a batch, so more workgroups need no more."""
+    alone = STEPS.run(LOOP, Launch(1, 1), LANE=0).counts
+    needed = sum(alone.values())
+    for launch, lane in LANES:
+        keywords = {"check": check, "LANE": lane}
+        assert verdict(STEPS.run(LOOP, launch, max_steps=needed * 9 // 10, **keywords)) == (
+            "step limit",
+            lane,
+        )
+        assert (
+            STEPS.run(LOOP, launch, max_steps=needed * 11 // 10, **keywords)["Seen"][lane] == 1000
+        )
+    assert (
+        verdict(STEPS.run(LOOP, Launch(64, 200), max_steps=100, check=check, LANE=NOBODY)) is None
+    )
+
+
+def test_unreachable_code_is_a_fault_only_in_a_real_lane_with_checks():
+    plain = fragment(
+        "color = vec4(1); if (p == at) discard;", "layout(push_constant) uniform P { vec2 at; };"
+    )
+    editor = spirv.Editor(plain)
+    editor.replace(plain.find("OpKill")[0], "OpUnreachable")
+
+    def run(x, check=True):
+        return spirv.run(editor.build(), size=(19, 3), push={"at": (x + 0.5, 1.5)}, check=check)
+
+    for x in 0, 18:
+        with pytest.raises(spirv.ExecutionError, match="must never run") as raised:
+            run(x)
+        assert (raised.value.kind, raised.value.invocation) == ("unreachable", (x, 1))
+        assert not run(x, check=False).discarded.any()
+    assert run(19).outputs[0].all()
