@@ -1,39 +1,147 @@
-"""Editor: the edits of entry points and of whole modules, on top of the other layers."""
+"""Editor: every edit's signature and docs. The other files of this folder do the work."""
 
 from __future__ import annotations
 
+import struct
 from array import array
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
-from .._analysis.constants import by_spec_id, has_names
-from .._grammar.model import EnumerantInfo
+from .._analysis.types import Type
+from .._binary.instruction import Instruction
 from .._grammar.schema import Section
-from .._reflect.reflector import reflect
-from .._spirv import Error, Id, opcodes_of
-from .._support.escaping import label, printable
+from .._module.loading import Source
+from .._module.module import Module
+from .._spirv import Error, Id
 from .._support.public import public
-from ..enums import BuiltIn, Decoration, ExecutionMode, Op
-from .drafting import Decoded, Place, id_of
-from .snippets import insert_snippet
-from .variables import Variables
+from . import (
+    building,
+    capabilities,
+    declarations,
+    decorations,
+    entry_points,
+    instructions,
+    queries,
+    snippets,
+    specializing,
+    variables,
+)
+from .decorations import Slot
+from .drafting import EditedInstruction, Place
 
-_FROZEN = {
-    Op.OpSpecConstant: Op.OpConstant,
-    Op.OpSpecConstantTrue: Op.OpConstantTrue,
-    Op.OpSpecConstantFalse: Op.OpConstantFalse,
-}
-_MODES = opcodes_of("execution_mode")
-_SIZE_MODES = (ExecutionMode.LocalSize, ExecutionMode.LocalSizeId)
+if TYPE_CHECKING:
+    from .._grammar.grammar import Grammar
 
 
 @public
-class Editor(Variables):
+class Editor:
     """Collects edits to a module, or with no source builds one from nothing.
 
     `version` sets the result's version; a new module's is (1, 0). An edit that is refused raises
     `spirv.Error` and changes nothing. A Function, Block, Type or Instruction may stand for its id.
     """
+
+    def __init__(
+        self,
+        source: Source | None = None,
+        *,
+        version: tuple[int, int] | None = None,
+        grammar: Grammar | None = None,
+    ) -> None:
+        self._work = building.start(source, version, grammar)
+
+    def __copy__(self) -> Self:
+        """An editor that has the edits so far, and shares no later one."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _work=self._work.copy())
+        return twin
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.__copy__()
+
+    def build(self) -> Module:
+        """A new Module with the edits so far. The editor can go on."""
+        return building.build(self._work)
+
+    def to_bytes(self, bound: int | None = None) -> bytes:
+        """The bytes of `build()`, which needn't be a module. `bound` overrides the header's."""
+        return building.to_bytes(self._work, bound)
+
+    def definition(self, id: Place) -> Instruction | EditedInstruction | None:
+        """The instruction that now defines an id, or None."""
+        node = self._work.draft.definition(self._work.id(id))
+        return None if node is None else self._work.instruction(node)
+
+    def uses(self, id: Place) -> list[Instruction | EditedInstruction]:
+        """The instructions that now refer to an id: the original's first, then added ones."""
+        nodes = {node for node, _ in self._work.draft.uses(self._work.id(id), Section.FUNCTIONS)}
+        return list(map(self._work.instruction, sorted(nodes)))
+
+    def name(self, id: Place, member: int | None = None) -> str | None:
+        """The debug name that an id or a struct's member now has, or None."""
+        nodes = [
+            node for _, _, node, _ in self._work.draft.notes_of(self._work.id(id), member, None)
+        ]
+        return str(self._work.decode(min(nodes)).operands[-1]) if nodes else None
+
+    def type(self, id: Place) -> Type:
+        """The type that an id now declares, or the type of the value that it names."""
+        return queries.type_of(self._work, id)
+
+    @property
+    def last_added(self) -> EditedInstruction:
+        """The instruction that the last call added. It is a place, even if it has no result."""
+        if self._work.last_added is None:
+            raise Error("nothing has been added")
+        added = self._work.instruction(self._work.last_added)
+        assert isinstance(added, EditedInstruction)
+        return added
+
+    def new_id(self) -> Id:
+        """An unused id. Pass it as `result_id` later, to refer to something before it is added."""
+        return self._work.draft.new_id()
+
+    def add(
+        self,
+        opcode: int | str,
+        *operands: Any,
+        type_id: Place | None = None,
+        result_id: int | None = None,
+    ) -> Any:
+        """Adds an instruction at the end of its section, and returns its result Id or None.
+
+        Operands are as `Instruction.operands` gives them; an enumerant may also be its name.
+        """
+        return instructions.insert(self._work, None, False, opcode, operands, type_id, result_id)
+
+    def insert_before(
+        self,
+        place: Place,
+        opcode: int | str,
+        *operands: Any,
+        type_id: Place | None = None,
+        result_id: int | None = None,
+    ) -> Any:
+        """Like `add`, but before an instruction of the original, or before an id's definition.
+
+        An instruction that doesn't belong in that section goes to the end of its own.
+        """
+        return instructions.insert(
+            self._work, self._work.node(place), False, opcode, operands, type_id, result_id
+        )
+
+    def insert_after(
+        self,
+        place: Place,
+        opcode: int | str,
+        *operands: Any,
+        type_id: Place | None = None,
+        result_id: int | None = None,
+    ) -> Any:
+        """Like `insert_before`. Insertions after one place stay in the order of the calls."""
+        return instructions.insert(
+            self._work, self._work.node(place), True, opcode, operands, type_id, result_id
+        )
 
     def insert(self, place: Place | None, text: str, /, **values: Any) -> dict[str, Id]:
         """Inserts assembly before a place, and returns the ids of the names that it defines.
@@ -42,74 +150,106 @@ class Editor(Variables):
         instruction goes to the end of its section. `values` gives each free `%name` an id, or a
         number that becomes a constant.
         """
-        before = None if place is None else self._start_of(place)
-        return insert_snippet(self, before, text, values)
+        return snippets.insert_snippet(self._work, place, text, values)
 
-    def specialize(self, values: Mapping[Any, float], freeze: bool = False) -> None:
-        """Gives the specialization constants with these SpecId numbers or names new defaults.
+    def replace(
+        self,
+        place: Place,
+        opcode: int | str,
+        *operands: Any,
+        type_id: Place | None = None,
+        result_id: int | None = None,
+    ) -> Any:
+        """Replaces an instruction. The new one keeps the old result id and type unless given."""
+        return instructions.replace(
+            self._work, place, opcode, *operands, type_id=type_id, result_id=result_id
+        )
 
-        With `freeze`, they become ordinary constants, as do the expressions that only they feed.
+    def remove(self, place: Place) -> None:
+        """Removes an instruction, with its result's names, decorations and interface entries.
+
+        A function takes its body and its entry points with it. Removing those again does nothing.
         """
-        # Only names need the edits so far, and building takes time.
-        module = self._original._like(self._draft.build()) if has_names(values) else self._original
-        changes: dict[int, bytes] = {}
-        for spec_id, value in by_spec_id(values, module)[0].items():
-            found = self._with_value(Decoration.SpecId, spec_id)
-            if not found:
-                raise Error(f"no specialization constant has the SpecId {spec_id!r}")
-            changes |= {id: self._specialized(id, value, freeze) for id, _ in found}
-        for id, words in changes.items():
-            self._remember(self._draft.replace(self._node(id), words))
-            if freeze:
-                self.undecorate(id, Decoration.SpecId)
-        if freeze and any(map(self._feeds_expression, changes)):
-            self._run(self._draft.fold_constants, False)
+        instructions.remove(self._work, place)
 
-    def freeze(self) -> None:
-        """Makes ordinary constants of all specialization constants, with their current values."""
-        self._run(self._draft.fold_constants, True)
+    def set_operand(self, place: Place, index: int, value: Any) -> None:
+        """Changes `operands[index]` of an instruction."""
+        instructions.set_operand(self._work, place, index, value)
 
-    def rename_entry_point(self, old: str, new: str, stage: int | str | None = None) -> None:
-        """Renames an entry point. `stage` picks one of several that share the name."""
-        node, entry = self._entry_point(old, stage)
-        model, function, _, *interface = entry.operands
-        if any(
-            other != node and known.operands[0] == model for other, known in self._entry_points(new)
-        ):
-            raise Error(f"a {label(model)} entry point is already named {new!r}")
-        self._rewrite(node, [model, function, new, *interface])
-        imports = [
-            self._decode(own).operands[0] for own, _ in self._draft.in_section(Section.IMPORTS)
-        ]
-        if not any(str(name).startswith("NonSemantic.ClspvReflection") for name in imports):
-            return
-        # clspv's reflection repeats a kernel's name, and spirv-val compares the two.
-        for user in {user for user, _ in self._draft.uses(function, Section.FUNCTIONS)}:
-            match self._decode(user):
-                case Decoded(Op.OpExtInst, operands=(set_id, kind, kernel, name, *rest)) if (
-                    label(kind) == "Kernel"
-                ):
-                    if self._decode(self._node(name)).operands == (old,):
-                        self._rewrite(
-                            user, [set_id, kind, kernel, self.declare(Op.OpString, new), *rest]
-                        )
+    def replace_uses(self, old: Place, new: Place) -> None:
+        """Makes all that uses one id use another. Its names and decorations stay with it."""
+        instructions.replace_uses(self._work, old, new)
 
-    def keep_entry_point(self, name: str, stage: int | str | None = None) -> None:
-        """Removes all other entry points, and then all that is unused."""
-        kept, entry = self._entry_point(name, stage)
-        for node, _ in self._draft.in_section(Section.ENTRY_POINTS):
-            if node != kept:
-                self._draft.discard(node)
-        for node, _ in self._draft.in_section(Section.EXECUTION_MODES):
-            if self._decode(node).operands[0] != entry.operands[1]:
-                self._draft.discard(node)
-        self.remove_unused()
+    def split_block(self, place: Place) -> Id:
+        """Starts a new block at a place, and returns its label. Phis and merges stay right."""
+        return self._work.draft.split_block(self._work.node(place))
+
+    def insert_words(self, place: Place, *words: int) -> None:
+        """Puts words before a place just as they are, to make a faulty module for a test."""
+        if not words or not all(0 <= word < 1 << 32 for word in words):
+            raise Error("insert_words takes one or more numbers from 0 to 2**32 - 1")
+        self._work.last_added = self._work.draft.insert(
+            self._work.node(place), False, struct.pack(f"<{len(words)}I", *words)
+        )
+
+    def declare(self, opcode: int | str, *operands: Any, type_id: Place | None = None) -> Id:
+        """The Id of a type, a constant, an import or a string: found if it exists, else added.
+
+        A struct or array that has decorations is never found, since its layout is its own.
+        """
+        return declarations.declare(self._work, opcode, *operands, type_id=type_id)
+
+    def constant(self, type_id: Place, value: Any) -> Id:
+        """The Id of a constant, found or added. A composite is a sequence, and null is None."""
+        return declarations.constant(self._work, type_id, value)
+
+    def add_local(self, function: Place, type: Place, name: str | None = None) -> Id:
+        """Adds a variable to a function, or to the function that a place is in."""
+        return variables.add_local(self._work, function, type, name)
+
+    def add_buffer(self, element: Place, slot: tuple[int, int], name: str | None = None) -> Id:
+        """Adds a storage buffer whose one member is a runtime array of a scalar or a vector.
+
+        Pointers into it have the storage class StorageBuffer, in every version.
+        """
+        return variables.add_buffer(self._work, element, slot, name)
+
+    def decorate(
+        self, target: Place, decoration: int | str, *operands: Any, member: int | None = None
+    ) -> None:
+        """Decorates an id or a struct's member, in place of any such decoration that it has.
+
+        The target may be a `BuiltIn`, which stands for each variable or member that is one.
+        """
+        decorations.decorate(self._work, target, decoration, *operands, member=member)
+
+    def undecorate(self, target: Place, decoration: int | str, member: int | None = None) -> None:
+        """Removes a decoration if it is there. The target is as for `decorate`."""
+        decorations.undecorate(self._work, target, decoration, member)
+
+    def rebind(self, old: Slot | Mapping[Slot, Slot], new: Slot | None = None) -> None:
+        """Moves every variable at (set, binding) `old` to `new`.
+
+        A mapping from old to new makes its moves all at once, so it can swap.
+        """
+        decorations.rebind(self._work, old, new)
+
+    def relocate(
+        self, storage_class: int | str, old: int | Mapping[int, int], new: int | None = None
+    ) -> None:
+        """Changes the Location of the inputs or outputs at `old`, block members included.
+
+        `storage_class` is `StorageClass.Input` or `Output`. A mapping can swap, as in `rebind`.
+        """
+        decorations.relocate(self._work, storage_class, old, new)
 
     def add_capability(self, capability: int | str) -> None:
         """Declares a capability once, with its extension if the version needs one."""
-        info = self._enumerant("Capability", capability)
-        self._add_once(Section.CAPABILITIES, Op.OpCapability, info.value)
-        self._enable(info, capability if isinstance(capability, str) else info.name)
+        capabilities.add_capability(self._work, capability)
+
+    def add_extension(self, name: str) -> None:
+        """Declares an extension unless it is declared."""
+        capabilities.add_extension(self._work, name)
 
     def add_execution_mode(
         self,
@@ -119,168 +259,52 @@ class Editor(Variables):
         stage: int | str | None = None,
     ) -> None:
         """Gives an entry point, by name or id, an execution mode. It replaces one of its kind."""
-        function = (
-            self._entry_point(entry_point, stage)[1].operands[1]
-            if isinstance(entry_point, str)
-            else self._id(entry_point)
-        )
-        info, operands = self._enumerant("ExecutionMode", mode), tuple(map(id_of, operands))
-        takes_ids = any(operand.kind.startswith("Id") for operand in info.operands)
-        words = self._draft.encode(
-            Op.OpExecutionModeId if takes_ids else Op.OpExecutionMode,
-            0,
-            0,
-            (function, info.value, *operands),
-        )
-        if info.value in _SIZE_MODES:
-            self._resize_built_in(operands, takes_ids)
-        # Some modes stand once for each float type, which is then their first operand.
-        is_for_type = bool(info.operands) and info.operands[0].name.startswith("Target")
-        for node, _ in reversed(self._draft.uses(function, Section.EXECUTION_MODES)):
-            if self._draft.outline(node)[0] not in _MODES:
-                continue
-            _, kind, *known = self._decode(node).operands
-            is_same = kind == info.value and (not is_for_type or known[:1] == [*operands[:1]])
-            if is_same or (kind in _SIZE_MODES and info.value in _SIZE_MODES):
-                self._draft.replace(node, words)
-                return
-        self._append(Section.EXECUTION_MODES, words)
+        entry_points.add_execution_mode(self._work, entry_point, mode, *operands, stage=stage)
+
+    def rename_entry_point(self, old: str, new: str, stage: int | str | None = None) -> None:
+        """Renames an entry point. `stage` picks one of several that share the name."""
+        entry_points.rename_entry_point(self._work, old, new, stage)
+
+    def keep_entry_point(self, name: str, stage: int | str | None = None) -> None:
+        """Removes all other entry points, and then all that is unused."""
+        entry_points.keep_entry_point(self._work, name, stage)
+
+    def specialize(self, values: Mapping[Any, float], freeze: bool = False) -> None:
+        """Gives the specialization constants with these SpecId numbers or names new defaults.
+
+        With `freeze`, they become ordinary constants, as do the expressions that only they feed.
+        """
+        specializing.specialize(self._work, values, freeze)
+
+    def freeze(self) -> None:
+        """Makes ordinary constants of all specialization constants, with their current values."""
+        self._work.run(self._work.draft.fold_constants, True)
 
     def strip_debug(self) -> None:
         """Removes names, source text, line information and non-semantic instructions."""
-        self._draft.strip_debug()
+        self._work.draft.strip_debug()
 
     def strip_reflection(self) -> None:
         """Removes what DXC and Slang note for reflection: semantics, user types and counters."""
-        self._draft.strip_reflection()
+        self._work.draft.strip_reflection()
 
     def remove_unused(self) -> None:
         """Removes the functions, globals and instructions that nothing needs. Outputs stay."""
-        self._draft.remove_unused(False)
+        self._work.draft.remove_unused(False)
 
     def remove_output(self, location: int) -> bool:
         """Removes the outputs at a location, and the stores to them. False if there is none.
 
         `remove_unused` then removes the code that computed them.
         """
-        outputs = reflect(self.build()).outputs
-        ids = {
-            v.id
-            for v in outputs
-            if v.location is not None and v.location <= location < v.location + v.locations
-        }
-        for v in outputs:
-            if v.id in ids and v.location != location:
-                raise Error(
-                    printable(
-                        f"the location {location} is only a part of the output that also holds "
-                        f"{v.name!r}"
-                    )
-                )
-        draft = self._draft.copy()
-        for id in sorted(ids):
-            draft.remove_output(id)
-        self._draft = draft
-        return bool(ids)
+        return variables.remove_output(self._work, location)
 
     def renumber(self) -> dict[Id, Id]:
         """Numbers the ids from 1 by first mention, as spirv-as does. Returns old to new."""
-        old_ids = array("I", self._run(self._draft.renumber))
+        old_ids = array("I", self._work.run(self._work.draft.renumber))
         return dict(zip(map(Id, old_ids), map(Id, range(1, len(old_ids) + 1)), strict=True))
 
     def canonicalize(self) -> None:
         """Orders and numbers everything by what it says, so that equal modules get equal bytes."""
-        self._draft.sort()
-        self._run(self._draft.renumber)
-
-    def _run(self, change: Any, *arguments: Any) -> Any:
-        """For a pass that rewrites declarations."""
-        self._caches.pop("declarations", None)
-        return change(*arguments)
-
-    def _start_of(self, place: Place) -> Place:
-        node = self._node(place)
-        if type(place).__name__ not in ("Block", "Function"):
-            return place
-        start = self._draft.body_start(node, False)
-        if start is None:
-            raise self._error(node, "it has no code to insert before")
-        return self._instruction(start)
-
-    def _enable(self, info: EnumerantInfo, spelling: str) -> None:
-        """Of several vendors' extensions, it takes the one of the name that was asked for."""
-        if info.extensions and (info.version is None or info.version > self._version):
-            nodes = self._draft.in_section(Section.EXTENSIONS)
-            if not {self._decode(node).operands[-1] for node, _ in nodes} & {*info.extensions}:
-                own = [name for name in info.extensions if spelling.endswith(name.split("_")[1])]
-                self.add_extension((own or info.extensions)[-1])
-
-    def _entry_points(self, name: str) -> list[tuple[int, Decoded]]:
-        if "entry points" not in self._caches:
-            self._caches["entry points"] = {}
-            for node, _ in self._draft.in_section(Section.ENTRY_POINTS):
-                self._remember(node)
-        nodes = [
-            node
-            for node in self._caches["entry points"].get(name, ())
-            if self._draft.section_of(node) is not None
-        ]
-        found = [(node, self._decode(node)) for node in nodes]
-        return [
-            (node, own)
-            for node, own in found
-            if own.opcode == Op.OpEntryPoint and own.operands[2] == name
-        ]
-
-    def _entry_point(self, name: str, stage: int | str | None) -> tuple[int, Decoded]:
-        model = None if stage is None else self._enumerant("ExecutionModel", stage).value
-        found = [pair for pair in self._entry_points(name) if model in (None, pair[1].operands[0])]
-        if len(found) != 1:
-            entries = [
-                own
-                for known in self._caches["entry points"]
-                for _, own in self._entry_points(known)
-            ]
-            known = ", ".join(f"{e.operands[2]!r} ({label(e.operands[0])})" for e in entries)
-            problem = "pass stage=: several entry points are" if found else "no entry point is"
-            raise Error(f"{problem} named {name!r}; the module has {known or 'none'}")
-        return found[0]
-
-    def _resize_built_in(self, size: tuple[Any, ...], are_ids: bool) -> None:
-        """A WorkgroupSize constant overrides the modes of all entry points, so it must agree."""
-        for id, _ in self._with_value(Decoration.BuiltIn, BuiltIn.WorkgroupSize):
-            own = self._decode(node := self._node(id))
-            if own.opcode == Op.OpVariable:
-                continue
-            if len(self._draft.in_section(Section.ENTRY_POINTS)) > 1:
-                raise self._error(
-                    node, "this WorkgroupSize overrides the size of every entry point"
-                )
-            scalar = self._decode(self._node(own.type_id)).operands[0]
-            parts = list(size) if are_ids else [self.constant(scalar, length) for length in size]
-            is_open = are_ids or own.opcode != Op.OpConstantComposite
-            self._rewrite(
-                node, parts, Op.OpSpecConstantComposite if is_open else Op.OpConstantComposite
-            )
-
-    def _feeds_expression(self, id: int) -> bool:
-        return any(
-            self._draft.section_of(node) == Section.GLOBALS
-            for node, _ in self._draft.uses(id, Section.GLOBALS)
-        )
-
-    def _specialized(self, id: int, value: float, freeze: bool) -> bytes:
-        node = self._node(id)
-        constant = self._understood(node)
-        if constant.opcode not in _FROZEN:
-            raise self._error(node, "it has a SpecId, but isn't a scalar specialization constant")
-        operands: tuple[float, ...] = ()
-        if constant.opcode == Op.OpSpecConstant:
-            opcode, operands = Op.OpSpecConstant, (value,)
-        elif value in (0, 1):
-            opcode = Op.OpSpecConstantTrue if value else Op.OpSpecConstantFalse
-        else:
-            raise self._error(node, f"its value must be a bool, not {value!r}")
-        return self._draft.encode(
-            _FROZEN[opcode] if freeze else opcode, constant.type_id, id, operands
-        )
+        self._work.draft.sort()
+        self._work.run(self._work.draft.renumber)

@@ -8,12 +8,13 @@ from typing import Any
 from .._binary.instruction import Instruction
 from .._grammar.schema import Section
 from .._module.text import assemble
-from .._spirv import AssemblyError, Error, Id, opcodes_of
+from .._spirv import AssemblyError, Error, Id
 from .._support.escaping import label
 from .._text.assembling import named_ids
 from ..enums import Op
-from .basic_editor import BasicEditor
-from .drafting import Place, id_of
+from .declarations import NEVER_SHARED, constant, declare
+from .drafting import Place, Workspace, id_of
+from .instructions import insert, replace_uses
 
 # The names that a snippet may use without defining them.
 _BUILT_IN = {
@@ -29,87 +30,94 @@ _BUILT_IN = {
         for n in (2, 3, 4)
     },
 }
-_NEVER_SHARED = opcodes_of("scalar_spec_constant") | opcodes_of("variable")
 _NOT_CODE = re.compile(r'"(?:[^"\\]|\\.)*+"?|;[^\n]*+')
 
 
 def insert_snippet(
-    editor: BasicEditor, before: Place | None, text: str, values: dict[str, Any]
+    work: Workspace, place: Place | None, text: str, values: dict[str, Any]
 ) -> dict[str, Id]:
     """Gives the id of each name that the text defines. A failure may leave declarations behind."""
+    before = None if place is None else _start_of(work, place)
     code = _NOT_CODE.sub("", text)
     defined, mentioned = re.findall(r"%(\w+)\s*=", code), dict.fromkeys(re.findall(r"%(\w+)", code))
     for name in values.keys() - (mentioned.keys() - set(defined)):
         raise Error(f"the snippet has no free id %{name}")
-    given = {name: _given(editor, name, values) for name in mentioned if name not in defined}
+    given = {name: _given(work, name, values) for name in mentioned if name not in defined}
     # The assembler must know types and imports, to read literals and extended instructions.
-    prelude = " ".join(_stand_in(editor, name, id) for name, id in given.items())
+    prelude = " ".join(_stand_in(work, name, id) for name, id in given.items())
     whole = f"{prelude}\n{text}"
     try:
         module = assemble(
             re.sub(r"%([0-9])", r"%_\1", whole) if re.search(r"%[0-9]", code) else whole,
-            grammar=editor._original.grammar,
+            grammar=work.original.grammar,
         )
     except AssemblyError as error:
         error.line -= 1
         error.args = (re.sub(r"^line \d+", f"line {error.line}", str(error)),)
         raise
-    numbers = named_ids(*module._text, editor._original.grammar)
+    numbers = named_ids(*module._text, work.original.grammar)
     number_of = {name: numbers[f"_{name}" if name[0].isdigit() else name] for name in mentioned}
     ids = {number_of[name]: Id(id) for name, id in given.items()}
     first = len(re.findall(r"%\w+ = ", prelude))
     decorated = {
-        own.operands[0]
-        for own in module[first:]
-        if _section(editor, own) == Section.ANNOTATIONS and own.operands
+        instruction.operands[0]
+        for instruction in module[first:]
+        if _section(work, instruction) == Section.ANNOTATIONS and instruction.operands
     }
-    for own in module[first:]:
-        _add(editor, before, own, ids, own.result_id in decorated)
+    for instruction in module[first:]:
+        _add(work, before, instruction, ids, instruction.result_id in decorated)
     return {name: ids[number_of[name]] for name in defined}
 
 
-def _given(editor: BasicEditor, name: str, values: dict[str, Any]) -> int:
+def _given(work: Workspace, name: str, values: dict[str, Any]) -> int:
     value = id_of(values.get(name))
     if isinstance(value, Id) or (value is None and name.isdigit()):
-        return editor._id(value or int(name))
+        return work.id(value or int(name))
     if value is None and name in _BUILT_IN:
         opcode, *operands = _BUILT_IN[name].split()
         parts = [
-            _given(editor, o[1:], {}) if o[0] == "%" else int(o) if o.isdigit() else o.strip('"')
+            _given(work, o[1:], {}) if o[0] == "%" else int(o) if o.isdigit() else o.strip('"')
             for o in operands
         ]
-        return editor.declare(opcode, *parts)
+        return declare(work, opcode, *parts)
     if not isinstance(value, (int, float)):
         raise Error(f"the snippet uses %{name}, so it needs {name}= with an id or a number")
     if isinstance(value, (bool, float)):
-        return editor.constant(
-            _given(editor, "bool" if isinstance(value, bool) else "float", {}), value
+        return constant(
+            work, _given(work, "bool" if isinstance(value, bool) else "float", {}), value
         )
-    return editor.constant(_given(editor, "int" if value < 0 else "uint", {}), int(value))
+    return constant(work, _given(work, "int" if value < 0 else "uint", {}), int(value))
 
 
-def _stand_in(editor: BasicEditor, name: str, id: int) -> str:
-    node = editor._draft.definition(id)
-    own = None if node is None else editor._decode(node)
-    if own and own.opcode == Op.OpExtInstImport:
+def _stand_in(work: Workspace, name: str, id: int) -> str:
+    node = work.draft.definition(id)
+    definition = None if node is None else work.decode(node)
+    if definition and definition.opcode == Op.OpExtInstImport:
         return '%{} = OpExtInstImport "{}"'.format(
-            name, re.sub(r'["\\]', r"\\\g<0>", own.operands[0])
+            name, re.sub(r'["\\]', r"\\\g<0>", definition.operands[0])
         )
-    if own and own.opcode in (Op.OpTypeInt, Op.OpTypeFloat):
-        return " ".join([f"%{name} =", editor._opname(own.opcode), *map(label, own.operands)])
-    if own and own.type_id and editor._draft.outline(editor._node(own.type_id))[0] == Op.OpTypeInt:
-        return f"{_stand_in(editor, f'{name}__type', own.type_id)} %{name} = OpUndef %{name}__type"
+    if definition and definition.opcode in (Op.OpTypeInt, Op.OpTypeFloat):
+        return " ".join(
+            [f"%{name} =", work.opname(definition.opcode), *map(label, definition.operands)]
+        )
+    if (
+        definition
+        and definition.type_id
+        and work.draft.outline(work.node(definition.type_id))[0] == Op.OpTypeInt
+    ):
+        type = _stand_in(work, f"{name}__type", definition.type_id)
+        return f"{type} %{name} = OpUndef %{name}__type"
     return f"%{name} = OpLabel"
 
 
-def _section(editor: BasicEditor, own: Instruction) -> int:
-    return editor._opcode(own.opcode)[-1]
+def _section(work: Workspace, instruction: Instruction) -> int:
+    return work.opcode(instruction.opcode)[-1]
 
 
 def _add(
-    editor: BasicEditor,
+    work: Workspace,
     before: Place | None,
-    own: Instruction,
+    instruction: Instruction,
     ids: dict[int, Id],
     is_decorated: bool,
 ) -> None:
@@ -117,24 +125,35 @@ def _add(
         if type(value) is not Id:
             return value
         if value not in ids:
-            ids[value] = editor.new_id()
+            ids[value] = work.draft.new_id()
         return ids[value]
 
-    operands, type_id, result = list(map(mapped, own.operands)), mapped(own.type_id), own.result_id
+    operands, type_id, result = (
+        list(map(mapped, instruction.operands)),
+        mapped(instruction.type_id),
+        instruction.result_id,
+    )
     is_shared = (
-        _section(editor, own) in (Section.GLOBALS, Section.IMPORTS)
-        and own.opcode not in _NEVER_SHARED
+        _section(work, instruction) in (Section.GLOBALS, Section.IMPORTS)
+        and instruction.opcode not in NEVER_SHARED
     )
     if result is not None and is_shared and not is_decorated:
-        found = editor.declare(own.opcode, *operands, type_id=type_id)
+        found = declare(work, instruction.opcode, *operands, type_id=type_id)
         if result in ids:  # it was mentioned before this, its definition
-            editor.replace_uses(ids[result], found)
-            editor._draft.copy_notes(ids[result], found)
-            editor._draft.remove_notes(ids[result])
+            replace_uses(work, ids[result], found)
+            work.draft.copy_notes(ids[result], found)
+            work.draft.remove_notes(ids[result])
         ids[result] = found
-    elif before is None:
-        editor.add(own.opcode, *operands, type_id=type_id, result_id=mapped(result))
     else:
-        editor.insert_before(
-            before, own.opcode, *operands, type_id=type_id, result_id=mapped(result)
-        )
+        node = None if before is None else work.node(before)
+        insert(work, node, False, instruction.opcode, tuple(operands), type_id, mapped(result))
+
+
+def _start_of(work: Workspace, place: Place) -> Place:
+    node = work.node(place)
+    if type(place).__name__ not in ("Block", "Function"):
+        return place
+    start = work.draft.body_start(node, False)
+    if start is None:
+        raise work.error(node, "it has no code to insert before")
+    return work.instruction(start)

@@ -32,7 +32,7 @@ def trim(stages: list[Stage]) -> list[Module]:
                 unread - {v.id for v in stage.entry.outputs if v.built_in is not None}
             ):
                 with suppress(Error):  # an output stays if the stage itself needs it
-                    editor._draft.remove_output(id)
+                    editor._work.draft.remove_output(id)
         editor.remove_unused()
         module = editor.build()
         reflection = reflect(module)
