@@ -61,9 +61,9 @@ class Part:
         """The axes that a given value has before its own."""
         if self.inner.opcode == STRUCT:
             parts = self._given_members(value, label)
-            own = len(self.shape)
+            rank = len(self.shape)
             shapes = [part.rows_in(given, name) for part, given, name in parts]
-            return tuple(numpy.broadcast_shapes(*(s[: len(s) - own] for s in shapes)))
+            return tuple(numpy.broadcast_shapes(*(s[: len(s) - rank] for s in shapes)))
         shape: tuple[int, ...] = numpy.shape(value)
         extra = len(shape) - len(self.shape)
         if extra < 0 or shape[extra:] != self.shape:

@@ -114,10 +114,10 @@ def test_only_the_lowest_layers_reach_into_a_modules_source():
 def test_the_core_includes_downward_and_never_python():
     wrong = []
     for path in (EXTENSION / "core").rglob("*.[ch]"):
-        own = C_LAYERS.index(path.relative_to(EXTENSION).parts[1])
+        top = C_LAYERS.index(path.relative_to(EXTENSION).parts[1])
         for header in re.findall(r'#include ["<](.*)[">]', path.read_text("utf-8")):
             folder = re.match(r"core/(\w+)/", header)
-            if re.match(r"(?i)python|\.\.", header) or (folder and C_LAYERS.index(folder[1]) > own):
+            if re.match(r"(?i)python|\.\.", header) or (folder and C_LAYERS.index(folder[1]) > top):
                 wrong.append(f"{path.name} includes {header}")
     assert wrong == []
 
