@@ -90,19 +90,22 @@ def validate(binary):
 _VALIDATOR = """
 import ctypes as c, marshal, sys
 library, environment = c.CDLL(sys.argv[1]), c.c_int()
-library.spvParseTargetEnv(b"spv1.6", c.byref(environment))
-library.spvContextCreate.restype = c.c_void_p
+library.spvParseTargetEnv(sys.argv[2].encode(), c.byref(environment))
+library.spvContextCreate.restype = library.spvValidatorOptionsCreate.restype = c.c_void_p
 context = c.c_void_p(library.spvContextCreate(environment))
+options = c.c_void_p(library.spvValidatorOptionsCreate())
+for option in sys.argv[3:]:
+    getattr(library, "spvValidatorOptionsSet" + option)(options, True)
 for binary in marshal.loads(sys.stdin.buffer.read()):
     found = c.POINTER(c.c_char_p)()  # a diagnostic has three words of position before its text
-    words = c.c_size_t(len(binary) // 4)
-    failed = library.spvValidateBinary(context, binary, words, c.byref(found))
+    words = (c.c_void_p * 2)(c.cast(binary, c.c_void_p), len(binary) // 4)
+    failed = library.spvValidateWithOptions(context, options, words, c.byref(found))
     print(found[3].decode().splitlines()[0] if failed else "", flush=True)
 """
 CRASH = "spirv-val crashes"
 
 
-def complaints(modules):
+def complaints(modules, environment="spv1.6", options=()):
     """The first line of what spirv-val says of each module, or "". It suits large tables.
 
     One process judges them all, and another takes over wherever a module makes it abort.
@@ -111,11 +114,12 @@ def complaints(modules):
 
     def ask():
         command, said = [sys.executable, "-S", "-c", _VALIDATOR, _tools()[0]._name], []
+        command += [environment, *options]
         while rest := binaries[len(said) :]:
             done = subprocess.run(command, input=marshal.dumps(rest), capture_output=True)
             assert done.returncode <= 0, done.stderr
             said += done.stdout.decode().splitlines() + [CRASH] * (done.returncode < 0)
         return said
 
-    request = "complaints", hashlib.sha256(b"".join(binaries)).hexdigest()
+    request = "complaints", environment, *options, hashlib.sha256(b"".join(binaries)).hexdigest()
     return reference.answer("spirv-val", request, ask)

@@ -176,3 +176,10 @@ def test_an_older_capability_brings_no_newer_opcode():
         "OpPtrDiff needs SPIR-V 1.4"
     ]
     assert spirv.verify(module((1, 4), **keywords)) == []
+
+
+def test_only_the_first_use_is_blamed():
+    (problem,) = spirv.verify(
+        module((1, 3), body=f"%s = OpGroupNonUniformElect %bool %three {ELECT}")
+    )
+    assert problem.instruction == problem.instruction.block.instructions[1]

@@ -37,7 +37,13 @@ def test_each_width_and_length_with_each_capability():
         HEAD.format('OpCapability BFloat16TypeKHR OpExtension "SPV_KHR_bfloat16"')
         + "%t = OpTypeFloat 16 BFloat16KHR"
     )
-    # That extension's specification allows the type, and spirv-val doesn't.
+    texts["pointers"] = (
+        HEAD.format(
+            'OpCapability MaskedGatherScatterINTEL OpExtension "SPV_INTEL_masked_gather_scatter"'
+        )
+        + "%f = OpTypeFloat 32 %p = OpTypePointer Private %f %t = OpTypeVector %p 2"
+    )
+    # AMD's extension allows its type by its specification, but not for spirv-val.
     assert disagreements(assembled(texts), ["AMD_gpu_shader_int16"]) == {}
 
 

@@ -5,6 +5,8 @@ import lavapipe
 import pytest
 import reference
 
+import spirv
+
 
 @pytest.fixture
 def layer(monkeypatch, capfd):
@@ -35,3 +37,11 @@ def layer(monkeypatch, capfd):
         return set(re.findall(r"Validation Error: \[ (\S+) \]", create.report))
 
     return create
+
+
+@pytest.fixture(scope="session")
+def lavapipe_device(tmp_path_factory):
+    lavapipe.require()
+    path = tmp_path_factory.mktemp("device") / "lavapipe.json"
+    reference.run("vulkaninfo", "--json", "-o", path)
+    return spirv.Device.load(path)

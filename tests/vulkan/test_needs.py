@@ -3,7 +3,6 @@
 import copy
 import json
 
-import lavapipe
 import pytest
 import reference
 import sound
@@ -82,18 +81,10 @@ def test_the_corpus_raises_no_message_about_a_need_or_a_layout(layer):
     assert complaints == {} and created > 100
 
 
-@pytest.fixture(scope="module")
-def own_device(tmp_path_factory):
-    lavapipe.require()
-    path = tmp_path_factory.mktemp("device") / "lavapipe.json"
-    reference.run("vulkaninfo", "--json", "-o", path)
-    return Device.load(path)
-
-
-def test_a_report_of_vulkaninfo(own_device):
-    assert own_device.version == (1, 4) and "shaderInt64" in own_device.features
+def test_a_report_of_vulkaninfo(lavapipe_device):
+    assert lavapipe_device.version == (1, 4) and "shaderInt64" in lavapipe_device.features
     assert [
-        name for name, stages in NEEDY.items() if spirv.pipeline(*stages()).check(own_device)
+        name for name, stages in NEEDY.items() if spirv.pipeline(*stages()).check(lavapipe_device)
     ] == []
 
 
