@@ -14,7 +14,8 @@ OpExecutionMode %first LocalSize 1 1 1 OpExecutionMode %second LocalSize 1 1 1
 OpName %a "a" OpName %b "b" OpName %unreached "unreached"
 %void = OpTypeVoid %int = OpTypeInt 32 1 %seven = OpConstant %int 7
 %action = OpTypeFunction %void %source = OpTypeFunction %int %Private = OpTypePointer Private %int
-%a = OpVariable %Private Private %b = OpVariable %Private Private
+%Shared = OpTypePointer Workgroup %int
+%a = OpVariable %Shared Workgroup %b = OpVariable %Shared Workgroup
 %c = OpVariable %Private Private %seven
 %first = OpFunction %void None %action %1 = OpLabel OpStore %a %seven OpReturn OpFunctionEnd
 %second = OpFunction %void None %action %2 = OpLabel OpBranch %3 %3 = OpLabel OpStore %b %seven
@@ -26,7 +27,7 @@ QUESTIONS = [
         lambda m: [[v.name for v in e.variables] for e in spirv.reflect(m).entry_points],
         [["a"], ["b"]],
     ),
-    (lambda m: [v.used for v in spirv.reflect(m).variables], [True, True, False]),
+    (lambda m: [v.used for v in spirv.reflect(m).variables], [True, True]),
     (lambda m: np.asarray(spirv.call(m, "unreached")).item(), 7),
     (lambda m: [len(function.blocks) for function in m.functions], [1, 2, 1]),
     (spirv.verify, []),
