@@ -52,7 +52,8 @@ def try_changes(scratch, changes, count, chosen_tests):
     for change in changes:
         tests = tests_of(change.path, chosen_tests)
         scratch.require_passing(tests)
-        tests.sort(key=lambda test: -catches[change.path][test])
+        overall = sum(catches.values(), Counter())
+        tests.sort(key=lambda test: (-catches[change.path][test], -overall[test]))
         with scratch.planted(change) as differs:
             if not differs:
                 continue
