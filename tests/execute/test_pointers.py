@@ -358,3 +358,27 @@ def test_a_race_names_the_path_to_its_scalar():
     )
     with pytest.raises(spirv.ExecutionError, match=r"'things\[2\].parts\[1\].b\[3\]'"):
         spirv.run(module, groups=3)
+
+
+def test_arrays_of_arrays_of_descriptors():
+    module = compute(
+        "data[i] = parts[nonuniformEXT(i / 3)][nonuniformEXT(data[i])].n + 10 * parts[1][1].n;",
+        "layout(binding = 1) uniform U { uint n; } parts[2][3];",
+        size=6,
+    )
+    parts = [{"n": n} for n in range(6)]
+    result = spirv.run(module, {"D": [2, 1, 0, 2, 1, 0], "parts": parts})
+    assert result["D"].tolist() == [42, 41, 40, 45, 44, 43]
+    with pytest.raises(spirv.ExecutionError, match="the index is 3, but the length is 3"):
+        spirv.run(module, {"D": [0, 3, 0, 0, 0, 0], "parts": parts})
+
+
+def test_built_ins_in_a_block():
+    declarations = "%ids = OpTypeStruct %u32x3 %u32; %both = OpVariable %Input_ids Input"
+    annotations = """OpDecorate %ids Block; OpMemberDecorate %ids 0 BuiltIn NumWorkgroups
+        OpMemberDecorate %ids 1 BuiltIn SubgroupSize"""
+    for indices, right in ("%u32_0 %u32_2", 1), ("%u32_1", 32):
+        body = f"%at = OpAccessChain %Input_u32 %both {indices}; %result = OpLoad %u32 %at"
+        assert (
+            results(body, declarations, annotations, capabilities="GroupNonUniform") == [right] * 4
+        )

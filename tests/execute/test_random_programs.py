@@ -37,7 +37,7 @@ def test_every_build_agrees_with_lavapipe(seed):
     def run(module, **keywords):
         return spirv.run(module, {(0, 0): rows}, groups, push=push, **keywords)[0, 0]
 
-    plain = shader("comp", program(seed))
+    plain = shader("comp", program(seed), *["-g"] * (seed % 2))
     right = lavapipe.answer(
         (bytes(plain), rows, size),
         lambda: run(plain, specialization=specialization, engine="vulkan"),

@@ -1,10 +1,15 @@
-"""What is past a limit or missing from the engine is refused by name, and the rest runs."""
+"""What is past a limit or missing from the engine is refused by name, and nothing is left over."""
+
+import contextlib
+import ctypes
+import gc
+import sys
 
 import numpy as np
 import pytest
 from execution import assembly
 from execution.tables import LANES, NOBODY, Launch, Table, verdict
-from glsl import compute, fragment
+from glsl import compute, fragment, optimized
 
 import spirv
 
@@ -191,3 +196,54 @@ def test_unreachable_code_is_a_fault_only_in_a_real_lane_with_checks():
         assert (raised.value.kind, raised.value.invocation) == ("unreachable", (x, 1))
         assert not run(x, check=False).discarded.any()
     assert run(19).outputs[0].all()
+
+
+def test_what_a_call_cant_be_given_is_named():
+    module = fragment(
+        "color = look(t);",
+        """layout(binding = 0) uniform sampler2D t;
+        vec4 look(sampler2D s) { return texture(s, vec2(0)); }""",
+    )
+    with pytest.raises(spirv.Error, match=r"can't pass|sampler"):
+        spirv.call(module, "look", 0)
+
+
+@pytest.mark.thorough
+def test_printed_lines_are_limited():
+    printed = spirv.run(compute('debugPrintfEXT("%u", i);', size=4), groups=25_001).printed
+    assert printed[99_999] == "99999" and len(printed) <= 100_001
+
+
+class HeapFigures(ctypes.Structure):
+    """glibc's mallinfo2."""
+
+    _fields_ = (
+        ("before", ctypes.c_size_t * 7),
+        ("in_use", ctypes.c_size_t),
+        ("after", ctypes.c_size_t * 2),
+    )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it asks glibc what is allocated")
+@pytest.mark.parametrize("last", ["", "data[99] = 1;", "data[0] = min3(i, 1u, 2u);"])
+def test_a_run_frees_all_that_it_allocates(last):
+    module = optimized(compute(
+        f"""uint x = 0, kept[3]; do kept[x % 3] = data[i]; while (++x < i);
+        tile[i] = kept[0]; barrier(); memoryBarrier(); atomicAdd(data[4], x + tile[3 - i]);
+        debugPrintfEXT("%u", i); {last}""",
+        enabling("AMD_shader_trinary_minmax") + "shared uint tile[4]; uint total;",
+        size=4,
+    ))  # fmt: skip
+    figures = getattr(ctypes.CDLL(None), "mallinfo2", None) or pytest.skip("glibc is too old")
+    figures.restype = HeapFigures
+
+    def bytes_in_use_after(runs):
+        for _ in range(runs):
+            with contextlib.suppress(spirv.ExecutionError):
+                spirv.run(module, {"D": bytes(20)}, trace=0)
+        gc.collect()
+        return figures().in_use
+
+    # The least that a leak can take is 32 bytes a run. Python's own caches grow now and then.
+    used = [bytes_in_use_after(30) for _ in range(4)]
+    assert min(np.diff(used)) < 30 * 16

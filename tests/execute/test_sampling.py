@@ -299,3 +299,20 @@ def test_a_fetch_is_outside_just_past_each_side():
                 assert (raised.value.kind, raised.value.invocation) == ("out of bounds", (17, 0))
                 assert not fetch(outside, check=False)[:3].any()
                 assert fetch(outside, width=17).all()  # only a helper is outside
+
+
+@pytest.mark.parametrize(
+    ("format", "dtype"), [("rgba8", "u1"), ("rgba16f", "f2"), ("rgba32f", "f4")]
+)
+def test_a_shader_reads_back_what_the_format_can_hold(format, dtype):
+    module = compute(
+        "imageStore(t, int(i), data[i]); data[i] = imageLoad(t, int(i));",
+        f"layout(binding = 1, {format}) uniform image1D t;",
+        size=16,
+        kind="vec4",
+    )
+    colors = np.linspace(-0.3, 1.3, 64, dtype="f4").reshape(16, 4)
+    scale = np.float32(255 if dtype == "u1" else 1)
+    stored = (np.rint(colors.clip(0, 1) * scale) if dtype == "u1" else colors).astype(dtype)
+    result = spirv.run(module, {"D": colors, "t": 0 * stored})
+    assert (result["t"] == stored).all() and (result["D"] == stored / scale).all()

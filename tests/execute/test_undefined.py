@@ -15,6 +15,8 @@ layout(binding = 2, r32ui) uniform uimage2D picture;
 shared T tile[272];
 shared uint words[272];
 T private_value, private_slots[3];
+layout(binding = 3) uniform sampler2D smooth_picture;
+layout(buffer_reference) buffer Far { uint value; };
 struct Pair { T a; T b; };
 T same(T value) { return value; }
 void set(out T value, bool does) { if (does) value = T(1); }
@@ -52,6 +54,11 @@ WAYS = {
     "array": "T kept[3]; kept[i % 3] = x; T y = kept[i % 3];",
     "workgroup": "tile[local] = x; barrier(); T y = tile[local];",
     "exchange": "atomicExchange(words[local], uint(x)); T y = T(atomicAdd(words[local], 1));",
+    "atomic operand": "words[local] = 0; atomicAdd(words[local], uint(x)); T y = T(words[local]);",
+    "atomic target": "words[local] = uint(x); atomicAdd(words[local], 1); T y = T(words[local]);",
+    "swapped in": """words[local] = 0; atomicCompSwap(words[local], 0, uint(x));
+        T y = T(words[local]);""",
+    "lookup": "T y = T(textureLod(smooth_picture, vec2(0, x), 0).w);",
     "shuffle": "T y = T(subgroupShuffle(uint(x), gl_SubgroupInvocationID));",
     "shuffle's lane": "T y = T(subgroupShuffle(i, gl_SubgroupInvocationID ^ uint(x) >> 1));",
     "cluster": "T y = T(subgroupClusteredAdd(uint(x), 1));",
@@ -69,6 +76,11 @@ DEAD_ENDS = {
     "other member": "Pair p = Pair(T(1), x), q = p; T y = q.a;",
     "other element": "T kept[3]; kept[i % 2] = T(1); kept[i % 2 + 1] = x; T y = kept[i % 2];",
     "overwritten element": "tile[local] = x; tile[local] = T(1); T y = tile[local];",
+    "not swapped in": """words[local] = 1; atomicCompSwap(words[local], 0, uint(x));
+        T y = T(words[local]);""",
+    "exchanged away": """words[local] = uint(x); atomicExchange(words[local], 1);
+        T y = T(words[local]);""",
+    "missing channel": "imageStore(picture, ivec2(i, 0), uvec4(1, x, x, x)); T y = T(1);",
     "inactive": "T y = T(1); if (i != LANE) { if (x == T(1)) narrow[i] = y = x; }",
 }
 # Each use, and what the message says that the value reaches.
@@ -81,6 +93,9 @@ USES = {
     "switch (uint(x)) { case 1: seen[i] = 1; }": "a branch",
     "seen[i] = narrow[uint(x)];": "an address",
     "private_slots[uint(x)] = T(1);": "an address",
+    "seen[i] = Far(4080ul + 16ul * x).value;": "an address",
+    "seen[i] = Far(pack64(uvec2(4096, x - T(1)))).value;": "an address",
+    "seen[i] = pack64(uvec2(1, x));": "a buffer",
     "imageStore(picture, ivec2(i, 0), uvec4(x));": "an image",
     "imageStore(picture, ivec2(i, x), uvec4(1));": "an address",
     "imageAtomicAdd(picture, ivec2(i, x), 1);": "an address",
@@ -93,9 +108,10 @@ CASES += [f"{UNSET} {use}" for use in USES]
 TABLE = Table(CASES, DECLARATIONS, ["LANE"])
 
 
-def run(case, type, launch, lane):
+def run(case, type, launch, lane, **keywords):
     resources = {"Other": bytes(8 + 8 * launch.count), "picture": np.zeros((2, 600), "u4")}
-    return TABLE.run(case, launch, resources, type, LANE=lane)
+    resources |= {"smooth_picture": np.ones((2, 2, 4), "f4"), 4096: bytes(4)}
+    return TABLE.run(case, launch, resources, type, LANE=lane, **keywords)
 
 
 def lanes_for(type):
@@ -117,6 +133,13 @@ def test_memory_starts_unwritten_in_every_batch_and_call(source):
         lanes = LANES if type == "uint" else lanes_for(type)
         message = check_fault_and_twin(f"{SOURCES[source]} seen[i] = x;", type, lanes)
         assert "memory that nothing has written" in message
+
+
+@pytest.mark.parametrize("source", ["array", "private array", "large array", "workgroup"])
+def test_without_checks_nothing_is_left_from_an_earlier_batch(source):
+    case, launch = f"{SOURCES[source]} seen[i] = x;", Launch(48, 12)
+    for lane in launch.lanes:
+        assert run(case, "uint", launch, lane, check=False)["Seen"][lane] == 0
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -240,3 +263,11 @@ def test_a_vertex_is_named_by_its_row():
     with pytest.raises(spirv.ExecutionError, match="undefined value") as raised:
         spirv.run(shader("vert", text), size=301)
     assert raised.value.invocation == (300,)
+
+
+@pytest.mark.parametrize("name", ["dFdxFine", "dFdyCoarse"])
+def test_it_spreads_to_a_derivative(name):
+    module = fragment(f"float x; if (p.y < 2) x = p.x; color = vec4({name}(x));")
+    assert spirv.run(module, size=(2, 2)).outputs[0].shape == (2, 2, 4)
+    with pytest.raises(spirv.ExecutionError, match=r"\(0, 2\): 'x'"):
+        spirv.run(module, size=(2, 4))
