@@ -35,6 +35,8 @@ static void prepend(sv_annotations *annotations, uint32_t target, uint32_t numbe
 bool sv_annotations_build(sv_annotations *annotations, const sv_module *module, sv_error *error) {
     *annotations = (sv_annotations){0};
     sv_idmap_init(&annotations->first, module->definitions.dense_count);
+    /* About one instruction in four of a small shader is an annotation. */
+    sv_reserve(&annotations->annotations, sv_min(module->count / 4, 256) * sizeof(sv_annotation));
     for (uint32_t number = module->count; number-- > 0;) {
         sv_instruction annotation = sv_instruction_at(module, number);
         switch (annotation.opcode) {

@@ -18,7 +18,10 @@ typedef struct {
     uint32_t size_constant; /* the id of the WorkgroupSize built-in, or zero */
     sv_buffer pointees;     /* of sv_layout, until all are known */
     sv_idmap pointee_of;    /* in this selection of entry points: a type's id to index + 1 */
-    sv_buffer unfilled;     /* ranges that wait for their members */
+    sv_buffer interface_rows, interface_parts; /* of the interface in hand */
+    sv_buffer listed_in; /* by resource: the last interface that listed it, counted from 1 */
+    uint32_t interface_count;
+    sv_buffer unfilled; /* ranges that wait for their members */
 } sv_reflection_builder;
 
 typedef struct {

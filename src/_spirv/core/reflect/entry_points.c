@@ -34,7 +34,8 @@ static bool check_modes(sv_reflection_builder *self, sv_range modes) {
         uint32_t earlier = sv_max(sv_idmap_get(&operands_of, kind), 1) - 1;
         ok = sv_check_operands(self->module, mode, self->error) &&
              sv_count_members(self, earlier / OPERANDS_IN_A_MEMBER, 0);
-        if (ok) sv_idmap_set(&operands_of, kind, earlier + mode.count - SV_OpExecutionMode_Mode);
+        if (ok && at + 1 < modes.count)
+            sv_idmap_set(&operands_of, kind, earlier + mode.count - SV_OpExecutionMode_Mode);
     }
     ok = ok && (!operands_of.failed || sv_no_memory(self->error));
     sv_idmap_free(&operands_of);

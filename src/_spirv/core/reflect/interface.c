@@ -14,8 +14,7 @@
 typedef struct {
     sv_reflection_builder *builder;
     const sv_types *types;
-    sv_buffer rows, parts;
-    sv_idmap seen; /* an entry point may list a variable twice */
+    sv_buffer *rows, *parts;
     /* The rest is about the current variable. */
     uint32_t id;
     bool arrayed, has_location;
@@ -71,15 +70,15 @@ static bool add_row(flattener *self, const branch *leaf, uint32_t part) {
     if (is_placed) SV_TRY(sv_check_size(self->builder, row.location, self->id));
     SV_TRY(sv_check_size(self->builder, row.location_count, self->id));
     self->location = sv_sum(self->location, row.location_count);
-    sv_append(&self->rows, &row, sizeof row);
+    sv_append(self->rows, &row, sizeof row);
     return sv_count_members(self->builder, leaf->depth / LONG_PATH, self->id);
 }
 
 /* Types are at most SV_MAX_TYPE_DEPTH deep. NOLINTNEXTLINE(misc-no-recursion) */
 static bool flatten(flattener *self, const branch *whole) {
-    uint32_t part = SV_ROW_COUNT(sv_interface_part, &self->parts);
+    uint32_t part = SV_ROW_COUNT(sv_interface_part, self->parts);
     sv_interface_part row = {whole->parent, whole->member, whole->decorations->name};
-    sv_append(&self->parts, &row, sizeof row);
+    sv_append(self->parts, &row, sizeof row);
     take_location(self, whole->decorations);
     const sv_type_row *type = sv_type_at(self->types, whole->type);
     if (type->instruction.opcode != SV_OpTypeStruct) return add_row(self, whole, part);
@@ -119,11 +118,15 @@ static bool add_variables(flattener *self, sv_instruction entry, uint32_t storag
         if (variable == NULL || variable->storage_class == SV_NONE)
             return sv_fail_at(builder->module, entry.start, SV_BAD_MEANING, builder->error,
                               "%%%u isn't a global variable", id);
-        if (variable->storage_class != storage_class || sv_idmap_get(&self->seen, id)) continue;
-        sv_idmap_set(&self->seen, id, 1);
+        /* An entry point may list a variable twice. */
+        uint32_t *listed_in = &sv_items(
+            &builder->listed_in)[variable - sv_resource_at(&builder->reflection->resources, 0)];
+        if (variable->storage_class != storage_class || *listed_in == builder->interface_count)
+            continue;
+        *listed_in = builder->interface_count;
         SV_TRY(add_variable(self, sv_word(entry, SV_OpEntryPoint_ExecutionModel), variable));
     }
-    return !self->seen.failed || sv_no_memory(builder->error);
+    return true;
 }
 
 static int compare_rows(const void *left, const void *right) {
@@ -136,17 +139,18 @@ static int compare_rows(const void *left, const void *right) {
 
 bool sv_add_interface(sv_reflection_builder *builder, sv_instruction entry, uint32_t storage_class,
                       sv_interface *side) {
-    flattener self = {.builder = builder, .types = builder->types};
-    bool ok = add_variables(&self, entry, storage_class) &&
-              sv_copy_range(builder, &self.parts, sizeof(sv_interface_part), &side->parts) &&
-              sv_copy_range(builder, &self.rows, sizeof(sv_interface_row), &side->rows);
-    if (ok)
-        qsort(sv_range_start(builder->reflection, side->rows), side->rows.count,
-              sizeof(sv_interface_row), compare_rows);
-    sv_buffer_free(&self.rows);
-    sv_buffer_free(&self.parts);
-    sv_idmap_free(&self.seen);
-    return ok;
+    flattener self = {.builder = builder,
+                      .types = builder->types,
+                      .rows = &builder->interface_rows,
+                      .parts = &builder->interface_parts};
+    self.rows->size = self.parts->size = 0;
+    builder->interface_count++;
+    SV_TRY(add_variables(&self, entry, storage_class));
+    SV_TRY(sv_copy_range(builder, self.parts, sizeof(sv_interface_part), &side->parts));
+    SV_TRY(sv_copy_range(builder, self.rows, sizeof(sv_interface_row), &side->rows));
+    qsort(sv_range_start(builder->reflection, side->rows), side->rows.count,
+          sizeof(sv_interface_row), compare_rows);
+    return true;
 }
 
 uint32_t sv_interface_path(const sv_reflection *reflection, sv_interface side,

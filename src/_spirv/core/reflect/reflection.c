@@ -4,9 +4,6 @@
 #include "core/analysis/shapes.h"
 #include "core/binary/walker.h"
 
-/* Room for the rows of a usual shader, so that they needn't move. */
-#define FIRST_ARENA_SIZE 4096u
-
 /* The numbers of the instructions that reflection reads, besides variables and modes. */
 typedef struct {
     sv_buffer entries, spec_constants;
@@ -40,10 +37,13 @@ static bool find_declarations(sv_reflection_builder *self, declarations *found) 
 static bool find_resources(sv_reflection_builder *self) {
     sv_buffer *resources = &self->reflection->resources;
     SV_TRY(sv_find_resources(self->module, self->types->annotations, resources, self->error));
-    for (uint32_t at = 0; at < sv_resource_count(resources); at++)
+    sv_idmap_init(&self->resource_of, sv_min(self->module->definitions.dense_count, 1024));
+    for (uint32_t at = 0; at < sv_resource_count(resources); at++) {
         sv_idmap_set(&self->resource_of, sv_resource_at(resources, at)->id, at + 1);
+        sv_push(&self->listed_in, 0);
+    }
     self->size_constant = sv_workgroup_size_constant(resources);
-    return !self->resource_of.failed || sv_no_memory(self->error);
+    return !(self->resource_of.failed || self->listed_in.failed) || sv_no_memory(self->error);
 }
 
 /* One without a SpecId can't be set by the host, and gets no row. */
@@ -91,9 +91,19 @@ static bool add_entry_points(sv_reflection_builder *self, const sv_buffer *numbe
     return true;
 }
 
+/* Room for a usual shader. Growing to that size would take a tenth of its time. */
+static bool make_room(sv_reflection_builder *self) {
+    return (sv_reserve(&self->reflection->arena, 4096) &&
+            sv_reserve(&self->reflection->resources, 16 * sizeof(sv_resource)) &&
+            sv_reserve(&self->types->rows, 24 * sizeof(sv_type_row)) &&
+            sv_reserve(&self->types->members, 32 * sizeof(sv_member_row)) &&
+            sv_reserve(&self->interface_rows, 8 * sizeof(sv_interface_row))) ||
+           sv_no_memory(self->error);
+}
+
 static bool build(sv_reflection_builder *self, sv_context *context, declarations *found) {
     sv_reflection *reflection = self->reflection;
-    if (!sv_reserve(&reflection->arena, FIRST_ARENA_SIZE)) return sv_no_memory(self->error);
+    SV_TRY(make_room(self));
     SV_TRY(find_declarations(self, found));
     SV_TRY(sv_selection_init(&self->usage, context, self->error));
     for (uint32_t at = 0; at < sv_length(&found->entries); at++) {
@@ -114,8 +124,9 @@ bool sv_reflect(sv_reflection *reflection, sv_context *context, sv_error *error)
         .reflection = reflection, .module = module, .types = reflection->types, .error = error};
     declarations found = {0};
     bool ok = build(&self, context, &found);
-    sv_buffer *buffers[] = {&found.entries, &found.spec_constants, &self.modes, &self.pointees,
-                            &self.unfilled};
+    sv_buffer *buffers[] = {&found.entries,        &found.spec_constants, &self.modes,
+                            &self.pointees,        &self.unfilled,        &self.interface_rows,
+                            &self.interface_parts, &self.listed_in};
     for (size_t at = 0; at < SV_COUNT(buffers); at++) sv_buffer_free(buffers[at]);
     sv_idmap_free(&self.last_mode);
     sv_idmap_free(&self.resource_of);
