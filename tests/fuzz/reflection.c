@@ -68,6 +68,19 @@ static void check_path(const sv_reflection *rows, sv_interface side, const sv_in
     CHECK(type == checked_type(rows, row->type));
 }
 
+/* Each part of a variable is interpolated as the variable says, unless it says more itself. */
+static void check_interpolation(const sv_reflection *rows, const sv_interface_row *row) {
+    sv_decorations variable;
+    sv_error error;
+    CHECK(sv_read_decorations(&variable, rows->types->module, rows->types->annotations,
+                              row->variable, &error));
+    bool is_per_vertex = row->interpolation == SV_INTERPOLATE_PER_VERTEX;
+    if (sv_has(&variable, SV_HAS_PerVertexKHR)) CHECK(is_per_vertex);
+    if (sv_has(&variable, SV_HAS_Flat)) CHECK(row->flat);
+    if (sv_has(&variable, SV_HAS_NoPerspective)) CHECK(row->interpolation != SV_INTERPOLATE_SMOOTH);
+    if (!is_per_vertex) CHECK(row->flat == (row->interpolation == SV_INTERPOLATE_FLAT));
+}
+
 static void check_interface(const sv_reflection *rows, sv_interface side) {
     for (uint32_t at = 0; at < side.parts.count; at++) {
         const sv_interface_part *part = &ROWS(sv_interface_part, rows, side.parts)[at];
@@ -80,6 +93,7 @@ static void check_interface(const sv_reflection *rows, sv_interface side) {
         CHECK(row->built_in == SV_ABSENT || row->location == SV_ABSENT);
         check_text(rows, row->semantic);
         check_path(rows, side, row);
+        check_interpolation(rows, row);
     }
 }
 
