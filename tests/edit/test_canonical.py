@@ -40,6 +40,12 @@ OpExecutionModeId %other LocalSizeId %one %two %one
 OpName %main "main"
 OpName %First "first"
 OpName %spare "spare"
+OpName %note "note"
+OpName %remark "remark"
+OpName %file "file"
+OpName %glsl "glsl"
+OpName %notes "notes"
+OpName %sum "sum"
 OpMemberName %Node 1 "next"
 OpMemberName %Node 0 "value"
 
@@ -159,10 +165,12 @@ def test_the_order_is_that_of_the_releases():
     odd = [
         # Something between the functions keeps them in place, and a last line has no instruction.
         bytes(awkward(0)) + bytes(spirv.assemble("OpNop"))[20:],
+        bytes(awkward(0))[:-4],  # the last function has no end
         spirv.assemble('%f = OpString "f" %b = OpTypeBool %v = OpTypeVoid OpLine %f 1 1'),
         spirv.assemble(
             """%i = OpTypeInt 32 0 %f = OpTypeFloat 32 %S = OpTypeStruct %i
-            OpTypeStructContinuedINTEL %f %b = OpTypeBool %P = OpTypePointer Private %S"""
+            OpTypeStructContinuedINTEL %f OpTypeStructContinuedINTEL %i %b = OpTypeBool
+            %P = OpTypePointer Private %S"""
         ),
         spirv.assemble(
             """OpMemberDecorateIdEXT %S 1 OffsetIdEXT %b OpMemberDecorateIdEXT %S 0 OffsetIdEXT %a
@@ -171,7 +179,7 @@ def test_the_order_is_that_of_the_releases():
             %S = OpTypeStruct %i %i %P = OpTypePointer Private %S %v = OpVariable %P Private"""
         ),
     ]
-    assert digest(map(spirv.load, [awkward(0), *odd])) == "1f7c730108d11b2b"
+    assert digest(map(spirv.load, [awkward(0), *odd])) == "6b2a6c982f1b1ac3"
 
 
 def test_the_order_of_the_corpus_is_that_of_the_releases():

@@ -1,14 +1,21 @@
 """Edits of whole modules, fingerprints and the reducer."""
 
+from contextlib import suppress
+from functools import partial
+from operator import methodcaller
+
+import heap
 import pytest
 import reference
 import sound
 from glsl import compute, fragment, large_shader
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from marked import id_of, texts_of
 
 import spirv
 from spirv import Op
+from spirv._spirv import REDUCTIONS, Draft
 
 
 def edited(module, method, *arguments, **keywords):
@@ -204,3 +211,32 @@ def test_an_interrupted_reduction_gives_its_best(lighting):
         assert spirv.reduce(lighting, impatient) == accepted[-1]
     with pytest.raises(spirv.Error, match="doesn't hold"):
         spirv.reduce(lighting, lambda module: False)
+
+
+BUSY = """notes: OpDecorate %g RelaxedPrecision %g = OpDecorationGroup OpGroupDecorate %g %out
+    globals: %int = OpTypeInt 32 0 %int2 = OpTypeVector %int 2 %n = OpSpecConstant %int 1
+    %pair = OpSpecConstantComposite %int2 %n %n %flipped = OpSpecConstantOp %int2 Not %pair
+    %Private = OpTypePointer Private %float %kept = OpVariable %Private Private
+    OpTypeForwardPointer %Far PhysicalStorageBuffer %S = OpTypeStruct %Far
+    %Far = OpTypePointer PhysicalStorageBuffer %S
+    main: %x = OpLoad %float %out OpStore %kept %x %r = OpFunctionCall %void %main {}
+    OpBranch %next %next = OpLabel %y = OpPhi %float %x %start"""
+
+
+@pytest.mark.parametrize("unknown", ["", "OpUnknown(60000, 2) 1"])
+def test_passes_give_their_memory_back_also_when_they_refuse(unknown):
+    text, _ = texts_of(BUSY.format(unknown))
+    module = spirv.assemble(text)
+    steps = [
+        *map(methodcaller, ("strip_debug", "sort", "renumber", "list_interfaces")),
+        methodcaller("remove_unused", False),
+        methodcaller("fold_constants", True),
+        methodcaller("remove_output", id_of("%out", text)),
+        *(methodcaller("reduce", how, b"\1" * len(module)) for how in range(REDUCTIONS)),
+    ]
+
+    def run(step):
+        with suppress(spirv.Error):
+            step(Draft(module))
+
+    assert [step for step in steps if heap.leaks(partial(run, step))] == []

@@ -1,6 +1,7 @@
 """What `remove_unused` must keep, each beside the like thing that it must remove."""
 
 import pytest
+import spirv_tools
 from glsl import fragment
 from marked import check, lines_of, texts_of
 
@@ -173,3 +174,10 @@ def test_a_fingerprint_ignores_only_unused_declarations(case, counts):
     without, with_it = map(spirv.assemble, texts_of(case))
     assert lines_of(without) != lines_of(with_it)
     assert (without.fingerprint() != with_it.fingerprint()) == counts
+
+
+def test_a_graph_stays_whole(case):
+    editor = spirv.Editor(module := case("graph_edit.spvasm"))
+    editor.remove_unused()
+    assert editor.build().count("OpGraph*") == module.count("OpGraph*") > 3
+    assert spirv_tools.complaints([editor.build()]) == [""]

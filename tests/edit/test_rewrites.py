@@ -100,6 +100,16 @@ def test_freezing_a_replicated_constant():
     check(case, spirv.Editor.freeze)
 
 
+def test_a_constant_with_a_part_that_cant_be_written_is_refused():
+    text, _ = texts_of(
+        """globals: %huge = OpTypeInt 128 0 %n = OpConstant %huge !1 !2 !3 !4
+        %S = OpTypeStruct %float %huge %s = OpConstantComposite %S %half %n
+        %r = OpSpecConstantOp %S CompositeInsert %half %s 0"""
+    )
+    with pytest.raises(spirv.Error, match="can't be written out"):
+        spirv.Editor(text).freeze()
+
+
 def remove_output(editor):
     assert editor.remove_output(1)
 

@@ -1,10 +1,8 @@
 """What is past a limit or missing from the engine is refused by name, and nothing is left over."""
 
 import contextlib
-import ctypes
-import gc
-import sys
 
+import heap
 import numpy as np
 import pytest
 from execution import assembly
@@ -214,17 +212,6 @@ def test_printed_lines_are_limited():
     assert printed[99_999] == "99999" and len(printed) <= 100_001
 
 
-class HeapFigures(ctypes.Structure):
-    """glibc's mallinfo2."""
-
-    _fields_ = (
-        ("before", ctypes.c_size_t * 7),
-        ("in_use", ctypes.c_size_t),
-        ("after", ctypes.c_size_t * 2),
-    )
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="it asks glibc what is allocated")
 @pytest.mark.parametrize("last", ["", "data[99] = 1;", "data[0] = min3(i, 1u, 2u);"])
 def test_a_run_frees_all_that_it_allocates(last):
     module = optimized(compute(
@@ -234,16 +221,9 @@ def test_a_run_frees_all_that_it_allocates(last):
         enabling("AMD_shader_trinary_minmax") + "shared uint tile[4]; uint total;",
         size=4,
     ))  # fmt: skip
-    figures = getattr(ctypes.CDLL(None), "mallinfo2", None) or pytest.skip("glibc is too old")
-    figures.restype = HeapFigures
 
-    def bytes_in_use_after(runs):
-        for _ in range(runs):
-            with contextlib.suppress(spirv.ExecutionError):
-                spirv.run(module, {"D": bytes(20)}, trace=0)
-        gc.collect()
-        return figures().in_use
+    def run():
+        with contextlib.suppress(spirv.ExecutionError):
+            spirv.run(module, {"D": bytes(20)}, trace=0)
 
-    # The least that a leak can take is 32 bytes a run. Python's own caches grow now and then.
-    used = [bytes_in_use_after(30) for _ in range(4)]
-    assert min(np.diff(used)) < 30 * 16
+    assert not heap.leaks(run)

@@ -92,6 +92,27 @@ def test_the_types_of_extensions_take_part_in_core_instructions():
     assert disagreements(modules) == {}
 
 
+def test_a_type_or_a_constant_may_go_on_in_another_instruction():
+    head = 'OpCapability LongCompositesINTEL OpExtension "SPV_INTEL_long_composites"'
+    text = (
+        HEAD.format(head)
+        + """OpMemberDecorate %S 1 RelaxedPrecision %f = OpTypeFloat 32
+        %S = OpTypeStruct %f {} %x = OpConstant %f 1 %s = OpConstantComposite %S %x %x {}"""
+    )
+    more = "OpTypeStructContinuedINTEL %f", "OpConstantCompositeContinuedINTEL %x"
+    assert spirv.verify(text.format(*more)) == []
+    assert [p.rule for p in spirv.verify(text.format("", ""))] == ["decorations", "composites"]
+
+
+def test_a_block_of_descriptors_needs_no_offsets():
+    text = (
+        HEAD.format("")
+        + """OpDecorate %S Block %f = OpTypeFloat 32 %sampler = OpTypeSampler
+        %S = OpTypeStruct {} %P = OpTypePointer Uniform %S %v = OpVariable %P Uniform"""
+    )
+    assert [len(spirv.verify(text.format(member))) for member in ("%sampler", "%f")] == [0, 1]
+
+
 def test_each_operand_of_debug_information_as_each_kind_of_id():
     module = spirv.load(reference.SHADERS / "lighting.debuginfo.spv")
     debug = {}

@@ -142,6 +142,9 @@ OpDecorate %in -> OpDecorate %float
     GroupDecorate [decorations] %in isn't a decoration group
 %bool = -> %again = OpTypeVoid %bool =
     TypeVoid [types] %void is already this type
+%Block = -> %again = OpTypeVector %float 2 %other = OpTypeVector %float 3 %Block =
+    TypeVector [types] %vec2 is already this type
+%one = -> %what = OpUndef %float %some = OpConstantComposite %vec2 %what %what %one =
 %bool = -> OpTypeForwardPointer %In Output %bool =
     TypeForwardPointer [capabilities] OpTypeForwardPointer needs the capability of one of: Addresses PhysicalStorageBufferAddresses
     TypeForwardPointer [types] %In isn't a pointer of that storage class

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 
+import heap
 import pytest
 import reference
 import slips
@@ -130,3 +131,9 @@ def test_only_what_could_mislead_the_engine_stops_it(old, new, refusal):
     else:
         with pytest.raises(spirv.Error, match=refusal):
             spirv._spirv.require_sound(spirv.assemble(text))
+
+
+def test_it_gives_its_memory_back():
+    text = SOUND.replace("%void =", "OpTypeForwardPointer %In Input %void =")
+    binary = bytes(spirv.assemble(f'OpExtension "SPV_KHR_multiview" {text}'))
+    assert not heap.leaks(lambda: spirv.verify(binary))
