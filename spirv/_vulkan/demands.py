@@ -75,10 +75,10 @@ _NARROW_STORAGE = {
     ("storage", 8): ("storageBuffer8BitAccess", "06328"),
     ("uniform", 8): ("uniformAndStorageBuffer8BitAccess", "06329"),
     ("push", 8): ("storagePushConstant8", "06330"),
-    ("storage", 16): ("storageBuffer16BitAccess", "06331"),
+    ("storage", 16): ("storageBuffer16BitAccess", "11161"),
     ("uniform", 16): ("uniformAndStorageBuffer16BitAccess", "06332"),
     ("push", 16): ("storagePushConstant16", "06333"),
-    ("interface", 16): ("storageInputOutput16", "06334"),
+    ("interface", 16): ("storageInputOutput16", "11162"),
 }
 # The word in a feature's name, and the VUIDs for floats and for 64-bit integers.
 _BUFFER_ATOMICS = "Buffer", "None-06284", "None-06278"

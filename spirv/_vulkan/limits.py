@@ -11,7 +11,7 @@ from .._reflect.vulkan_enums import DescriptorType as D
 from ..enums import BuiltIn, ExecutionMode, ExecutionModel, StorageClass
 from .demands import RUNTIME, Demand, Way
 from .layouts import PipelineBinding
-from .stages import S, Stage, create_info_rule
+from .stages import S, Stage, layout_rule
 
 _LAYOUT = "VUID-VkPipelineLayoutCreateInfo-"
 _LOCATIONS = RUNTIME + "Location-06272"
@@ -185,7 +185,7 @@ def _resources(stage: Stage, bindings: list[PipelineBinding]) -> Reached:
     yield (
         "maxPerStageResources",
         total,
-        create_info_rule([stage], "layout-01688"),
+        layout_rule(stage, "01688", "01687", "03428"),
         "its resources",
         None,
     )

@@ -15,7 +15,7 @@ from .._reflect.reflection import SpecConstant
 from .._verify.problem import Problem
 from ..enums import StorageClass
 from .layouts import Slots, shared_type
-from .stages import GRAPHICS, MESH_PIPELINE, VERTEX_PIPELINE, S, Stage, create_info_rule
+from .stages import GRAPHICS, MESH_PIPELINE, VERTEX_PIPELINE, S, Stage, layout_rule
 
 _UNWRITTEN = "VUID-RuntimeSpirv-OpEntryPoint-08743"
 _TYPES = "VUID-RuntimeSpirv-OpEntryPoint-07754"
@@ -208,7 +208,7 @@ def _slot_problems(stages: list[Stage], slots: Slots) -> Iterator[Problem]:
         )
         yield stage.problem(
             binding.id,
-            create_info_rule(stages, "layout-07990"),
+            layout_rule(stages[0], "07990", "07990", "07990"),
             "error",
             f"{slot} is {', and '.join(sides)}",
         )

@@ -98,11 +98,10 @@ class Stage:
         return problem_at(self.module, blamed, rule, severity, message)
 
 
-def create_info_rule(stages: list[Stage], ending: str) -> str:
-    """A VUID that each kind of pipeline has under its own name."""
-    flag = stages[0].flag
-    if flag in GRAPHICS:
-        return f"VUID-VkGraphicsPipelineCreateInfo-{ending}"
-    if flag == S.COMPUTE:
-        return f"VUID-VkComputePipelineCreateInfo-{ending}"
-    return f"VUID-VkRayTracingPipelineCreateInfoKHR-{ending}"
+def layout_rule(stage: Stage, graphics: str, compute: str, ray_tracing: str) -> str:
+    """A VUID that each kind of pipeline has under its own name and number."""
+    if stage.flag in GRAPHICS:
+        return f"VUID-VkGraphicsPipelineCreateInfo-layout-{graphics}"
+    if stage.flag == S.COMPUTE:
+        return f"VUID-VkComputePipelineCreateInfo-layout-{compute}"
+    return f"VUID-VkRayTracingPipelineCreateInfoKHR-layout-{ray_tracing}"

@@ -5,8 +5,13 @@ that lavapipe lets us pass, and test_needs.py asks it about features.
 """
 
 import collections
+import mmap
+import os
+import re
+from pathlib import Path
 
 import pytest
+import reference
 from sketches import sketch, slot
 
 import spirv
@@ -91,14 +96,14 @@ CASES = [
         ("StorageBuffer", "storage", "byte[2:1]", 8, "06328", "storageBuffer8BitAccess"),
         ("Uniform", "uniform", "byte", 8, "06329", "uniformAndStorageBuffer8BitAccess"),
         ("PushConstant", "push", "byte", 8, "06330", "storagePushConstant8"),
-        ("StorageBuffer", "storage", "hvec2", 16, "06331", "storageBuffer16BitAccess"),
-        ("ShaderRecordBufferKHR", "storage", "half", 16, "06331", "storageBuffer16BitAccess"),
+        ("StorageBuffer", "storage", "hvec2", 16, "11161", "storageBuffer16BitAccess"),
+        ("ShaderRecordBufferKHR", "storage", "half", 16, "11161", "storageBuffer16BitAccess"),
         ("Uniform", "uniform", "short", 16, "06332", "uniformAndStorageBuffer16BitAccess"),
         ("PushConstant", "push", "half", 16, "06333", "storagePushConstant16"),
-        ("PushConstant", "storage", "*{*{half@0}@0}", 16, "06331", "storageBuffer16BitAccess"),
+        ("PushConstant", "storage", "*{*{half@0}@0}", 16, "11161", "storageBuffer16BitAccess"),
     ]),
     *((sketch("Vertex", f"{side} half v Location 0"),
-       ["06334 Variable: 16-bit numbers in interface memory needs storageInputOutput16"])
+       ["11162 Variable: 16-bit numbers in interface memory needs storageInputOutput16"])
       for side in ("Input", "Output")),
     (compute("Workgroup {half} w", "Private half p"), []),
     (compute(f"Uniform {{int@0}} a {slot(0)}", f"Uniform {{int[2:4]@0}} b {slot(1)}"),
@@ -366,6 +371,31 @@ LIMITS = [
 @pytest.mark.parametrize(("stage", "limits"), LIMITS)
 def test_the_limits_of_each_stage(stage, limits):
     assert limits_of(stage) == limits
+
+
+def test_a_limit_names_its_cause():
+    resources = sketch("Vertex", f"Uniform {{int@0}} u {slot(0)}")
+    stages = [resources, *(stage for stage, _ in LIMITS)]
+    needs = [need for stage in stages for need in spirv.pipeline(stage).needs.limits.values()]
+    assert {need.cause.partition(", in the ")[0] for need in needs} == {
+        *(f"its {what}" for what in ("descriptors", "resources", "push constants")),
+        *(f"its {what}" for what in ("execution mode", "workgroup size", "workgroup memory")),
+        *("the descriptors of all stages", "the set of 'u'", "the size of 'u'", "the size of 'p'"),
+        *("the location of 'i'", "the location of 'o'", "the length of 'c'", "the length of 'd'"),
+    }
+
+
+def test_the_layer_knows_each_rule_by_our_name():
+    folder = Path(os.environ.get("VK_LAYER_PATH", ""), "../../../lib")
+    if not (path := folder / "libVkLayer_khronos_validation.so").exists():
+        reference.missing("VK_LAYER_PATH doesn't lead to Khronos's validation layer")
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        known = b" ".join(re.findall(rb"VUID-[\w-]+", data)).decode()
+    stages = [sketch(model, STORE) for model in ("Vertex", "GLCompute", "MissKHR")]
+    stages += [stage for stage, _ in CASES + LIMITS]
+    rules = {p.rule for stage in stages for p in spirv.pipeline(stage).check(Device("D", (1, 0)))}
+    assert len(rules) > 50
+    assert [rule for rule in sorted(rules) if f" {rule}" not in known] == []
 
 
 def test_a_limit_is_the_largest_of_all_and_blames_what_reaches_it():
