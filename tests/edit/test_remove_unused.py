@@ -67,6 +67,14 @@ CASES = {
     "a private that is only written takes the calls with it": f"""listed: [- %kept -]
         globals: [- {PRIVATE} -] main: [- {call("set")} -]
         functions: [- {function("set", "OpStore %kept %half")} -]""",
+    "each private has its stores": f"""listed: %kept [- %lost %last -]
+        globals: {PRIVATE} [- %lost = OpVariable %Private Private
+        %last = OpVariable %Private Private -] main: [- OpStore %lost %half -] OpStore %kept %half
+        [- OpStore %last %half -] %read = OpLoad %float %kept OpStore %out %read""",
+    "a call without effects, beside one with": f"""main: {call("a")} [- {call("x")} -]
+        functions: {function("a", call("b"))} {function("c", call("d"))} {function("b", call("c"))}
+        {function("d", "OpKill %end = OpLabel")}
+        [- {function("x", call("y"))} {function("y")} -]""",
     "a call without effects": f"""main: [- {call("outer")} -]
         functions: [- {function("outer", call("inner"))} {function("inner")} -]""",
     "a call whose result is used": """globals: %source = OpTypeFunction %float
@@ -147,8 +155,15 @@ def test_an_imported_function_may_do_anything():
     check(case, spirv.Editor.remove_unused)
 
 
-def test_an_unknown_instruction_stays_with_all_that_it_may_use():
-    case = "globals: %int = OpTypeInt 32 0 [- %bool = OpTypeBool -] main: OpUnknown(60000, 2) 8"
+@pytest.mark.parametrize(
+    "case",
+    [
+        "globals: %int = OpTypeInt 32 0 [- %bool = OpTypeBool -] main: OpUnknown(60000, 2) 8",
+        "globals: %stray = OpFNegate %float %half [- %bool = OpTypeBool -]",
+        "main: OpStore %nowhere %half %r = OpFunctionCall %void %nobody",
+    ],
+)
+def test_what_it_cant_understand_stays_with_all_that_it_may_use(case):
     check(case, spirv.Editor.remove_unused, is_valid=False)
 
 

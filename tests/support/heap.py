@@ -24,14 +24,17 @@ def leaks(job):
         pytest.skip("only glibc counts the bytes in use")
     counts.restype = _Counts
 
-    def grows(collects):
-        """The least that a leak can take is 32 bytes a round."""
-        before = counts().used
-        for _ in range(ROUNDS):
-            job()
+    def used(collects):
         if collects:
             gc.collect()
-        return counts().used - before >= 16 * ROUNDS
+        return counts().used
+
+    def grows(collects):
+        """The least that a leak can take is 32 bytes a round."""
+        before = used(collects)
+        for _ in range(ROUNDS):
+            job()
+        return used(collects) - before >= 16 * ROUNDS
 
     # Collecting garbage is slow, so the first looks do without.
     return all(map(grows, (False, False, True, True, True)))

@@ -27,6 +27,8 @@ OpReturnValue -> OpName %b "b" OpReturnValue
 %root = -> %late = OpFunction %void None %action OpFunctionEnd %root =
     Function [functions] a function without a body must be imported
     FunctionEnd [sections] functions without a body come before those with one
+%root = -> %late = OpConstant %float 2 %root = ; Sqrt %a -> Sqrt %late
+    Constant [sections] it belongs with types, constants and variables, which come before functions
 %main = -> OpNop %main =
     Nop [blocks] it belongs in a function
 OpBranch %merge ->
@@ -201,6 +203,10 @@ INSTRUCTIONS = """
 = OpIAddCarry %UI %u %u
     IAddCarry [types] its result must be a struct of two like integers
 = OpCopyLogical %A %a
+    CopyLogical [types] its operand and its result must be different types of one structure
+= OpCopyLogical %F %d
+    CopyLogical [types] its operand and its result must be different types of one structure
+= OpCopyLogical %F2 %i2
     CopyLogical [types] its operand and its result must be different types of one structure
 OpStore %out %f
 OpStore %in %f

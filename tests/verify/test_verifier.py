@@ -1,6 +1,7 @@
 """The verifier accepts what spirv-val accepts, and names the slips that passes make."""
 
 import random
+import re
 from collections import Counter
 
 import heap
@@ -41,8 +42,28 @@ def test_a_function_of_several_blocks_and_no_branch():
     assert spirv.verify(text) == []
 
 
-def test_what_it_doesnt_know_it_accepts():
-    assert errors(SOUND.replace("OpReturn\n", "OpUnknown(60000, 2) 7 OpReturn\n")) == []
+UNKNOWN = "OpUnknown(60000, 2) 7\n"
+
+
+def test_an_unknown_instruction_may_stand_in_any_section_and_any_block():
+    lines = SOUND.splitlines(keepends=True)
+    for at in range(len(lines) + 1):
+        if not re.search("OpBranch|OpReturn|OpFunction |Parameter", lines[at - 1]):
+            assert errors("".join([*lines[:at], UNKNOWN, *lines[at:]])) == [], at
+
+
+@pytest.mark.parametrize(
+    "line", ["OpReturn\n", "OpReturnValue %b\n", "OpUnreachable\n", "%x = OpLoad %float %in\n"]
+)
+def test_an_unknown_instruction_may_end_a_block_or_define_an_id(line):
+    text = SOUND.replace("%body = OpLabel\n", "%dead = OpLabel\nOpUnreachable\n%body = OpLabel\n")
+    assert errors(text.replace(line, UNKNOWN)) == []
+    assert errors(text.replace(line, "")) != []
+
+
+def test_an_unknown_instruction_hides_no_other_fault():
+    text = SOUND.replace("OpStore %out %z\n", f"{UNKNOWN}OpStore %in %z\n")
+    assert [problem.rule for problem in errors(text)] == ["memory"]
 
 
 @settings(max_examples=60)
