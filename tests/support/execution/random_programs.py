@@ -182,7 +182,7 @@ class Writer:
         type = self.any_type()
         if not (target := self.place(type, 1, writes=True)):
             return self.declaration(type)
-        if self.chance(0.2):  # in a loop, this makes phis that read each other
+        if self.chance(0.2):
             target, other = self.place(type, writes=True), self.place(type, writes=True)
             spare = self.declare(type)
             return f"{type} {spare} = {target}; {target} = {other}; {other} = {spare};"
@@ -236,12 +236,15 @@ class Writer:
         return f"switch ({selector} % 5u) {{\n" + "\n".join(cases) + "\n}"
 
     def loop(self, depth):
-        """Its counter outlives it, and so do the other values of its last round."""
+        """Its counter outlives it, and so do two values. A swap makes phis that read each other."""
         source = self.pick(["(hash >> 11)", "(hash >> 17)", "PUSHED", self.value("uint", 1)])
         bound, counter = self.declare("uint", False), self.declare("uint", False)
-        declaration, last = self.declaration(self.pick(SCALARS)), self.visible[-1]
+        type = self.pick(SCALARS)
+        declarations = self.declaration(type) + self.declaration(type)
+        a, b = (variable.name for variable in self.visible[-2:])
         with self.scope("break", "continue"):
-            body = f"{last.name} = {self.value(last.type)}; {self.block(depth, 3)}"
+            changes = [f"{a} = {self.value(type)};", f"{type} spare = {a}; {a} = {b}; {b} = spare;"]
+            body = f"{self.pick(changes)} {self.block(depth, 3)}"
         form = self.pick([
             "for (; N < BOUND; N++) { BODY }",
             "while (N++ < BOUND) { BODY }",
@@ -249,8 +252,8 @@ class Writer:
             "for (;;) { if (++N > BOUND) break; BODY }",
         ])  # fmt: skip
         text = form.replace("BOUND", bound).replace("N", counter).replace("BODY", body)
-        start = f"uint {bound} = {source} % 4u + 1u, {counter} = 0u; {declaration}"
-        return f"{start}\n{text}\n{self.observation(self.visible[-2:])}"
+        start = f"uint {bound} = {source} % 4u + 1u, {counter} = 0u; {declarations}"
+        return f"{start}\n{text}\n{self.observation(self.visible[-3:])}"
 
     def statement(self, depth):
         if depth > 0 and self.chance(0.5):
