@@ -5,7 +5,7 @@ import gc
 
 import pytest
 
-ROUNDS = 30
+ROUNDS, MOST_LOOKS = 30, 40
 
 
 class _Counts(ctypes.Structure):
@@ -29,12 +29,12 @@ def leaks(job):
             gc.collect()
         return counts().used
 
-    def grows(collects):
-        """The least that a leak can take is 32 bytes a round."""
+    def is_steady(collects):
+        """A leak takes at least 32 bytes a round. A fall is old garbage, which could hide one."""
         before = used(collects)
         for _ in range(ROUNDS):
             job()
-        return used(collects) - before >= 16 * ROUNDS
+        return 0 <= used(collects) - before < 16 * ROUNDS
 
     # Collecting garbage is slow, so the first looks do without.
-    return all(map(grows, (False, False, True, True, True)))
+    return not any(is_steady(collects=look >= 2) for look in range(MOST_LOOKS))
