@@ -105,3 +105,4 @@ def test_every_kind_of_step_prints_its_name():
     assert set(re.findall(r"^    (?:.* = )?([a-z_]+)", printed, re.M)) == names
     for fields in ("IAdd.32", "Reduce cluster=32", "waiting=Workgroup", "coarse y", "1: block"):
         assert fields in printed
+    assert "0: block" not in printed  # a switch's default has no value
