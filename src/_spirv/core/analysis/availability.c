@@ -1,5 +1,8 @@
 #include "availability.h"
 
+/* The values below this are the core specification's, which are asked for most. */
+#define CORE_CAPABILITIES 128u
+
 bool sv_next_name(sv_listed_name *name) {
     name->text += name->length;
     name->text += *name->text == ' ';
@@ -55,6 +58,7 @@ bool sv_declared_read(sv_declared *declared, const sv_module *module, sv_error *
                               .capability_kind = SV_NONE};
     if (declaration == NULL || declaration->operand_count == 0) return true;
     declared->capability_kind = grammar->operands[declaration->operands].kind;
+    sv_idmap_init(&declared->capabilities, CORE_CAPABILITIES);
     sv_buffer added = {0};
     for (uint32_t number = 0; number < module->count; number++) {
         sv_instruction instruction = sv_instruction_at(module, number);
@@ -149,6 +153,7 @@ static void choose_capability(const sv_declared *self, const char *names, sv_nee
 /* That extension lets its group operations do without the capabilities that the grammar names. */
 static bool is_of_amd_ballot(const sv_declared *self, uint32_t kind, const sv_entry_row *entry) {
     const sv_grammar *grammar = self->module->grammar;
+    if (self->extensions.size == 0) return false;
     bool is_candidate =
         kind == SV_KIND_OP
             ? entry->value >= SV_OpGroupIAddNonUniformAMD &&

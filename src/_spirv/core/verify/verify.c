@@ -77,8 +77,8 @@ bool sv_is_foreign_type(const sv_verifier *self, uint32_t type_id) {
 static bool check_family(sv_verifier *self) {
     if (self->entry->section < SV_SECTION_GLOBALS) return sv_check_annotation(self);
     if (self->entry->section == SV_SECTION_GLOBALS) return sv_check_declaration(self);
-    return sv_check_memory(self) || sv_check_signature(self) || sv_check_composite(self) ||
-           sv_check_control_flow(self) || sv_check_image(self) || sv_check_debug_info(self);
+    return sv_check_memory(self) || sv_check_control_flow(self) || sv_check_composite(self) ||
+           sv_check_signature(self) || sv_check_image(self) || sv_check_debug_info(self);
 }
 
 static void check_instructions(sv_verifier *self) {
