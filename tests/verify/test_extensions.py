@@ -113,6 +113,14 @@ def test_a_block_of_descriptors_needs_no_offsets():
     assert [len(spirv.verify(text.format(member))) for member in ("%sampler", "%f")] == [0, 1]
 
 
+def test_only_the_older_debug_information_may_refer_ahead():
+    text = """OpCapability Shader OpCapability Linkage %set = OpExtInstImport "{}"
+        OpMemoryModel Logical GLSL450 %void = OpTypeVoid
+        %a = OpExtInst %void %set DebugExpression %b %b = OpExtInst %void %set DebugInfoNone"""
+    sets = "OpenCL.DebugInfo.100", "NonSemantic.Shader.DebugInfo.100"
+    assert [[p.rule for p in spirv.verify(text.format(name))] for name in sets] == [[], ["ids"]]
+
+
 def test_each_operand_of_debug_information_as_each_kind_of_id():
     module = spirv.load(reference.SHADERS / "lighting.debuginfo.spv")
     debug = {}

@@ -73,6 +73,10 @@ OpReturn OpFunctionEnd -> OpUnknown(253, 2) 7 OpFunctionEnd
     Return [operands] it has too many operands
 OpStore %out %z -> OpUnknown(62, 2) %out
     Store [operands] the operand 'Object' is missing: the instruction ends after 2 words
+OpBranch %merge -> OpUnknown(249, 1)
+    Branch [operands] the operand 'Target Label' is missing: the instruction ends after 1 word
+OpReturnValue %b -> OpBranch %body
+    Branch [branches] nothing may branch to a function's first block
 %glsl Sqrt %a -> %half !31 %a
     ExtInst [ids] %half isn't an imported set
 %glsl = -> %notes = OpExtInstImport "NonSemantic.A" %glsl = ; %b = -> %note = OpExtInst %float %notes 1 %b = ; Value %b -> Value %note
@@ -315,6 +319,8 @@ OpBranch %x %x = OpLabel OpLoopMerge %z %y None OpBranch %y %y = OpLabel OpBranc
     Branch [structure] exactly one block must branch back to the loop's header %x
 OpBranch %x %x = OpLabel OpLoopMerge %z %y None OpBranch %w %w = OpLabel OpBranch %x %y = OpLabel OpReturn %z = OpLabel
     Branch [structure] only the continue construct may branch back to %x
+OpBranch %x %x = OpLabel OpLoopMerge %z %y None OpBranchConditional %b %w %y %w = OpLabel OpReturn %y = OpLabel OpBranchConditional %b %x %w %z = OpLabel
+    BranchConditional [structure] the branch to %w enters or leaves a construct in a way that isn't allowed
 OpSelectionMerge %z None OpSwitch %i %x %x = OpLabel OpSelectionMerge %z None OpSwitch %i %z %z = OpLabel
     Switch [structure] %z is already another construct's merge block
     Switch [structure] its merge block %z can be reached without it

@@ -105,7 +105,10 @@ CASES = [
     *((sketch("Vertex", f"{side} half v Location 0"),
        ["11162 Variable: 16-bit numbers in interface memory needs storageInputOutput16"])
       for side in ("Input", "Output")),
-    (compute("Workgroup {half} w", "Private half p"), []),
+    (compute("Workgroup {half} w", "Private half p", "TaskPayloadWorkgroupEXT {half} t"), []),
+    (compute("PushConstant {byte@0,half@2} p"),
+     ["06330 Variable: 8-bit numbers in push memory needs storagePushConstant8",
+      "06333 Variable: 16-bit numbers in push memory needs storagePushConstant16"]),
     (compute(f"Uniform {{int@0}} a {slot(0)}", f"Uniform {{int[2:4]@0}} b {slot(1)}"),
      ["08737 Variable: the layout of S2 needs uniformBufferStandardLayout or scalarBlockLayout"]),
     *((compute(

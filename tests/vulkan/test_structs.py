@@ -214,3 +214,20 @@ def test_names_become_identifiers_that_differ():
         *("INT_MAX_", "x" * 80),
     ]
     assert len({identifier("n", taken, "m") for _ in range(30)}) == 30
+
+
+# From the standards of C++20 and C23, and Rust's reference.
+KEYWORDS = """alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t
+    class co_await co_return co_yield compl concept const const_cast consteval constexpr constinit
+    continue decltype default delete do double dynamic_cast else enum explicit export extern false
+    float for friend goto if inline int long mutable namespace new noexcept not not_eq nullptr
+    operator or or_eq private protected public register reinterpret_cast requires return short
+    signed sizeof static static_assert static_cast struct switch template this thread_local throw
+    true try typedef typeid typename union unsigned using virtual void volatile wchar_t while xor
+    xor_eq restrict typeof Self abstract as async await become box crate dyn final fn gen impl in
+    let loop macro match mod move mut override priv pub ref self super trait type unsafe unsized
+    use where yield"""
+
+
+def test_no_keyword_of_a_host_is_an_identifier():
+    assert [word for word in KEYWORDS.split() if identifier(word, set(), "m") == word] == []

@@ -22,7 +22,7 @@ static void reverse(const sv_flow_graph *graph, const sv_blocks *function, uint3
             if (function->blocks[other].edge_count == 0) sv_push(&reversed->edges, other + 1);
         SV_EACH_LINK(before, graph,
                      at ? SV_ROWS(sv_flow_block, &graph->blocks)[base + at - 1].predecessors : 0)
-        sv_push(&reversed->edges, before.value - base + 1);
+            sv_push(&reversed->edges, before.value - base + 1);
         block.edge_count = sv_length(&reversed->edges) - block.edges;
         sv_append(&reversed->blocks, &block, sizeof block);
     }
