@@ -11,6 +11,7 @@ from IPython.core.magic_arguments import MagicArgumentParser
 from .._module.module import Module
 from .._module.text import assemble
 from .._spirv import Error
+from .._support.flags import refuse_repeats
 from .._tools.compiling import STAGES, compile
 
 
@@ -33,6 +34,7 @@ def register(shell: Any) -> None:
         Assembles the cell, shows the module, and stores it in the variable NAME.
         """
         parser: Any = MagicArgumentParser(prog="%%spirv")
+        refuse_repeats(parser)
         parser.add_argument("name", nargs="?")
         parser.add_argument("--target-env")
         parser.add_argument("--preserve-ids", action="store_true")
@@ -50,6 +52,7 @@ def register(shell: Any) -> None:
         Compiles the cell with glslang, shows the module, and stores it in the variable NAME.
         """
         parser: Any = MagicArgumentParser(prog="%%glsl")
+        refuse_repeats(parser)
         parser.add_argument("stage", choices=STAGES)
         parser.add_argument("name", nargs="?")
         parser.add_argument("--target-env")

@@ -44,8 +44,20 @@ def dump(arguments: Namespace) -> None:
     write_text(arguments.output, "".join(lines))
 
 
+def _with_profiles(paths: list[str], profiles: list[str]) -> list[tuple[str, str | None]]:
+    """Each device's file with its profile. A lone file or profile goes with all of the others."""
+    if profiles and not paths:
+        raise Error("--profile goes with --device")
+    if len(paths) == len(profiles):
+        return list(zip(paths, profiles, strict=True))
+    if len(paths) > 1 and len(profiles) > 1:
+        raise Error("with several files, give one --profile for all, or one for each --device")
+    names: list[str | None] = [*profiles] or [None]
+    return [(path, profile) for path in paths for profile in names]
+
+
 def check(arguments: Namespace) -> int:
-    """Verify stages, match them, and check them against a device. The status is 1 on an error."""
+    """Verify stages, match them, and check them against devices. The status is 1 on an error."""
     import json
     from dataclasses import replace
 
@@ -53,9 +65,8 @@ def check(arguments: Namespace) -> int:
     from .._vulkan.devices import Device
     from .._vulkan.pipelines import pipeline
 
-    if arguments.profile and not arguments.device:
-        raise Error("--profile goes with --device")
-    device = arguments.device and Device.load(arguments.device, arguments.profile)
+    wanted = _with_profiles(arguments.device or [], arguments.profile or [])
+    devices = [Device.load(path, profile) for path, profile in wanted]
     stages, problems = [], []
     for given in arguments.stages:
         name, _, entry = (
@@ -69,7 +80,9 @@ def check(arguments: Namespace) -> int:
     report: dict[str, object] = {"schema_version": 1}
     if all(problem.severity != "error" for problem in problems):  # else its reflection may mislead
         whole = pipeline(*stages)
-        problems += [*whole.problems, *(whole.check(device) if device else ())]
+        problems += whole.problems
+        for device in devices:
+            problems += [problem for problem in whole.check(device) if problem not in problems]
         report = whole.to_dict() if arguments.json else report
     errors = sum(problem.severity == "error" for problem in problems)
     if arguments.json:

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, HelpFormatter, Namespace
 from collections.abc import Callable
 
 from .. import __version__
+from .._support.flags import refuse_repeats
 from . import commands, file_commands
 
 _LANGUAGES = ("c", "c++", "c++11", "json", "lua", "python", "c#", "d", "beef")
@@ -98,9 +99,17 @@ def _check(sub: ArgumentParser) -> None:
     sub.add_argument("stages", nargs="+", metavar="STAGE", help="a module, or MODULE:ENTRY_POINT")
     _output(sub)
     sub.add_argument(
-        "--device", metavar="FILE", help="a Vulkan Profiles file, or that of `vulkaninfo --json`"
+        "--device",
+        action="append",
+        metavar="FILE",
+        help="a Vulkan Profiles file, or that of `vulkaninfo --json`; may be repeated",
     )
-    sub.add_argument("--profile", metavar="NAME", help="one of several profiles in that file")
+    sub.add_argument(
+        "--profile",
+        action="append",
+        metavar="NAME",
+        help="one of several profiles in that file; may be repeated",
+    )
     _flag(sub, "--json", "write the layout, the needs and the problems as JSON")
 
 
@@ -202,6 +211,7 @@ def build_parser(only: str | None = None) -> ArgumentParser:
             formatter_class=_formatter,
         )
         sub.set_defaults(run=run)
+        refuse_repeats(sub)
         add_arguments(sub)
         sub.add_argument(
             "--grammar",

@@ -1,6 +1,8 @@
 """The command in a build: many files in one call, and verdicts as exit statuses."""
 
 import json
+import os
+import re
 from pathlib import Path
 
 import pytest
@@ -81,3 +83,55 @@ def test_check(cli):
 
 def test_structs(cli):
     assert b"pub struct Scene" in cli("structs", FRAGMENT, "--lang", "rust")
+
+
+@pytest.mark.parametrize(
+    ("flags", "lacking"),
+    [
+        ("--device new.json --device new.json", []),
+        ("--device old.json --device new.json", ["OLD"]),
+        ("--device new.json --device old.json --device old.json", ["OLD"]),
+        ("--device all.json --profile OLD --profile NEW --profile AGED", ["OLD", "AGED"]),
+        ("--device all.json --profile AGED --device new.json --profile NEW", ["AGED"]),
+        ("--device all.json --device old.json --profile OLD", ["OLD"]),
+    ],
+)
+def test_every_device_and_profile_is_checked(cli, flags, lacking):
+    versions = {"OLD": "1.0.0", "AGED": "1.1.0", "NEW": "1.3.0"}
+    for file, names in {"old": ["OLD"], "new": ["NEW"], "all": versions}.items():
+        profiles = {name: {"api-version": versions[name], "capabilities": []} for name in names}
+        Path(f"{file}.json").write_text(json.dumps({"capabilities": {}, "profiles": profiles}))
+    spirv.Editor(VERTEX, version=(1, 5)).build().save("recent.spv")
+    report = cli("check", "recent.spv", *flags.split(), status=int(bool(lacking))).decode()
+    assert re.findall(r"which (\w+) lacks", report) == lacking
+
+
+def test_profiles_that_dont_pair_with_devices_are_refused(cli):
+    flags = ["--device", "a.json"] * 2 + ["--profile", "A"] * 3
+    assert b"one for each --device" in cli("check", VERTEX, *flags, status=1)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "dis in/a.spv -o x -o y",
+        "dis -o - in/a.spv --output=y",
+        "as -o x -o y in/a.spv",
+        "as in/a.spv --target-env spv1.0 --target-env spv1.3",
+        "dis in/a.spv --style khronos --style glslang",
+        "cfg in/a.spv --function main --function other",
+        "structs in/a.spv --lang c --lang rust",
+        "embed in/a.spv --name x --name y",
+        "extract in/a.spv -o x -o y",
+        "stats in --csv --table modules --table errors",
+    ],
+)
+def test_a_second_value_for_a_flag_is_refused(cli, tree, capsysbinary, call):
+    with pytest.raises(SystemExit, match="2"):
+        cli(*call.split())
+    assert b"takes one value, but got" in capsysbinary.readouterr().err
+    assert os.listdir() == ["in"]
+
+
+def test_a_flag_may_repeat_its_value(cli):
+    assert cli("dis", VERTEX, "-o", "-", "-o", "-") == cli("dis", VERTEX)
