@@ -137,3 +137,12 @@ def _keep_owner(path: str, old: os.stat_result) -> None:
         except PermissionError:
             continue
         break
+
+
+def identity(path: str) -> tuple[int, int] | None:
+    """The same for all names of one file, and None if there is no such file."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_dev, status.st_ino

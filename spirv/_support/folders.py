@@ -71,3 +71,9 @@ def progress_bar(
 
     with tqdm(total=total, unit=unit, delay=_PROGRESS_DELAY, leave=False) as bar:
         yield bar.update
+
+
+def is_below(path: str, folder: str) -> bool:
+    """Whether a path lies inside a folder, at any depth, once links are followed."""
+    inner, outer = (os.path.normcase(os.path.realpath(name)) for name in (path, folder))
+    return inner != outer and inner.startswith(os.path.join(outer, ""))

@@ -11,7 +11,7 @@ from .._module.loading import blame
 from .._spirv import Error
 from .._support import files
 from .._support.escaping import printable
-from .streams import complain, explain, reading, write_binary, write_text
+from .streams import complain, explain, protect_inputs, reading, write_binary, write_text
 
 BINARIES, TEXTS = (".spv", ".spirv"), (".spvasm",)
 _CHUNK = 16
@@ -79,7 +79,10 @@ class _Batch:
                 f"{' or '.join(task.suffixes)}"
             )
         self.targets: dict[str, str] = {}
-        if self.output != "-" and task.new_suffix is not None and self.paths:
+        self.in_place: set[str] = set()  # the inputs that their outputs replace
+        if task.new_suffix is None:
+            protect_inputs(self.output, self.paths)
+        elif self.output != "-" and self.paths:
             self.plan_targets(arguments.files, task.new_suffix)
 
     def fail(self, message: str) -> None:
@@ -97,8 +100,9 @@ class _Batch:
             )
         except ValueError:
             raise Error("files on several drives have no tree to mirror") from None
+        inputs = self.without_earlier_outputs(root, set(given))
         sources: dict[str, str] = {}
-        for path in self.paths:
+        for path in inputs:
             stem, old = os.path.splitext(os.path.abspath(path)[len(root) :].lstrip(os.sep))
             target = os.path.join(
                 self.output, stem + old * (old.lower() not in BINARIES + TEXTS) + suffix
@@ -108,6 +112,40 @@ class _Batch:
             else:
                 self.fail(f"{path}: {target} is already the output for {sources[target]}")
         self.paths = list(self.targets)
+        self.check_targets(inputs)
+
+    def without_earlier_outputs(self, root: str, named: set[str]) -> list[str]:
+        """A search of the tree also finds what the last call left in an output folder inside it."""
+        from .._support.folders import is_below
+
+        if self.task.new_suffix not in self.task.suffixes or not is_below(self.output, root):
+            return self.paths
+        return [
+            path
+            for path in self.paths
+            if path in named or not (is_below(path, self.output) and self.is_converted(path))
+        ]
+
+    def is_converted(self, path: str) -> bool:
+        try:
+            data = files.read_regular_file(path)
+            return self.task.convert(data, path).content == data
+        except (Error, OSError):
+            return False  # it stays an input, and is reported in its turn
+
+    def check_targets(self, inputs: list[str]) -> None:
+        """An output may replace the input that it was made from, and no other."""
+        replaced = {
+            path: old for path, target in self.targets.items() if (old := files.identity(target))
+        }
+        identities = {path: files.identity(path) for path in inputs} if replaced else {}
+        input_of = {identity: path for path, identity in identities.items()}
+        for path, old in replaced.items():
+            if old == identities[path]:
+                self.in_place.add(path)
+            elif old in input_of:
+                clash = f"the output for {path} would replace the input {input_of[old]}"
+                raise Error(printable(f"{clash}, so nothing was written: pass another -o"))
 
     def work(self, paths: list[str]) -> list[Output | str]:
         """For each file its output, or the message of its failure."""
@@ -129,9 +167,7 @@ class _Batch:
                 os.makedirs(folder, exist_ok=True)
                 self.folders.add(folder)
             # Waiting for the disk pays only where the input would otherwise be at risk.
-            durable = path.endswith(self.task.new_suffix or "") and os.path.abspath(
-                path
-            ) == os.path.abspath(target)
+            durable = path in self.in_place
             files.write_atomically(
                 target, files.encode(content) if isinstance(content, str) else content, durable
             )

@@ -11,6 +11,7 @@ from .._support.escaping import label, printable
 from .streams import (
     grammar_of,
     module_from,
+    protect_inputs,
     reading,
     wants_color,
     write_text,
@@ -74,6 +75,7 @@ def check(arguments: Namespace) -> int:
             if os.path.exists(given) or ":" not in given[2:]
             else given.rpartition(":")
         )
+        protect_inputs(arguments.output, [name, *(arguments.device or ())])
         with module_from(arguments, name) as module:
             stages.append((module, entry) if entry else module)
             problems += [replace(p, message=f"{name}: {p.message}") for p in verify(module)]
@@ -133,6 +135,7 @@ def diff(arguments: Namespace) -> int:
     """Compare two modules. The status is 0 if they are equivalent, 1 if not, and 2 for trouble."""
     from .._diff.diff import diff
 
+    protect_inputs(arguments.output, arguments.files)
     modules = []
     for name in arguments.files:
         with module_from(arguments, name) as module:
@@ -193,6 +196,7 @@ def stats(arguments: Namespace) -> None:
     if arguments.table and not arguments.csv:
         raise Error("--table goes with --csv")
     result = scan(arguments.paths, arguments.workers, grammar=grammar_of(arguments))
+    protect_inputs(arguments.output, result.modules["path"])
     failures = list(zip(*result.errors.values(), strict=True))
     if not result.modules["path"] and not any(map(os.path.exists, arguments.paths)):
         raise Error("{}: {}".format(*failures[0]))

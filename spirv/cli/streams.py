@@ -6,7 +6,7 @@ import os
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -66,6 +66,13 @@ def wants_color(arguments: Namespace) -> bool:
 
 def has_color_codes(text: str) -> bool:
     return re.search(_COLOR, text) is not None
+
+
+def protect_inputs(report: str, inputs: Iterable[str]) -> None:
+    """Refuses to put a report on several files in the place of one of them."""
+    is_file = report != "-" and os.path.isfile(report)
+    if is_file and files.identity(report) in map(files.identity, inputs):
+        raise Error(printable(f"the output {report} is also an input"))
 
 
 def write_binary(output: str, data: bytes) -> None:

@@ -56,6 +56,51 @@ def test_two_inputs_never_share_an_output(cli, tree):
     assert b"a.spvasm" in cli("dis", "in", "-o", "out", status=1)
 
 
+@pytest.mark.parametrize(
+    ("other", "call"),
+    [
+        ("in/out/a.spv", "strip in -o in/out"),
+        ("in/out/a.spv", "strip in/**/*.spv -o in/deep/../out"),
+        ("in/a.spirv", "strip in -o in"),
+        ("in/in/a.spv", "strip in -o ."),
+        ("in/a.spvasm", "dis in/a.spv in/a.spvasm -o in"),
+        ("in/a.txt", "info in/a.txt in/a.spv -o in"),
+        ("in/c.spv", "hash in -o in/c.spv"),
+        ("in/c.spv", "verify in -o ./in/c.spv"),
+        ("in/c.spv", "stats in -o in/c.spv"),
+        ("in/c.spv", "check in/a.spv in/c.spv:main -o in/c.spv"),
+        ("in/c.spv", "diff in/a.spv in/c.spv -o in/c.spv"),
+    ],
+)
+def test_no_output_replaces_another_input(cli, tree, other, call):
+    Path(other).parent.mkdir(exist_ok=True)
+    Path(other).write_bytes(FRAGMENT.read_bytes())
+    before = written(".")
+    assert b"input" in cli(*call.split(), status=2 if call.startswith("diff") else 1)
+    assert written(".") == before
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege")
+def test_no_output_replaces_an_input_through_a_link(cli, tree):
+    os.mkdir("out")
+    os.symlink("../in/deep/b.spv", "out/a.spvasm")
+    assert b"would replace the input" in cli("dis", "in", "-o", "out", status=1)
+    assert Path("in/deep/b.spv").read_bytes() == FRAGMENT.read_bytes()
+
+
+def test_a_tree_is_stripped_in_place(cli, tree):
+    cli("strip", "in", "-o", "in")
+    assert written("in") == {"a.spv": cli("strip", VERTEX), "deep/b.spv": cli("strip", FRAGMENT)}
+
+
+@pytest.mark.parametrize("inputs", ["in", "in/**/*.spv"])
+def test_an_output_folder_inside_the_input_doesnt_grow(cli, tree, inputs):
+    cli("strip", inputs, "-o", "in/out")
+    Path("in/deep/b.spv").replace("in/a.spv")
+    cli("strip", inputs, "-o", "in/out")
+    assert written("in/out") == dict.fromkeys(["a.spv", "deep/b.spv"], cli("strip", FRAGMENT))
+
+
 def test_hash_and_verify(cli, lighting):
     assert cli("hash", FRAGMENT).split()[0].decode() == lighting.fingerprint()
     cli("verify", FRAGMENT, VERTEX)
