@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path, PurePath
 
 from .._edit.editor import Editor
@@ -33,6 +35,8 @@ _PROGRAMS = {
     "slang": ("slangc",),
     "hlsl": ("dxc", "slangc"),
 }
+# DXC's environment for each minor version of SPIR-V. It has none for 1.1 and 1.2.
+_DXC_TARGETS = (*["vulkan1.0"] * 3, "vulkan1.1", "vulkan1.1spirv1.4", "vulkan1.2", "vulkan1.3")
 # The file, the line and the column, as glslang, slangc, older slangc and dxc write them.
 _PLACES = (
     r"^ERROR: (.+?):(\d+):(?:(\d+):)?",
@@ -69,7 +73,7 @@ class _Job:
             else []
         )
         target = self.target_env.replace("spv", " spirv").split()
-        environments = [word for own in target for word in ("--target-env", own)]
+        environments = [word for part in target for word in ("--target-env", part)]
         return [
             "-V",
             "--quiet",
@@ -79,11 +83,15 @@ class _Job:
             *environments,
             *named,
             *self.if_debug("-g"),
-            "-o",
         ]
 
     def slangc(self) -> list[str]:
-        profile = f"spirv_1_{max(TARGET_ENVIRONMENTS[self.target_env], 3)}"
+        minor = TARGET_ENVIRONMENTS[self.target_env]
+        if minor < 4 and self.stage not in _CLASSIC_STAGES:
+            raise Error(
+                f"slangc's {self.stage} stage needs SPIR-V 1.4, which {self.target_env} lacks"
+            )
+        profile = f"spirv_1_{max(minor, 3)}"  # it writes nothing older
         entry = [
             "-entry",
             self.entry_point,
@@ -91,17 +99,12 @@ class _Job:
             STAGES[self.stage][0],
             "-fvk-use-entrypoint-name",
         ]
-        return ["-target", "spirv", "-profile", profile, *entry, "-O0", *self.if_debug("-g2"), "-o"]
+        return ["-target", "spirv", "-profile", profile, *entry, "-O0", *self.if_debug("-g2")]
 
     def dxc(self) -> list[str]:
         entry = ["-T", f"{STAGES[self.stage][1]}_6_6", "-E", self.entry_point]
-        return [
-            "-spirv",
-            *entry,
-            f"-fspv-target-env={self.target_env}",
-            *self.if_debug("-Zi"),
-            "-Fo",
-        ]
+        target = _DXC_TARGETS[TARGET_ENVIRONMENTS[self.target_env]]
+        return ["-spirv", *entry, f"-fspv-target-env={target}", *self.if_debug("-Zi")]
 
 
 def compile(
@@ -123,7 +126,7 @@ def compile(
     "slang". `debug` keeps the source and its lines in the module. `flags` go to the compiler.
     """
     path = None if isinstance(text, str) and not _is_file_name(text) else Path(text)
-    suffixes = [suffix[1:] for suffix in path.suffixes] if path else []
+    suffixes = [suffix[1:] for suffix in reversed(path.suffixes)] if path else []
     language = language or next((suffix for suffix in suffixes if suffix in _PROGRAMS), "glsl")
     stage = stage or next((suffix for suffix in suffixes if suffix in STAGES), None)
     stage = next((key for key, (long, _) in STAGES.items() if stage == long), stage)
@@ -132,6 +135,7 @@ def compile(
         raise Error(f"stage is one of {', '.join(STAGES)}; {problem}")
     if language not in _PROGRAMS:
         raise Error(f"language is one of {', '.join(_PROGRAMS)}; not {language!r}")
+    is_target_chosen = bool(target_env)
     target_env = target_env or ("vulkan1.1" if stage in _CLASSIC_STAGES else "vulkan1.2")
     if target_env not in TARGET_ENVIRONMENTS or not target_env.startswith(("vulkan", "spv")):
         raise Error(f'target_env is one such as "vulkan1.3" or "spv1.5", not {target_env!r}')
@@ -140,27 +144,58 @@ def compile(
         raise Error("the source is UTF-16 text or a binary: save text as UTF-8")
     source = files.with_line_feeds(source.replace("\r\n", "\n"))
     folders = [
+        *([path.parent] if path else []),  # compilers look beside the file first
         *([include] if isinstance(include, (str, os.PathLike)) else include),
-        *([path.parent] if path else []),
     ]
     arguments = [f"-I{os.path.abspath(folder)}" for folder in folders] + arguments_of(flags)
-    for macro, value in (defines or {}).items():
-        spelt = int(value) if isinstance(value, bool) else value
-        arguments.append(f"-D{macro}" if value is None else f"-D{macro}={spelt}")
+    arguments += [_definition(macro, value) for macro, value in (defines or {}).items()]
     name = path.name.lstrip("-@") if path else f"shader.{stage if language == 'glsl' else language}"
     job = _Job(name, stage, entry_point, target_env, debug)
     program = find_program(_PROGRAMS[language], executable)
     if language == "glsl":
-        own = job.glslang()
+        arguments = [*job.glslang(), *arguments, "-o"]
+    elif Path(program).stem.startswith("dxc"):
+        arguments = [*job.dxc(), *arguments, "-Fo"]
     else:
-        own = job.dxc() if Path(program).stem.startswith("dxc") else job.slangc()
+        arguments = [*job.slangc(), *arguments, "-o"]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, name).write_bytes(files.encode(source))
         output = Path(folder, f"{name}.spv")
-        result = run_program(program, [*arguments, *own, output.name, name], folder=folder)
+        result = run_program(program, [*arguments, output.name, name], folder=folder)
         if result.status or not output.exists():
             raise _compile_error(result, name, source)
-        return _without_folder(load(output.read_bytes()), os.path.basename(folder), name)
+        module = _without_folder(load(output.read_bytes()), os.path.basename(folder), name)
+    return _within(module, target_env) if is_target_chosen else module
+
+
+def _definition(macro: str, value: object) -> str:
+    """#if takes a word that it doesn't know, such as True or inf, for 0."""
+    if isinstance(value, Enum):
+        value = value.value
+    if getattr(value, "ndim", None) == 0 and hasattr(value, "item"):  # one of NumPy's scalars
+        value = value.item()
+    if isinstance(value, float) and not math.isfinite(value):
+        raise Error(f"the macro {macro!r} is {value}, for which shaders have no literal")
+    if isinstance(value, bool):
+        value = int(value)
+    definition = f"-D{macro}" if value is None else f"-D{macro}={value}"
+    if "\n" in definition.rstrip():  # glslang would drop the rest
+        raise Error(f"the macro {macro!r} must fit on one line")
+    return definition
+
+
+def _within(module: Module, target_env: str) -> Module:
+    """slangc may write a newer version than it was asked for."""
+    newest = (1, TARGET_ENVIRONMENTS[target_env])
+    if module.version <= newest:
+        return module
+    try:
+        return Editor(module, version=newest).build()
+    except Error as error:
+        raise CompileError(
+            f"the compiler wrote SPIR-V 1.{module.version[1]}, "
+            f"which can't be converted for {target_env}: {error}"
+        ) from None
 
 
 def _is_file_name(text: str) -> bool:
