@@ -9,6 +9,7 @@ from typing import Any
 
 from .._analysis.cost import CLASSES, Cost
 from .._binary.instruction import safe_line
+from .._execute.errors import describe_place
 from .._execute.observations import Counts, Trace, TraceEntry, located
 from .._module.module import Module
 from ..enums import Op
@@ -181,7 +182,9 @@ def trace(own: Trace) -> str:
         title, body = "Trace", _grid(["step"], _traced_assembly(own, nan))
         body += cut_note(_MAX_ROWS, len(own), "instructions")
     if nan:
-        body += note(f"The first NaN comes from {safe_line(nan.instruction)}.")
+        body += note(f"The first NaN comes from {describe_place(own.module, nan.instruction)}")
+        if nan.location:
+            body += note(f"Its instruction is {safe_line(nan.instruction)}.")
     if own.omitted:
         body += note(f"{own.omitted:,} later instructions weren't kept.")
     return section(title, body)

@@ -34,16 +34,44 @@ def _png(rgb: Any) -> bytes:
     )
 
 
+def _count(mask: Any, words: str) -> list[str]:
+    """A line on the pixels of a mask, if it has any."""
+    y, x = divmod(int(mask.argmax()), mask.shape[1])
+    return [f"{mask.sum():,} {words}, the first at ({x}, {y})"] if mask.any() else []
+
+
+def _hidden(values: Any, discarded: Any, brightest: float) -> list[str]:
+    """What the colours of a picture don't tell."""
+    import numpy
+
+    colors = values[..., :3]
+    clamped = ((colors < 0) | (colors > brightest)) & numpy.isfinite(colors) & ~discarded[..., None]
+    lines = [] if values.dtype.kind == "f" else [f"full brightness is {brightest}"]
+    if clamped.any():
+        outside = f"values from {_extent(colors[clamped])}"
+        lines += _count(clamped.any(-1), f"clamped to 0..{brightest} ({outside})")
+    rest = values[~discarded, 3:]
+    if values.shape[2] > 4:
+        lines.append(f"only the first 3 of {values.shape[2]} components are shown")
+    elif (rest != 1).any():
+        lines.append(f"alpha isn't shown (values from {_extent(rest)})")
+    return lines
+
+
+def _extent(values: Any) -> str:
+    return f"{spelt(values.min().item())} to {spelt(values.max().item())}"
+
+
 def _picture(name: object, array: Any, discarded: Any) -> str:
-    """Floats show from 0 to 1, and integers from 0 to the largest. Alpha doesn't show."""
+    """Floats show from 0 to 1, and integers from 0 to the largest. The legend says what is lost."""
     import numpy
 
     height, width = discarded.shape
     values = array.reshape(height, width, -1)
     masks = numpy.isnan(values).any(-1), numpy.isinf(values).any(-1)
     step = -(-max(height, width) // _MOST_PIXELS)
-    colors = numpy.nan_to_num(values[::step, ::step, :3].astype(float))
-    colors = colors / (1 if values.dtype.kind == "f" else max(colors.max(), 1))
+    brightest = 1 if values.dtype.kind == "f" else max(int(values[..., :3].max()), 1)
+    colors = numpy.nan_to_num(values[::step, ::step, :3].astype(float)) / brightest
     rgb = numpy.zeros((*colors.shape[:2], 3), "u1")
     rgb[..., : 3 if colors.shape[2] == 1 else colors.shape[2]] = numpy.rint(colors.clip(0, 1) * 255)
     y, x = numpy.nonzero(discarded[::step, ::step])
@@ -53,9 +81,10 @@ def _picture(name: object, array: Any, discarded: Any) -> str:
         rgb[y // step, x // step] = color
     legend = [f"{width} x {height} pixels"]
     for words, mask in (*zip(_MARKS, masks, strict=True), ("discarded (checkered)", discarded)):
-        if mask.any():
-            y, x = divmod(int(mask.argmax()), width)
-            legend.append(f"{mask.sum():,} {words}, the first at ({x}, {y})")
+        legend += _count(mask, words)
+    if step > 1:
+        legend.append(f"shrunk: only 1 in {step} rows and columns is shown")
+    legend += _hidden(values, discarded, brightest)
     zoom = max(_LEAST_PIXELS // max(rgb.shape[:2]), 1)
     data = base64.b64encode(_png(rgb)).decode()
     image = (
@@ -84,7 +113,8 @@ def _cell(value: Any) -> str:
 def _rows(title: str, columns: dict[str, Any]) -> str:
     count = max(map(len, columns.values()))
     rows: list[tuple[object, ...]] = [
-        (n, *(_cell(own[n]) for own in columns.values())) for n in range(min(count, _SHOWN_ROWS))
+        (n, *(_cell(column[n]) for column in columns.values()))
+        for n in range(min(count, _SHOWN_ROWS))
     ]
     shown = table(Table(title, ("index", *columns), rows))
     return f"<div>{shown}{cut_note(_SHOWN_ROWS, count, 'rows')}</div>"
@@ -104,29 +134,29 @@ def _resource(title: str, value: Any) -> str:
     return _rows(title, {"value": value if is_sequence else [value]})
 
 
-def result(own: Result) -> str:
+def result(run: Result) -> str:
     arrays = {
         str(getattr(key, "name", key)): value
-        for key, value in zip(own.outputs, own.outputs.values(), strict=True)
+        for key, value in zip(run.outputs, run.outputs.values(), strict=True)
         if not isinstance(value, Mapping)
     }
-    if own.discarded is not None:
+    if run.discarded is not None:
         parts = [
-            _picture(name, array, own.discarded) for name, array in arrays.items() if array.size
+            _picture(name, array, run.discarded) for name, array in arrays.items() if array.size
         ]
     else:
         parts = [_rows("Outputs", arrays)] if arrays else []
     written = {
-        own._resources.place_of(binding): label_of(binding)
-        for binding in own._resources.used
+        run._resources.place_of(binding): label_of(binding)
+        for binding in run._resources.used
         if binding.writes and binding.binding is not None
     }
-    parts += [_resource(title, own[slot]) for slot, title in written.items()]
-    lines = "\n".join(own.printed[:MAX_ROWS])
+    parts += [_resource(title, run[slot]) for slot, title in written.items()]
+    lines = "\n".join(run.printed[:MAX_ROWS])
     printed = (
         folded(
             "Printed",
-            f"<pre>{text(lines, 20_000)}</pre>" + cut_note(MAX_ROWS, len(own.printed), "lines"),
+            f"<pre>{text(lines, 20_000)}</pre>" + cut_note(MAX_ROWS, len(run.printed), "lines"),
             True,
         )
         if lines

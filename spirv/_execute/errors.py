@@ -43,14 +43,19 @@ def unsupported(cause: str, instruction: Instruction | None = None) -> Execution
     return error
 
 
+def _source_name(module: Module, id: int) -> str:
+    """Slang keeps a copy of each local for debuggers, under the local's name with a prefix."""
+    return (module.name(id) or "").removeprefix("_dbgvar_")
+
+
 def variable_name(module: Module, id: int) -> str:
     """A block without a name goes by its type's, and by its member's if it has only one."""
-    name = module.name(id)
+    name = _source_name(module, id)
     with suppress(Error):
         block = module.type(id).element
         if not name and block is not None:
             lone = block.member_names[0] if len(block.member_names) == 1 else ""
-            name = f"{block.name}.{lone}" if block.name and lone else block.name
+            name = f"{block.name}.{lone}" if block.name and lone else block.name or ""
     return name or f"%{id}"
 
 
@@ -60,7 +65,13 @@ def path_of(module: Module, pointer: int) -> str:
     if chain is None or chain.opcode not in _CHAINS:
         return variable_name(module, pointer)
     base, *indices = chain.operands
-    path, type = module.name(base) or "", module.type(base).element
+    # Slang takes one step with each chain. A chain's base is defined before it.
+    while (outer := module.definition(base)) and outer.offset < chain.offset:
+        if not {outer.opcode, chain.opcode} <= {Op.OpAccessChain, Op.OpInBoundsAccessChain}:
+            break
+        chain, (base, *steps) = outer, outer.operands
+        indices = steps + indices
+    path, type = _source_name(module, base), module.type(base).element
     for index in indices:
         definition = module.definition(index)
         at = module.constant(index) if definition and definition.opcode == Op.OpConstant else None
