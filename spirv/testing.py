@@ -37,10 +37,15 @@ def assemble_bytes(
     return assemble_words(text, "khronos", preserve_ids, False, target_env, grammar)
 
 
-def assert_equivalent(actual: Source, expected: Source, ignore_debug: bool = False) -> None:
-    """Fails, with the diff, unless the modules differ only in id numbering."""
+def assert_equivalent(
+    actual: Source, expected: Source, ignore_debug: bool = False, *, ignore_order: bool = False
+) -> None:
+    """Fails, with the diff, unless the modules differ only in id numbering.
+
+    The options are those of `diff`.
+    """
     __tracebackhide__ = True
-    if difference := diff(expected, actual, ignore_debug):
+    if difference := diff(expected, actual, ignore_debug, ignore_order=ignore_order):
         raise AssertionError(f"the modules differ (- expected, + actual):\n{difference}")
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from .._binary.instruction import Instruction
 from .._module.loading import Source, load
@@ -13,6 +14,9 @@ from .._spirv import Error
 from .._support.escaping import printable
 from .._support.public import public
 from .runner import arguments_of, find_program, run_program, safe_lines
+
+if TYPE_CHECKING:
+    from .._grammar.grammar import Grammar
 
 _VERDICT = r"^error: (line )?\d+: "
 
@@ -30,13 +34,14 @@ def validate(
     *,
     executable: str | os.PathLike[str] = "spirv-val",
     flags: Iterable[str] = (),
+    grammar: Grammar | None = None,
 ) -> None:
     """Raises ValidationError unless spirv-val accepts the module.
 
     `flags` are further arguments for it, such as "--scalar-block-layout".
     """
     arguments = [*(["--target-env", target_env] if target_env else []), *arguments_of(flags), "-"]
-    module = load(source)
+    module = load(source, grammar=grammar)
     result = run_program(
         find_program(("spirv-val",), executable), arguments, module.words.tobytes()
     )

@@ -83,6 +83,25 @@ def test_assert_equivalent(lighting):
         testing.assert_equivalent(rebound(), lighting)
 
 
+def test_assert_equivalent_can_ignore_order():
+    first, second = "OpCapability Shader\n", "OpCapability Linkage\n"
+    testing.assert_equivalent(first + second, second + first, ignore_order=True)
+    with pytest.raises(AssertionError):
+        testing.assert_equivalent(first + second, second + first)
+    with pytest.raises(AssertionError):
+        testing.assert_equivalent(first + second, first, ignore_order=True)
+
+
+def test_validate_reads_with_a_grammar(tmp_path):
+    reference.tool("spirv-val")
+    fragment = tmp_path / "new.json"
+    fragment.write_text('{"instructions": [{"opname": "OpNewTEST", "opcode": 60000}]}')
+    grammar = spirv.Grammar.load(None, fragment)
+    spirv.validate(BINARY, grammar=grammar)
+    with pytest.raises(spirv.ValidationError, match="60000"):
+        spirv.validate("OpCapability Shader\nOpNewTEST\n", grammar=grammar)
+
+
 @pytest.mark.parametrize("name", ["golden.spvasm", "golden.spv"])
 @pytest.mark.parametrize("tail", [b"", reference.binary_of((9999, 40))[20:]])
 def test_golden_files(tmp_path, name, tail):
