@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 import struct
 from array import array
 from collections.abc import Iterator, Mapping
@@ -20,13 +19,10 @@ from .._support.display_hook import Displayable
 from .._support.public import public
 from ..enums import Op
 from .errors import path_of
+from .printf import Printf
 
 _BOOKKEEPING = {Op.OpFunction, Op.OpFunctionParameter, Op.OpFunctionEnd, Op.OpLabel, Op.OpVariable,
                 Op.OpUnreachable, *opcodes_of("line")}  # fmt: skip
-_FORMAT = re.compile(
-    r"%([-+ #0]*\d{0,3}(?:\.\d{1,3})?)(?:v[2-4])?"
-    r"(?:l(?=[dixXu])|h|l)?([aAdiouxXeEfFgGp%])(?:(?<=u)l)?"
-)
 
 
 def located(module: Module, instruction: Instruction) -> SourceLocation | None:
@@ -42,6 +38,8 @@ class Counts(Mapping[Instruction, int], Displayable):
     The index is an instruction of `module`, or its position there.
     """
 
+    module: Module
+
     def __init__(self, module: Module, runs: array[int], divergences: array[int]) -> None:
         self.module = module
         self._runs, self._divergences = runs, divergences
@@ -49,6 +47,11 @@ class Counts(Mapping[Instruction, int], Displayable):
     def __getitem__(self, instruction: Instruction | int) -> int:
         by_position = not isinstance(instruction, Instruction)
         return self._runs[instruction if by_position else self.module.index(instruction)]  # type: ignore[arg-type, index]
+
+    def __contains__(self, instruction: Any) -> bool:
+        with suppress(Error, IndexError, TypeError):
+            return self[instruction] >= 0
+        return False
 
     def __iter__(self) -> Iterator[Instruction]:
         return iter(self.module)
@@ -173,13 +176,12 @@ def read_trace(module: Module, data: bytes, count: int) -> Trace:
     known: dict[int, tuple[TraceEntry, Type | None]] = {}
     for number, _, scalars in _records(data):
         if number not in known:
-            own = module[number]
-            id = own.operands[1] if own.opcode == Op.OpStore else own.type_id
-            name = (
-                path_of(module, own.operands[0]) if own.opcode in (Op.OpLoad, Op.OpStore) else None
-            )
+            instruction = module[number]
+            opcode, operands = instruction.opcode, instruction.operands
+            id = operands[1] if opcode == Op.OpStore else instruction.type_id
+            name = path_of(module, operands[0]) if opcode in (Op.OpLoad, Op.OpStore) else None
             known[number] = (
-                TraceEntry(own, None, located(module, own), name),
+                TraceEntry(instruction, None, located(module, instruction), name),
                 module.type(id) if id else None,
             )
         entry, type = known[number]
@@ -190,30 +192,8 @@ def read_trace(module: Module, data: bytes, count: int) -> Trace:
 
 def read_printed(module: Module, data: bytes) -> Iterator[tuple[int, str]]:
     """Each line of debugPrintfEXT, with its invocation."""
+    known: dict[int, Printf] = {}
     for number, invocation, scalars in _records(data):
-        _, _, text, *ids = module[number].operands
-        values = iter([_value(module.type(id), scalars) for id in ids])
-        definition = module.definition(text)
-        template = str(definition.operands[0]) if definition and definition.operands else ""
-        yield invocation, _FORMAT.sub(lambda found: _formatted(found, values), template)  # noqa: B023
-
-
-def _formatted(found: re.Match[str], values: Iterator[Any]) -> str:
-    flags, kind = found.groups()
-    value = "%" if kind == "%" else next(values, found[0])
-    if isinstance(value, str):
-        return value
-    try:
-        return ", ".join(
-            _number(flags, kind, part) for part in (value if isinstance(value, tuple) else (value,))
-        )
-    except (TypeError, ValueError, OverflowError):
-        return str(value)  # the format doesn't suit it
-
-
-def _number(flags: str, kind: str, value: float) -> str:
-    if kind in "aA":
-        return float(value).hex()
-    if kind in "uxXop" and isinstance(value, int) and value < 0:
-        value += 1 << (32 if value >= -(1 << 31) else 64)
-    return ("%#x" if kind == "p" else f"%{flags}{kind}") % value
+        if number not in known:
+            known[number] = Printf(module, module[number])
+        yield invocation, known[number].line(scalars)
