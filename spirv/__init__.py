@@ -45,6 +45,7 @@ _HOMES = {
         "_execute.calling": "call",
         "_execute.errors": "ExecutionError",
         "_execute.images": "Image Sampler",
+        "_execute.observations": "Counts Trace TraceEntry",
         "_execute.result": "Result",
         "_execute.running": "run",
         "_tools.compiling": "CompileError compile",
@@ -56,9 +57,6 @@ _HOMES = {
 }
 # Only pickles name these. Each keeps its name and its arguments for good.
 _PICKLED = {
-    "Counts": "_execute.observations",
-    "Trace": "_execute.observations",
-    "TraceEntry": "_execute.observations",
     "NamedList": "_support.records",
     "NotComputable": "_analysis.constants",
     "ProblemList": "_verify.problem",

@@ -26,6 +26,9 @@ from ._execute.calling import call as call
 from ._execute.errors import ExecutionError as ExecutionError
 from ._execute.images import Image as Image
 from ._execute.images import Sampler as Sampler
+from ._execute.observations import Counts as Counts
+from ._execute.observations import Trace as Trace
+from ._execute.observations import TraceEntry as TraceEntry
 from ._execute.result import Result as Result
 from ._execute.running import run as run
 from ._grammar.grammar import EnumerantInfo as EnumerantInfo

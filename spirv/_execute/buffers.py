@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import copy
+import mmap
 import sys
-import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from .._analysis.types import MATRIX, scalar_size, without_arrays
 from .._reflect.layout import Layout
 from .._reflect.members import Member
 from .._spirv import Error
+from .arrays import as_array
 from .launch import MAX_BUFFER_SIZE
 
 
@@ -19,26 +22,24 @@ def _is_numpy(value: object) -> bool:
 
 
 class BoundBuffer:
-    """A buffer's bytes, which are a copy if the shader may write them."""
+    """A copy of a buffer's bytes, so that neither the shader nor the caller changes the other's."""
 
-    def __init__(self, layout: Layout | None, value: Any, label: str, is_written: bool) -> None:
+    def __init__(self, layout: Layout | None, value: Any, label: str) -> None:
         self.layout, self.value, self.label = layout, value, label
-        if (
-            layout is not None
-            and not hasattr(value, "__array_interface__")
-            and not _is_buffer(value)
-        ):
-            try:
-                data: Any = bytearray(layout.pack(value))
-            except Error as error:
-                raise Error(f"{label}: {error}") from None
-        elif _is_numpy(value):
-            if layout is not None:
-                _warn_if_too_wide(value, layout, label)
-            data = value.copy() if is_written or not value.flags.c_contiguous else value
-            data = data.reshape(-1).view("u1")
+        self.format = ""
+        if _is_numpy(value):
+            if value.dtype.hasobject:
+                raise Error(f"{label} takes numbers, not objects: convert them with astype()")
+            self.array = as_array(value, label).copy()
+            data: Any = self.array.reshape(-1).view("u1")
         elif _is_buffer(value):
             data = bytearray(memoryview(value))
+            self.format = memoryview(value).format
+        elif layout is not None and not hasattr(value, "__array_interface__"):
+            try:
+                data = bytearray(layout.pack(value))
+            except Error as error:
+                raise Error(f"{label}: {error}") from None
         else:
             raise Error(f"{label} takes bytes or an array, not {type(value).__name__}")
         self.data = data
@@ -51,34 +52,33 @@ class BoundBuffer:
             )
 
     def result(self) -> Any:
+        """Its bytes now, in the form that went in."""
         value = self.value
         if _is_numpy(value):
-            array = self.data.view(value.dtype).reshape(value.shape)
-            return array.copy() if sys.modules["numpy"].may_share_memory(array, value) else array
+            return self.array.view(type(value))
         if isinstance(value, (bytes, bytearray)):
             return type(value)(self.data)
         if hasattr(value, "typecode"):
             return type(value)(value.typecode, bytes(self.data))
-        if self.layout is None or _is_buffer(value):
-            return memoryview(self.data).cast(memoryview(value).format)  # type: ignore[call-overload]
+        if hasattr(type(value), "from_buffer_copy"):  # ctypes
+            return type(value).from_buffer_copy(self.data)
+        if self.format or self.layout is None:
+            with suppress(TypeError, ValueError):  # Python casts only to plain, native formats
+                return memoryview(self.data).cast(self.format.lstrip("<"))  # type: ignore[call-overload]
+            return memoryview(self.data)
         members = self.layout.unpack(self.data)
         return members if isinstance(value, Mapping) else next(iter(members.values()))
 
 
-def _warn_if_too_wide(array: Any, layout: Layout, label: str) -> None:
-    """NumPy's default types have 64 bits, which few shaders use."""
-    if array.dtype.char in "dlq" and array.itemsize == 8 and not _has_64_bits(layout.members):
-        warnings.warn(
-            f"{label} has no 64-bit member, but is given the bytes of {array.dtype} values: "
-            "convert them with astype(), or pass a dict of members",
-            stacklevel=1,
-        )
-
-
-def _has_64_bits(members: list[Member]) -> bool:
-    return any(
-        _has_64_bits(own.members) or scalar_size(without_arrays(own.type)) == 8 for own in members
-    )
+def copy_of(value: Any) -> Any:
+    """A deep copy of a resource. The standard one refuses views."""
+    if type(value) in (list, tuple):
+        return type(value)(map(copy_of, value))
+    if isinstance(value, Mapping):
+        return {name: copy_of(member) for name, member in value.items()}
+    if isinstance(value, (memoryview, mmap.mmap)):
+        return BoundBuffer(None, value, "a resource").result()
+    return copy.deepcopy(value)
 
 
 def _is_buffer(value: Any) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,7 @@ from .._reflect.reflection import Binding
 from .._spirv import TEXEL_KINDS, Error, decode_texels, encode_texels
 from .._support.public import public
 from ..enums import Dim
+from .arrays import as_array
 from .launch import Memory
 
 # A kind, the bits of four channels, and whether it is sRGB, as in core/formats/formats.h.
@@ -36,6 +38,8 @@ _COMPARISONS = (
     "greater_or_equal",
     "always",
 )
+# Pillow's modes whose arrays don't hold red, green and blue.
+_INDIRECT_MODES = ("P", "PA", "CMYK", "YCbCr", "HSV", "LAB")
 # The arrays that floats can be stored in, by NumPy's kind and size.
 _FLOAT_STORAGE = {
     ("u", 1): "UNORM",
@@ -136,13 +140,13 @@ class BoundImage:
 
         self.value, self.label = value, label
         image = value if isinstance(value, Image) else Image([value])
-        self.levels = [numpy.asarray(level) for level in image.levels]
         self.srgb = image.srgb
         self.axes, self.dtype = axes_of(binding), numpy.dtype(_channel_type(binding))
+        self.levels = [self._texels(level) for level in image.levels]
         self.fields = self._shape(binding)
         if self.srgb and self.dtype.kind != "f":
             raise Error(f"{label} is read as integers, so it can't be sRGB")
-        self.data = self._decoded(may_share=not binding.writes)
+        self.data = self._decoded()
         self.fields["format"] = self._storage(self.levels[0])[1]
 
     def serves(self, binding: Binding) -> bool:
@@ -150,6 +154,16 @@ class BoundImage:
         if binding.image is None or axes_of(binding) != self.axes:
             return False
         return self.dtype in (_channel_type(binding), self.levels[0].dtype)
+
+    def _texels(self, level: Any) -> Any:
+        """Integers keep what a Pillow image stores, such as its palette's indices."""
+        if self.dtype.kind == "f" and getattr(level, "mode", None) in _INDIRECT_MODES:
+            level = level.convert("RGBA")
+        array = as_array(level, self.label)
+        is_narrowed = self.dtype.kind != "f" and array.dtype.kind in "iu" and array.itemsize > 4
+        if is_narrowed and ((array < -(1 << 31)) | (array >= 1 << 32)).any():
+            warnings.warn(f"{self.label} keeps only the low 32 bits of its values", stacklevel=1)
+        return array
 
     def _shape(self, binding: Binding) -> Memory:
         axes, shape = self.axes, self.levels[0].shape
@@ -201,12 +215,9 @@ class BoundImage:
             yield level, data[start : start + level.size]
             start += level.size
 
-    def _decoded(self, may_share: bool) -> Any:
+    def _decoded(self) -> Any:
         import numpy
 
-        first, *others = self.levels
-        if may_share and not others and not self.srgb and self._storage(first)[0] == self.dtype:
-            return numpy.ascontiguousarray(first, self.dtype).ravel()
         data = numpy.empty(sum(level.size for level in self.levels), self.dtype)
         for level, words in self._parts(data):
             dtype, format = self._storage(level)

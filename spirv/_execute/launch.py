@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from array import array
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from operator import itemgetter
+from threading import Thread
 from typing import Any
 
 from .._module.module import Module
@@ -38,6 +39,20 @@ class Plan:
     memories: list[Memory] = field(default_factory=list)
     discarded: bytearray = field(default_factory=bytearray)
 
+    def __post_init__(self) -> None:
+        """Checks the keywords that every kind of run takes."""
+        if not isinstance(self.checks, Hashable) or self.checks not in (True, False):
+            raise TypeError(f"check is True or False, not {self.checks!r}")
+        if not hasattr(self.subgroup_size, "__index__"):
+            raise TypeError(f"subgroup_size is an integer, not {self.subgroup_size!r}")
+        self.checks, self.subgroup_size = bool(self.checks), int(self.subgroup_size)
+        if self.max_steps is not None:
+            if not hasattr(self.max_steps, "__float__"):
+                raise TypeError(f"max_steps is a number, not {self.max_steps!r}")
+            if not self.max_steps >= 1:
+                raise Error(f"max_steps must be at least 1, not {self.max_steps}")
+            self.max_steps = int(min(self.max_steps, 1 << 63))
+
 
 def translate(plan: Plan) -> Program:
     if not 0 < plan.subgroup_size <= 128:
@@ -60,13 +75,11 @@ def translate(plan: Plan) -> Program:
 
 def launch(plan: Plan, program: Program) -> tuple[Counts, Trace | None, list[str]]:
     """`program` may be that of another plan with the same slots."""
-    if plan.max_steps is not None and plan.max_steps < 1:
-        raise Error(f"max_steps must be at least 1, not {plan.max_steps}")
     job = Job(
         program=program,
         counts=plan.counts,
         traced=plan.traced,
-        max_steps=min(plan.max_steps or 0, 1 << 63),
+        max_steps=plan.max_steps or 0,
         memories=tuple(plan.memories),
         discarded=plan.discarded,
     )
@@ -97,14 +110,32 @@ def _work(job: Job, spreads: bool) -> list[dict[str, Any]]:
     )
     if not spreads or cores == 1:
         return [job.work(None)]
-    helpers: list[Future[dict[str, Any]]] = []
-    with ThreadPoolExecutor(cores - 1) as pool:
+    # Plain threads, since an executor takes no work once the main thread has ended.
+    helpers: list[Thread] = []
+    reports: list[dict[str, Any]] = []
+    errors: list[Exception] = []
+
+    def assist() -> None:
         try:
-            first = job.work(
-                lambda: helpers.extend(pool.submit(job.work, None) for _ in range(cores - 1))
-            )
-            if first["findings"]:
-                job.stop()
-            return [first, *(helper.result() for helper in helpers)]
-        finally:
-            job.stop()
+            reports.append(job.work(None))
+        except Exception as error:
+            errors.append(error)
+
+    def start_helpers() -> None:
+        with suppress(RuntimeError):  # where no thread can start, this one does all the work
+            for _ in range(cores - 1):
+                (helper := Thread(target=assist)).start()
+                helpers.append(helper)
+
+    try:
+        first = job.work(start_helpers)
+        if not first["findings"]:
+            for helper in helpers:
+                helper.join()
+    finally:
+        job.stop()
+        for helper in helpers:
+            helper.join()
+    if errors:
+        raise errors[0]
+    return [first, *reports]

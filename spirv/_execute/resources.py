@@ -13,7 +13,8 @@ from .._spirv import Error
 from .._support.escaping import printable
 from .._support.records import names_of
 from .._support.text_errors import suggestion
-from .buffers import BoundBuffer
+from .arrays import warn_if_misread
+from .buffers import BoundBuffer, copy_of
 from .errors import unsupported
 from .images import BoundImage, Sampler, axes_of
 from .launch import Memory
@@ -56,12 +57,17 @@ class Resources:
             self._bind(binding)
         for address, value in self.given.items():
             if isinstance(address, int):
-                self.bound[address] = [
-                    buffer := BoundBuffer(None, value, f"the address {address:#x}", True)
-                ]
+                buffer = BoundBuffer(None, value, f"the address {address:#x}")
+                warn_if_misread(value, [], buffer.label)
+                self.bound[address] = [buffer]
                 self.memories.append(
                     {"id": 0, "data": buffer.data, "is_written": True, "address": address}
                 )
+
+    def copy_unused(self) -> None:
+        """What the shader doesn't use is given back too, as it is now."""
+        for slot in self.given.keys() - self.bound.keys():
+            self.given[slot] = copy_of(self.given[slot])
 
     def _set_apart(self, keys: list[Key]) -> None:
         """Variables of one slot share a resource, unless several are given for that slot."""
@@ -89,8 +95,10 @@ class Resources:
         elif isinstance(key, tuple):
             found = [binding for binding in self.declared if slot_of(binding) == key]
             found = [binding for binding in found if binding.id not in self.apart] or found
-        else:
+        elif hasattr(key, "__index__"):
             return int(key)
+        else:
+            found = []
         slots = {self.place_of(b) for b in found if b.used} or set(map(self.place_of, found))
         if len(slots) == 1:
             return slots.pop()
@@ -109,7 +117,7 @@ class Resources:
         table = self.samplers if _are_samplers(value) else self.given
         if slot in table:
             raise Error(f"the resource {key!r} is given twice")
-        table[slot] = value
+        table[slot] = list(value) if isinstance(value, list) else value
 
     def _elements(self, binding: Binding, value: Any) -> list[Any]:
         if binding.type.opcode not in ARRAYS:
@@ -156,21 +164,21 @@ class Resources:
         if slot in self.bound:
             _require_alike(binding, self.bound[slot])
         else:
-            self.bound[slot] = [self._new(binding, element, is_written) for element in elements]
+            self.bound[slot] = [self._new(binding, element) for element in elements]
         samplers = self.samplers_of(binding) if binding.image else []
-        for at, own in enumerate(self.bound[slot]):
-            memory = {"id": binding.id, "data": own.data, "is_written": is_written}
-            if isinstance(own, BoundImage):
-                memory |= own.fields | samplers[min(at, len(samplers) - 1)]._memory()
+        for at, element in enumerate(self.bound[slot]):
+            memory = {"id": binding.id, "data": element.data, "is_written": is_written}
+            if isinstance(element, BoundImage):
+                memory |= element.fields | samplers[min(at, len(samplers) - 1)]._memory()
             self.memories.append(memory)
 
-    def _new(self, binding: Binding, value: Any, is_written: bool) -> BoundBuffer | BoundImage:
-        if binding.image is None:
-            return BoundBuffer(binding, value, label_of(binding), is_written)
-        image = BoundImage(binding, value[0] if _is_pair(value) else value, label_of(binding))
-        if is_written and not binding.writes:
-            image.data = image.data.copy()
-        return image
+    def _new(self, binding: Binding, value: Any) -> BoundBuffer | BoundImage:
+        if binding.image is not None:
+            return BoundImage(binding, value[0] if _is_pair(value) else value, label_of(binding))
+        buffer = BoundBuffer(binding, value, label_of(binding))
+        views = [b for b in self.declared if self.place_of(b) == self.place_of(binding)]
+        warn_if_misread(value, [view for view in views if view.members], buffer.label)
+        return buffer
 
     def samplers_of(self, binding: Binding) -> list[Sampler]:
         """Those given for the slot, or paired with its images, or else the default."""
@@ -195,7 +203,8 @@ class Resources:
             raise Error(
                 printable(f"the shader needs push constants: pass push= with {members:.200}")
             )
-        data = bytes(BoundBuffer(blocks[0], value, "push", False).data)
+        data = bytes(BoundBuffer(blocks[0], value, "push").data)
+        warn_if_misread(value, blocks, "push")
         self.memories += [{"id": block.id, "data": data} for block in blocks]
         return data
 
@@ -208,18 +217,18 @@ class Resources:
         given = self.given[slot]
         is_list = isinstance(given, list) and self._is_array(slot)
         results = [
-            (own.result(), value[1]) if _is_pair(value) else own.result()
-            for own, value in zip(self.bound[slot], given if is_list else [given], strict=True)
+            (element.result(), value[1]) if _is_pair(value) else element.result()
+            for element, value in zip(self.bound[slot], given if is_list else [given], strict=True)
         ]
         return results if is_list else results[0]
 
 
 def _require_alike(binding: Binding, bound: list[BoundBuffer | BoundImage]) -> None:
     """What was bound for another variable of the slot must suit this one too."""
-    for own in bound:
-        if not (own.serves(binding) if isinstance(own, BoundImage) else binding.image is None):
+    for other in bound:
+        if not (other.serves(binding) if isinstance(other, BoundImage) else binding.image is None):
             raise Error(
-                f"{label_of(binding)} shares its slot with {own.label}, "
+                f"{label_of(binding)} shares its slot with {other.label}, "
                 "and one resource can't serve both: give each its own, by name"
             )
 

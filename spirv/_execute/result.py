@@ -15,9 +15,10 @@ from .resources import Key, Resources
 
 @public
 @dataclass(repr=False, eq=False)
-class Result(Displayable):
+class Result(Mapping[Key, Any], Displayable):
     """What `run` gives. `result[key]` is a resource afterwards, in the form that went in.
 
+    It is a mapping whose keys are the slots and addresses that were given, and it takes names too.
     `outputs` has an array for each output, by name, location or BuiltIn. `discarded` marks a
     fragment shader's discarded pixels, whose outputs are zero. `counts` is None on a driver, and
     `trace` unless one was asked for. `printed` has the lines of debugPrintfEXT, by invocation.
@@ -32,6 +33,9 @@ class Result(Displayable):
     _program: Program | None = None
     _read: dict[Key, Any] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        self._resources.copy_unused()
+
     def __getitem__(self, key: Key) -> Any:
         try:
             slot = self._resources.slot(key)
@@ -42,7 +46,16 @@ class Result(Displayable):
         return self._read[slot]
 
     def __iter__(self) -> Iterator[Key]:
-        return iter(self._resources.given)
+        return iter(self._resources.given | self._resources.samplers)
+
+    def __len__(self) -> int:
+        return len(self._resources.given | self._resources.samplers)
+
+    def __bool__(self) -> bool:
+        return True  # a run without resources has a result too
+
+    # Arrays have no one answer to `==`.
+    __eq__, __hash__ = object.__eq__, object.__hash__
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Result doesn't pickle, but its arrays, its counts and its trace do")

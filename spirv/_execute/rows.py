@@ -12,6 +12,7 @@ from .._reflect.dtypes import scalar_dtype
 from .._spirv import Error
 from .._support.escaping import printable
 from ..enums import Op
+from .arrays import as_array
 from .errors import unsupported
 from .launch import Memory
 
@@ -63,8 +64,12 @@ class Part:
             parts = self._given_members(value, label)
             rank = len(self.shape)
             shapes = [part.rows_in(given, name) for part, given, name in parts]
-            return tuple(numpy.broadcast_shapes(*(s[: len(s) - rank] for s in shapes)))
-        shape: tuple[int, ...] = numpy.shape(value)
+            try:
+                return tuple(numpy.broadcast_shapes(*(s[: len(s) - rank] for s in shapes)))
+            except ValueError:
+                problem = f"the members of {label} don't broadcast: {shapes}"
+                raise Error(printable(problem)) from None
+        shape: tuple[int, ...] = as_array(value, label).shape
         extra = len(shape) - len(self.shape)
         if extra < 0 or shape[extra:] != self.shape:
             raise Error(
@@ -85,7 +90,7 @@ class Part:
             for part, given, name in self._given_members(value, label):
                 part.write(given, name)
             return
-        numbers = numpy.asarray(value)
+        numbers = as_array(value, label)
         if numbers.dtype.kind not in "biuf":
             raise Error(printable(f"{label} takes numbers, not {value!r:.60}"))
         with numpy.errstate(all="ignore"):

@@ -64,23 +64,11 @@ def run(
     ):
         stage = "graph" if entry.stage is None else label(entry.stage)
         raise unsupported(f"the engine {engine!r} doesn't run {stage} shaders")
-    if (size is not None) if is_compute else groups != 1:
+    if (size is not None) if is_compute else _extent(groups, 3, "groups") != (1, 1, 1):
         raise Error("a compute shader takes groups=, and the other stages size=")
     require_supported(entry)
     bound = Resources(reflection, entry.bindings, resources)
     pushed = bound.bind_push(entry.push_constants, push)
-    if engine == "vulkan":
-        if bound.apart:
-            raise unsupported("a driver takes one resource for each slot")
-        from .._vulkan.stages import Stage
-        from .driver.dispatching import dispatch
-
-        if trace is not None or inputs:
-            raise Error("trace= and inputs= need the built-in engine")
-        dispatch(
-            Stage(module, reflection, entry), bound, _extent(groups, 3, "groups"), pushed, values
-        )
-        return Result(bound)
     plan = Plan(
         module,
         entry.id,
@@ -93,6 +81,18 @@ def run(
         max_steps=max_steps,
         specialization=values,
     )
+    if engine == "vulkan":
+        if bound.apart:
+            raise unsupported("a driver takes one resource for each slot")
+        from .._vulkan.stages import Stage
+        from .driver.dispatching import dispatch
+
+        if trace is not None or inputs:
+            raise Error("trace= and inputs= need the built-in engine")
+        dispatch(
+            Stage(module, reflection, entry), bound, _extent(groups, 3, "groups"), pushed, values
+        )
+        return Result(bound)
     result = Result(bound)
     if is_compute:
         if inputs:
@@ -100,7 +100,7 @@ def run(
         _plan_compute(plan, entry, _extent(groups, 3, "groups"), trace)
         finish = None
     else:
-        finish = _plan_stage(plan, entry, inputs or {}, size, trace, result)
+        finish = _plan_stage(plan, entry, inputs, size, trace, result)
     result._program = translate(plan)
     result.counts, result.trace, result.printed = launch(plan, result._program)
     if finish is not None:
@@ -117,11 +117,11 @@ def specialized(
 
 
 def _extent(value: Extent, axes: int, name: str, fill: int = 1) -> tuple[int, ...]:
-    numbers = (
-        tuple(map(operator.index, value))
-        if isinstance(value, Sequence)
-        else (operator.index(value),)
-    )
+    given: Any = value if isinstance(value, Sequence) or getattr(value, "shape", None) else [value]
+    try:
+        numbers = tuple(map(operator.index, given))
+    except TypeError:
+        raise TypeError(f"{name} takes up to {axes} integers, not {value!r}") from None
     if not 1 <= len(numbers) <= axes or not all(
         0 <= number <= _MAX_INVOCATIONS for number in numbers
     ):
@@ -129,7 +129,7 @@ def _extent(value: Extent, axes: int, name: str, fill: int = 1) -> tuple[int, ..
     return numbers + (fill,) * (axes - len(numbers))
 
 
-def _traced(trace: Extent, extent: Sequence[int]) -> tuple[int, ...]:
+def traced_place(trace: Extent, extent: Sequence[int]) -> tuple[int, ...]:
     place = _extent(trace, len(extent), "trace", 0)
     if any(map(operator.ge, place, extent)):
         raise Error(f"trace={trace!r} is outside the run, whose size is {tuple(extent)}")
@@ -160,7 +160,7 @@ def _plan_compute(
 
     plan.counts, plan.workgroup_size, plan.locate = groups, size, locate
     if trace is not None:
-        place = _traced(trace, list(map(operator.mul, groups, size)))
+        place = traced_place(trace, list(map(operator.mul, groups, size)))
         group, local = zip(*map(divmod, place, size), strict=True)
         plan.traced = _flat(group, groups) * math.prod(size) + _flat(local, size)
 
@@ -168,7 +168,7 @@ def _plan_compute(
 def _plan_stage(
     plan: Plan,
     entry: EntryPoint,
-    inputs: Mapping[Any, Any],
+    inputs: Mapping[Any, Any] | None,
     size: Extent | None,
     trace: Extent | None,
     result: Result,
@@ -190,7 +190,7 @@ def _plan_stage(
         raise unsupported(f"a run is limited to {_MAX_INVOCATIONS} invocations")
     plan.counts, plan.locate = (*extent, 1, 1)[:3], lambda number: _unflat(number, extent)
     if trace is not None:
-        plan.traced = _flat(_traced(trace, extent), extent)
+        plan.traced = _flat(traced_place(trace, extent), extent)
     outputs = interface.bind(extent[::-1], plan.memories)
     if axes == 2:
         plan.discarded = bytearray(math.prod(extent))

@@ -81,13 +81,15 @@ class Interface:
         self,
         module: Module,
         entry: EntryPoint,
-        given: Mapping[Any, Any],
+        given: Mapping[Any, Any] | None,
         specialization: dict[int, float],
     ) -> None:
         self.module, self.entry, self.specialization = module, entry, specialization
         self.transposed = module._has_transposed_source
         self.given: dict[int, Any] = {}
-        for key, value in given.items():
+        if not isinstance(given, (Mapping, type(None))):
+            raise TypeError("inputs is a dict, by name, location or BuiltIn")
+        for key, value in (given or {}).items():
             variable = find_variable(entry.inputs, key, "input")
             if self.given.setdefault(id(variable), value) is not value:
                 raise Error(f"the input {describe(variable)} is given twice")
@@ -141,7 +143,7 @@ class Interface:
     ) -> Memory | None:
         """The caller's own array, if a plain vector's rows are already as the engine reads them."""
         first, value = variables[0], self.given.get(id(variables[0]))
-        if not isinstance(value, numpy.ndarray) or first.type.opcode not in VECTORS:
+        if type(value) is not numpy.ndarray or first.type.opcode not in VECTORS:
             return None
         row = row_dtype(first.type)
         fits = (value.dtype, value.shape) == (

@@ -315,6 +315,7 @@ def test_a_matrix_is_read_and_written_whole_by_column_and_by_element(layout):
     assert (np.array(result["c"]) == words).all()
 
 
+@pytest.mark.filterwarnings("ignore:.*stride of 16")
 def test_the_last_element_of_a_runtime_array_needs_no_padding():
     module = compute(
         "data[0] = points.length(); data[1] = points[data[1]].z;",

@@ -1,0 +1,118 @@
+"""The caller's arrays: what they hold, and whether a shader would misread their bytes."""
+
+from __future__ import annotations
+
+import math
+import re
+import struct
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from .._analysis.types import FLOAT, STRUCT, scalar_of, scalar_size, without_arrays
+from .._reflect.layout import Layout
+from .._reflect.members import Member
+from .._spirv import Error
+from .._support.escaping import printable
+
+Number = tuple[str, int]  # "float" or "integer", and its bits
+
+_FOREIGN_ORDERS = ">!" if sys.byteorder == "little" else "<"
+
+
+def as_array(value: Any, label: str) -> Any:
+    """A plain NumPy array, which may share the value's memory."""
+    import numpy
+
+    if hasattr(value, "mask") and numpy.ma.is_masked(value):
+        raise Error(printable(f"{label} has masked values: choose numbers for them with filled()"))
+    try:
+        return numpy.asarray(value).view()
+    except ValueError:
+        raise Error(printable(f"{label} isn't an array: its rows differ in length")) from None
+
+
+def warn_if_misread(value: Any, layouts: Sequence[Layout], label: str) -> None:
+    """A buffer's bytes are never converted. `layouts` are the shader's views of them."""
+    try:
+        view = memoryview(value)
+    except (TypeError, ValueError):  # packed values, or a dtype that Python has no format for
+        return
+    if view.format in ("B", "<B", "<c", "c"):
+        return
+    numbers = dict(_numbers_in(view.format))
+    if any(numbers.values()):
+        problems = ["is given numbers in the other byte order"]
+    else:
+        name = getattr(value, "dtype", repr(view.format))
+        problems = [
+            _wrong_type(set(numbers), name, layout) or _wrong_stride(view, layout)
+            for layout in layouts
+        ]
+    if problems and all(problems):
+        advice = "convert them, or pass a dict of members. If the bytes are meant, pass bytes"
+        warnings.warn(printable(f"{label} {problems[0]}: {advice}"), stacklevel=1)
+
+
+def _numbers_in(format: str) -> Iterator[tuple[Number, bool]]:
+    """The numbers in a format of the buffer protocol, and whether their bytes are swapped."""
+    order = "@"
+    for code in re.sub(r":[^:]*:", "", format):
+        if code in "@=<>!":
+            order = code
+        elif code in "?bBhHiIlLqQefd":
+            bits = 8 * struct.calcsize(order + code)
+            yield ("float" if code in "efd" else "integer", bits), order in _FOREIGN_ORDERS
+        elif code in "gw":  # no shader has long doubles or text
+            yield ("float", 128) if code == "g" else ("text", 32), False
+
+
+def _numbers_of(members: list[Member]) -> Iterator[Number]:
+    for member in members:
+        scalar = scalar_of(without_arrays(member.type))
+        if scalar.opcode == STRUCT:
+            yield from _numbers_of(member.members)
+        else:
+            yield "float" if scalar.opcode == FLOAT else "integer", 8 * scalar_size(scalar)
+
+
+def _wrong_type(given: set[Number], name: object, layout: Layout) -> str:
+    """A record may have fields for padding, and a block of several types takes any of them."""
+    held = set(_numbers_of(layout.members))
+    strange = given - held
+    if strange != given or "ByteAddressBuffer" in str(layout.type):  # HLSL's untyped words
+        strange = {(kind, bits) for kind, bits in strange if bits >= 64}
+    if not strange:
+        return ""
+    kind, bits = max(strange, key=lambda number: number[::-1])
+    what = f"{bits}-bit {kind}" if any(bits == size for _, size in held) else f"{bits}-bit"
+    return f"has no {what} member, but is given the bytes of {name} values"
+
+
+def _wrong_stride(view: memoryview, layout: Layout) -> str:
+    """Compares the array's rows with the elements of the array that makes up the block."""
+    members = layout.members
+    while len(members) == 1 and not members[0].dims and members[0].members:
+        members = members[0].members
+    if not members or not members[-1].dims or view.nbytes <= view.itemsize:
+        return ""
+    member, shape = members[-1], view.shape or ()
+    stride, is_open = member.array_strides[-1], None in member.dims
+    if not stride or not (is_open or len(members) == 1):
+        return ""
+    has_records = view.format.startswith("T")
+    rows = [view.itemsize * math.prod(shape[at:]) for at in range(1, len(shape) + has_records)]
+    if rows:
+        row = rows[-1]
+        fits = row % stride == 0 or stride in rows
+    else:
+        # A flat array may hold the padding too, unless that leaves a part of an element over.
+        element = without_arrays(member.type)
+        row = scalar_size(element) * (element.count or 1)
+        is_whole = (view.nbytes - member.absolute_offset) % stride == 0
+        is_padded = is_open and not member.members and not member.matrix_stride and row < stride
+        fits = not is_padded or (is_whole and element.count is not None)
+    if fits:
+        return ""
+    return f"has a {member.type} with a stride of {stride} bytes, but is given rows of {row}"
