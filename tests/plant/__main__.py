@@ -16,7 +16,7 @@ from changes import Change, draw_changes
 from scratch import NOTES, ROOT, Scratch
 
 SUBJECTS = {
-    "src/_spirv/core/execute": ["tests/execute"],
+    "src/_spirv/core/execute": ["tests/execute", "tests/findings"],
     "src/_spirv/core/verify": ["tests/verify"],
     "src/_spirv/core/passes": ["tests/edit"],
     "spirv/_vulkan": ["tests/vulkan"],
