@@ -4,6 +4,7 @@ import pickle
 
 import pytest
 import reference
+from glsl import compute
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -261,3 +262,36 @@ def test_source_line_is_the_files_own(name, lighting):
     for instruction in module.find("GLSL.std.450.Pow", "OpDot", "OpImageSampleImplicitLod"):
         assert module.source_line(instruction) == lines[module.location(instruction).line - 1]
     assert lighting.source_line(lighting[-2]) is None
+
+
+@pytest.mark.parametrize(
+    ("length", "wanted"),
+    [
+        ("N == 0 ? 4 : 8 / N", 4),
+        ("N != 0 ? 8 % N + 1 : 5", 5),
+        ("N == 0 ? 8 / N : 1", None),
+    ],
+)
+def test_a_division_by_zero_that_isnt_chosen_does_no_harm(length, wanted):
+    declarations = f"""layout(constant_id = 0) const uint N = 2;
+        layout(binding = 1) buffer B {{ uint tile[{length}]; }};"""
+    (_, block) = spirv.reflect(compute("tile[0] = 1;", declarations), {0: 0}).bindings
+    assert block.members[0].type.count == wanted
+
+
+@pytest.mark.parametrize(("logic", "dual", "other"), [("And", "Or", False), ("Or", "And", True)])
+def test_a_known_operand_can_decide_a_logical_expression(logic, dual, other):
+    module = spirv.load(
+        spirv.assemble(f"""
+        %bool = OpTypeBool %uint = OpTypeInt 32 0
+        %zero = OpSpecConstant %uint 0 %other = OpSpecConstant{other} %bool
+        %ratio = OpSpecConstantOp %uint UDiv %zero %zero
+        %unknown = OpSpecConstantOp %bool IEqual %ratio %zero
+        %left = OpSpecConstantOp %bool Logical{logic} %other %unknown
+        %right = OpSpecConstantOp %bool Logical{logic} %unknown %other
+        %open = OpSpecConstantOp %bool Logical{dual} %other %unknown""")
+    )
+    *_, left, right, undecided = (instruction.result_id for instruction in module)
+    assert [module.constant(left), module.constant(right)] == [other] * 2
+    with pytest.raises(spirv.Error, match="divides by zero"):
+        module.constant(undecided)

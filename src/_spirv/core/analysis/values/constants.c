@@ -56,21 +56,24 @@ static void add_need(void *context, uint32_t at, uint32_t id, uint32_t form) {
 }
 
 /* Fills `needs` with the ids that a definition's value is made of. */
-static bool find_needs(evaluator *self, sv_instruction own) {
+static bool find_needs(evaluator *self, sv_instruction instruction) {
     self->needs.size = 0;
-    uint32_t opcode = own.opcode;
-    SV_TRY(sv_check_operands(self->module, own, self->error));
+    uint32_t opcode = instruction.opcode;
+    SV_TRY(sv_check_operands(self->module, instruction, self->error));
     if (is_null(opcode) || sv_is_replicated_constant(opcode))
-        sv_push(&self->needs, sv_word(own, SV_OpConstantNull_ResultType));
-    if (repeats(opcode) || (opcode == SV_OpTypeStruct && own.count > SV_OpTypeStruct_Member0Type))
-        sv_push(&self->needs, sv_part_type(own, 0));
+        sv_push(&self->needs, sv_word(instruction, SV_OpConstantNull_ResultType));
+    if (repeats(opcode) ||
+        (opcode == SV_OpTypeStruct && instruction.count > SV_OpTypeStruct_Member0Type))
+        sv_push(&self->needs, sv_part_type(instruction, 0));
     bool continues = opcode == SV_OpTypeStruct || sv_is_composite_constant(opcode);
     if (continues || repeats(opcode) || sv_is_replicated_constant(opcode) ||
         opcode == SV_OpSpecConstantOp)
-        SV_TRY(sv_visit_ids(self->module, own, add_need, &self->needs, self->error));
-    while (continues && sv_frame(self->module, own.start + own.count, &own) &&
-           sv_is_continuation(own.opcode))
-        for (uint32_t at = 1; at < own.count; at++) sv_push(&self->needs, sv_word(own, at));
+        SV_TRY(sv_visit_ids(self->module, instruction, add_need, &self->needs, self->error));
+    while (continues &&
+           sv_frame(self->module, instruction.start + instruction.count, &instruction) &&
+           sv_is_continuation(instruction.opcode))
+        for (uint32_t at = 1; at < instruction.count; at++)
+            sv_push(&self->needs, sv_word(instruction, at));
     return !self->needs.failed || sv_no_memory(self->error);
 }
 
@@ -123,21 +126,22 @@ static bool specialize(sv_value *value, const sv_specialization *given) {
            given->is_negative == (format.is_signed && extended < 0);
 }
 
-static bool read_scalar(const evaluator *self, sv_instruction own, sv_value *value) {
-    uint32_t type_id = sv_word(own, SV_OpConstant_ResultType), opcode = own.opcode;
+static bool read_scalar(const evaluator *self, sv_instruction instruction, sv_value *value) {
+    uint32_t type_id = sv_word(instruction, SV_OpConstant_ResultType), opcode = instruction.opcode;
     if (!sv_is_scalar(sv_definition(self->module, type_id).opcode))
-        return blame(self, sv_word(own, SV_OpConstant_Result), type_id, "isn't a scalar type");
+        return blame(self, sv_word(instruction, SV_OpConstant_Result), type_id,
+                     "isn't a scalar type");
     *value = zero_of(self->module, type_id, value->number);
     if (opcode == SV_OpConstant || opcode == SV_OpSpecConstant)
         value->bits =
-            sv_number_bits(own, SV_OpConstant_Value, 2) & sv_low_bits(value->format.width);
+            sv_number_bits(instruction, SV_OpConstant_Value, 2) & sv_low_bits(value->format.width);
     else value->bits = opcode == SV_OpConstantTrue || opcode == SV_OpSpecConstantTrue;
     const sv_specialization *given =
         sv_is_scalar_spec_constant(opcode)
-            ? specialization_of(self, sv_word(own, SV_OpConstant_Result))
+            ? specialization_of(self, sv_word(instruction, SV_OpConstant_Result))
             : NULL;
     return given == NULL || specialize(value, given) ||
-           sv_fail_at(self->module, own.start, SV_BAD_MEANING, self->error,
+           sv_fail_at(self->module, instruction.start, SV_BAD_MEANING, self->error,
                       "%s doesn't suit the type of SpecId %u", given->text, given->spec_id);
 }
 
@@ -145,12 +149,12 @@ static const sv_value *need(const evaluator *self, uint32_t which) {
     return sv_value_at(self->constants, known(self, sv_items(&self->needs)[which]));
 }
 
-static bool read_repeated(evaluator *self, sv_instruction own, sv_value *value) {
-    bool is_type = repeats(own.opcode);
-    uint64_t count = sv_word(own, SV_OpTypeVector_ComponentCount);
+static bool read_repeated(evaluator *self, sv_instruction instruction, sv_value *value) {
+    bool is_type = repeats(instruction.opcode);
+    uint64_t count = sv_word(instruction, SV_OpTypeVector_ComponentCount);
     if (!is_type) count = sv_has_parts(need(self, 0)) ? need(self, 0)->count : 1;
     else if (sv_length(&self->needs) > 1 && need(self, 1)->kind != SV_VALUE_NUMBER)
-        return refuse(self, own, "its operands don't suit it");
+        return refuse(self, instruction, "its operands don't suit it");
     else if (sv_length(&self->needs) > 1) count = need(self, 1)->bits;
     self->parts_spent += count < SV_NONE ? count : SV_NONE;
     value->kind = SV_VALUE_REPEATED;
@@ -160,26 +164,47 @@ static bool read_repeated(evaluator *self, sv_instruction own, sv_value *value) 
 }
 
 /* For an instruction whose value isn't made of other values. */
-static bool read_opaque(const evaluator *self, sv_instruction own, uint32_t id, sv_value *value) {
+static bool read_opaque(const evaluator *self, sv_instruction instruction, uint32_t id,
+                        sv_value *value) {
     const sv_grammar *grammar = self->module->grammar;
-    const char *name = sv_string(grammar, sv_opcode_entry(grammar, own.opcode)->name);
-    if (sv_is_scalar(own.opcode)) *value = zero_of(self->module, id, value->number);
+    const char *name = sv_string(grammar, sv_opcode_entry(grammar, instruction.opcode)->name);
+    if (sv_is_scalar(instruction.opcode)) *value = zero_of(self->module, id, value->number);
     else if (strncmp(name, "OpType", 6) == 0) value->kind = SV_VALUE_NULL;
-    else if (strstr(name, "Constant") || own.opcode == SV_OpExtInst) {
+    else if (strstr(name, "Constant") || instruction.opcode == SV_OpExtInst) {
         value->kind = SV_VALUE_UNKNOWN;
         value->reason = "only a driver knows its value";
     } else return blame(self, id, id, "isn't a constant");
     return true;
 }
 
+/* The need that an instruction's value is the same as, or SV_NONE. An unknown one decides, unless a
+ * known condition passes it over, as in `n == 0 ? 4 : 8 / n` and `n != 0 && 8 / n > 1`. */
+static uint32_t decisive_need(const evaluator *self, sv_instruction instruction) {
+    uint32_t count = sv_length(&self->needs), unknown = 0;
+    while (unknown < count && need(self, unknown)->kind != SV_VALUE_UNKNOWN) unknown++;
+    if (unknown == count) return SV_NONE;
+    uint32_t inner = instruction.opcode == SV_OpSpecConstantOp
+                         ? sv_word(instruction, SV_OpSpecConstantOp_Opcode)
+                         : SV_OpNop;
+    if (inner == SV_OpSelect && count == 3 && need(self, 0)->kind == SV_VALUE_BOOL)
+        return need(self, 0)->bits ? 1 : 2;
+    if ((inner == SV_OpLogicalAnd || inner == SV_OpLogicalOr) && count == 2) {
+        const sv_value *other = need(self, 1 - unknown);
+        if (other->kind == SV_VALUE_BOOL && other->bits == (inner == SV_OpLogicalOr))
+            return 1 - unknown;
+    }
+    return unknown;
+}
+
 static bool compute(evaluator *self, uint32_t id, uint32_t *index) {
     sv_constants *constants = self->constants;
     sv_value value = {.number = sv_definition_number(self->module, id)};
-    sv_instruction own = sv_instruction_at(self->module, value.number);
-    uint32_t opcode = own.opcode, need_count = sv_length(&self->needs);
-    for (uint32_t at = 0; at < need_count; at++) {
-        *index = known(self, sv_items(&self->needs)[at]);
-        if (need(self, at)->kind == SV_VALUE_UNKNOWN) return true;
+    sv_instruction instruction = sv_instruction_at(self->module, value.number);
+    uint32_t opcode = instruction.opcode, need_count = sv_length(&self->needs);
+    uint32_t decisive = decisive_need(self, instruction);
+    if (decisive != SV_NONE) {
+        *index = known(self, sv_items(&self->needs)[decisive]);
+        return true;
     }
     if (opcode == SV_OpSpecConstantOp)
         return sv_evaluate_expression(constants, value.number, &self->parts_spent, index,
@@ -195,11 +220,11 @@ static bool compute(evaluator *self, uint32_t id, uint32_t *index) {
         value = *need(self, 0);
         value.is_undefined = opcode == SV_OpUndef;
     } else if (need_count > (repeats(opcode) ? 0 : 1)) {
-        SV_TRY(read_repeated(self, own, &value));
+        SV_TRY(read_repeated(self, instruction, &value));
     } else if (sv_is_scalar_constant(opcode)) {
-        SV_TRY(read_scalar(self, own, &value));
+        SV_TRY(read_scalar(self, instruction, &value));
     } else {
-        SV_TRY(read_opaque(self, own, id, &value));
+        SV_TRY(read_opaque(self, instruction, id, &value));
     }
     *index = sv_add_value(constants, value);
     return true;
@@ -209,8 +234,8 @@ static bool compute(evaluator *self, uint32_t id, uint32_t *index) {
 static bool take_next(evaluator *self) {
     uint32_t id = sv_pop(&self->pending), index = SV_NONE;
     if (known(self, id) != SV_NONE) return true;
-    sv_instruction own = sv_definition(self->module, id);
-    SV_TRY(find_needs(self, own));
+    sv_instruction instruction = sv_definition(self->module, id);
+    SV_TRY(find_needs(self, instruction));
     size_t waiting = self->pending.size;
     for (uint32_t at = 0; at < sv_length(&self->needs); at++) {
         uint32_t needed = sv_items(&self->needs)[at];
@@ -223,13 +248,13 @@ static bool take_next(evaluator *self) {
     if (self->pending.failed || self->opened.failed) return sv_no_memory(self->error);
     if (self->pending.size > waiting) {
         if (sv_idmap_get(&self->opened, id))
-            return refuse(self, own, "its value depends on itself");
+            return refuse(self, instruction, "its value depends on itself");
         sv_idmap_set(&self->opened, id, 1);
         return true;
     }
     SV_TRY(compute(self, id, &index));
     if (self->parts_spent > SV_MAX_CONSTANT_PARTS)
-        return refuse(self, own, "a constant is limited to 4,194,304 elements");
+        return refuse(self, instruction, "a constant is limited to 4,194,304 elements");
     if (index != SV_NONE) sv_idmap_set(&self->constants->index_of, id, index + 1);
     return (index != SV_NONE && !self->constants->index_of.failed) || sv_no_memory(self->error);
 }
@@ -237,9 +262,9 @@ static bool take_next(evaluator *self) {
 bool sv_evaluate(sv_constants *constants, uint32_t id, uint32_t user, uint32_t *index,
                  sv_error *error) {
     evaluator self = {.constants = constants, .module = constants->module, .error = error};
-    sv_instruction own = sv_definition(self.module, id);
-    if (own.count == 0) return blame(&self, user, id, "is not defined");
-    if (sv_type_of(self.module, own) == 0)
+    sv_instruction instruction = sv_definition(self.module, id);
+    if (instruction.count == 0) return blame(&self, user, id, "is not defined");
+    if (sv_type_of(self.module, instruction) == 0)
         return blame(&self, user ? user : id, id, "isn't a constant");
     if (known(&self, id) == SV_NONE) sv_push(&self.pending, id);
     bool ok = !self.pending.failed || sv_no_memory(error);
