@@ -3,6 +3,9 @@ from typing import Any, Self, final
 
 from .analysis import ModuleBase
 
+# What the table in core/execute/support.c says, or None. `kind` is an sv_feature_kind.
+def engine_support(kind: int, value: int, /) -> str | None: ...
+
 @final
 class Program:
     # core/execute/program.h explains these. A slot is (id, has_rows, is_written, least_size).

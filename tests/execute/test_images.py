@@ -284,3 +284,47 @@ def test_a_buffer_an_image_and_a_sampler_in_one_slot():
         spirv.run(module, {"D": bytes(4), "data": bytes(4), "t": row})
     with pytest.raises(spirv.ExecutionError, match="one resource for each slot"):
         spirv.run(module, {"D": bytes(4), "t": row}, engine="vulkan")
+
+
+# By Vulkan's conversions, for the texel (2.5, -3, 0.3, 0.75), or (300, -3, 7, 2) for integers.
+FORMATS = {
+    "rgba8": [1, 0, 76 / 255, 191 / 255],
+    "rgba8_snorm": [1, -1, 38 / 127, 95 / 127],
+    "rg16": [1, 0, 0, 1],
+    "rgba16f": [2.5, -3, 0.300048828125, 0.75],
+    "r11f_g11f_b10f": [2.5, 0, 0.296875, 1],
+    "rgb10_a2": [1, 0, 307 / 1023, 2 / 3],
+    "r32f": [2.5, 0, 0, 1],
+    "rg8i": [44, -3, 0, 1],
+}
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_storage_image_holds_what_its_format_can(format):
+    prefix, dtype = ("i", "i4") if format.endswith("i") else ("", "f4")
+    texel = (300, -3, 7, 2) if prefix else (2.5, -3, 0.3, 0.75)
+    module = compute(
+        f"""imageStore(canvas, ivec2(0), {prefix}vec4{texel});
+        for (int x = 0; x < 2; x++) data[x] = imageLoad(canvas, ivec2(x, 0));""",
+        f"layout(binding = 1, {format}) uniform {prefix}image2D canvas;",
+        kind="vec4",
+    )
+    canvas = np.array([[(0, 0, 0, 1), texel]], dtype)
+    result = spirv.run(module, {"D": np.zeros((2, 4), "f4"), "canvas": canvas})
+    for seen in (*result["D"], result["canvas"][0, 0]):
+        np.testing.assert_allclose(seen, FORMATS[format], 1e-6)
+
+
+@pytest.mark.parametrize(("dtype", "wanted"), [("u1", [1, 1]), ("u2", [1, 1]), ("f4", [0, 0])])
+def test_only_a_unorm_depth_clamps_the_reference(dtype, wanted):
+    module = compute(
+        """data[0] = textureLod(far, vec3(0.5, 0.5, 1.25), 0);
+        data[1] = textureGather(near, vec2(0.5), -0.25).x;""",
+        """layout(binding = 1) uniform sampler2DShadow far;
+        layout(binding = 2) uniform sampler2DShadow near;""",
+        kind="float",
+    )
+    one = 1 if dtype == "f4" else np.iinfo(dtype).max
+    near = np.zeros((2, 2), dtype), spirv.Sampler(compare="greater_or_equal")
+    given = {"D": np.zeros(2, "f4"), "far": np.full((2, 2), one, dtype), "near": near}
+    assert spirv.run(module, given)["D"].tolist() == wanted

@@ -211,4 +211,5 @@ def test_a_trace_is_of_its_lane_alone(check):
 def test_a_fault_keeps_the_trace_up_to_it():
     fault = TRACES.run(TRACED, Launch(48, 12), trace=500, LANE=500)
     assert fault.instruction.opname == "OpAccessChain"
-    assert 500 + 9999 in [entry.value for entry in fault.trace[-3:]]
+    assert 500 + 9999 in [entry.value for entry in fault.trace]
+    assert "OpReturn" not in [entry.instruction.opname for entry in fault.trace]

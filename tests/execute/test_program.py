@@ -88,8 +88,8 @@ def test_every_kind_of_step_prints_its_name():
         layout(buffer_reference) buffer Far {{ uint word; }};""",
     )
     pixels = fragment(
-        "if (p.x > 9) discard; if (p.y > 9) demote; color = never(uv) + texture(t, uv);",
-        """layout(location = 0) in vec2 uv; layout(binding = 0) uniform sampler2D t;
+        "if (p.x > 9) discard; if (p.y > 9) demote; color = never(uv) + texture(t[int(p.x)], uv);",
+        """layout(location = 0) in vec2 uv; layout(binding = 0) uniform sampler2D t[1];
         vec4 never(vec2 at) { if (at.x > 0) return vec4(1); else return vec4(2); }""",
     )
     editor = spirv.Editor(pixels)
@@ -97,7 +97,7 @@ def test_every_kind_of_step_prints_its_name():
     given = {"D": bytes(32), "canvas": np.ones((1, 1), "f4")}
     results = [
         spirv.run(kernel, given, push={"mode": 0}, trace=0),
-        spirv.run(editor.build(), {"t": np.ones((1, 1))}, inputs={"uv": np.zeros((1, 1, 2))}),
+        spirv.run(editor.build(), {"t": [np.ones((1, 1))]}, inputs={"uv": np.zeros((1, 1, 2))}),
     ]
     printed = "".join(str(result._program) for result in results)
     table = (reference.ROOT / "src/_spirv/core/execute/steps.h").read_text()

@@ -1,5 +1,7 @@
 """Vertex and fragment shaders, and what a run shows of itself."""
 
+import functools
+
 import lavapipe
 import numpy as np
 import pytest
@@ -189,3 +191,44 @@ def test_each_member_of_a_block_is_found_whatever_its_location(locations):
     values = {name: array[0] for name, array in outputs.items()}
     assert values == {"a": 10, "inner.b": 20, "inner.c": 30, "d": 40}
     assert outputs[2][0] == 30
+
+
+@pytest.mark.parametrize("size", [(5, 3), (17, 2), (2, 33), (19, 17)])
+@pytest.mark.parametrize("type", ["vec2", "f16vec2"])
+def test_derivatives_hold_up_to_an_odd_edge(size, type):
+    module = fragment(
+        "color = vec4(dFdxFine(uv.x), dFdyCoarse(uv.y), fwidth(uv.y), dFdx(level));",
+        f"layout(location = 0) in {type} uv; layout(location = 1) flat in float level;",
+    )
+    x, y = np.meshgrid(*map(np.arange, size))
+    inputs = {"uv": np.stack([2 * x + y, 3 * y - x], -1), "level": x // 2}
+    color = spirv.run(module, inputs=inputs).outputs["color"]
+    assert (color == (2, 3, 4, 0)).all()
+
+
+GLOBALS = """
+layout(binding = 1) uniform U { float scale; };
+layout(location = 0) in float shade;
+float twice(float x) { return 2 * x; }
+float pi = 3, tau = 2 * pi, weights[2] = float[](1, tau), scaled = scale * tau;
+float shaded = shade, doubled = twice(pi), scratch;
+float area(float r) { return pi * r * r; }
+float weight(int n) { return weights[n]; }
+float both(float r) { return scaled + scale * r; }
+float of_shade() { return shaded; }
+float of_call() { return doubled; }
+float reused(float r) { scratch = r; return scratch; }
+"""
+USES = """pi = 4; scratch = shade;
+    color = vec4(area(1), weight(0), both(1), of_shade() + of_call() + reused(1));"""
+
+
+@pytest.mark.parametrize("check", [True, False])
+def test_a_call_sees_the_initializers_of_globals_or_says_why_not(check):
+    module = fragment(USES, GLOBALS)
+    call = functools.partial(spirv.call, module, resources={"U": {"scale": 10}}, check=check)
+    assert (call("area", 2), call("both", 1), call("reused", 5)) == (12, 70, 5)
+    assert call("weight", [0, 1]).tolist() == [1, 6]
+    for function in ("of_shade", "of_call"):
+        with pytest.raises(spirv.ExecutionError, match=r"unsupported: .* its first value"):
+            call(function)

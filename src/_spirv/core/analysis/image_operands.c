@@ -2,7 +2,7 @@
 
 /* The optional operands follow their mask in the order of its bits. */
 static void read_mask(sv_instruction instruction, uint32_t at, sv_image_words *words) {
-    uint32_t mask = sv_word(instruction, at++);
+    uint32_t mask = words->mask = sv_word(instruction, at++);
     const struct {
         uint32_t bit, count, *word;
     } operands[] = {

@@ -17,6 +17,7 @@ typedef enum {
 typedef struct {
     sv_image_action action;
     bool is_projective, is_implicit, is_sparse;
+    uint32_t mask; /* its ImageOperands */
     uint32_t image, coordinate, reference, component, texel;
     uint32_t bias, lod, gradients, offset, offsets, sample, min_lod;
 } sv_image_words;

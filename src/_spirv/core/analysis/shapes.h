@@ -68,6 +68,13 @@ SV_INLINE uint32_t sv_variable_type(const sv_module *module, sv_instruction vari
     return sv_pointee(module, sv_word(variable, SV_OpVariable_ResultType));
 }
 
+/* The id of a variable's initializer, or zero. */
+SV_INLINE uint32_t sv_initializer_of(sv_instruction variable) {
+    return sv_word(variable, variable.opcode == SV_OpVariable
+                                 ? SV_OpVariable_Initializer
+                                 : SV_OpUntypedVariableKHR_Initializer);
+}
+
 SV_INLINE uint32_t sv_without_arrays(const sv_module *module, uint32_t type_id) {
     for (uint32_t depth = 0; depth < SV_MAX_TYPE_DEPTH; depth++) {
         sv_instruction type = sv_definition(module, type_id);

@@ -2,7 +2,7 @@
 #ifndef SV_EXECUTE_FINDINGS_H
 #define SV_EXECUTE_FINDINGS_H
 
-#include "core/support/base.h"
+#include "core/analysis/values/arithmetic.h"
 
 /* clang-format off */
 #define SV_RULES(X) \
@@ -15,7 +15,25 @@
     X(UNSUPPORTED, "unsupported")
 #define SV_DECLARE_RULE(rule, kind) SV_RULE_##rule,
 typedef enum { SV_RULES(SV_DECLARE_RULE) SV_RULE_COUNT } sv_rule;
+
+/* Why a value is bad, besides the flaws of operations. A row has a name, the rule that such a value
+ * breaks if it is used, and words that follow "a value from". */
+#define SV_OTHER_CAUSES(X) \
+    X(UNWRITTEN, UNDEFINED_VALUE, "memory that nothing has written") \
+    X(UNDEF, UNDEFINED_VALUE, "an OpUndef, or a component that isn't there") \
+    X(INACTIVE_LANE, UNDEFINED_VALUE, "a read of an invocation that isn't active") \
+    X(INDEX, OUT_OF_BOUNDS, "an index that is out of bounds")
+#define SV_DECLARE_CAUSE(name, ...) SV_CAUSE_##name,
+/* A flaw's number is its cause's. */
+typedef enum { SV_FLAWS(SV_DECLARE_CAUSE) SV_OTHER_CAUSES(SV_DECLARE_CAUSE) SV_CAUSE_COUNT } sv_cause;
 /* clang-format on */
+
+typedef struct {
+    sv_rule rule;
+    const char *words;
+} sv_cause_facts;
+
+extern const sv_cause_facts SV_CAUSES[SV_CAUSE_COUNT];
 
 extern const char *const SV_RULE_KINDS[SV_RULE_COUNT];
 

@@ -3,7 +3,6 @@
 #define SV_EXECUTE_JOB_H
 
 #include "program.h"
-#include "core/formats/formats.h"
 
 /* The most memory that one thread of the engine takes, beyond the host's buffers. */
 #define SV_MAX_ENGINE_MEMORY ((uint64_t)1 << 31)

@@ -35,10 +35,8 @@ static sv_phrase operation_name(const sv_operation *operation) {
 }
 
 static const char *enumerant(const printer *self, const char *kind_name, uint32_t value) {
-    const sv_grammar *grammar = self->program->module->grammar;
-    uint32_t kind = sv_find_kind(grammar, kind_name);
-    const sv_entry_row *entry = kind == SV_NONE ? NULL : sv_find_value(grammar, kind, value);
-    return entry ? sv_string(grammar, entry->name) : "none";
+    const char *name = sv_enumerant_name(self->program->module->grammar, kind_name, value);
+    return name ? name : "none";
 }
 
 static sv_phrase fields_of(const printer *self, const sv_step *step) {
@@ -62,9 +60,11 @@ static sv_phrase fields_of(const printer *self, const sv_step *step) {
     case SV_STEP_INDEX: return sv_say(" stride=%u", step->array.stride);
     case SV_STEP_LOAD:
     case SV_STEP_STORE:
-    case SV_STEP_INPUT:
+
     case SV_STEP_OUTPUT:
         return sv_say(" size=%u offset=%u", step->access.size, step->access.offset);
+    case SV_STEP_INPUT:
+        return sv_say(" size=%u offset=%u", step->input.span.size, step->input.span.offset);
     case SV_STEP_ATOMIC:
         return step->atomic.action == SV_ATOMIC_OPERATE
                    ? operation_name(&step->atomic.operation)

@@ -5,9 +5,10 @@
 #ifndef SV_EXECUTE_STEPS_H
 #define SV_EXECUTE_STEPS_H
 
-#include "core/analysis/values/arithmetic.h"
+#include "findings.h"
+#include "core/formats/formats.h"
 
-/* An offset that stays out of bounds whatever is added to it. */
+/* In an offset: an index on the way to it was out of bounds. */
 #define SV_FAR_OFFSET 0x80000000u
 
 /* The operands of the steps that go to memory. */
@@ -62,6 +63,7 @@ typedef enum {
     X(COPY, copy, 1, 1, 0) \
     /* a variable, of which only the active lanes change; one */ \
     X(MOVE, move, 1, 1, 0) \
+    /* one that is bad in all lanes; none; `doubt` */ \
     X(UNDEFINED, undefined, 1, 0, 0) \
     /* one; none; `built_in` */ \
     X(BUILT_IN, built_in, 1, 0, 0) \
@@ -91,11 +93,11 @@ typedef enum {
     X(FORGET, forget, 0, 0, SV_HAS_EFFECT) \
     /* none; none; `barrier` */ \
     X(BARRIER, barrier, 0, 0, SV_HAS_EFFECT) \
-    /* one, or a pair, from each lane's row; a region; `access` */ \
+    /* one, or a pair, from each lane's row; a region; `input` */ \
     X(INPUT, input, SV_VARIES, 1, 0) \
     /* none; a region, and a pair for each lane's row; `access` */ \
     X(OUTPUT, output, 0, 3, SV_HAS_EFFECT) \
-    /* an offset in the image's region; SV_TEXEL_* */ \
+    /* an offset in the image's region; SV_TEXEL_*; `texel` */ \
     X(TEXEL, texel, 1, SV_TEXEL_OPERANDS, 0) \
     /* four channels; a pointer; `image` */ \
     X(READ_TEXEL, read_texel, 4, 2, 0) \
@@ -105,7 +107,9 @@ typedef enum {
     X(SAMPLE, sample, 4, SV_LOOKUP_OPERANDS, 0) \
     /* width, height, depth and SV_MEASURE_*; an image and a level; `image` */ \
     X(MEASURE, measure, SV_MEASURES, 2, SV_IS_PURE) \
-    /* none; one that must be defined, because it reaches the output `variable` */ \
+    /* one; one that is being stored in the output `variable` */ \
+    X(DELIVER, deliver, 1, 1, 0) \
+    /* none; the region of a descriptor that is being loaded */ \
     X(REQUIRE, require, 0, 1, SV_HAS_EFFECT) \
     X(DEMOTE, demote, 0, 0, SV_HAS_EFFECT) \
     /* none; pairs */ \
@@ -158,6 +162,7 @@ typedef struct {
     sv_lookup_action action;
     uint32_t axes;
     bool is_cube, compares, has_gradients, is_integer, is_unnormalized;
+    sv_texel_format format; /* the one that a storage image declares, or zeros */
 } sv_lookup_form;
 
 typedef struct {
@@ -188,7 +193,17 @@ typedef struct {
             uint32_t stride;
             uint32_t padding; /* the part of a stride that the last element doesn't need */
         } array;
+        struct {
+            sv_cause cause;
+        } doubt;
         sv_span access;
+        struct {
+            sv_span span;
+            bool is_smooth; /* it is a float that varies across a primitive */
+        } input;
+        struct {
+            bool may_be_missing;
+        } texel;
         struct {
             sv_operation operation; /* its formats hold for every action */
             sv_atomic_action action;

@@ -28,11 +28,13 @@ uint32_t sv_texel_offset(const sv_host_memory *image, sv_level level, const uint
     return offset < image->size && offset + bytes <= image->size ? (uint32_t)offset : SV_NONE;
 }
 
-sv_texel sv_read_texel(const sv_image *image, const uint8_t *bytes, bool is_integer) {
-    sv_texel texel = {{0, 0, 0, is_integer ? 1 : sv_float_bits(1)}};
-    if (image->channels >= 4) memcpy(texel.words, bytes, sizeof texel.words);
+sv_texel sv_read_texel(const sv_image *image, const sv_lookup_form *form, const uint8_t *bytes) {
+    sv_texel texel = {{0, 0, 0, form->is_integer ? 1 : sv_float_bits(1)}};
+    uint32_t channels = sv_kept_channels(image, form);
+    if (channels == 4) memcpy(texel.words, bytes, sizeof texel.words);
     else
-        for (size_t at = 0; at < image->channels; at++) texel.words[at] = sv_load(bytes, at);
+        for (size_t at = 0; at < channels; at++) texel.words[at] = sv_load(bytes, at);
+    if (form->format.bits[0] != 0) sv_round_texel(form->format, texel.words);
     return texel;
 }
 
@@ -41,9 +43,11 @@ SV_INLINE float clamped(float value, float least, float most) {
     return value > least ? (value < most ? value : most) : least;
 }
 
-void sv_write_texel(const sv_image *image, uint8_t *bytes, sv_texel texel) {
+void sv_write_texel(const sv_image *image, const sv_lookup_form *form, uint8_t *bytes,
+                    sv_texel texel) {
+    sv_round_texel(form->format, texel.words);
     sv_round_texel(image->format, texel.words);
-    memcpy(bytes, texel.words, sv_texel_bytes(image));
+    memcpy(bytes, texel.words, sv_kept_channels(image, form) * sizeof(uint32_t));
 }
 
 /* For each face of a cube: the axis and the sign of its s, of its t and of its normal. */
@@ -161,6 +165,7 @@ static uint32_t cross_edge(uint32_t face, float size, int64_t at[3]) {
 
 static sv_texel compared(const sv_lookup *lookup, sv_texel texel) {
     float depth = sv_as_float(texel.words[0]), reference = lookup->reference;
+    if (lookup->image->image.format.kind == SV_TEXEL_UNORM) reference = clamped(reference, 0, 1);
     uint32_t relation = reference < depth   ? SV_COMPARE_LESS
                         : reference > depth ? SV_COMPARE_GREATER
                                             : SV_COMPARE_EQUAL;
@@ -189,10 +194,9 @@ static sv_texel lone_texel(const footprint *area, sv_level level, int64_t at[3])
             wrapped(at[axis], level.size[axis],
                     lookup->form.is_cube ? SV_CLAMP_TO_EDGE : lookup->sampler->address_modes[axis]);
     uint32_t offset = sv_texel_offset(lookup->image, level, place, area->layer + face, 0);
-    sv_texel texel = offset == SV_NONE
-                         ? border_of(lookup)
-                         : sv_read_texel(&lookup->image->image, lookup->image->data + offset,
-                                         lookup->form.is_integer);
+    sv_texel texel = offset == SV_NONE ? border_of(lookup)
+                                       : sv_read_texel(&lookup->image->image, &lookup->form,
+                                                       lookup->image->data + offset);
     return lookup->form.compares ? compared(lookup, texel) : texel;
 }
 

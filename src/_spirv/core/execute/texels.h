@@ -29,9 +29,16 @@ SV_INLINE uint32_t sv_texel_bytes(const sv_image *image) { return sv_min(image->
 /* A texel's byte in the image's memory, or SV_NONE if it isn't there. */
 uint32_t sv_texel_offset(const sv_host_memory *image, sv_level level, const uint32_t place[3],
                          uint32_t layer, uint32_t sample);
-/* Missing channels are zero, and a missing alpha one. */
-sv_texel sv_read_texel(const sv_image *image, const uint8_t *bytes, bool is_integer);
-void sv_write_texel(const sv_image *image, uint8_t *bytes, sv_texel texel);
+/* The channels that both an image and its declared format have. */
+SV_INLINE uint32_t sv_kept_channels(const sv_image *image, const sv_lookup_form *form) {
+    uint32_t declared = sv_texel_words(form->format);
+    return sv_min(image->channels, declared ? declared : 4);
+}
+/* A texel holds what the declared format can. Missing channels are zero, and a missing alpha one.
+ */
+sv_texel sv_read_texel(const sv_image *image, const sv_lookup_form *form, const uint8_t *bytes);
+void sv_write_texel(const sv_image *image, const sv_lookup_form *form, uint8_t *bytes,
+                    sv_texel texel);
 
 /* The level of detail before clamping, and the level that it selects. */
 void sv_find_lod(const sv_lookup *lookup, float *lod, float *level);

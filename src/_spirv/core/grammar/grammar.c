@@ -64,6 +64,12 @@ uint32_t sv_find_set(const sv_grammar *grammar, const char *import_name, size_t 
     return found;
 }
 
+const char *sv_enumerant_name(const sv_grammar *grammar, const char *kind_name, uint32_t value) {
+    uint32_t kind = sv_find_kind(grammar, kind_name);
+    const sv_entry_row *entry = kind == SV_NONE ? NULL : sv_find_value(grammar, kind, value);
+    return entry ? sv_string(grammar, entry->name) : NULL;
+}
+
 const sv_vendor_row *sv_find_vendor(const sv_grammar *grammar, uint32_t number) {
     for (uint32_t at = 0; at < grammar->vendors_count; at++)
         if (grammar->vendors[at].number == number) return &grammar->vendors[at];

@@ -63,6 +63,8 @@ const sv_name_row *sv_find_name(const sv_grammar *grammar, uint32_t kind, const 
 /* These give an index into the kinds, or SV_NONE. */
 uint32_t sv_find_kind(const sv_grammar *grammar, const char *name);
 uint32_t sv_find_set(const sv_grammar *grammar, const char *import_name, size_t length);
+/* The name of a value of the kind with that name, or NULL. */
+const char *sv_enumerant_name(const sv_grammar *grammar, const char *kind_name, uint32_t value);
 const sv_vendor_row *sv_find_vendor(const sv_grammar *grammar, uint32_t number);
 /* Whether the grammar names every set bit of a mask. */
 bool sv_mask_is_known(const sv_grammar *grammar, uint32_t kind, uint32_t mask);

@@ -2,8 +2,21 @@
 #include "program.h"
 #include "python/subjects.h"
 
+#include "core/execute/support.h"
+
+static PyObject *engine_support(PyObject *Py_UNUSED(extension), PyObject *arguments) {
+    static const char *const WORDS[] = {NULL, "refused", "harmless", "implemented"};
+    uint32_t kind, value;
+    if (!PyArg_ParseTuple(arguments, "II", &kind, &value)) return NULL;
+    return Py_BuildValue("z", WORDS[sv_support_of(kind, value)]);
+}
+
+static PyMethodDef functions[] = {{"engine_support", engine_support, METH_VARARGS, NULL},
+                                  {NULL, NULL, 0, NULL}};
+
 bool sv_add_execute(PyObject *extension) {
     sv_state *state = PyModule_GetState(extension);
-    return sv_add_type(extension, &sv_program_spec, &state->objects[SV_PROGRAM_TYPE]) &&
+    return PyModule_AddFunctions(extension, functions) == 0 &&
+           sv_add_type(extension, &sv_program_spec, &state->objects[SV_PROGRAM_TYPE]) &&
            sv_add_type(extension, &sv_job_spec, NULL);
 }

@@ -1,6 +1,7 @@
 /* Each row of the tables becomes a loop over 32-bit lanes, and a case for all other widths. */
 #include "arithmetic.h"
 
+#include <fenv.h>
 #include <math.h>
 
 #include "exponentials.h"
@@ -135,7 +136,8 @@ KERNEL(lanes_ConvertFToS, (uint32_t)float_to_signed(x, width))
 sv_kernel sv_kernel_of(const sv_operation *operation) {
 #define CASE(name, result, flaws)                                                                  \
     case SV_DO_##name: return lanes_##name;
-    if (operation->from.width != 32 || operation->to.width != 32) return NULL;
+    if (operation->from.width != 32 || operation->to.width != 32 || operation->rounding != 0)
+        return NULL;
     switch (operation->code) {
         SV_INTEGER_OPERATIONS(CASE)
         SV_FLOAT_OPERATIONS(CASE)
@@ -184,8 +186,7 @@ static uint64_t compute_floats(const sv_operation *operation, uint64_t a, uint64
     }
 }
 
-uint64_t sv_compute(const sv_operation *operation, uint64_t a, uint64_t b, uint64_t c) {
-    assert(sv_operation_is_sound(operation));
+static uint64_t compute_plainly(const sv_operation *operation, uint64_t a, uint64_t b, uint64_t c) {
     sv_kernel kernel = sv_kernel_of(operation);
     if (kernel != NULL) {
         uint32_t result, operands[] = {(uint32_t)a, (uint32_t)b, (uint32_t)c};
@@ -195,6 +196,33 @@ uint64_t sv_compute(const sv_operation *operation, uint64_t a, uint64_t b, uint6
     uint64_t result = operation->from.real ? compute_floats(operation, a, b, c)
                                            : compute_integers(operation, a, b, c);
     return result & sv_low_bits(operation->to.width);
+}
+
+/* The processor rounds to a double in the same direction, which a second rounding can't spoil. */
+static uint64_t compute_directed(const sv_operation *operation, uint64_t a, uint64_t b,
+                                 uint64_t c) {
+    static const int DIRECTIONS[] = {FE_TONEAREST, FE_TOWARDZERO, FE_UPWARD, FE_DOWNWARD};
+    const sv_float_format *format = operation->to.real;
+    sv_operation wide = {.code = operation->code,
+                         .from = operation->from,
+                         .to = {sv_find_float_format(64, SV_NONE), 64, false}};
+    int direction = DIRECTIONS[operation->rounding % SV_COUNT(DIRECTIONS)], usual = fegetround();
+    volatile uint64_t between = a; /* so that the compiler leaves the work between the two calls */
+    (void)fesetround(direction);
+    between = compute_plainly(&wide, between, b, c);
+    (void)fesetround(usual);
+    double value = sv_as_double(between);
+    uint64_t bits = sv_round_to(format, value);
+    double excess = fabs(value_of(format, bits)) - fabs(value);
+    if (direction == (value < 0 ? FE_DOWNWARD : FE_UPWARD)) return bits + (excess < 0);
+    return bits - (excess > 0);
+}
+
+uint64_t sv_compute(const sv_operation *operation, uint64_t a, uint64_t b, uint64_t c) {
+    assert(sv_operation_is_sound(operation));
+    if (operation->rounding != 0 && operation->to.real != NULL)
+        return compute_directed(operation, a, b, c);
+    return compute_plainly(operation, a, b, c);
 }
 
 #define FACTS(name, result, flaws) [SV_DO_##name] = {#name, flaws},
@@ -211,12 +239,6 @@ uint32_t sv_find_flaws(const sv_operation *operation, uint64_t b, uint64_t c) {
 #define BIT(name, condition, cause) | ((condition) ? SV_IF(name) : 0)
     uint32_t width = operation->from.width;
     return sv_possible_flaws(operation->code) & (0 SV_FLAWS(BIT));
-}
-
-const char *sv_flaw_cause(sv_flaw flaw) {
-#define CAUSE(name, condition, cause) cause,
-    static const char *const CAUSES[] = {SV_FLAWS(CAUSE)};
-    return CAUSES[flaw];
 }
 
 bool sv_operation_is_sound(const sv_operation *operation) {

@@ -9,7 +9,7 @@
 #define SV_FLAWS(X) \
     X(ZERO_DIVISOR, b == 0, "a division by zero") \
     X(LONG_SHIFT, b >= width, "too large a shift") \
-    X(LONG_FIELD, b > width || c > width - b, "too large a shift")
+    X(LONG_FIELD, b > width || c > width - b, "a bit field that is shifted past the width")
 #define SV_DECLARE_FLAW(name, condition, cause) SV_FLAW_##name,
 typedef enum { SV_FLAWS(SV_DECLARE_FLAW) SV_FLAW_COUNT } sv_flaw;
 #define SV_IF(flaw) (1u << SV_FLAW_##flaw)
@@ -68,6 +68,7 @@ typedef enum { SV_FLAWS(SV_DECLARE_FLAW) SV_FLAW_COUNT } sv_flaw;
 #define SV_INTEGER_PARTS(X) \
     X(UMulHigh, unsigned_high(a, b, width), 0) \
     X(SMulHigh, unsigned_high(a, b, width) - (sa < 0 ? b : 0) - (sb < 0 ? a : 0), 0) \
+    X(PlainOffset, a & 0x7FFFFFFF, 0) /* without the flag of an index out of bounds */ \
     X(FieldMask, b < width ? sv_low_bits((uint32_t)c) << b : 0, SV_IF(LONG_FIELD))
 
 #define SV_FLOAT_OPCODES(X) \
@@ -119,7 +120,10 @@ typedef enum { SV_FLAWS(SV_DECLARE_FLAW) SV_FLAW_COUNT } sv_flaw;
     X(Step, y < x ? 0 : 1, 0) \
     X(Fma, x * y + z, 0) \
     X(Ldexp, F(ldexp)(x, (int32_t)b), 0)
-#define SV_FLOAT_PARTS(X) X(Significand, significand_of(x), 0) X(Fraction, F(modf)(x, &(real){0}), 0)
+#define SV_FLOAT_PARTS(X) \
+    X(Significand, significand_of(x), 0) \
+    X(Fraction, F(modf)(x, &(real){0}), 0) \
+    X(FlushBelow, F(fabs)(x) < y ? F(copysign)(0, x) : x, 0)
 
 /* From floats to bools and integers. */
 #define SV_FLOAT_TEST_OPCODES(X) \
@@ -158,6 +162,7 @@ typedef enum { SV_DO_NOTHING, SV_OPERATIONS(SV_DECLARE_OPERATION) } sv_operator;
 typedef struct {
     sv_operator code;
     sv_number_format from, to;
+    uint32_t rounding; /* an FPRoundingMode, of which zero is to the nearest */
 } sv_operation;
 
 /* The operator of an opcode, or of a GLSL.std.450 instruction, that works on each component by
@@ -173,14 +178,14 @@ const char *sv_operator_name(sv_operator code);
 /* The bits of the flaws that an operator can have, and of those that it has with these operands. */
 uint32_t sv_possible_flaws(sv_operator code);
 uint32_t sv_find_flaws(const sv_operation *operation, uint64_t b, uint64_t c);
-const char *sv_flaw_cause(sv_flaw flaw);
+
 /* The nearest value of a format. Past its range that is infinity, or its largest value. */
 uint64_t sv_round_to(const sv_float_format *format, double value);
 
 /* The same as sv_compute for each of `count` lanes. */
 typedef void (*sv_kernel)(uint32_t *restrict out, const uint32_t *a, const uint32_t *b,
                           const uint32_t *c, size_t count);
-/* NULL unless both formats are of 32 bits. */
+/* NULL unless both formats are of 32 bits, and it rounds to the nearest. */
 sv_kernel sv_kernel_of(const sv_operation *operation);
 
 SV_INLINE float sv_as_float(uint32_t bits) {

@@ -7,15 +7,17 @@ enum { FIRST_OPERAND = SV_OpSpecConstantOp_Opcode + 1, UNDEFINED_COMPONENT = -1 
 
 typedef struct {
     sv_constants *constants;
-    sv_instruction own;
+    sv_instruction instruction;
     uint32_t number, type;
     uint64_t parts_spent;
     uint32_t result;
 } expression;
 
-static uint32_t operand_count(const expression *self) { return self->own.count - FIRST_OPERAND; }
+static uint32_t operand_count(const expression *self) {
+    return self->instruction.count - FIRST_OPERAND;
+}
 static uint32_t literal(const expression *self, uint32_t which) {
-    return sv_word(self->own, FIRST_OPERAND + which);
+    return sv_word(self->instruction, FIRST_OPERAND + which);
 }
 static uint32_t operand(const expression *self, uint32_t which) {
     return sv_idmap_get(&self->constants->index_of, literal(self, which)) - 1;
@@ -64,7 +66,8 @@ static bool finish(expression *self, uint32_t first) {
 }
 
 static bool by_component(expression *self, sv_operator code) {
-    sv_operation operation = {code, .to = sv_scalar_format(self->constants->module, self->type)};
+    sv_operation operation = {.code = code,
+                              .to = sv_scalar_format(self->constants->module, self->type)};
     uint32_t first = sv_length(&self->constants->parts);
     uint32_t count = component_count(value_at(self, operand(self, 0)));
     for (uint32_t at = 0; at < count && self->parts_spent <= SV_MAX_CONSTANT_PARTS; at++) {
@@ -182,12 +185,13 @@ static bool evaluate(expression *self, uint32_t opcode) {
 
 bool sv_evaluate_expression(sv_constants *constants, uint32_t number, uint64_t *parts_spent,
                             uint32_t *index, sv_error *error) {
-    sv_instruction own = sv_instruction_at(constants->module, number);
-    expression self = {constants,    own,    number, sv_word(own, SV_OpSpecConstantOp_ResultType),
+    sv_instruction instruction = sv_instruction_at(constants->module, number);
+    expression self = {constants,    instruction,
+                       number,       sv_word(instruction, SV_OpSpecConstantOp_ResultType),
                        *parts_spent, SV_NONE};
-    bool suits = evaluate(&self, sv_word(own, SV_OpSpecConstantOp_Opcode));
+    bool suits = evaluate(&self, sv_word(instruction, SV_OpSpecConstantOp_Opcode));
     *index = self.result;
     *parts_spent = self.parts_spent;
-    return suits || sv_fail_at(constants->module, own.start, SV_BAD_MEANING, error,
+    return suits || sv_fail_at(constants->module, instruction.start, SV_BAD_MEANING, error,
                                "its operands don't suit it");
 }

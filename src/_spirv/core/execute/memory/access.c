@@ -118,8 +118,10 @@ SV_WIDE void choose_lanes(const sv_batch *self, const uint32_t *regions, uint32_
 }
 
 void sv_access_memory(sv_batch *self, sv_transfer transfer) {
-    if (self->step->kind != SV_STEP_READ_TEXEL)
-        sv_require_defined(self, SV_OFFSET, SV_VALUE, "an address");
+    if (self->step->kind != SV_STEP_READ_TEXEL) {
+        sv_require_defined(self, SV_REGION, SV_VALUE, "an address");
+        sv_require_defined(self, SV_OFFSET, SV_REGION, "an address");
+    }
     for (uint32_t which = 0; which < self->step->result_count; which++)
         (void)sv_result(self, which);
     if (sv_is_uniform(self, SV_REGION)) {

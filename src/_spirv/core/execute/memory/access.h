@@ -44,6 +44,7 @@ sv_phrase sv_path_to(const sv_program *program, const sv_region *region, uint32_
 
 /* bounds.c */
 void sv_check_bounds(sv_batch *self, const sv_access *access);
+/* Marks the offsets of indices that are out of bounds. They are faults if they are accessed. */
 void sv_check_index(sv_batch *self);
 void sv_check_texel(sv_batch *self, size_t lane);
 

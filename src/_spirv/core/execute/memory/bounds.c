@@ -10,14 +10,24 @@ static void report(sv_batch *self, size_t lane, uint32_t variable, sv_phrase det
                                                 .detail = detail});
 }
 
+static sv_finding describe_index(const sv_batch *self, const sv_step *step, size_t lane,
+                                 sv_details details) {
+    return (sv_finding){.rule = SV_RULE_OUT_OF_BOUNDS,
+                        .event = sv_event_at(self, step, lane),
+                        .variable = step->variable,
+                        .detail = sv_say("the index is %d, but the length is %u",
+                                         (int32_t)details.words[0], details.words[1])};
+}
+
 void sv_check_index(sv_batch *self) {
     SV_EACH_LANE(lane) {
         uint32_t index = sv_operand_at(self, SV_INDEX, lane);
         uint32_t length = sv_operand_at(self, SV_INDEX_LENGTH, lane);
-        if (!sv_is_real(self, lane) || index < length) continue;
-        report(self, lane, self->step->variable,
-               sv_say("the index is %d, but the length is %u", (int32_t)index, length));
-        return;
+        /* Of two in one chain, the first is the one to name. */
+        if (!self->active[lane] || index < length || sv_operand_shadow(self, SV_INDEX_BASE)[lane])
+            continue;
+        sv_result_shadow(self, 0)[lane] = sv_deferred_mark(
+            self, SV_CAUSE_INDEX, lane, describe_index, (sv_details){{index, length}});
     }
 }
 
@@ -44,13 +54,13 @@ void sv_check_texel(sv_batch *self, size_t lane) {
     for (uint32_t which = 0; which < SV_TEXEL_OPERANDS; which++)
         words[which] = sv_operand_at(self, which, lane);
     const sv_region *region = sv_region_at(self->job, words[SV_TEXEL_IMAGE]);
-    if (self->real[lane])
+    if (self->real[lane] && !self->step->texel.may_be_missing)
         report(self, lane, region->variable, missing_part(&region->host->image, words));
 }
 
 void sv_check_bounds(sv_batch *self, const sv_access *access) {
     const sv_region *region = access->region;
-    if (access->is_whole) return;
+    if (access->is_whole || self->step->kind == SV_STEP_WRITE_TEXEL) return;
     SV_EACH_LANE(lane) {
         if (!(access->wanted[lane] & ~access->inside[lane] & self->real[lane])) continue;
         unsigned long long offset = (unsigned long long)sv_operand_at(self, SV_OFFSET, lane) +

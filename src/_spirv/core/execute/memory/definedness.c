@@ -2,6 +2,8 @@
  */
 #include "access.h"
 
+#include "core/execute/texels.h"
+
 static size_t granule_of(const sv_batch *self, size_t place) {
     return place >> sv_lowest_bit(self->program->granule);
 }
@@ -38,35 +40,53 @@ void sv_check_stored_values(sv_batch *self, const sv_access *access) {
     if (access->shadow != NULL || !access->writes) return;
     bool is_texel = self->step->kind == SV_STEP_WRITE_TEXEL;
     /* The channels that an image lacks go nowhere. */
-    uint32_t end = is_texel ? SV_VALUE + access->size / 4 : self->step->operand_count;
+    uint32_t end =
+        is_texel ? SV_VALUE + sv_kept_channels(&access->region->host->image, &self->step->image)
+                 : self->step->operand_count;
     for (uint32_t which = SV_VALUE; which < end; which++)
         if (sv_has_shadow(self, which))
-            sv_require_defined_lanes(self, which, access->wanted,
+            sv_require_defined_lanes(self, which, access->inside,
                                      is_texel ? "an image" : "a buffer");
 }
 
-SV_INLINE uint32_t stored_mark(const sv_batch *self, const sv_access *access, size_t lane) {
+/* A value's low and high words have a mark each. */
+typedef struct {
+    uint32_t words[2];
+} pair_marks;
+
+SV_INLINE pair_marks stored_marks(const sv_batch *self, const sv_access *access, size_t lane) {
     size_t place = sv_place_of(access, lane);
-    uint32_t mark = 0;
-    for (size_t at = granule_of(self, place); at < granule_of(self, place + access->size); at++)
-        mark = sv_max(mark, access->shadow[at]);
-    return mark;
+    pair_marks marks = {{0}};
+    for (uint32_t at = 0; at < access->size; at += self->program->granule)
+        marks.words[at / 4] =
+            sv_max(marks.words[at / 4], access->shadow[granule_of(self, place + at)]);
+    return marks;
 }
 
-static void give_mark(sv_batch *self, size_t lane, uint32_t mark) {
-    for (uint32_t result = 0; mark != 0 && result < self->step->result_count; result++)
-        sv_result_shadow(self, result)[lane] = mark == SV_UNWRITTEN ? sv_step_mark(self) : mark;
-}
-
-SV_INLINE void set_mark(const sv_batch *self, const sv_access *access, size_t lane, uint32_t mark) {
+SV_INLINE void store_marks(const sv_batch *self, const sv_access *access, size_t lane,
+                           pair_marks marks) {
     size_t place = sv_place_of(access, lane);
-    for (size_t at = granule_of(self, place); at < granule_of(self, place + access->size); at++)
-        access->shadow[at] = mark;
+    for (uint32_t at = 0; at < access->size; at += self->program->granule)
+        access->shadow[granule_of(self, place + at)] = marks.words[at / 4];
 }
 
-SV_INLINE uint32_t value_mark(const sv_batch *self, size_t lane) {
-    return sv_max(sv_operand_shadow(self, SV_VALUE)[lane],
-                  sv_operand_shadow(self, SV_VALUE + 1)[lane]);
+static void give_marks(sv_batch *self, size_t lane, pair_marks marks) {
+    for (uint32_t word = 0; word < sv_min(self->step->result_count, 2); word++) {
+        uint32_t mark = marks.words[word];
+        if (mark == SV_UNWRITTEN) mark = sv_mark_of(self, SV_CAUSE_UNWRITTEN);
+        if (mark != 0) sv_result_shadow(self, word)[lane] = mark;
+    }
+}
+
+SV_INLINE pair_marks value_marks(const sv_batch *self, size_t lane) {
+    return (pair_marks){
+        {sv_operand_shadow(self, SV_VALUE)[lane], sv_operand_shadow(self, SV_VALUE + 1)[lane]}};
+}
+
+static pair_marks mixed(pair_marks a, pair_marks b) {
+    uint32_t mark = sv_max(sv_max(a.words[0], a.words[1]), sv_max(b.words[0], b.words[1]));
+    if (mark != SV_UNWRITTEN) mark &= ~SV_IS_PARTIAL;
+    return (pair_marks){{mark, mark}};
 }
 
 /* The usual case, in which nothing needs doing. */
@@ -80,11 +100,11 @@ static bool reads_defined_granules(const sv_batch *self, const sv_access *access
 }
 
 static void update_shadow(sv_batch *self, const sv_access *access, size_t lane) {
-    uint32_t old = stored_mark(self, access, lane), given = value_mark(self, lane);
-    give_mark(self, lane, old);
+    pair_marks old = stored_marks(self, access, lane), given = value_marks(self, lane);
+    give_marks(self, lane, old);
     switch (self->step->atomic.action) {
     case SV_ATOMIC_LOAD: return;
-    case SV_ATOMIC_OPERATE: set_mark(self, access, lane, sv_max(old, given)); return;
+    case SV_ATOMIC_OPERATE: store_marks(self, access, lane, mixed(old, given)); return;
     case SV_ATOMIC_COMPARE_EXCHANGE:
         for (uint32_t word = 0; word < 2; word++)
             if (sv_lanes_of(self, self->results[word])[lane] !=
@@ -93,7 +113,7 @@ static void update_shadow(sv_batch *self, const sv_access *access, size_t lane) 
         break;
     default: break;
     }
-    set_mark(self, access, lane, given);
+    store_marks(self, access, lane, given);
 }
 
 void sv_transfer_shadows(sv_batch *self, const sv_access *access) {
@@ -102,9 +122,9 @@ void sv_transfer_shadows(sv_batch *self, const sv_access *access) {
         SV_EACH_LANE(lane) if (access->inside[lane]) update_shadow(self, access, lane);
     } else if (access->writes) {
         SV_EACH_LANE(lane)
-        if (access->inside[lane]) set_mark(self, access, lane, value_mark(self, lane));
+        if (access->inside[lane]) store_marks(self, access, lane, value_marks(self, lane));
     } else if (!reads_defined_granules(self, access)) {
         SV_EACH_LANE(lane)
-        if (access->inside[lane]) give_mark(self, lane, stored_mark(self, access, lane));
+        if (access->inside[lane]) give_marks(self, lane, stored_marks(self, access, lane));
     }
 }

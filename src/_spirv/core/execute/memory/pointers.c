@@ -18,38 +18,36 @@ static void length(const sv_batch *self, size_t lane, uint32_t *results) {
     results[0] = (room + self->step->array.padding) / self->step->array.stride;
 }
 
-void sv_run_length(sv_batch *self) {
-    sv_compute_lanes(self, length);
-    sv_inherit_shadows(self, SV_OFFSET, SV_VALUE);
-}
+void sv_run_length(sv_batch *self) { sv_compute_lanes(self, length); }
 
-/* Whether the offset of some active lane is out of bounds. */
+/* Whether some active lane is out of bounds. Its offset is still right under the flag, if it fits,
+ * since a pointer past the end may be compared. */
 SV_WIDE bool add_indices(const sv_batch *self, uint32_t *restrict out, const uint32_t *bases,
                          const uint32_t *indices, const uint32_t *lengths) {
     uint32_t stride = self->step->array.stride, most = (SV_FAR_OFFSET - 1) / sv_max(stride, 1);
     uint32_t any_outside = 0;
     const uint32_t *active = self->active;
     SV_EACH_LANE(lane) {
-        uint32_t outside = 0u - ((indices[lane] >= lengths[lane]) | (indices[lane] > most) |
-                                 (bases[lane] >= SV_FAR_OFFSET));
-        out[lane] = ((bases[lane] + indices[lane] * stride) & ~outside) | (SV_FAR_OFFSET & outside);
+        uint32_t too_far = 0u - (indices[lane] > most);
+        uint32_t outside = too_far | (0u - (indices[lane] >= lengths[lane]));
+        uint32_t sum = (bases[lane] & ~SV_FAR_OFFSET) + indices[lane] * stride;
+        out[lane] = (too_far ? SV_FAR_OFFSET / 2 : sum) | (SV_FAR_OFFSET & (outside | bases[lane]));
         any_outside |= outside & active[lane];
     }
     return any_outside != 0;
 }
 
 void sv_run_index(sv_batch *self) {
-    sv_require_defined(self, SV_INDEX_BASE, SV_INDEX_LENGTH, "an address");
+    sv_require_defined(self, SV_INDEX, SV_INDEX + 1, "an address");
     uint32_t index = sv_uniform(self, SV_INDEX);
     uint64_t offset = sv_uniform(self, SV_INDEX_BASE) + (uint64_t)index * self->step->array.stride;
-    if (sv_all_uniform(self) && index < sv_uniform(self, SV_INDEX_LENGTH) &&
-        offset < SV_FAR_OFFSET) {
+    if (sv_all_uniform(self) && index < sv_uniform(self, SV_INDEX_LENGTH) && offset < SV_FAR_OFFSET)
         sv_set_uniform(self, 0, (uint32_t)offset);
-        return;
-    }
-    bool is_outside = add_indices(self, sv_result(self, 0), sv_operand(self, SV_INDEX_BASE),
-                                  sv_operand(self, SV_INDEX), sv_operand(self, SV_INDEX_LENGTH));
-    if (is_outside && self->checks) sv_check_index(self);
+    else if (add_indices(self, sv_result(self, 0), sv_operand(self, SV_INDEX_BASE),
+                         sv_operand(self, SV_INDEX), sv_operand(self, SV_INDEX_LENGTH)) &&
+             self->checks)
+        sv_check_index(self);
+    if (sv_has_shadow(self, SV_INDEX_BASE)) sv_inherit_shadows(self, SV_INDEX_BASE, SV_INDEX);
 }
 
 /* An address past a buffer's end still counts as that buffer's, so that a finding can name it. */

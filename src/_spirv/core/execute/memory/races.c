@@ -86,7 +86,7 @@ void sv_start_races(sv_batch *self) {
 
 static void *zeroed(sv_machine *machine, size_t count, size_t size) {
     void *memory = calloc(count, size);
-    if (memory == NULL) machine->failed = machine->has_ended = true;
+    if (memory == NULL) sv_fail_machine(machine);
     return memory;
 }
 

@@ -101,9 +101,8 @@ static void read_texels(sv_batch *self, const sv_access *access) {
         if (!access->wanted[lane]) continue;
         sv_texel texel = {{0}};
         if (access->inside[lane])
-            texel = sv_read_texel(&access->region->host->image,
-                                  access->bytes + sv_place_of(access, lane),
-                                  self->step->image.is_integer);
+            texel = sv_read_texel(&access->region->host->image, &self->step->image,
+                                  access->bytes + sv_place_of(access, lane));
         for (uint32_t channel = 0; channel < 4; channel++)
             sv_lanes_of(self, self->results[channel])[lane] = texel.words[channel];
     }
@@ -121,8 +120,8 @@ static void write_texels(sv_batch *self, const sv_access *access) {
         sv_texel texel;
         for (uint32_t channel = 0; channel < 4; channel++)
             texel.words[channel] = sv_operand_at(self, SV_VALUE + channel, lane);
-        sv_write_texel(&access->region->host->image, access->bytes + sv_place_of(access, lane),
-                       texel);
+        sv_write_texel(&access->region->host->image, &self->step->image,
+                       access->bytes + sv_place_of(access, lane), texel);
     }
 }
 

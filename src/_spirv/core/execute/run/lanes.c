@@ -139,9 +139,11 @@ void sv_run_shuffle(sv_batch *self) {
         uint32_t wanted = sv_operand_at(self, 1, lane);
         size_t from = start_of_group(lane, size) + (wanted & (size - 1));
         bool is_there = wanted < size && self->active[from];
-        uint32_t mark = is_there ? sv_operand_shadow(self, 0)[from] : sv_step_mark(self);
+        uint32_t mark = is_there       ? sv_operand_shadow(self, 0)[from]
+                        : self->checks ? sv_mark_of(self, SV_CAUSE_INACTIVE_LANE)
+                                       : 0;
         out[lane] = is_there ? sv_operand_at(self, 0, from) : 0;
-        if (self->checks && mark != 0) sv_result_shadow(self, 0)[lane] = mark;
+        if (mark != 0) sv_result_shadow(self, 0)[lane] = mark;
     }
     sv_inherit_shadows(self, 1, 2);
 }
@@ -163,7 +165,8 @@ static void reduce_cluster(sv_batch *self, size_t first, size_t end) {
         if (how == SV_GroupOperation_ExclusiveScan) put(self, lane, total, mark);
         uint64_t value = sv_pair_at(self, 0, lane);
         total = is_first ? value : sv_compute(&self->step->reduce.operation, total, value, 0);
-        mark = sv_max(mark, sv_operand_shadow(self, 0)[lane]);
+        for (uint32_t word = 0; word < 2; word++)
+            mark = sv_max(mark, sv_operand_shadow(self, word)[lane]) & ~SV_IS_PARTIAL;
         is_first = false;
         if (how == SV_GroupOperation_InclusiveScan) put(self, lane, total, mark);
     }

@@ -1,4 +1,4 @@
-#include "state.h"
+#include "shadows.h"
 
 #include "core/execute/memory/access.h"
 
@@ -85,6 +85,7 @@ void sv_machine_free(sv_machine *self) {
     if (self == NULL) return;
     sv_batch_free(self->batch);
     sv_races_free(self->races);
+    sv_free_origins(self);
     sv_buffer_free(&self->report.findings);
     sv_buffer_free(&self->report.printed.words);
     sv_buffer_free(&self->report.trace.words);

@@ -1,34 +1,58 @@
 /* Inputs and outputs: the host's memory that has a row for each invocation. */
 #include "shadows.h"
 
+#include <math.h>
+
 /* Where the step's bytes are in the first row, or NULL if rows are too short for them. */
-static uint8_t *first_row(const sv_batch *self, const sv_host_memory *memory) {
-    sv_span span = self->step->access;
+static uint8_t *first_row(const sv_host_memory *memory, sv_span span) {
     bool fits = memory->slot.has_rows && (uint64_t)span.offset + span.size <= memory->size;
     return fits ? memory->data + span.offset : NULL;
 }
 
+static uint64_t bits_at(const uint8_t *bytes, size_t size) {
+    uint64_t bits = 0;
+    memcpy(&bits, bytes, size);
+    return bits;
+}
+
+/* At an odd width or height, helpers lie past the last column or row, and have read its values.
+ * This carries them on by the slope of the last two. */
+static void extrapolate(sv_batch *self, const uint8_t *data, size_t row_size) {
+    const uint32_t *counts = self->job->counts, size = self->step->input.span.size;
+    const sv_float_format *format = sv_find_float_format(size * 8, SV_NONE);
+    SV_EACH_LANE(lane) {
+        if (!self->active[lane] || self->real[lane]) continue;
+        const uint8_t *edge = data + self->invocations[lane] * row_size;
+        double nearest = sv_float_value(format, bits_at(edge, size)), value = nearest;
+        for (size_t axis = 0; axis < 2; axis++) {
+            if (self->local_ids[axis][lane] < counts[axis] || counts[axis] < 2) continue;
+            const uint8_t *inner = edge - (axis == 0 ? 1 : counts[0]) * row_size;
+            value += nearest - sv_float_value(format, bits_at(inner, size));
+        }
+        if (isfinite(value)) sv_put_pair(self, lane, sv_round_to(format, value));
+    }
+}
+
 void sv_run_input(sv_batch *self) {
     const sv_host_memory *memory = sv_region_at(self->job, sv_uniform(self, 0))->host;
-    const uint8_t *data = first_row(self, memory);
+    const uint8_t *data = first_row(memory, self->step->input.span);
     const uint32_t *rows = self->invocations;
-    size_t row_size = memory->size, size = self->step->access.size;
+    size_t row_size = memory->size, size = self->step->input.span.size;
     uint32_t *low = sv_result(self, 0);
     if (size > 4) (void)sv_result(self, 1);
     if (data != NULL && size == 4) {
         SV_EACH_LANE(lane) low[lane] = sv_load(data + rows[lane] * row_size, 0);
-        return;
+    } else {
+        SV_EACH_LANE(lane)
+        sv_put_pair(self, lane, data ? bits_at(data + rows[lane] * row_size, size) : 0);
     }
-    SV_EACH_LANE(lane) {
-        uint64_t bits = 0;
-        if (data != NULL) memcpy(&bits, data + rows[lane] * row_size, size);
-        sv_put_pair(self, lane, bits);
-    }
+    if (data != NULL && self->has_helpers && self->step->input.is_smooth)
+        extrapolate(self, data, row_size);
 }
 
 void sv_run_output(sv_batch *self) {
     const sv_host_memory *memory = sv_region_at(self->job, sv_uniform(self, 0))->host;
-    uint8_t *data = first_row(self, memory);
+    uint8_t *data = first_row(memory, self->step->access);
     const uint32_t *rows = self->invocations, *low = sv_operand(self, 1);
     const uint32_t *active = self->active, *real = self->real;
     size_t row_size = memory->size, size = self->step->access.size;

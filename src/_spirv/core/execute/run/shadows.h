@@ -1,17 +1,43 @@
-/* Undefined values: where they spread, and where they become a finding.
+/* Bad values: where they come from, where they spread, and where they become a finding.
  *
- * With checks, a register or a granule of memory has a shadow beside it. That holds a mark for each
- * lane: zero if the value is defined, and else the index + 1 of the step that made it. */
+ * With checks, a register or a granule of memory has a shadow beside it, with a mark for each lane.
+ * A mark is zero if the value is good, and else stands for an origin. */
 #ifndef SV_EXECUTE_RUN_SHADOWS_H
 #define SV_EXECUTE_RUN_SHADOWS_H
 
 #include "state.h"
 
-/* The mark of memory that nothing has written. */
+/* The mark of memory that nothing has written. A read of it makes an origin. */
 #define SV_UNWRITTEN SV_NONE
+/* In a mark: only some bits of the word are bad. */
+#define SV_IS_PARTIAL 1u
 
-SV_INLINE uint32_t sv_step_mark(const sv_batch *self) { return sv_step_index(self) + 1; }
+/* What a lane would need to tell of a fault that only counts if its value is used. */
+typedef struct {
+    uint32_t words[8];
+} sv_details;
 
+/* Makes the finding for such a fault, which `step` ran into. */
+typedef sv_finding (*sv_describer)(const sv_batch *self, const sv_step *step, size_t lane,
+                                   sv_details details);
+
+/* origins.c */
+/* The mark of a value that the step in hand makes bad. */
+uint32_t sv_mark_of(sv_batch *self, sv_cause cause);
+/* The same, for a fault that becomes a finding of its own when the value is used. */
+uint32_t sv_deferred_mark(sv_batch *self, sv_cause cause, size_t lane, sv_describer describe,
+                          sv_details details);
+sv_cause sv_cause_of(const sv_batch *self, uint32_t mark);
+uint32_t sv_bad_bits(const sv_batch *self, uint32_t mark);
+/* A mark of the same origin for other bits, or zero for none. */
+uint32_t sv_with_bits(sv_batch *self, uint32_t mark, uint32_t bits);
+void sv_free_origins(sv_machine *machine);
+
+/* A finding if an operand is bad in a real lane of the mask. It `reaches` something. */
+void sv_require_defined_lanes(sv_batch *self, uint32_t which, const uint32_t *mask,
+                              const char *reaches);
+
+/* shadows.c */
 SV_INLINE bool sv_has_shadow(const sv_batch *self, uint32_t which) {
     return self->states[self->operands[which]] & SV_HAS_SHADOW;
 }
@@ -24,15 +50,13 @@ SV_INLINE const uint32_t *sv_operand_shadow(const sv_batch *self, uint32_t which
 
 /* A result's shadow, to be changed. It starts as zeros. */
 uint32_t *sv_result_shadow(sv_batch *self, uint32_t which);
-/* Makes the results undefined where any of the operands from `first` to `end` is. */
+/* Makes the results wholly bad where any of the operands from `first` to `end` is bad. */
 void sv_inherit_shadows(sv_batch *self, uint32_t first, uint32_t end);
+/* Gives the first result the shadow of the first operand. */
+void sv_copy_shadow(sv_batch *self);
 void sv_shadow_operation(sv_batch *self);
 
-/* A finding if an operand is undefined in a real lane of the mask. It `reaches` something. */
-void sv_require_defined_lanes(sv_batch *self, uint32_t which, const uint32_t *mask,
-                              const char *reaches);
-
-/* The same for the operands from `first` to `end`, in all active lanes. */
+/* Requires the operands from `first` to `end` to be good in all active lanes. */
 SV_INLINE void sv_require_defined(sv_batch *self, uint32_t first, uint32_t end,
                                   const char *reaches) {
     for (uint32_t which = first; which < end; which++)

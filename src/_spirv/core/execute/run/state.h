@@ -21,6 +21,8 @@ struct sv_machine {
     uint64_t spent;               /* the work of all batches */
     uint64_t *runs, *divergences; /* by block */
     struct sv_races *races;       /* NULL without checks */
+    sv_buffer origins;            /* see origins.c */
+    sv_idmap marks;               /* by the hash of their origins */
 };
 
 /* An array "by lane" has a word for each lane. A mask is one with all bits set in its lanes. */
@@ -144,9 +146,18 @@ SV_INLINE const sv_step *sv_step_at(const sv_batch *self, uint32_t index) {
     return &SV_ROWS(sv_step, &self->program->steps)[index];
 }
 
-/* The step in hand, as a lane runs it. */
+/* A step as a lane runs it. */
+SV_INLINE sv_event sv_event_at(const sv_batch *self, const sv_step *step, size_t lane) {
+    return (sv_event){step->number, self->invocations[lane], true};
+}
 SV_INLINE sv_event sv_event_of(const sv_batch *self, size_t lane) {
-    return (sv_event){self->step->number, self->invocations[lane], true};
+    return sv_event_at(self, self->step, lane);
+}
+
+/* Ends the run for want of memory, and gives zero. */
+SV_INLINE uint32_t sv_fail_machine(sv_machine *machine) {
+    machine->failed = machine->has_ended = true;
+    return 0;
 }
 
 /* Adds to the machine's findings, and ends its run. */

@@ -74,7 +74,7 @@ void sv_run_copy(sv_batch *self) {
     else
         memcpy(sv_result(self, 0) + self->first, sv_operand(self, 0) + self->first,
                (self->end - self->first) * sizeof(uint32_t));
-    if (sv_has_shadow(self, 0)) sv_inherit_shadows(self, 0, 1);
+    if (sv_has_shadow(self, 0)) sv_copy_shadow(self);
 }
 
 void sv_run_move(sv_batch *self) {

@@ -59,7 +59,7 @@ static void atomic(sv_translator *self) {
     sv_number_format format = sv_format_of(self, type);
     sv_step step = {.kind = SV_STEP_ATOMIC,
                     .variable = sv_operand_value(self, at).variable,
-                    .atomic = {{operator_of(opcode), format, format}, action}};
+                    .atomic = {sv_plain(operator_of(opcode), format, format), action}};
     if (sv_shape_of(self->module, type).rows != 1 ||
         (action == SV_ATOMIC_OPERATE && !sv_operation_is_sound(&step.atomic.operation)))
         sv_refuse_instruction(self);

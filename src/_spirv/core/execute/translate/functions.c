@@ -290,10 +290,10 @@ static bool translate_control(sv_translator *self, frame *call) {
     return true;
 }
 
-static bool translate_other(sv_translator *self, frame *call) {
+static bool translate_other(sv_translator *self) {
     uint32_t result = sv_word(self->instruction, SV_OpUndef_Result);
     switch (self->instruction.opcode) {
-    case SV_OpPhi: copy_result(self, arrival_of(self, call, self->instruction)); return true;
+
     case SV_OpFunctionCall: call_function(self); return true;
     case SV_OpDemoteToHelperInvocation:
         sv_emit(self, (sv_step){.kind = SV_STEP_DEMOTE}, NULL, 0, NULL, 0);
@@ -311,16 +311,22 @@ static bool translate_other(sv_translator *self, frame *call) {
     }
 }
 
-/* An OpUndef is read like a constant. One fragment covers each pixel, so none waits for another. */
 static bool does_nothing(const sv_translator *self) {
     uint32_t opcode = self->instruction.opcode;
     if (sv_is_extended(opcode))
         return sv_idmap_get(&self->module->imports, sv_word(self->instruction, SV_OpExtInst_Set)) &
                    SV_IMPORT_DEBUG &&
                !sv_is_of_set(self->module, self->instruction, "NonSemantic.DebugPrintf");
-    return sv_is_line(opcode) || sv_is_merge(opcode) || opcode == SV_OpNop ||
-           opcode == SV_OpUndef || opcode == SV_OpAssumeTrueKHR ||
-           opcode == SV_OpBeginInvocationInterlockEXT || opcode == SV_OpEndInvocationInterlockEXT;
+    return sv_support_of(SV_OPCODES, opcode) == SV_HARMLESS;
+}
+
+void sv_translate_plain(sv_translator *self) {
+    sv_read_traits(self);
+    bool is_done =
+        sv_is_supported(SV_OPCODES, self->instruction.opcode) &&
+        (sv_translate_memory(self) || translate_other(self) || sv_translate_image(self) ||
+         sv_translate_subgroup(self) || sv_translate_math(self));
+    if (!is_done) sv_refuse_instruction(self);
 }
 
 static void end_with_refusal(sv_translator *self) {
@@ -339,9 +345,9 @@ static void translate_block(sv_translator *self, frame *call) {
         if (does_nothing(self)) continue;
         if (sv_is_terminator(self->instruction.opcode)) trace(self);
         if (translate_control(self, call)) return;
-        if (!sv_translate_memory(self) && !translate_other(self, call) &&
-            !sv_translate_image(self) && !sv_translate_subgroup(self) && !sv_translate_math(self))
-            sv_refuse_instruction(self);
+        if (self->instruction.opcode == SV_OpPhi)
+            copy_result(self, arrival_of(self, call, self->instruction));
+        else sv_translate_plain(self);
         uint32_t result = sv_word(self->instruction, SV_OpUndef_Result);
         if (sv_type_of(self->module, self->instruction) &&
             sv_idmap_get(&call->loop_of, result) == ESCAPES &&

@@ -203,8 +203,8 @@ static void split(const call *self, bool has_exponent, bool has_pointer) {
         has_pointer
             ? sv_pointee(module, sv_operand_type(translator, SV_OpExtInst_Operand1 + 1))
             : sv_part_type(sv_definition(module, sv_type_of(module, translator->instruction)), 1);
-    sv_operation second = {has_exponent ? SV_DO_Exponent : SV_DO_Trunc, self->format,
-                           sv_format_of(translator, second_type)};
+    sv_operation second = sv_plain(has_exponent ? SV_DO_Exponent : SV_DO_Trunc, self->format,
+                                   sv_format_of(translator, second_type));
     for (uint32_t at = 0; at < count; at++) {
         sv_scalar x = AT(self->x, at);
         ADD(has_exponent ? DO(Significand, x, x) : DO(Fraction, x, x));
@@ -221,7 +221,7 @@ static void split(const call *self, bool has_exponent, bool has_pointer) {
 
 static void by_component(const call *self, sv_operator code) {
     sv_translator *translator = self->translator;
-    sv_operation operation = {code, self->format, self->format};
+    sv_operation operation = sv_plain(code, self->format, self->format);
     for (uint32_t at = 0; at < self->x.count; at++) {
         sv_scalar y = AT(self->y, at);
         if (code == SV_DO_Ldexp) { /* any larger exponent gives the same result */

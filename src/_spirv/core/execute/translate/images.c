@@ -29,6 +29,15 @@ static void fill(sv_translator *self, uint32_t *registers, uint32_t count, uint3
                             .low;
 }
 
+/* Only a storage image's counts, and only if it is of the kind that the shader reads. */
+static sv_texel_format declared_format(sv_instruction type, sv_shape texel) {
+    sv_texel_format format = sv_image_format(sv_word(type, SV_OpTypeImage_ImageFormat));
+    bool is_integer = format.kind == SV_TEXEL_UINT || format.kind == SV_TEXEL_SINT;
+    bool counts =
+        sv_word(type, SV_OpTypeImage_Sampled) == 2 && is_integer == (texel.scalar == SV_OpTypeInt);
+    return counts ? format : (sv_texel_format){0};
+}
+
 static image image_of(sv_translator *self, uint32_t type_id, sv_scalars value) {
     sv_instruction type = sv_image_type(self->module, type_id);
     uint32_t dim = sv_word(type, SV_OpTypeImage_Dim);
@@ -40,7 +49,8 @@ static image image_of(sv_translator *self, uint32_t type_id, sv_scalars value) {
                    {.axes = sv_image_axes(type),
                     .is_cube = dim == SV_Dim_Cube,
                     .is_unnormalized = dim == SV_Dim_Rect,
-                    .is_integer = texel.scalar == SV_OpTypeInt},
+                    .is_integer = texel.scalar == SV_OpTypeInt,
+                    .format = declared_format(type, texel)},
                    value.variable,
                    regions.low,
                    regions.high};
@@ -68,7 +78,12 @@ static uint32_t find_texel(sv_translator *self, const image *source, const sv_im
                             .low;
     for (uint32_t axis = 0; axis < 3; axis++)
         place[axis] = sv_apply_words(self, SV_DO_IAdd, place[axis], offsets[axis]);
-    return sv_emit_one(self, (sv_step){.kind = SV_STEP_TEXEL}, operands, SV_TEXEL_OPERANDS);
+    /* Vulkan discards a write outside an image, but not one outside a texel buffer. */
+    sv_step step = {.kind = SV_STEP_TEXEL,
+                    .texel.may_be_missing =
+                        words->action == SV_IMAGE_WRITE &&
+                        sv_word(source->type, SV_OpTypeImage_Dim) != SV_Dim_Buffer};
+    return sv_emit_one(self, step, operands, SV_TEXEL_OPERANDS);
 }
 
 static void access_texel(sv_translator *self, const sv_image_words *words, uint32_t results[4]) {
@@ -103,7 +118,9 @@ static void project(sv_translator *self, lookup *request, uint32_t word) {
 /* Outside a fragment shader, an implicit level is the first. */
 static void add_gradients(sv_translator *self, lookup *request, const sv_image_words *words) {
     sv_lookup_form *form = &request->step.image;
-    bool is_implicit = words->is_implicit && self->recipe->stage == SV_ExecutionModel_Fragment;
+    bool is_implicit = words->is_implicit &&
+                       (self->recipe->stage == SV_ExecutionModel_Fragment ||
+                        (self->recipe->stage != SV_NONE && self->modes.has_derivative_groups));
     form->has_gradients = is_implicit || words->gradients != 0;
     for (uint32_t along = 0; form->has_gradients && along < 2; along++) {
         uint32_t *gradient = &request->operands[SV_LOOKUP_GRADIENTS + along * 3];
@@ -165,6 +182,8 @@ static void define_result(sv_translator *self, const uint32_t results[4], bool i
 
 static void access(sv_translator *self, const sv_image_words *words) {
     uint32_t results[4] = {SV_ZERO};
+    for (uint32_t mask = words->mask; mask != 0; mask &= mask - 1)
+        sv_require_support(self, SV_IMAGE_OPERANDS, 1u << sv_lowest_bit(mask));
     if (words->action == SV_IMAGE_SAMPLE) look_up(self, words, SV_FILTER, results);
     else if (words->action == SV_IMAGE_GATHER) look_up(self, words, SV_GATHER, results);
     else access_texel(self, words, results);

@@ -20,7 +20,8 @@ static sv_scalar component(const sv_translator *self, sv_scalars value, uint32_t
 }
 
 static void by_component(sv_translator *self, const operands *given, sv_operator code) {
-    sv_operation operation = {code, format_at(self, FIRST), sv_format_of(self, given->result.id)};
+    sv_operation operation =
+        sv_plain(code, format_at(self, FIRST), sv_format_of(self, given->result.id));
     for (uint32_t at = 0; at < given->a.count; at++)
         sv_add_scalar(self,
                       sv_operate(self, operation, sv_scalar_at(self, given->a, at),
@@ -59,7 +60,8 @@ void sv_add_recast(sv_translator *self, sv_scalars value, uint32_t from_width, u
         if (from % 32 != 0)
             word = sv_apply_words(self, SV_DO_ShiftRightLogical, word,
                                   sv_word_constant(self, from % 32));
-        if (piece < 32 && piece < from_width)
+        /* A mark stands for all 32 bits, so with checks even a narrow number is masked. */
+        if (piece < 32 && (piece < from_width || self->recipe->checks))
             word = sv_apply_words(self, SV_DO_BitwiseAnd, word,
                                   sv_word_constant(self, (1u << piece) - 1));
         if (to % 32 != 0)
@@ -74,8 +76,8 @@ void sv_add_recast(sv_translator *self, sv_scalars value, uint32_t from_width, u
 static void insert_bits(sv_translator *self, const operands *given, sv_scalar count) {
     sv_number_format format = sv_format_of(self, given->result.id);
     sv_scalar offset = sv_scalar_at(self, given->c, 0);
-    sv_scalar mask = sv_operate(self, (sv_operation){SV_DO_FieldMask, format, format},
-                                sv_narrow(SV_ZERO), offset, count);
+    sv_scalar mask = sv_operate(self, sv_plain(SV_DO_FieldMask, format, format), sv_narrow(SV_ZERO),
+                                offset, count);
     sv_scalar rest = sv_apply(self, SV_DO_Not, format, mask, mask);
     for (uint32_t at = 0; at < given->a.count; at++) {
         sv_scalar shifted = sv_apply(self, SV_DO_ShiftLeftLogical, format,
@@ -182,11 +184,17 @@ static void any_or_all(sv_translator *self, const operands *given) {
     sv_add_scalar(self, sv_narrow(result));
 }
 
+static sv_scalar undefined_component(sv_translator *self) {
+    uint32_t width =
+        sv_scalar_format(self->module, sv_type_of(self->module, self->instruction)).width;
+    return sv_undefined(self, SV_CAUSE_UNDEF, 0, width > 32);
+}
+
 /* An index that is out of range gives an undefined result. */
 static void dynamic_component(sv_translator *self, const operands *given) {
     bool extracts = self->instruction.opcode == SV_OpVectorExtractDynamic;
     sv_scalar index = sv_scalar_at(self, extracts ? given->b : given->c, 0),
-              found = sv_narrow(sv_undefined(self, 0));
+              found = undefined_component(self);
     for (uint32_t at = 0; at < given->a.count; at++) {
         sv_scalar is_it =
             sv_narrow(sv_apply_words(self, SV_DO_IEqual, index.low, sv_word_constant(self, at)));
@@ -305,7 +313,7 @@ static void shuffle(sv_translator *self) {
     uint32_t first = sv_begin_value(self);
     for (uint32_t word = SV_OpVectorShuffle_Components; word < self->instruction.count; word++) {
         uint32_t at = sv_word(self->instruction, word);
-        if (at == SV_NONE) sv_add_scalar(self, sv_narrow(sv_undefined(self, 0)));
+        if (at == SV_NONE) sv_add_scalar(self, undefined_component(self));
         else
             sv_add_scalar(self, at < a.count ? sv_scalar_at(self, a, at)
                                              : sv_scalar_at(self, b, at - a.count));

@@ -106,13 +106,20 @@ sv_scalars sv_load_value(sv_translator *self, sv_scalars pointer, uint32_t type_
     for (uint32_t at = 0; at < count; at++) {
         if (storage != SV_StorageClass_UniformConstant) {
             sv_add_scalar(self,
-                          sv_load_scalar(self, start, sv_leaf_at(self, at), pointer.variable));
+                          sv_load_scalar(self, start, sv_leaf_at(self, at).span, pointer.variable));
             continue;
         }
         uint32_t region = sv_apply_words(self, SV_DO_IAdd, start.high, sv_word_constant(self, at));
+        if (self->recipe->checks && !sv_register_at(self, region)->is_steady)
+            sv_emit(self, (sv_step){.kind = SV_STEP_REQUIRE}, NULL, 0, &region, 1);
         sv_add_scalar(self, (sv_scalar){region, region});
     }
     return sv_end_value(self, first);
+}
+
+static uint32_t delivered(sv_translator *self, uint32_t value, uint32_t output) {
+    if (!self->recipe->checks || sv_register_at(self, value)->is_constant) return value;
+    return sv_emit_one(self, (sv_step){.kind = SV_STEP_DELIVER, .variable = output}, &value, 1);
 }
 
 void sv_store_value(sv_translator *self, sv_scalars pointer, uint32_t type_id, uint32_t storage,
@@ -120,10 +127,11 @@ void sv_store_value(sv_translator *self, sv_scalars pointer, uint32_t type_id, u
     sv_scalar start = resolved(self, pointer, storage);
     for (uint32_t at = 0, count = sv_find_leaves(self, type_id, pointer); at < count; at++) {
         sv_scalar scalar = sv_scalar_at(self, value, at);
-        if (storage == SV_StorageClass_Output && self->recipe->checks)
-            sv_emit(self, (sv_step){.kind = SV_STEP_REQUIRE, .variable = pointer.variable}, NULL, 0,
-                    &scalar.low, 1);
-        sv_store_scalar(self, start, sv_leaf_at(self, at), pointer.variable, scalar);
+        if (storage == SV_StorageClass_Output) {
+            scalar.low = delivered(self, scalar.low, pointer.variable);
+            scalar.high = delivered(self, scalar.high, pointer.variable);
+        }
+        sv_store_scalar(self, start, sv_leaf_at(self, at).span, pointer.variable, scalar);
     }
 }
 
@@ -140,14 +148,21 @@ sv_scalar sv_address_at(sv_translator *self, uint32_t at) {
 }
 
 static sv_scalars load_through(sv_translator *self, uint32_t at, uint32_t type_id) {
-    return sv_load_value(self, sv_operand_value(self, at), type_id, operand_storage(self, at));
+    sv_scalars pointer = sv_operand_value(self, at);
+    if (sv_idmap_get(&self->uninitialized, pointer.variable))
+        sv_refuse(self, sv_say("the entry point gives this global its first value, from something "
+                               "that a call lacks"));
+    return sv_load_value(self, pointer, type_id, operand_storage(self, at));
 }
 
 void sv_store_through(sv_translator *self, uint32_t at, sv_scalars value) {
     uint32_t type_id = self->instruction.opcode == SV_OpStore
                            ? sv_operand_type(self, SV_OpStore_Object)
                            : sv_pointee(self->module, sv_operand_type(self, at));
-    sv_store_value(self, sv_operand_value(self, at), type_id, operand_storage(self, at), value);
+    sv_scalars pointer = sv_operand_value(self, at);
+    if (sv_idmap_get(&self->uninitialized, pointer.variable))
+        sv_idmap_set(&self->uninitialized, pointer.variable, 0);
+    sv_store_value(self, pointer, type_id, operand_storage(self, at), value);
 }
 
 /* An index as 32 bits. Negative and larger ones stay out of any bounds. */
@@ -197,12 +212,23 @@ static void add_offset(sv_translator *self, chain *way, sv_scalar offset) {
     else way->at.low = sv_apply_words(self, SV_DO_IAdd, way->at.low, offset.low);
 }
 
+/* A pointer just past an array's end may be compared, and may step back. */
+static uint32_t plain_offset(sv_translator *self, uint32_t offset) {
+    return sv_apply_words(self, SV_DO_PlainOffset, offset, SV_ZERO);
+}
+
 /* A signed index that has no bounds of its own. */
 static void add_elements(sv_translator *self, chain *way, uint32_t word, uint64_t stride) {
     sv_number_format format = way->is_physical ? SV_UINT64 : SV_UINT32;
     sv_scalar index =
         sv_convert(self, SV_DO_SConvert, sv_format_of(self, sv_operand_type(self, word)), format,
                    sv_operand_scalar(self, word));
+    if (!way->is_physical) {
+        sv_scalar steps_back = sv_apply(self, SV_DO_SLessThan, format, index, sv_narrow(SV_ZERO));
+        way->at.low = sv_choose(self, steps_back, sv_narrow(plain_offset(self, way->at.low)),
+                                sv_narrow(way->at.low))
+                          .low;
+    }
     add_offset(self, way,
                sv_apply(self, SV_DO_IMul, format, index,
                         sv_constant(self, stride & sv_low_bits(format.width))));
@@ -240,8 +266,9 @@ static void enter_member(sv_translator *self, chain *way, uint64_t index) {
 
 static void enter_part(sv_translator *self, chain *way, uint32_t word) {
     sv_type_row type = *sv_row(self, way->type);
-    if (type.element == SV_NONE || type.instruction.opcode >= SV_FIRST_EXTENSION_OPCODE) {
-        sv_refuse_instruction(self);
+    if (type.element == SV_NONE || !sv_is_supported(SV_OPCODES, type.instruction.opcode) ||
+        (!type.has_count && type.instruction.opcode != SV_OpTypeRuntimeArray)) {
+        if (sv_require_type(self, way->type)) sv_refuse_instruction(self);
         return;
     }
     uint64_t stride = sv_part_stride(self, &type, &way->pointer);
@@ -324,6 +351,10 @@ static sv_scalar array_length(sv_translator *self) {
 static sv_scalar compare_pointers(sv_translator *self) {
     sv_scalar a = sv_operand_scalar(self, SV_OpPtrDiff_Operand1),
               b = sv_operand_scalar(self, SV_OpPtrDiff_Operand2);
+    if (operand_storage(self, SV_OpPtrDiff_Operand1) != SV_StorageClass_PhysicalStorageBuffer) {
+        a.low = plain_offset(self, a.low);
+        b.low = plain_offset(self, b.low);
+    }
     if (self->instruction.opcode != SV_OpPtrDiff)
         return sv_narrow(
             sv_apply(self,

@@ -8,12 +8,12 @@ bool sv_goes_on(sv_translator *self) {
     const sv_program *program = self->program;
     if (self->failed || self->is_refused) return false;
     if (self->registers.failed || self->scalars.failed || self->values.failed ||
-        self->leaves.failed || self->scalar_counts.failed || self->cells.failed ||
+        self->leaves.failed || self->type_facts.failed || self->cells.failed ||
         self->cell_at.failed || self->in_memory->failed || self->constant_registers.failed ||
-        self->value_of.failed || self->slot_of.failed || self->setup.failed ||
-        self->setup_by_hash.failed || program->variable_types.failed || program->refusals.failed ||
-        program->steps.failed || program->arguments.failed || program->targets.failed ||
-        program->blocks.failed || program->regions.failed) {
+        self->value_of.failed || self->slot_of.failed || self->uninitialized.failed ||
+        self->setup.failed || self->setup_by_hash.failed || program->variable_types.failed ||
+        program->refusals.failed || program->steps.failed || program->arguments.failed ||
+        program->targets.failed || program->blocks.failed || program->regions.failed) {
         self->failed = !sv_no_memory(self->error);
         return false;
     }
@@ -123,8 +123,9 @@ static uint64_t steady_key(const sv_step *step) {
     case SV_STEP_MEASURE: return step->image.is_cube;
     case SV_STEP_OPERATE:
     case SV_STEP_OPERATE_WIDE:
-        return (uint64_t)(step->operate.flaws ? step->number : 0) << 32 | operation->code << 16 |
-               operation->from.width << 8 | operation->to.width;
+        return (uint64_t)(step->operate.flaws ? step->number : 0) << 32 |
+               operation->rounding << 24 | operation->code << 16 | operation->from.width << 8 |
+               operation->to.width;
     default: return 0;
     }
 }
@@ -167,8 +168,8 @@ uint32_t sv_emit_one(sv_translator *self, sv_step step, const uint32_t *operands
     return result;
 }
 
-sv_scalar sv_operate(sv_translator *self, sv_operation operation, sv_scalar a, sv_scalar b,
-                     sv_scalar c) {
+static sv_scalar operate(sv_translator *self, sv_operation operation, sv_scalar a, sv_scalar b,
+                         sv_scalar c) {
     uint64_t x = 0, y = 0, z = 0;
     if (!sv_operation_is_sound(&operation)) {
         sv_refuse(self, sv_say("the engine can't compute with its operands' types"));
@@ -190,9 +191,53 @@ sv_scalar sv_operate(sv_translator *self, sv_operation operation, sv_scalar a, s
     return (sv_scalar){results[0], operation.to.width > 32 ? results[1] : SV_ZERO};
 }
 
+static sv_scalar flushed(sv_translator *self, sv_number_format format, sv_scalar value) {
+    if (format.real == NULL || !(self->modes.flushing_widths & format.width) ||
+        sv_register_at(self, value.low)->is_flushed)
+        return value;
+    sv_scalar least_normal = sv_constant(self, (uint64_t)1 << format.real->fraction_bits);
+    value = operate(self, sv_plain(SV_DO_FlushBelow, format, format), value, least_normal,
+                    sv_narrow(SV_ZERO));
+    sv_register *result = sv_register_at(self, value.low);
+    result->is_flushed = !result->is_constant; /* a constant's register serves all formats */
+    return value;
+}
+
+/* Other operations are exact, or only have to come near. */
+static bool follows_rounding_mode(sv_operator code) {
+    switch (code) {
+    case SV_DO_FAdd:
+    case SV_DO_FSub:
+    case SV_DO_FMul:
+    case SV_DO_FDiv:
+    case SV_DO_Fma:
+    case SV_DO_FmaKHR:
+    case SV_DO_Fract:
+    case SV_DO_Ldexp:
+    case SV_DO_FConvert:
+    case SV_DO_ConvertSToF:
+    case SV_DO_ConvertUToF: return true;
+    default: return false;
+    }
+}
+
+sv_scalar sv_operate(sv_translator *self, sv_operation operation, sv_scalar a, sv_scalar b,
+                     sv_scalar c) {
+    if (follows_rounding_mode(operation.code)) {
+        if (self->modes.truncating_widths & operation.to.width)
+            operation.rounding = SV_FPRoundingMode_RTZ;
+        if (self->traits.rounding <= SV_FPRoundingMode_RTN)
+            operation.rounding = self->traits.rounding;
+    }
+    a = flushed(self, operation.from, a);
+    if (operation.code != SV_DO_Ldexp) b = flushed(self, operation.from, b);
+    c = flushed(self, operation.from, c);
+    return flushed(self, operation.to, operate(self, operation, a, b, c));
+}
+
 sv_scalar sv_apply(sv_translator *self, sv_operator code, sv_number_format format, sv_scalar a,
                    sv_scalar b) {
-    sv_operation operation = {code, format, format};
+    sv_operation operation = sv_plain(code, format, format);
     if (!sv_operation_is_sound(&operation)) operation.to = SV_UINT32; /* it compares floats */
     return sv_operate(self, operation, a, b, sv_narrow(SV_ZERO));
 }
@@ -203,7 +248,7 @@ uint32_t sv_apply_words(sv_translator *self, sv_operator code, uint32_t a, uint3
 }
 
 sv_scalar sv_choose(sv_translator *self, sv_scalar condition, sv_scalar a, sv_scalar b) {
-    const sv_operation select = {SV_DO_Select, SV_UINT32, SV_UINT32};
+    const sv_operation select = sv_plain(SV_DO_Select, SV_UINT32, SV_UINT32);
     uint64_t holds;
     condition.high = SV_ZERO;
     if (sv_constant_bits(self, condition, &holds)) return holds ? a : b;
@@ -217,15 +262,20 @@ sv_scalar sv_choose(sv_translator *self, sv_scalar condition, sv_scalar a, sv_sc
 sv_scalar sv_convert(sv_translator *self, sv_operator code, sv_number_format from,
                      sv_number_format to, sv_scalar a) {
     if (from.width == to.width && from.real == to.real) return a;
+    if (code == SV_DO_UConvert && from.width < sv_min(to.width, 32) && self->recipe->checks)
+        a.low = sv_apply_words(
+            self, SV_DO_BitwiseAnd, a.low,
+            sv_word_constant(self, (1u << from.width) - 1)); /* the new bits are good */
     if (code == SV_DO_UConvert && to.width >= sv_min(from.width, 32))
         return to.width > 32 ? a : sv_narrow(a.low);
-    return sv_operate(self, (sv_operation){code, from, to}, a, sv_narrow(SV_ZERO),
-                      sv_narrow(SV_ZERO));
+    return sv_operate(self, sv_plain(code, from, to), a, sv_narrow(SV_ZERO), sv_narrow(SV_ZERO));
 }
 
-uint32_t sv_undefined(sv_translator *self, uint32_t variable) {
-    if (!self->recipe->checks) return SV_ZERO;
-    return sv_emit_one(self, (sv_step){.kind = SV_STEP_UNDEFINED, .variable = variable}, NULL, 0);
+sv_scalar sv_undefined(sv_translator *self, sv_cause cause, uint32_t variable, bool is_wide) {
+    if (!self->recipe->checks) return sv_narrow(SV_ZERO);
+    sv_step step = {.kind = SV_STEP_UNDEFINED, .variable = variable, .doubt.cause = cause};
+    uint32_t word = sv_emit_one(self, step, NULL, 0);
+    return (sv_scalar){word, is_wide ? word : SV_ZERO};
 }
 
 uint32_t sv_built_in(sv_translator *self, uint32_t which, uint32_t component) {

@@ -36,8 +36,8 @@ static sv_scalar reduced(sv_translator *self, sv_operation operation, uint32_t h
 
 static uint32_t reduced_words(sv_translator *self, sv_operator code, uint32_t value,
                               uint32_t cluster) {
-    return reduced(self, (sv_operation){code, SV_UINT32, SV_UINT32}, SV_GroupOperation_Reduce,
-                   cluster, sv_narrow(value), 0)
+    return reduced(self, sv_plain(code, SV_UINT32, SV_UINT32), SV_GroupOperation_Reduce, cluster,
+                   sv_narrow(value), 0)
         .low;
 }
 
@@ -82,9 +82,8 @@ static void arithmetic(sv_translator *self, sv_operator code) {
                          &cluster);
     uint32_t first = sv_begin_value(self);
     for (uint32_t at = 0; at < value.count; at++)
-        sv_add_scalar(self,
-                      reduced(self, (sv_operation){code, format, format}, how, (uint32_t)cluster,
-                              sv_scalar_at(self, value, at), identity_of(code, format)));
+        sv_add_scalar(self, reduced(self, sv_plain(code, format, format), how, (uint32_t)cluster,
+                                    sv_scalar_at(self, value, at), identity_of(code, format)));
     sv_define_result(self, first);
 }
 

@@ -2,21 +2,42 @@
 #include "translator.h"
 
 #include "core/analysis/accesses.h"
-#include "core/analysis/selection.h"
 #include "core/verify/verify.h"
 
+static bool is_listed(const sv_translator *self, uint32_t id) {
+    for (uint32_t number = 0; number < self->number; number++) {
+        sv_instruction entry = sv_instruction_at(self->module, number);
+        if (entry.opcode != SV_OpEntryPoint ||
+            sv_word(entry, SV_OpEntryPoint_EntryPoint) != self->entry)
+            continue;
+        for (uint32_t at = sv_interface_start(entry); at < entry.count; at++)
+            if (sv_word(entry, at) == id) return true;
+        break;
+    }
+    return false;
+}
+
+/* A variable that no code uses still counts for its initializer, if it is an output, or workgroup
+ * memory that other blocks alias. */
+static bool takes_part(sv_translator *self) {
+    uint32_t id = sv_word(self->instruction, SV_OpVariable_Result);
+    if (sv_usage_of(self->usage, id) != SV_NONE) return true;
+    switch (sv_word(self->instruction, SV_OpVariable_StorageClass)) {
+    case SV_StorageClass_Output: return sv_slot_of(self, id) != NULL;
+    case SV_StorageClass_Workgroup:
+        if (sv_initializer_of(self->instruction) == 0) return false;
+        self->work += self->number;
+        return is_listed(self, id);
+    default: return false;
+    }
+}
+
 /* Calls `visit` with each global variable that the function uses in hand. */
-static void each_global(sv_translator *self, const sv_selection *usage,
-                        void (*visit)(sv_translator *)) {
+static void each_global(sv_translator *self, void (*visit)(sv_translator *)) {
     for (uint32_t number = 0; number < self->module->count && sv_goes_on(self); number++) {
         sv_turn_to_instruction(self, number);
         if (self->instruction.opcode == SV_OpFunction) break;
-        uint32_t id = sv_word(self->instruction, SV_OpVariable_Result);
-        if (!sv_is_variable(self->instruction.opcode)) continue;
-        /* An output that no code writes may still have an initializer. */
-        bool is_output =
-            sv_word(self->instruction, SV_OpVariable_StorageClass) == SV_StorageClass_Output;
-        if (sv_usage_of(usage, id) != SV_NONE || (is_output && sv_slot_of(self, id))) visit(self);
+        if (sv_is_variable(self->instruction.opcode) && takes_part(self)) visit(self);
     }
 }
 
@@ -90,19 +111,21 @@ static void join_blocks(sv_translator *self) {
     }
 }
 
-static void translate_all(sv_translator *self, const sv_selection *usage) {
+static void translate_all(sv_translator *self) {
     uint32_t function = self->recipe->function;
     uint32_t result_type = sv_type_of(self->module, sv_definition(self->module, function));
     start(self);
     sv_type_index(self, result_type); /* so that there is a type 0 */
-    each_global(self, usage, sv_declare_variable);
+    sv_read_features(self);
+    each_global(self, sv_declare_variable);
+    sv_initialize_globals(self);
     each_parameter(self, read_parameter);
     sv_scalars result = sv_inline_function(self, function, SV_NONE);
     if (!sv_goes_on(self)) return;
     sv_turn_to_instruction(self, sv_definition_number(self->module, function));
     sv_write_row(self, function, result_type, result);
     each_parameter(self, write_parameter);
-    each_global(self, usage, write_output);
+    each_global(self, write_output);
     sv_end_block(self, (sv_step){.kind = SV_STEP_END}, sv_narrow(SV_ZERO), SV_NONE);
     if (!sv_goes_on(self) || self->must_retry) return;
     join_blocks(self);
@@ -118,10 +141,10 @@ static void free_code(sv_program *program) {
 }
 
 static void free_translator(sv_translator *self) {
-    sv_buffer *buffers[] = {&self->labels, &self->registers,     &self->scalars, &self->values,
-                            &self->leaves, &self->scalar_counts, &self->cells,   &self->setup};
-    sv_idmap *maps[] = {&self->constant_registers, &self->value_of, &self->slot_of,
-                        &self->setup_by_hash, &self->cell_at};
+    sv_buffer *buffers[] = {&self->labels, &self->registers,  &self->scalars, &self->values,
+                            &self->leaves, &self->type_facts, &self->cells,   &self->setup};
+    sv_idmap *maps[] = {&self->constant_registers, &self->value_of,      &self->slot_of,
+                        &self->setup_by_hash,      &self->uninitialized, &self->cell_at};
     for (size_t at = 0; at < SV_COUNT(buffers); at++) sv_buffer_free(buffers[at]);
     for (size_t at = 0; at < SV_COUNT(maps); at++) sv_idmap_free(maps[at]);
 }
@@ -135,12 +158,14 @@ static bool translate_until_settled(sv_program *program, const sv_selection *usa
         self = (sv_translator){.program = program,
                                .recipe = &program->recipe,
                                .module = program->module,
+                               .usage = usage,
+                               .traits.rounding = SV_NONE,
                                .error = error,
                                .in_memory = &in_memory,
                                .epoch = 1};
         free_code(program);
         sv_buffer_free(&program->refusals);
-        translate_all(&self, usage);
+        translate_all(&self);
         free_translator(&self);
     }
     if (self.is_refused) free_code(program);

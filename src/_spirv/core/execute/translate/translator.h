@@ -5,8 +5,10 @@
 #ifndef SV_EXECUTE_TRANSLATOR_H
 #define SV_EXECUTE_TRANSLATOR_H
 
+#include "core/analysis/selection.h"
 #include "core/analysis/shapes.h"
 #include "core/execute/program.h"
+#include "core/execute/support.h"
 
 /* The most scalars that one value may have. */
 #define SV_MAX_SCALARS (1u << 16)
@@ -27,10 +29,29 @@ typedef struct {
     uint32_t descriptors; /* while it points to an array of them: the register with their count */
 } sv_scalars;
 
+/* A scalar of a type, in memory. */
+typedef struct {
+    sv_span span;
+    uint32_t type;   /* its index */
+    uint32_t member; /* the index + 1 of the innermost that holds it, or zero */
+} sv_leaf;
+
+/* What the entry point's execution modes ask for. A set of widths is their sum. */
+typedef struct {
+    uint32_t truncating_widths, flushing_widths;
+    bool has_integer_centres, has_derivative_groups;
+} sv_modes;
+
+/* What the decorations of an instruction's result ask for. */
+typedef struct {
+    uint32_t rounding; /* an FPRoundingMode, or SV_NONE */
+} sv_traits;
+
 typedef struct {
     bool is_constant;
     bool is_steady;      /* it is a constant, or the setup block computes it */
     bool is_variable;    /* it is written more than once, and only ever by moves */
+    bool is_flushed;     /* it is no denormal */
     uint32_t value;      /* of a constant */
     const sv_slot *slot; /* the one whose first region it holds, or NULL */
 } sv_register;
@@ -45,6 +66,9 @@ typedef struct {
     sv_program *program;
     const sv_recipe *recipe;
     const sv_module *module;
+    const sv_selection *usage;
+    uint32_t entry; /* the function whose modes hold, or zero */
+    sv_modes modes;
     sv_error *error;
     bool failed;
     uint64_t work;
@@ -52,18 +76,20 @@ typedef struct {
     /* The instruction in hand. */
     sv_instruction instruction;
     uint32_t number;
+    sv_traits traits;
 
     /* A refusal ends its block, unless it is final and ends the translation. */
     bool is_refused, is_final;
 
     uint32_t depth; /* of calls */
     bool has_workgroup_blocks;
-    sv_buffer labels, registers, scalars, values, leaves, scalar_counts;
+    sv_buffer labels, registers, scalars, values, leaves, type_facts;
     sv_idmap constant_registers; /* bits to register */
     sv_idmap value_of;           /* id to index + 1 */
     sv_idmap slot_of;            /* id to index + 1 */
-    sv_buffer setup;             /* the steps of the setup block */
-    sv_idmap setup_by_hash;      /* to the index + 1 of one of them */
+    sv_idmap uninitialized; /* the globals whose first value a call lacks, until it writes them */
+    sv_buffer setup;        /* the steps of the setup block */
+    sv_idmap setup_by_hash; /* to the index + 1 of one of them */
 
     /* Variables start out in registers. One that turns out to need memory is noted, and the
      * translation starts again. */
@@ -106,7 +132,10 @@ void sv_emit_steady(sv_translator *self, sv_step step, uint32_t *results, uint32
                     const uint32_t *operands, uint32_t operand_count);
 /* The same for a step with one result. */
 uint32_t sv_emit_one(sv_translator *self, sv_step step, const uint32_t *operands, uint32_t count);
-/* An operation, which is done at once if its operands are constants. */
+SV_INLINE sv_operation sv_plain(sv_operator code, sv_number_format from, sv_number_format to) {
+    return (sv_operation){.code = code, .from = from, .to = to};
+}
+/* An operation under the modes that hold. It is done at once if its operands are constants. */
 sv_scalar sv_operate(sv_translator *self, sv_operation operation, sv_scalar a, sv_scalar b,
                      sv_scalar c);
 /* One of two operands, with operands and result of one format. */
@@ -117,7 +146,8 @@ uint32_t sv_apply_words(sv_translator *self, sv_operator code, uint32_t a, uint3
 sv_scalar sv_choose(sv_translator *self, sv_scalar condition, sv_scalar a, sv_scalar b);
 sv_scalar sv_convert(sv_translator *self, sv_operator code, sv_number_format from,
                      sv_number_format to, sv_scalar a);
-uint32_t sv_undefined(sv_translator *self, uint32_t variable);
+/* A bad value, which is zero if it is used all the same. */
+sv_scalar sv_undefined(sv_translator *self, sv_cause cause, uint32_t variable, bool is_wide);
 uint32_t sv_built_in(sv_translator *self, uint32_t which, uint32_t component);
 sv_scalar sv_new_variable(sv_translator *self, bool is_wide);
 void sv_move(sv_translator *self, sv_scalar to, sv_scalar from);
@@ -133,14 +163,16 @@ SV_INLINE const sv_type_row *sv_row(const sv_translator *self, uint32_t index) {
     return sv_type_at(&self->program->types, index);
 }
 uint32_t sv_scalar_count(const sv_translator *self, uint32_t type);
+/* Refuses a type that the engine can't hold, by the name of the part at fault. */
+bool sv_require_type(sv_translator *self, uint32_t type);
 const sv_decorations *sv_member_decorations(const sv_translator *self, uint32_t member);
 /* The bytes from one part of an array, a matrix or a vector to the next. It updates what `pointer`
  * says of matrices. */
 uint64_t sv_part_stride(const sv_translator *self, const sv_type_row *type, sv_scalars *pointer);
 /* Fills `leaves` for what a pointer points to, and gives their count. */
 uint32_t sv_find_leaves(sv_translator *self, uint32_t type_id, sv_scalars pointer);
-SV_INLINE sv_span sv_leaf_at(const sv_translator *self, uint32_t at) {
-    return SV_ROWS(sv_span, &self->leaves)[at];
+SV_INLINE sv_leaf sv_leaf_at(const sv_translator *self, uint32_t at) {
+    return SV_ROWS(sv_leaf, &self->leaves)[at];
 }
 sv_scalars sv_value_of(sv_translator *self, uint32_t id);
 SV_INLINE sv_scalars sv_operand_value(sv_translator *self, uint32_t at) {
@@ -170,6 +202,17 @@ void sv_define_result(sv_translator *self, uint32_t first);
 /* Registers for a value of a type that only moves may write. */
 sv_scalars sv_new_variables(sv_translator *self, uint32_t type_id);
 void sv_move_all(sv_translator *self, sv_scalars to, sv_scalars from);
+
+/* features.c */
+/* Refuses a mode, a decoration or an image operand by name, unless the table allows it. */
+bool sv_require_support(sv_translator *self, sv_feature_kind kind, uint32_t value);
+/* Fills `entry` and `modes`, and looks at the decorations outside functions. */
+void sv_read_features(sv_translator *self);
+/* Fills `traits` for the instruction in hand. */
+void sv_read_traits(sv_translator *self);
+
+/* initializers.c */
+void sv_initialize_globals(sv_translator *self);
 
 /* variables.c */
 /* NULL if the host has no memory for the id. */
@@ -220,6 +263,8 @@ uint32_t sv_new_labels(sv_translator *self, uint32_t count);
 void sv_place_label(sv_translator *self, uint32_t label, uint32_t first_number);
 void sv_jump(sv_translator *self, uint32_t label, uint32_t end_number);
 void sv_end_block(sv_translator *self, sv_step last, sv_scalar operand, uint32_t end_number);
+/* Translates the instruction in hand, which is no phi and no terminator. */
+void sv_translate_plain(sv_translator *self);
 /* Its parameters have their values. It ends in a new block, and gives the function's result. */
 sv_scalars sv_inline_function(sv_translator *self, uint32_t id, uint32_t next_number);
 

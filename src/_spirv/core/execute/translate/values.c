@@ -10,8 +10,59 @@ static bool is_handle(uint32_t opcode) {
            opcode == SV_OpTypeSampledImage;
 }
 
+typedef struct {
+    uint32_t scalar_count;
+    uint32_t refused_part; /* the index + 1 of a type in it that no value may have, or zero */
+} type_facts;
+
+static type_facts facts_of(const sv_translator *self, uint32_t type) {
+    bool is_there = type < SV_ROW_COUNT(type_facts, &self->type_facts);
+    return is_there ? SV_ROWS(type_facts, &self->type_facts)[type] : (type_facts){0};
+}
+
 uint32_t sv_scalar_count(const sv_translator *self, uint32_t type) {
-    return type < sv_length(&self->scalar_counts) ? sv_items(&self->scalar_counts)[type] : 0;
+    return facts_of(self, type).scalar_count;
+}
+
+static bool is_computable(sv_number_format format) {
+    if (format.real != NULL) return format.real->encoding == SV_NONE;
+    return format.width == 8 || format.width == 16 || format.width == 32 || format.width == 64;
+}
+
+static uint32_t find_refused_part(const sv_translator *self, uint32_t index) {
+    const sv_type_row *type = sv_row(self, index);
+    uint32_t opcode = type->instruction.opcode;
+    if (!sv_is_supported(SV_OPCODES, opcode) || (repeats(opcode) && !type->has_count) ||
+        (sv_is_number(opcode) && !is_computable(sv_scalar_format(self->module, type->id))))
+        return index + 1;
+    uint32_t found = repeats(opcode) ? facts_of(self, type->element).refused_part : 0;
+    for (uint32_t at = 0; opcode == SV_OpTypeStruct && found == 0 && at < type->member_count; at++)
+        found = facts_of(self, sv_member_at(&self->program->types, type, at)->type).refused_part;
+    return found;
+}
+
+static sv_phrase describe_type(const sv_translator *self, const sv_type_row *type) {
+    const sv_grammar *grammar = self->module->grammar;
+    const sv_entry_row *entry = sv_opcode_entry(grammar, type->instruction.opcode);
+    sv_number_format format = sv_scalar_format(self->module, type->id);
+    if (type->instruction.opcode == SV_OpTypeArray)
+        return sv_say("an array whose length can't be computed");
+    if (type->instruction.opcode == SV_OpTypeInt)
+        return sv_say("an integer of %u bits", format.width);
+    if (type->instruction.opcode == SV_OpTypeFloat && format.real != NULL)
+        return sv_say("which is %s", format.real->name);
+    if (type->instruction.opcode == SV_OpTypeFloat)
+        return sv_say("a float of an unknown width or encoding");
+    return sv_say("an %s", entry && type->instruction.count ? sv_string(grammar, entry->name)
+                                                            : "unknown instruction");
+}
+
+bool sv_require_type(sv_translator *self, uint32_t type) {
+    uint32_t refused = facts_of(self, type).refused_part;
+    if (refused == 0) return true;
+    const sv_type_row *part = sv_row(self, refused - 1);
+    return sv_refuse(self, sv_say("the engine can't hold a value of the type %%%u, %s", part->id,
+                                  describe_type(self, part).text));
 }
 
 /* A type's parts come before it in the table. */
@@ -31,8 +82,12 @@ uint32_t sv_type_index(sv_translator *self, uint32_t type_id) {
     uint32_t index = 0;
     if (self->failed) return 0;
     self->failed = !sv_find_type(types, type_id, type_id, &index, self->error);
-    for (uint32_t at = sv_length(&self->scalar_counts); at < sv_type_count(types); at++)
-        sv_push(&self->scalar_counts, count_scalars(self, sv_type_at(types, at)));
+    for (uint32_t at = SV_ROW_COUNT(type_facts, &self->type_facts); at < sv_type_count(types);
+         at++) {
+        type_facts facts = {count_scalars(self, sv_type_at(types, at)),
+                            find_refused_part(self, at)};
+        sv_append(&self->type_facts, &facts, sizeof facts);
+    }
     return self->failed ? 0 : index;
 }
 
@@ -53,19 +108,6 @@ uint64_t sv_part_stride(const sv_translator *self, const sv_type_row *type, sv_s
     return type->scalar_size;
 }
 
-static bool is_computable(sv_number_format format) {
-    if (format.real != NULL) return format.real->encoding == SV_NONE;
-    return format.width == 8 || format.width == 16 || format.width == 32 || format.width == 64;
-}
-
-static void refuse_type(sv_translator *self, sv_instruction type) {
-    const sv_entry_row *entry = sv_opcode_entry(self->module->grammar, type.opcode);
-    sv_refuse(self, sv_say("the engine can't hold a value of the type %%%u, an %s",
-                           sv_word(type, SV_OpTypeVoid_Result),
-                           entry ? sv_string(self->module->grammar, entry->name)
-                                 : "unknown instruction"));
-}
-
 /* NOLINTNEXTLINE(misc-no-recursion): types are at most SV_MAX_TYPE_DEPTH deep. */
 static void add_leaves(sv_translator *self, uint32_t index, sv_scalars pointer, uint64_t offset) {
     const sv_type_row *type = sv_row(self, index);
@@ -81,13 +123,13 @@ static void add_leaves(sv_translator *self, uint32_t index, sv_scalars pointer, 
         uint64_t stride = sv_part_stride(self, type, &pointer);
         for (uint64_t at = 0; at < type->count && sv_goes_on(self); at++)
             add_leaves(self, type->element, pointer, sv_sum(offset, sv_product(at, stride)));
-    } else if (is_handle(opcode) || sv_is_pointer(opcode) ||
-               is_computable(sv_scalar_format(self->module, type->id))) {
-        sv_span leaf = {offset < SV_FAR_OFFSET ? (uint32_t)offset : SV_FAR_OFFSET,
-                        is_handle(opcode) ? 8 : type->scalar_size};
-        sv_append(&self->leaves, &leaf, sizeof leaf);
     } else {
-        refuse_type(self, type->instruction);
+        sv_leaf leaf = {{offset < SV_FAR_OFFSET ? (uint32_t)offset : SV_FAR_OFFSET,
+                         is_handle(opcode) ? 8 : type->scalar_size},
+                        index,
+                        pointer.member};
+        if (leaf.span.size == 0) sv_refuse_instruction(self);
+        else sv_append(&self->leaves, &leaf, sizeof leaf);
     }
 }
 
@@ -96,8 +138,8 @@ uint32_t sv_find_leaves(sv_translator *self, uint32_t type_id, sv_scalars pointe
     self->leaves.size = 0;
     if (sv_scalar_count(self, type) > SV_MAX_SCALARS)
         return sv_refuse(self, sv_say("a value is limited to %u scalars", SV_MAX_SCALARS));
-    if (sv_goes_on(self)) add_leaves(self, type, pointer, 0);
-    return SV_ROW_COUNT(sv_span, &self->leaves);
+    if (sv_goes_on(self) && sv_require_type(self, type)) add_leaves(self, type, pointer, 0);
+    return SV_ROW_COUNT(sv_leaf, &self->leaves);
 }
 
 sv_number_format sv_format_of(sv_translator *self, uint32_t type_id) {
@@ -105,7 +147,7 @@ sv_number_format sv_format_of(sv_translator *self, uint32_t type_id) {
     sv_number_format format =
         sv_is_pointer(shape.opcode) ? SV_UINT64 : sv_scalar_format(self->module, type_id);
     if (is_computable(format) && shape.opcode != SV_OpTypeVectorIdEXT) return format;
-    refuse_type(self, sv_definition(self->module, shape.scalar_id));
+    if (sv_require_type(self, sv_type_index(self, type_id))) sv_refuse_instruction(self);
     return SV_UINT32;
 }
 
@@ -144,7 +186,8 @@ void sv_define_result(sv_translator *self, uint32_t first) {
 static void add_constant(sv_translator *self, uint32_t index, uint32_t depth, uint32_t undefined) {
     const sv_constants *constants = self->recipe->constants;
     const sv_value *value = sv_value_at(constants, index);
-    if (value->is_undefined && undefined == SV_NONE) undefined = sv_undefined(self, 0);
+    if (value->is_undefined && undefined == SV_NONE)
+        undefined = sv_undefined(self, SV_CAUSE_UNDEF, 0, false).low;
     if (value->kind == SV_VALUE_UNKNOWN || value->kind == SV_VALUE_WIDE_NUMBER ||
         depth > SV_MAX_TYPE_DEPTH) {
         sv_turn_to_instruction(self, value->number);
@@ -152,7 +195,9 @@ static void add_constant(sv_translator *self, uint32_t index, uint32_t depth, ui
                                                    : "the engine can't compute this constant"));
     } else if (!sv_has_parts(value)) {
         sv_add_scalar(self,
-                      undefined != SV_NONE ? sv_narrow(undefined) : sv_constant(self, value->bits));
+                      undefined != SV_NONE
+                          ? (sv_scalar){undefined, value->format.width > 32 ? undefined : SV_ZERO}
+                          : sv_constant(self, value->bits));
     }
     for (uint32_t at = 0; sv_has_parts(value) && at < value->count && sv_goes_on(self); at++)
         add_constant(self, sv_value_part(constants, value, at), depth + 1, undefined);
@@ -166,7 +211,9 @@ sv_scalars sv_value_of(sv_translator *self, uint32_t id) {
     if (id == 0 || !sv_goes_on(self)) return (sv_scalars){0};
     size_t steps = self->program->steps.size;
     self->failed = !sv_evaluate(self->recipe->constants, id, id, &index, self->error);
-    if (!self->failed) add_constant(self, index, 0, SV_NONE);
+    if (sv_require_type(self, sv_type_index(self, sv_value_type(self->module, id))) &&
+        !self->failed)
+        add_constant(self, index, 0, SV_NONE);
     if (steps == self->program->steps.size && sv_goes_on(self))
         sv_define(self, id, sv_end_value(self, first));
     return sv_end_value(self, first);
@@ -175,7 +222,7 @@ sv_scalars sv_value_of(sv_translator *self, uint32_t id) {
 sv_scalars sv_new_variables(sv_translator *self, uint32_t type_id) {
     uint32_t count = sv_find_leaves(self, type_id, (sv_scalars){0}), first = sv_begin_value(self);
     for (uint32_t at = 0; at < count; at++)
-        sv_add_scalar(self, sv_new_variable(self, sv_leaf_at(self, at).size > 4));
+        sv_add_scalar(self, sv_new_variable(self, sv_leaf_at(self, at).span.size > 4));
     return sv_end_value(self, first);
 }
 

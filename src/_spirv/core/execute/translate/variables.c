@@ -50,7 +50,8 @@ static sv_scalars pointer_to(sv_translator *self, uint32_t id, uint32_t region) 
 static uint32_t reserve(sv_translator *self, sv_region_kind kind, uint32_t *used, uint32_t id,
                         uint32_t type_id) {
     uint32_t type = sv_type_index(self, type_id);
-    if (!sv_goes_on(self)) return 0;
+    if (!sv_goes_on(self) || (kind != SV_REGION_REGISTERS && !sv_require_type(self, type)))
+        return 0;
     uint64_t size = sv_size_of(&self->program->types, sv_row(self, type), &SV_NO_DECORATIONS);
     if (size < 8 && kind == SV_REGION_REGISTERS) size = 8; /* room for a handle */
     if (size > SV_MAX_REGION_SIZE - 8 - *used)
@@ -79,17 +80,36 @@ static void make_undefined(sv_translator *self, sv_scalars pointer, uint32_t typ
         sv_emit(self, (sv_step){.kind = SV_STEP_FORGET, .forget.region = region}, NULL, 0, NULL, 0);
         return;
     }
-    sv_scalar undefined = sv_narrow(sv_undefined(self, pointer.variable));
-    for (uint32_t at = 0, count = sv_find_leaves(self, type_id, pointer); at < count; at++)
-        sv_store_scalar(self, start, sv_leaf_at(self, at), pointer.variable, undefined);
+    sv_scalar undefined = sv_undefined(self, SV_CAUSE_UNWRITTEN, pointer.variable, true);
+    for (uint32_t at = 0, count = sv_find_leaves(self, type_id, pointer); at < count; at++) {
+        sv_span span = sv_leaf_at(self, at).span;
+        sv_store_scalar(self, start, span, pointer.variable,
+                        span.size > 4 ? undefined : sv_narrow(undefined.low));
+    }
+}
+
+static bool is_smooth(sv_translator *self, uint32_t id, sv_leaf leaf) {
+    sv_decorations decorations;
+    if (self->recipe->stage != SV_ExecutionModel_Fragment ||
+        sv_row(self, leaf.type)->instruction.opcode != SV_OpTypeFloat)
+        return false;
+    self->failed |= !sv_read_decorations(&decorations, self->module,
+                                         self->program->types.annotations, id, self->error);
+    return !sv_has(&decorations, SV_HAS_Flat) &&
+           !sv_has(sv_member_decorations(self, leaf.member), SV_HAS_Flat);
 }
 
 /* A slot without rows has one value for all invocations. */
-static sv_scalar read_scalar(sv_translator *self, const sv_slot *slot, sv_span span) {
+static sv_scalar read_scalar(sv_translator *self, const sv_slot *slot, sv_leaf leaf,
+                             uint32_t offset) {
+    sv_span span = {offset, leaf.span.size};
     uint32_t region = binding_of(self, slot).region, results[2] = {SV_ZERO, SV_ZERO};
     if (!slot->has_rows) return sv_load_scalar(self, (sv_scalar){SV_ZERO, region}, span, slot->id);
-    sv_emit(self, (sv_step){.kind = SV_STEP_INPUT, .variable = slot->id, .access = span}, results,
-            span.size > 4 ? 2 : 1, &region, 1);
+    sv_emit(self,
+            (sv_step){.kind = SV_STEP_INPUT,
+                      .variable = slot->id,
+                      .input = {span, is_smooth(self, slot->id, leaf)}},
+            results, span.size > 4 ? 2 : 1, &region, 1);
     return (sv_scalar){results[0], results[1]};
 }
 
@@ -97,8 +117,8 @@ bool sv_read_row(sv_translator *self, uint32_t id, uint32_t type_id, sv_scalars 
     const sv_slot *slot = sv_slot_of(self, id);
     if (slot == NULL) return false;
     uint32_t count = sv_find_leaves(self, type_id, (sv_scalars){0}), first = sv_begin_value(self);
-    for (uint32_t at = 0, offset = 0; at < count; offset += sv_leaf_at(self, at++).size)
-        sv_add_scalar(self, read_scalar(self, slot, (sv_span){offset, sv_leaf_at(self, at).size}));
+    for (uint32_t at = 0, offset = 0; at < count; offset += sv_leaf_at(self, at++).span.size)
+        sv_add_scalar(self, read_scalar(self, slot, sv_leaf_at(self, at), offset));
     *value = sv_end_value(self, first);
     return true;
 }
@@ -108,10 +128,11 @@ void sv_write_row(sv_translator *self, uint32_t id, uint32_t type_id, sv_scalars
     if (slot == NULL || !slot->is_written) return;
     uint32_t region = binding_of(self, slot).region;
     uint32_t count = sv_find_leaves(self, type_id, (sv_scalars){0});
-    for (uint32_t at = 0, offset = 0; at < count; offset += sv_leaf_at(self, at++).size) {
+    for (uint32_t at = 0, offset = 0; at < count; offset += sv_leaf_at(self, at++).span.size) {
         sv_scalar scalar = sv_scalar_at(self, value, at);
-        sv_step step = {
-            .kind = SV_STEP_OUTPUT, .variable = id, .access = {offset, sv_leaf_at(self, at).size}};
+        sv_step step = {.kind = SV_STEP_OUTPUT,
+                        .variable = id,
+                        .access = {offset, sv_leaf_at(self, at).span.size}};
         sv_emit(self, step, NULL, 0, (const uint32_t[]){region, scalar.low, scalar.high}, 3);
     }
 }
@@ -155,7 +176,10 @@ static uint32_t built_in_component(sv_translator *self, uint32_t built_in, uint3
     self->program->uses_subgroups |=
         built_in == SV_BuiltIn_SubgroupId || built_in == SV_BuiltIn_SubgroupLocalInvocationId ||
         (built_in >= SV_BuiltIn_SubgroupEqMask && built_in <= SV_BuiltIn_SubgroupLtMask);
-    return sv_built_in(self, built_in, at);
+    uint32_t value = sv_built_in(self, built_in, at);
+    if (built_in != SV_BuiltIn_FragCoord || at >= 2 || !self->modes.has_integer_centres)
+        return value;
+    return sv_apply(self, SV_DO_Floor, SV_FLOAT32, sv_narrow(value), sv_narrow(SV_ZERO)).low;
 }
 
 static void add_built_in(sv_translator *self, const sv_decorations *decorations, uint32_t type_id) {
@@ -215,9 +239,7 @@ void sv_declare_variable(sv_translator *self) {
     uint32_t id = sv_word(self->instruction, SV_OpVariable_Result),
              storage = sv_word(self->instruction, SV_OpVariable_StorageClass);
     uint32_t type_id = sv_variable_type(self->module, self->instruction);
-    uint32_t initializer = sv_word(self->instruction, self->instruction.opcode == SV_OpVariable
-                                                          ? SV_OpVariable_Initializer
-                                                          : SV_OpUntypedVariableKHR_Initializer);
+    uint32_t initializer = sv_initializer_of(self->instruction);
     if (storage == SV_StorageClass_Workgroup) {
         uint32_t region = workgroup_region(self, id, type_id);
         /* The only initializer that it can have is null, and its memory starts as zeros. */
