@@ -1,5 +1,7 @@
 #include "availability.h"
 
+#include "shapes.h"
+
 /* The values below this are the core specification's, which are asked for most. */
 #define CORE_CAPABILITIES 128u
 
@@ -187,4 +189,89 @@ sv_need sv_need_of(const sv_declared *declared, uint32_t kind, const sv_entry_ro
                comes_with_capability(declared, entry, need.chosen_capability)))
         need.version = entry->version;
     return need;
+}
+
+bool sv_is_only_for_storage(const sv_declared *declared, uint32_t type_id) {
+    sv_shape shape = sv_shape_of(declared->module, sv_without_arrays(declared->module, type_id));
+    if (shape.scalar == SV_OpTypeInt && shape.width == 8)
+        return !sv_declares_capability(declared, SV_Capability_Int8);
+    return shape.width == 16 &&
+           !sv_declares_capability(declared, shape.scalar == SV_OpTypeInt ? SV_Capability_Int16
+                                                                          : SV_Capability_Float16);
+}
+
+static bool has_two_memory_operands(sv_instruction copy) {
+    uint32_t at =
+        copy.opcode == SV_OpCopyMemory ? SV_OpCopyMemory_Source + 1 : SV_OpCopyMemorySized_Size + 1;
+    uint32_t with_parameters =
+        sv_word(copy, at) &
+        (SV_MemoryAccess_Aligned | SV_MemoryAccess_MakePointerAvailable |
+         SV_MemoryAccess_MakePointerVisible | SV_MemoryAccess_AliasScopeINTELMask |
+         SV_MemoryAccess_NoAliasINTELMask);
+    for (; with_parameters != 0; with_parameters &= with_parameters - 1) at++;
+    return at + 1 < copy.count;
+}
+
+static bool casts_pointer_and_vector(const sv_module *module, sv_instruction cast) {
+    uint32_t to = sv_definition(module, sv_word(cast, SV_OpBitcast_ResultType)).opcode,
+             from =
+                 sv_definition(module, sv_value_type(module, sv_word(cast, SV_OpBitcast_Operand)))
+                     .opcode;
+    return (sv_is_pointer(to) && from == SV_OpTypeVector) ||
+           (sv_is_pointer(from) && to == SV_OpTypeVector);
+}
+
+static bool selects_whole_composite(const sv_module *module, sv_instruction select) {
+    uint32_t type = sv_definition(module, sv_word(select, SV_OpSelect_ResultType)).opcode,
+             condition = sv_value_type(module, sv_word(select, SV_OpSelect_Condition));
+    return (type == SV_OpTypeStruct || type == SV_OpTypeArray || type == SV_OpTypeMatrix ||
+            type == SV_OpTypeVector) &&
+           sv_definition(module, condition).opcode == SV_OpTypeBool;
+}
+
+static bool is_local_variable(sv_instruction variable) {
+    uint32_t storage = sv_word(variable, SV_OpVariable_StorageClass);
+    return variable.opcode == SV_OpVariable &&
+           (storage == SV_StorageClass_Function || storage == SV_StorageClass_Private);
+}
+
+static bool is_computed(const sv_module *module, uint32_t id) {
+    const sv_entry_row *entry = sv_opcode_entry(module->grammar, sv_definition(module, id).opcode);
+    return entry != NULL && entry->section == SV_SECTION_FUNCTIONS;
+}
+
+sv_later_form sv_later_form_of(const sv_declared *declared, sv_instruction instruction) {
+    const sv_module *module = declared->module;
+    switch (instruction.opcode) {
+    case SV_OpSelect:
+        if (!selects_whole_composite(module, instruction)) break;
+        return (sv_later_form){0x10400, "selecting a whole composite"};
+    case SV_OpCopyMemory:
+    case SV_OpCopyMemorySized:
+        if (!has_two_memory_operands(instruction)) break;
+        return (sv_later_form){0x10400, "a second memory operand"};
+    case SV_OpSpecConstantOp:
+        if (sv_word(instruction, SV_OpSpecConstantOp_Opcode) != SV_OpUConvert ||
+            sv_declares_capability(declared, SV_Capability_Kernel) ||
+            sv_declares_extension(declared, "SPV_AMD_gpu_shader_int16"))
+            break;
+        return (sv_later_form){0x10400, "UConvert in a shader's constant"};
+    case SV_OpDecorate:
+        if (sv_word(instruction, SV_OpDecorate_Decoration) != SV_Decoration_NonWritable ||
+            !is_local_variable(sv_definition(module, sv_word(instruction, SV_OpDecorate_Target))))
+            break;
+        return (sv_later_form){0x10400, "NonWritable on a private or a function's variable"};
+    case SV_OpBitcast:
+        if (!casts_pointer_and_vector(module, instruction) ||
+            sv_declares_extension(declared, "SPV_KHR_physical_storage_buffer"))
+            break;
+        return (sv_later_form){0x10500, "a cast between a pointer and a vector"};
+    case SV_OpGroupNonUniformBroadcast:
+    case SV_OpGroupNonUniformQuadBroadcast:
+        if (!is_computed(module, sv_word(instruction, SV_OpGroupNonUniformQuadBroadcast_Index)))
+            break;
+        return (sv_later_form){0x10500, "a broadcast whose index isn't a constant"};
+    default: break;
+    }
+    return (sv_later_form){SV_VERSION_1_0, NULL};
 }

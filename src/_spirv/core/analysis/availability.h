@@ -59,6 +59,17 @@ sv_need sv_need_of(const sv_declared *declared, uint32_t kind, const sv_entry_ro
 /* The lowest version that an extension works with. */
 uint32_t sv_version_for_extension(sv_listed_name name);
 
+/* Whether a type is of 8- or 16-bit numbers that only interfaces and buffers may hold. */
+bool sv_is_only_for_storage(const sv_declared *declared, uint32_t type_id);
+
+/* What a version first allowed of an older instruction. The grammar doesn't tell of these. */
+typedef struct {
+    uint32_t version;
+    const char *what; /* NULL if the instruction is as old as its opcode */
+} sv_later_form;
+
+sv_later_form sv_later_form_of(const sv_declared *declared, sv_instruction instruction);
+
 /* Compilers declare these built-ins in every block of vertex outputs. Their capabilities are
  * needed only where code uses them. */
 SV_INLINE bool sv_needs_capability_only_if_used(uint32_t built_in) {

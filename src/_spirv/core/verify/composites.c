@@ -121,8 +121,7 @@ static void check_select(sv_verifier *self) {
     sv_expect_type(self, SV_OpSelect_Object1, result.id);
     sv_expect_type(self, SV_OpSelect_Object2, result.id);
     if (sv_is_foreign_type(self, result.id) || sv_is_foreign_type(self, condition.id)) return;
-    bool chooses_all = condition.opcode == SV_OpTypeBool &&
-                       (self->declared.version >= 0x10400 || result.opcode != SV_OpTypeVector);
+    bool chooses_all = condition.opcode == SV_OpTypeBool;
     bool chooses_each = result.opcode == SV_OpTypeVector && condition.rows == result.rows;
     if (condition.scalar != SV_OpTypeBool || !(chooses_all || chooses_each))
         sv_report(self, "types", "its condition must be a bool for each component");

@@ -165,6 +165,9 @@ static bool check_type(sv_verifier *self) {
     case SV_OpTypeSampledImage:
         if (sv_opcode_of(self, first) != SV_OpTypeImage)
             sv_report(self, "types", "%%%u isn't an image type", first);
+        else if (self->declared.version >= 0x10600 &&
+                 sv_word(sv_definition(self->module, first), SV_OpTypeImage_Dim) == SV_Dim_Buffer)
+            sv_report(self, "versions", "a sampled image of a buffer is gone after SPIR-V 1.5");
         break;
     case SV_OpTypeVoid:
     case SV_OpTypeBool:

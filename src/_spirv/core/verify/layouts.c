@@ -1,11 +1,15 @@
-/* That a shader's buffers are laid out explicitly, and that built-ins aren't mixed with others.
+/* That a shader's buffers are laid out explicitly, that no bool is seen outside it, and that
+ * built-ins aren't mixed with others.
  * spirv-val asks for layouts only in Vulkan's environments, so those problems are warnings. */
 #include "verifier.h"
+
+enum { ANY_BOOL = 1, USER_BOOL = 2 /* one that is no built-in */ };
 
 typedef struct {
     sv_verifier *verifier;
     sv_buffer pending; /* types */
     sv_idmap seen;
+    sv_idmap bools; /* a type to the kinds of bool in it */
 } checker;
 
 static void reach(checker *self, uint32_t type) {
@@ -95,6 +99,47 @@ static void reach_buffer(checker *self) {
         reach(self, block);
 }
 
+static void note_bools(checker *self) {
+    sv_verifier *verifier = self->verifier;
+    sv_instruction type = verifier->instruction;
+    uint32_t id = sv_word(type, SV_OpTypeBool_Result),
+             parts = type.opcode == SV_OpTypeStruct ? type.count : 1,
+             kinds = type.opcode == SV_OpTypeBool ? ANY_BOOL | USER_BOOL : 0;
+    for (uint32_t at = 0; at < parts && sv_part_type(type, at) != 0; at++) {
+        uint32_t inner = sv_idmap_get(&self->bools, sv_part_type(type, at));
+        if (inner != 0)
+            kinds |= sv_is_decorated(verifier, id, at, SV_Decoration_BuiltIn) ? ANY_BOOL : inner;
+    }
+    if (kinds != 0) sv_idmap_set(&self->bools, id, kinds);
+}
+
+/* A bool has no size and no pattern of bits. spirv-val looks only at variables. */
+static void check_bools(checker *self) {
+    sv_verifier *verifier = self->verifier;
+    sv_instruction global = verifier->instruction;
+    if (global.opcode == SV_OpTypePointer &&
+        sv_word(global, SV_OpTypePointer_StorageClass) == SV_StorageClass_PhysicalStorageBuffer &&
+        sv_idmap_get(&self->bools, sv_word(global, SV_OpTypePointer_Type)))
+        sv_warn(verifier, "interfaces", "a buffer can't hold a bool");
+    if (!sv_is_variable(global.opcode)) return;
+    uint32_t kinds = sv_idmap_get(&self->bools, sv_variable_type(verifier->module, global));
+    switch (sv_word(global, SV_OpVariable_StorageClass)) {
+    case SV_StorageClass_Uniform:
+    case SV_StorageClass_StorageBuffer:
+    case SV_StorageClass_PushConstant:
+    case SV_StorageClass_ShaderRecordBufferKHR:
+        if (kinds != 0) sv_report(verifier, "interfaces", "a buffer can't hold a bool");
+        break;
+    case SV_StorageClass_Input:
+    case SV_StorageClass_Output:
+        if (kinds & USER_BOOL && !sv_is_decorated(verifier, sv_word(global, SV_OpVariable_Result),
+                                                  SV_NONE, SV_Decoration_BuiltIn))
+            sv_report(verifier, "interfaces", "of inputs and outputs, only built-ins can be bools");
+        break;
+    default: break;
+    }
+}
+
 void sv_check_layouts(sv_verifier *verifier) {
     if (!sv_has_capability(verifier, SV_Capability_Shader) || verifier->has_unknown) return;
     checker self = {.verifier = verifier};
@@ -106,9 +151,12 @@ void sv_check_layouts(sv_verifier *verifier) {
             verifier->instruction.count > SV_OpTypeStruct_Member0Type)
             check_built_ins(verifier);
         if (sv_is_variable(verifier->instruction.opcode)) reach_buffer(&self);
+        note_bools(&self);
+        check_bools(&self);
     }
     check_pending(&self);
-    verifier->failed |= self.pending.failed || self.seen.failed;
+    verifier->failed |= self.pending.failed || self.seen.failed || self.bools.failed;
     sv_buffer_free(&self.pending);
     sv_idmap_free(&self.seen);
+    sv_idmap_free(&self.bools);
 }

@@ -92,6 +92,8 @@ void sv_check_order(sv_verifier *self);
 bool sv_check_ids(sv_verifier *self);
 /* capabilities.c */
 void sv_check_extensions(sv_verifier *self);
+/* That the version allows this use of the instruction in hand. */
+void sv_check_form(sv_verifier *self);
 void sv_check_first_use(sv_verifier *self, uint32_t kind, const sv_entry_row *entry);
 /* Only an entry's first use is blamed. */
 SV_INLINE void sv_check_availability(sv_verifier *self, uint32_t kind, const sv_entry_row *entry) {

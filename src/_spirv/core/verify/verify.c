@@ -87,7 +87,9 @@ static void check_instructions(sv_verifier *self) {
         if (self->entry == NULL) continue;
         if (self->instruction.opcode == SV_OpFunction) sv_begin_function(self);
         sv_check_availability(self, SV_KIND_OP, self->entry);
-        if (sv_check_ids(self)) (void)check_family(self);
+        if (!sv_check_ids(self)) continue;
+        sv_check_form(self);
+        (void)check_family(self);
     }
     sv_end_function(self);
 }
