@@ -25,7 +25,8 @@ def reduce(
 ) -> Module:
     """A small module for which the predicate still holds. It gets only what `verify` accepts.
 
-    Ctrl-C ends the search, and gives the best so far. With tqdm installed, a long run shows a bar.
+    Ctrl-C or an error in the predicate ends the search with a warning, and gives the best so far.
+    With tqdm installed, a long run shows a bar.
     """
     module = load(source, grammar=grammar)._frozen()
     for problem in verify(module):
@@ -37,11 +38,17 @@ def reduce(
         search = _Search(module, predicate, advance)
         try:
             search.run()
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, _PredicateError) as stop:
+            cause = f" by {stop.__cause__!r} in its predicate" if stop.__cause__ else ""
             warnings.warn(
-                "reduce was interrupted, so its result may not be the smallest", stacklevel=2
+                f"reduce was interrupted{cause}, so its result may not be the smallest",
+                stacklevel=2,
             )
     return search.best
+
+
+class _PredicateError(Exception):
+    """Its cause is what the predicate raised."""
 
 
 class _Search:
@@ -79,6 +86,12 @@ class _Search:
             elif stop - start > 1:
                 spans += [(start, (start + stop) // 2), ((start + stop) // 2, stop)]
 
+    def holds_for(self, candidate: Module) -> bool:
+        try:
+            return bool(self.predicate(candidate))
+        except Exception as error:
+            raise _PredicateError from error
+
     def offer(self, draft: Draft) -> bool:
         """Whether the draft is now the best. The predicate sees no module twice."""
         candidate = self.best._like(draft.build())
@@ -88,7 +101,7 @@ class _Search:
             return False
         if any(
             problem["severity"] == "error" for problem in find_problems(candidate)
-        ) or not self.predicate(candidate):
+        ) or not self.holds_for(candidate):
             self.refused.add(hash(candidate))
             return False
         removed, self.best = len(self.best) - len(candidate), candidate

@@ -8,7 +8,7 @@ import heap
 import pytest
 import reference
 import sound
-from glsl import compute, fragment, large_shader
+from glsl import compute, fragment, large_shader, shader
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from marked import id_of, texts_of
@@ -198,16 +198,47 @@ def test_reduce():
     assert spirv.reduce(large_shader(), has_tanh, progress=False) == small
 
 
-def test_an_interrupted_reduction_gives_its_best(lighting):
+@pytest.mark.parametrize(
+    ("declarations", "value"),
+    [
+        ("layout(binding = 0) uniform U { mat2 m[2]; };", "m[1][0].x"),
+        ("layout(location = 1) flat in int n;", "float(n)"),
+        ("layout(binding = 0) uniform sampler2D t;", "textureOffset(t, p, ivec2(1)).x"),
+        (
+            "#extension GL_EXT_nonuniform_qualifier : require\n"
+            "layout(binding = 0) buffer B { int n; } b[];",
+            "float(b[b[0].n].n)",
+        ),
+        ("layout(binding = 0) buffer B { float16_t h; };", "float(h)"),
+    ],
+)
+def test_a_reduced_module_keeps_what_vulkan_asks_for(declarations, value):
+    main = f"void main() {{ vec2 p = gl_FragCoord.xy; gl_FragDepth = {value}; }}"
+    module = shader("frag", f"{declarations}\n{main}")
+    kept = [Op.OpAccessChain, Op.OpLoad, Op.OpStore, Op.OpImageSampleImplicitLod]
+    small = spirv.reduce(module, lambda m: m.count(*kept) == module.count(*kept), progress=False)
+    assert len(small) < len(module) and reference.is_valid(small, "--target-env", "vulkan1.2")
+
+
+def test_a_reduced_kernel_keeps_its_size_and_its_bindings():
+    small = spirv.reduce(compute("data[0] = 1;"), lambda m: m.count(Op.OpAccessChain))
+    assert reference.is_valid(small, "--target-env", "vulkan1.2")
+
+
+@pytest.mark.parametrize(
+    ("stop", "warning"),
+    [(KeyboardInterrupt(), "interrupted, so"), (OSError("full"), r"OSError\('full'\) in its pre")],
+)
+def test_an_interrupted_reduction_gives_its_best(stop, warning, lighting):
     accepted = []
 
     def impatient(module):
         if len(accepted) == 3:
-            raise KeyboardInterrupt
+            raise stop
         accepted.extend([module] if module.count(Op.OpDot) else [])
         return module.count(Op.OpDot)
 
-    with pytest.warns(UserWarning, match="interrupted"):
+    with pytest.warns(UserWarning, match=warning):
         assert spirv.reduce(lighting, impatient) == accepted[-1]
     with pytest.raises(spirv.Error, match="doesn't hold"):
         spirv.reduce(lighting, lambda module: False)

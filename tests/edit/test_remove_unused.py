@@ -49,6 +49,14 @@ CASES = {
         main: [- %a = OpVariable %Local Function -] %b = OpVariable %Local Function
         %c = OpVariable %Local Function [- OpStore %a %half -] OpStore %b %half
         OpStore %c %half Volatile %read = OpLoad %float %b OpStore %out %read""",
+    "what is volatile by a group, as a whole or through a parameter": f"""listed: %kept %s
+        notes: OpDecorate %g Volatile %g = OpDecorationGroup OpGroupDecorate %g %kept
+        OpGroupMemberDecorate %g %S 0 globals: {PRIVATE} %S = OpTypeStruct %float
+        %P = OpTypePointer Private %S %s = OpVariable %P Private
+        %getter = OpTypeFunction %void %Private
+        main: OpStore %kept %half %whole = OpLoad %S %s {call("get")} %kept
+        functions: %get = OpFunction %void None %getter %from = OpFunctionParameter %Private
+        %body = OpLabel %read = OpLoad %float %from OpReturn OpFunctionEnd""",
     "a store through a chain": """globals: %Local = OpTypePointer Function %float
         main: [- %a = OpVariable %Local Function -] %b = OpVariable %Local Function
         [- %p = OpAccessChain %Local %a %q = OpInBoundsAccessChain %Local %p OpStore %q %half -]
@@ -196,3 +204,24 @@ def test_a_graph_stays_whole(case):
     editor.remove_unused()
     assert editor.build().count("OpGraph*") == module.count("OpGraph*") > 3
     assert spirv_tools.complaints([editor.build()]) == [""]
+
+
+@pytest.mark.parametrize("qualifier", ["volatile", "coherent"])
+@pytest.mark.parametrize(
+    ("declarations", "read", "opcode"),
+    [
+        ("layout(binding = 0) buffer B { int a; @ int b[2]; };", "int x = a + b[1];", "OpLoad"),
+        ("layout(binding = 0) @ buffer B { int a; } b[2];", "int x = b[1].a;", "OpLoad"),
+        ("layout(binding = 0) buffer B { @ int a; }; int f() { return a; }", "f();", "OpLoad"),
+        (
+            "layout(buffer_reference) buffer R { @ int a; };",
+            "R r = R(uint64_t(p.x)); int x = r.a;",
+            "OpConvertUToPtr",
+        ),
+        ("layout(binding = 0, r32f) @ uniform image1D i;", "imageLoad(i, 0);", "OpImageRead"),
+    ],
+)
+def test_a_read_of_volatile_memory_stays(declarations, read, opcode, qualifier):
+    editor = spirv.Editor(fragment(read, declarations.replace("@", qualifier)))
+    editor.remove_unused()
+    assert editor.build().count(opcode) == (qualifier == "volatile")

@@ -1,5 +1,7 @@
 """The smaller passes, each on modules that show the result that it must give."""
 
+from contextlib import nullcontext
+
 import pytest
 from marked import check, id_of, texts_of
 
@@ -189,3 +191,25 @@ INTERFACES = """listed: %in {} OpEntryPoint Vertex %other "other" {}
 )
 def test_entry_points_list_what_their_version_asks_for(old, new, lists):
     check(INTERFACES.format(*lists), None, old, converted_to=new)
+
+
+@pytest.mark.parametrize(
+    ("case", "refusal"),
+    [
+        (
+            """notes: OpDecorate %T Block globals: %T = OpTypeStruct %float
+            %In = OpTypePointer Input %T %in = OpVariable %In Input""",
+            "shares its block",
+        ),
+        ("head: OpCapability StorageInputOutput16 globals: %T = OpTypeFloat 16", "narrow numbers"),
+        ("head: OpCapability Float16 globals: %T = OpTypeFloat 16", None),
+    ],
+)
+def test_an_output_whose_type_cant_be_private_stays(case, refusal):
+    variable = "%P = OpTypePointer Output %T %v = OpVariable %P Output main: %r = OpLoad %T %v"
+    text, _ = texts_of(f"{case} {variable}")
+    module = spirv.assemble(text)
+    draft = spirv._spirv.Draft(module)
+    with pytest.raises(spirv.Error, match=refusal) if refusal else nullcontext():
+        draft.remove_output(id_of("%v", text))
+    assert (draft.build() == bytes(module)) == bool(refusal)

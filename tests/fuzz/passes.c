@@ -9,6 +9,7 @@ typedef enum {
     UNUSED,
     DECLARATIONS,
     OUTPUT,
+    STORES,
     FOLD,
     SORT,
     INTERFACES,
@@ -39,6 +40,7 @@ static bool apply(sv_draft *draft, const sv_module *module, change kind, sv_buff
     case UNUSED:
     case DECLARATIONS: return sv_draft_remove_unused(draft, kind == DECLARATIONS, error);
     case OUTPUT: return id != 0 && sv_draft_remove_output(draft, id, error);
+    case STORES: return sv_draft_remove_stores(draft, id, (uint32_t[]){node % 2}, 1, error);
     case FOLD: return sv_draft_fold_constants(draft, node % 2, error);
     case SORT: return sv_draft_sort(draft, error);
     case INTERFACES: return sv_draft_list_interfaces(draft, error);

@@ -151,6 +151,12 @@ static bool is_volatile(uint32_t opcode, const uint8_t *words, uint32_t count) {
     case SV_OpCooperativeMatrixLoadKHR:
         return word_or_zero(words, count, SV_OpCooperativeMatrixLoadKHR_MemoryOperand) &
                SV_MemoryAccess_Volatile;
+    case SV_OpCooperativeMatrixLoadNV:
+        return word_or_zero(words, count, SV_OpCooperativeMatrixLoadNV_MemoryAccess) &
+               SV_MemoryAccess_Volatile;
+    case SV_OpCooperativeVectorLoadNV:
+        return word_or_zero(words, count, SV_OpCooperativeVectorLoadNV_MemoryAccess) &
+               SV_MemoryAccess_Volatile;
     case SV_OpImageRead:
     case SV_OpImageSparseRead:
         return word_or_zero(words, count, SV_OpImageRead_ImageOperands) &

@@ -19,6 +19,10 @@ bool sv_draft_remove_unused(sv_draft *draft, bool only_declarations, sv_error *e
 
 /* Removes an output variable and the stores to it. One that is also read becomes private. */
 bool sv_draft_remove_output(sv_draft *draft, uint32_t variable, sv_error *error);
+/* Removes the stores to the part of a variable that a path of struct members leads to, in each
+ * element of any array on the way. They stay if the part may be read. */
+bool sv_draft_remove_stores(sv_draft *draft, uint32_t variable, const uint32_t *path,
+                            uint32_t length, sv_error *error);
 
 /* Makes plain constants of all that no specialization can change; with `all`, of the rest too. */
 bool sv_draft_fold_constants(sv_draft *draft, bool all, sv_error *error);
@@ -55,6 +59,15 @@ typedef struct {
  */
 bool sv_draft_snapshot(sv_draft *draft, sv_snapshot *snapshot, sv_error *error);
 void sv_snapshot_free(sv_snapshot *snapshot);
+
+/* volatile_accesses.c, for other passes. It sets the flags of a flattened draft's instructions. */
+bool sv_find_volatile_accesses(sv_draft *draft, bool *accesses, sv_error *error);
+
+/* vulkan_essentials.c, for the reducer. An essential decoration or mode goes only with its target.
+ */
+bool sv_is_vulkan_essential(sv_instruction instruction);
+/* The number of the constant that gives a workgroup's size, or SV_NONE if a mode can replace it. */
+uint32_t sv_essential_workgroup_size(const sv_module *module);
 
 /* sweep.c, for other passes. Of a draft that had `count` instructions when it was flattened, it
  * removes the doomed ones, with their notes and their places in lists. */

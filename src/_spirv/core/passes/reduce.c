@@ -4,6 +4,8 @@
 
 #include "passes.h"
 #include "core/analysis/accesses.h"
+#include "core/analysis/availability.h"
+#include "core/analysis/image_operands.h"
 #include "core/analysis/shapes.h"
 #include "core/analysis/source_lines.h"
 #include "core/edit/notes.h"
@@ -11,9 +13,11 @@
 
 typedef struct {
     uint32_t uses;
-    uint32_t block; /* for a label: its place among its function's blocks */
+    uint32_t strict_uses; /* those that take a constant, and no OpUndef */
+    uint32_t block;       /* for a label: its place among its function's blocks */
     /* The id that takes the place of its result, or zero. For a type, its OpUndef. */
     uint32_t stand_in;
+    bool is_entry; /* for a function: an entry point that stays names it */
 } facts;
 
 typedef struct {
@@ -27,6 +31,7 @@ typedef struct {
     sv_draft *draft;
     sv_context *context;
     const sv_module *module; /* a copy, which stays as it is */
+    sv_declared declared;
     const uint8_t *chosen;
     bool *doomed;
     facts *facts;
@@ -39,16 +44,24 @@ typedef struct {
     bool failed;
 } reducer;
 
+static bool takes_constant(const reducer *self, uint32_t at) {
+    const sv_entry_row *entry = sv_opcode_entry(self->module->grammar, self->user.opcode);
+    sv_image_words image = sv_image_words_of(self->user);
+    return at == image.offset || at == image.offsets || sv_is_variable(self->user.opcode) ||
+           (entry != NULL && entry->section <= SV_SECTION_GLOBALS);
+}
+
 static void count_use(void *context, uint32_t at, uint32_t id, uint32_t form) {
     reducer *self = context;
     uint32_t number = sv_definition_number(self->module, id), opcode = self->user.opcode;
     bool is_weak = ((sv_is_note(opcode) || sv_is_execution_mode(opcode) ||
                      opcode == SV_OpTypeForwardPointer) &&
                     at == SV_OpDecorate_Target) ||
-                   sv_is_group_application(opcode) ||
+                   (sv_is_group_application(opcode) && at >= SV_OpGroupDecorate_Targets) ||
                    (opcode == SV_OpEntryPoint && at > SV_OpEntryPoint_Name);
-    if (form != SV_FORM_RESULT_ID && number != SV_NONE && !is_weak)
-        self->facts[number].uses += (uint32_t)self->use_change;
+    if (form == SV_FORM_RESULT_ID || number == SV_NONE || is_weak) return;
+    self->facts[number].uses += (uint32_t)self->use_change;
+    if (takes_constant(self, at)) self->facts[number].strict_uses += (uint32_t)self->use_change;
 }
 
 static void count_uses(reducer *self, uint32_t number, int change) {
@@ -64,6 +77,7 @@ static bool can_be_undefined(const reducer *self, sv_instruction value) {
         value.opcode == SV_OpUndef || value.opcode == SV_OpFunction)
         return false;
     return !sv_is_handle_type(self->module, type) &&
+           !sv_is_only_for_storage(&self->declared, type) &&
            (section != SV_SECTION_GLOBALS || sv_is_composite_constant(value.opcode) ||
             value.opcode == SV_OpSpecConstantOp);
 }
@@ -73,14 +87,32 @@ static void doom(reducer *self, uint32_t number) {
     self->doomed[number] = true;
 }
 
+/* Entry points come before their modes. */
+static void remove_orphaned_modes(reducer *self) {
+    for (uint32_t number = 0; number < self->module->count; number++) {
+        sv_instruction next = sv_instruction_at(self->module, number);
+        bool is_entry = next.opcode == SV_OpEntryPoint;
+        if (!is_entry && !sv_is_execution_mode(next.opcode)) continue;
+        uint32_t function = sv_definition_number(
+            self->module,
+            sv_word(next, is_entry ? SV_OpEntryPoint_EntryPoint : SV_OpExecutionMode_EntryPoint));
+        if (function == SV_NONE) continue;
+        if (is_entry) self->facts[function].is_entry |= !self->doomed[number];
+        else if (!self->facts[function].is_entry) doom(self, number);
+    }
+}
+
 /* From the end, so that a user is gone before its operands are looked at. */
 static void remove_chosen(reducer *self) {
     const sv_module *module = self->module;
+    uint32_t workgroup_size = sv_essential_workgroup_size(module);
     for (uint32_t number = 0; number < module->count; number++) count_uses(self, number, 1);
     for (uint32_t number = module->count, end = number; number-- > 0;) {
         sv_instruction candidate = sv_instruction_at(module, number);
         if (candidate.opcode == SV_OpFunctionEnd) end = number + 1;
-        if (!self->chosen[number] || candidate.opcode == SV_OpFunctionParameter) continue;
+        if (!self->chosen[number] || candidate.opcode == SV_OpFunctionParameter ||
+            sv_is_vulkan_essential(candidate) || number == workgroup_size)
+            continue;
         for (uint32_t inner = number;
              candidate.opcode == SV_OpFunction && self->facts[number].uses == 0 && inner < end;
              inner++)
@@ -88,8 +120,11 @@ static void remove_chosen(reducer *self) {
         if (sv_effect_of(module->grammar, &module->imports, candidate.bytes, candidate.count) ==
             SV_EFFECT_CONTROL)
             continue;
-        if (self->facts[number].uses == 0 || can_be_undefined(self, candidate)) doom(self, number);
+        if (self->facts[number].uses == 0 ||
+            (self->facts[number].strict_uses == 0 && can_be_undefined(self, candidate)))
+            doom(self, number);
     }
+    remove_orphaned_modes(self);
 }
 
 /* A function's blocks, and what the step makes of them. */
@@ -330,7 +365,8 @@ bool sv_draft_reduce(sv_draft *draft, sv_reduction how, const uint8_t *chosen, s
                     .doomed = calloc(count + 1, sizeof(bool)),
                     .facts = calloc(count + 1, sizeof(facts))};
     ok = ok && ((self.doomed != NULL && self.facts != NULL) || sv_no_memory(error)) &&
-         reduce(&self, how);
+         sv_declared_read(&self.declared, self.module, error) && reduce(&self, how);
+    sv_declared_free(&self.declared);
     sv_snapshot_free(&original);
     free(self.doomed);
     free(self.facts);

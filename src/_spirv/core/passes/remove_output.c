@@ -1,5 +1,6 @@
 /* Takes a variable out of a stage's outputs. */
 #include "passes.h"
+#include "core/analysis/availability.h"
 #include "core/analysis/shapes.h"
 #include "core/analysis/source_lines.h"
 #include "core/edit/edits.h"
@@ -87,11 +88,96 @@ static bool leave_interface(finder *self, uint32_t variable, sv_error *error) {
     return true;
 }
 
+/* Appends the types that a variable's is made of, and that one, unless `seen` has them. */
+static void list_types(const sv_module *module, sv_instruction variable, sv_idmap *seen,
+                       sv_buffer *types) {
+    sv_buffer pending = {0};
+    for (sv_push(&pending, sv_variable_type(module, variable)); pending.size > 0;) {
+        uint32_t id = sv_pop(&pending);
+        sv_instruction type = sv_definition(module, id);
+        if (sv_idmap_get(seen, id) || seen->failed) continue;
+        sv_idmap_set(seen, id, 1);
+        sv_push(types, id);
+        uint32_t parts = type.opcode == SV_OpTypeStruct ? type.count : 1;
+        for (uint32_t at = 0; at < parts && sv_part_type(type, at) != 0; at++)
+            sv_push(&pending, sv_part_type(type, at));
+    }
+    types->failed |= pending.failed || seen->failed;
+    sv_buffer_free(&pending);
+}
+
+/* Vulkan allows these on no type of a private variable. */
+static bool is_layout_note(sv_instruction note) {
+    if (note.opcode == SV_OpMemberDecorate)
+        return sv_word(note, SV_OpMemberDecorate_Decoration) == SV_Decoration_Offset;
+    return note.opcode == SV_OpDecorate &&
+           sv_word(note, SV_OpDecorate_Decoration) == SV_Decoration_Block;
+}
+
+/* Fills a set with the types in the other global variables, but for private ones. */
+static bool find_shared_types(sv_draft *draft, uint32_t variable, sv_idmap *shared,
+                              sv_error *error) {
+    sv_buffer types = {0};
+    for (uint32_t node = sv_draft_next(draft, draft->head);
+         node != SV_NONE && sv_node_at(draft, node)->section <= SV_SECTION_GLOBALS;
+         node = sv_draft_next(draft, node)) {
+        sv_instruction other = sv_draft_instruction(draft, node);
+        if (other.opcode == SV_OpVariable && sv_word(other, SV_OpVariable_Result) != variable &&
+            sv_word(other, SV_OpVariable_StorageClass) != SV_StorageClass_Private)
+            list_types(&draft->writer.module, other, shared, &types);
+    }
+    bool failed = types.failed;
+    sv_buffer_free(&types);
+    return !failed || sv_no_memory(error);
+}
+
+/* Appends the nodes of the decorations that its types must lose to be a private variable's. */
+static bool find_layout_notes(sv_draft *draft, uint32_t variable, sv_buffer *notes,
+                              sv_error *error) {
+    const sv_module *module = &draft->writer.module;
+    sv_declared declared;
+    sv_idmap seen = {0}, shared = {0};
+    sv_buffer types = {0}, uses = {0};
+    list_types(module, sv_definition(module, variable), &seen, &types);
+    bool ok = sv_declared_read(&declared, module, error) &&
+              find_shared_types(draft, variable, &shared, error);
+    for (uint32_t at = 0; ok && at < sv_length(&types); at++) {
+        uint32_t type = sv_items(&types)[at];
+        ok = !sv_is_only_for_storage(&declared, type)
+                 ? sv_draft_uses(draft, type, SV_SECTION_ANNOTATIONS, &uses, error)
+                 : sv_fail(error, SV_BAD_MEANING, 0,
+                           "the output %%%u is read back, and no private variable may hold its "
+                           "narrow numbers",
+                           variable);
+        while (ok && uses.size > 0) {
+            (void)sv_pop(&uses);
+            uint32_t node = sv_pop(&uses);
+            if (!is_layout_note(sv_draft_instruction(draft, node))) continue;
+            sv_push(notes, node);
+            ok = !sv_idmap_get(&shared, type) ||
+                 sv_fail(error, SV_BAD_MEANING, 0,
+                         "the output %%%u is read back, and shares its block with another variable",
+                         variable);
+        }
+    }
+    ok = ok && (!(types.failed || notes->failed) || sv_no_memory(error));
+    sv_declared_free(&declared);
+    sv_idmap_free(&seen);
+    sv_idmap_free(&shared);
+    sv_buffer_free(&types);
+    sv_buffer_free(&uses);
+    return ok;
+}
+
 static bool make_private(finder *self, uint32_t variable, sv_error *error) {
     sv_draft *draft = self->draft;
     const sv_module *module = &draft->writer.module;
     sv_idmap types = {0};
-    bool ok = leave_interface(self, variable, error);
+    sv_buffer notes = {0};
+    bool ok =
+        find_layout_notes(draft, variable, &notes, error) && leave_interface(self, variable, error);
+    while (ok && notes.size > 0) sv_draft_discard(draft, sv_pop(&notes));
+    sv_buffer_free(&notes);
     for (uint32_t at = 0; ok && at < sv_length(&self->pointers); at++) {
         uint32_t id = sv_items(&self->pointers)[at],
                  pointee = sv_pointee(module, sv_value_type(module, id));

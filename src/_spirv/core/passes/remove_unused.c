@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     const sv_module *module;
     bool only_declarations;
-    bool *doomed;
+    bool *doomed, *is_volatile;
     facts *facts;
     sv_buffer followers, pending;
     sv_buffer calls, private_stores; /* sites */
@@ -133,10 +133,11 @@ static uint32_t variable_at(const marker *self, sv_instruction user, uint32_t at
 static void read_local(marker *self, uint32_t number, sv_instruction local, uint32_t function) {
     sv_effect effect =
         sv_effect_of(self->module->grammar, &self->module->imports, local.bytes, local.count);
+    if (self->is_volatile[number]) effect = SV_EFFECT_WRITES;
     if (sv_is_variable(local.opcode)) self->facts[number].variable = number + 1;
     if (local.opcode == SV_OpAccessChain || local.opcode == SV_OpInBoundsAccessChain)
         self->facts[number].variable = variable_at(self, local, SV_OpAccessChain_Base);
-    bool is_plain_store = local.opcode == SV_OpStore &&
+    bool is_plain_store = local.opcode == SV_OpStore && !self->is_volatile[number] &&
                           !(sv_word(local, SV_OpStore_MemoryAccess) & SV_MemoryAccess_Volatile);
     uint32_t variable = is_plain_store ? variable_at(self, local, SV_OpStore_Pointer) - 1 : SV_NONE;
     if (variable != SV_NONE && variable > function) {
@@ -237,9 +238,12 @@ static bool remove_once(sv_draft *draft, bool only_declarations, bool *goes_on, 
     marker self = {.module = &draft->writer.module,
                    .only_declarations = only_declarations,
                    .doomed = malloc((size_t)count + 1),
+                   .is_volatile = calloc((size_t)count + 1, sizeof(bool)),
                    .facts = calloc((size_t)count + 1, sizeof(facts))};
-    bool ok = (self.doomed != NULL && self.facts != NULL) || sv_no_memory(error);
+    bool ok = (self.doomed != NULL && self.is_volatile != NULL && self.facts != NULL) ||
+              sv_no_memory(error);
     if (ok) memset(self.doomed, true, count);
+    ok = ok && (only_declarations || sv_find_volatile_accesses(draft, self.is_volatile, error));
     ok = ok && mark(&self, error) && sv_draft_sweep(draft, self.doomed, count, error);
     *goes_on = false;
     for (uint32_t at = 0; ok && at < SV_ROW_COUNT(site, &self.private_stores); at++) {
@@ -247,6 +251,7 @@ static bool remove_once(sv_draft *draft, bool only_declarations, bool *goes_on, 
         *goes_on |= self.doomed[store.number] && !self.doomed[store.function];
     }
     free(self.doomed);
+    free(self.is_volatile);
     free(self.facts);
     sv_buffer *buffers[] = {&self.followers, &self.pending, &self.calls, &self.private_stores};
     for (size_t at = 0; at < SV_COUNT(buffers); at++) sv_buffer_free(buffers[at]);

@@ -20,7 +20,8 @@ typedef struct {
     X(copy_notes, METH_VARARGS) X(remove_notes, METH_O) X(remove, METH_O) \
     X(replace_uses, METH_VARARGS) X(split_block, METH_O) X(body_start, METH_VARARGS) \
     X(strip_debug, METH_NOARGS) X(strip_reflection, METH_NOARGS) X(renumber, METH_NOARGS) \
-    X(remove_unused, METH_O) X(remove_output, METH_O) X(fold_constants, METH_O) \
+    X(remove_unused, METH_O) X(remove_output, METH_O) X(remove_stores, METH_VARARGS) \
+    X(fold_constants, METH_O) \
     X(sort, METH_NOARGS) X(list_interfaces, METH_NOARGS) X(reduce, METH_VARARGS)
 /* clang-format on */
 

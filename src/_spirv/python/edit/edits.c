@@ -143,6 +143,17 @@ PyObject *sv_edit_remove_output(sv_py_draft *self, PyObject *argument) {
     RUN_PASS(sv_draft_remove_output(&self->draft, id, &error));
 }
 
+PyObject *sv_edit_remove_stores(sv_py_draft *self, PyObject *argument) {
+    uint32_t id, path[SV_MAX_TYPE_DEPTH];
+    PyObject *members;
+    if (!PyArg_ParseTuple(argument, "O&O!", sv_to_word, &id, &PyTuple_Type, &members)) return NULL;
+    Py_ssize_t length = PyTuple_Size(members);
+    if (length > SV_MAX_TYPE_DEPTH) return PyErr_Format(PyExc_ValueError, "the path is too long");
+    for (Py_ssize_t at = 0; at < length; at++)
+        if (!sv_to_word(PyTuple_GetItem(members, at), &path[at])) return NULL;
+    RUN_PASS(sv_draft_remove_stores(&self->draft, id, path, (uint32_t)length, &error));
+}
+
 PyObject *sv_edit_reduce(sv_py_draft *self, PyObject *argument) {
     uint32_t how;
     PyObject *chosen;
