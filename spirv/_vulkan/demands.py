@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from .._analysis.types import FLOAT, Type, scalar_of, without_arrays
+from .._analysis.types import Type, scalar_of, without_arrays
 from .._binary.instruction import Instruction
 from .._reflect.layout import Layout
 from .._reflect.members import Member
 from .._reflect.vulkan_enums import DescriptorType
-from .._spirv import opcodes_of
 from .._support.escaping import label
-from ..enums import ExecutionMode, ExecutionModel, Op, Scope, StorageClass
+from ..enums import Decoration, ExecutionMode, ExecutionModel, Op, StorageClass
 from .block_rules import Alignment, follows
 from .matching import connections, is_longer_vector, neighbours
 from .registry import WAYS
@@ -38,16 +36,19 @@ class Way(NamedTuple):
 
 
 class Demand(NamedTuple):
-    """Any one of the ways will do. There is none for what Vulkan doesn't allow."""
+    """Any one of the ways will do. There is none for what Vulkan doesn't allow.
+
+    A limit with a value for each axis has a rule for each.
+    """
 
     ways: tuple[Way, ...]
-    rule: str
+    rule: str | tuple[str, ...]
     cause: str
     stage: Stage
     instruction: Instruction | None
 
 
-def _feature(name: str) -> tuple[Way, ...]:
+def feature_ways(name: str) -> tuple[Way, ...]:
     return (Way("feature", name),)
 
 
@@ -80,31 +81,33 @@ _NARROW_STORAGE = {
     ("push", 16): ("storagePushConstant16", "06333"),
     ("interface", 16): ("storageInputOutput16", "11162"),
 }
-# The word in a feature's name, and the VUIDs for floats and for 64-bit integers.
-_BUFFER_ATOMICS = "Buffer", "None-06284", "None-06278"
-_OTHER_ATOMICS: dict[int | None, tuple[str, str, str]] = {
-    StorageClass.Workgroup: ("Shared", "None-06285", "None-06279"),
-    StorageClass.Image: ("Image", "None-06286", "None-06288"),
-}
-_FLOAT_ATOMICS: dict[int, str] = {
-    Op.OpAtomicFAddEXT: "AtomicAdd",
-    Op.OpAtomicFMinEXT: "AtomicMinMax",
-    Op.OpAtomicFMaxEXT: "AtomicMinMax",
-}
+# In the order of their VUIDs, which count up from this one through each mode's three widths.
 _FLOAT_CONTROLS = (
+    "SignedZeroInfNanPreserve",
     "DenormPreserve",
     "DenormFlushToZero",
-    "SignedZeroInfNanPreserve",
     "RoundingModeRTE",
     "RoundingModeRTZ",
 )
-_GROUP_OPCODES = [op for op in Op if op.name.startswith("OpGroupNonUniform")]
-_QUAD_OPCODES = (Op.OpGroupNonUniformQuadBroadcast, Op.OpGroupNonUniformQuadSwap)
+_FIRST_FLOAT_CONTROL_RULE = 6293
+FLOAT_WIDTHS = (16, 32, 64)
+_MODE_FEATURES = {
+    ExecutionMode.LocalSizeId: ("maintenance4", RUNTIME + "LocalSizeId-06434"),
+    ExecutionMode.SubgroupUniformControlFlowKHR: (
+        "shaderSubgroupUniformControlFlow",
+        RUNTIME + "SubgroupUniformControlFlowKHR-06379",
+    ),
+    ExecutionMode.MaximallyReconvergesKHR: ("shaderMaximalReconvergence", MODULE_RULE + "08742"),
+    ExecutionMode.EarlyAndLateFragmentTestsAMD: (
+        "shaderEarlyAndLateFragmentTests",
+        RUNTIME + "shaderEarlyAndLateFragmentTests-06767",
+    ),
+}
 
 
 def stage_demands(stages: list[Stage]) -> Iterator[Demand]:
     for stage in stages:
-        for rules in (_declarations, _stores, _blocks, _atomics, _subgroups, _modes):
+        for rules in (_declarations, _stores, _blocks, _workgroup_memory, _modes):
             for ways, rule, cause, instruction in rules(stage):
                 yield Demand(ways, rule, cause, stage, instruction)
     for earlier, later in neighbours(stages):
@@ -112,7 +115,7 @@ def stage_demands(stages: list[Stage]) -> Iterator[Demand]:
             if output and is_longer_vector(output.type, input.type):
                 cause = f"the input {input.name!r}, which is shorter than {earlier}'s output"
                 yield Demand(
-                    _feature("maintenance4"),
+                    feature_ways("maintenance4"),
                     RUNTIME + "maintenance4-06817",
                     cause,
                     later,
@@ -148,7 +151,7 @@ def _declarations(stage: Stage) -> Found:
     if feature := _STAGE_FEATURES.get(stage.entry.stage):
         ending = "02092" if stage.flag == S.TASK_EXT else "02091"
         yield (
-            _feature(feature),
+            feature_ways(feature),
             f"VUID-VkPipelineShaderStageCreateInfo-stage-{ending}",
             f"a {stage.name} shader",
             stage.declaration,
@@ -161,7 +164,7 @@ def _stores(stage: Stage) -> Found:
         if binding.descriptor_type == DescriptorType.ACCELERATION_STRUCTURE_KHR:
             rule = "VUID-vkCreateAccelerationStructureKHR-accelerationStructure-03611"
             yield (
-                _feature("accelerationStructure"),
+                feature_ways("accelerationStructure"),
                 rule,
                 f"the acceleration structure {name!r}",
                 definition,
@@ -171,14 +174,14 @@ def _stores(stage: Stage) -> Found:
         cause = f"{name!r}, which isn't declared read-only"
         if stage.flag == S.FRAGMENT:
             yield (
-                _feature("fragmentStoresAndAtomics"),
+                feature_ways("fragmentStoresAndAtomics"),
                 RUNTIME + "NonWritable-06340",
                 cause,
                 definition,
             )
         elif stage.flag in VERTEX_PIPELINE:
             yield (
-                _feature("vertexPipelineStoresAndAtomics"),
+                feature_ways("vertexPipelineStoresAndAtomics"),
                 RUNTIME + "NonWritable-06341",
                 cause,
                 definition,
@@ -224,6 +227,10 @@ def _blocks(stage: Stage) -> Found:
     ]
     for kind, block, id in _memories(stage):
         narrow.append((kind, _widths(block.members), id))
+        if kind == "uniform" and any(m.type.opcode == Op.OpTypeRuntimeArray for m in block.members):
+            feature = "shaderUniformBufferUnsizedArray"
+            cause = f"the runtime array in {block.type}"
+            yield feature_ways(feature), f"{RUNTIME}{feature}-11806", cause, module.definition(id)
         strictest = Alignment.EXTENDED if kind == "uniform" else Alignment.BASE
         if follows(block.members, strictest, False):
             continue
@@ -233,85 +240,39 @@ def _blocks(stage: Stage) -> Found:
                 Way("extension", "VK_KHR_relaxed_block_layout"),
             )
         elif follows(block.members, Alignment.BASE, True):
-            ways = _feature("uniformBufferStandardLayout") + _feature("scalarBlockLayout")
+            ways = feature_ways("uniformBufferStandardLayout") + feature_ways("scalarBlockLayout")
         else:
-            ways = _feature("scalarBlockLayout")
+            ways = feature_ways("scalarBlockLayout")
         yield ways, MODULE_RULE + "08737", f"the layout of {block.type}", module.definition(id)
     for kind, widths, id in narrow:
         for width in sorted(widths):
             if needed := _NARROW_STORAGE.get((kind, width)):
                 feature, number = needed
                 yield (
-                    _feature(feature),
+                    feature_ways(feature),
                     f"{RUNTIME}{feature}-{number}",
                     f"{width}-bit numbers in {kind} memory",
                     module.definition(id),
                 )
+
+
+def _workgroup_memory(stage: Stage) -> Found:
     for variable in stage.entry.variables:
-        definition = module.definition(variable.id)
-        if (
-            variable.storage_class == StorageClass.Workgroup
-            and definition
-            and definition.opcode == Op.OpVariable
-            and len(definition.operands) > 1
-        ):
+        if variable.storage_class != StorageClass.Workgroup:
+            continue
+        definition = stage.module.definition(variable.id)
+        is_block = Decoration.Block in stage.module.decorations(variable.type.id)
+        if is_block and not follows(variable.members, Alignment.BASE, True):
+            ways = feature_ways("workgroupMemoryExplicitLayoutScalarBlockLayout")
+            yield ways, MODULE_RULE + "08737", f"the layout of {variable.type}", definition
+        if definition and definition.opcode == Op.OpVariable and len(definition.operands) > 1:
             feature = "shaderZeroInitializeWorkgroupMemory"
             yield (
-                _feature(feature),
+                feature_ways(feature),
                 f"{RUNTIME}{feature}-06372",
                 f"the initializer of {variable.name!r}",
                 definition,
             )
-
-
-def _atomics(stage: Stage) -> Found:
-    """A capability allows these in any memory, but each kind of memory has its own feature."""
-    for atomic in stage.find(*opcodes_of("atomic")):
-        pointer = stage.module.type(atomic.operands[0])
-        type = stage.module.type(atomic.type_id) if atomic.type_id else pointer.element
-        memory, float_rule, wide_rule = _OTHER_ATOMICS.get(pointer.storage_class, _BUFFER_ATOMICS)
-        if type is not None and type.opcode == FLOAT:
-            action = _FLOAT_ATOMICS.get(atomic.opcode, "Atomics")
-            ways = _feature(f"shader{memory}Float{type.width}{action}")
-            yield ways, RUNTIME + float_rule, atomic.opname, atomic
-        elif type is not None and type.width == 64:
-            ways = _feature(f"shader{memory}Int64Atomics")
-            yield ways, RUNTIME + wide_rule, f"a 64-bit {atomic.opname}", atomic
-
-
-def _subgroups(stage: Stage) -> Found:
-    flag = "VK_SHADER_STAGE_" + re.sub(r"(_EXT|_KHR)?$", r"_BIT\1", str(stage.flag.name), count=1)
-    for operation in stage.find(*_GROUP_OPCODES):
-        yield (
-            (Way("property", "subgroupSupportedStages", flag),),
-            RUNTIME + "None-06343",
-            operation.opname,
-            operation,
-        )
-        if operation.opcode in _QUAD_OPCODES and stage.flag not in (S.FRAGMENT, S.COMPUTE):
-            yield (
-                (Way("property", "subgroupQuadOperationsInAllStages"),),
-                RUNTIME + "None-06342",
-                operation.opname,
-                operation,
-            )
-        compares = operation.opcode == Op.OpGroupNonUniformAllEqual
-        scalar = scalar_of(
-            stage.module.type(operation.operands[-1] if compares else operation.type_id or 0)
-        )
-        if scalar.width not in (None, 32) and (scalar.opcode, scalar.width) != (FLOAT, 64):
-            yield (
-                _feature("shaderSubgroupExtendedTypes"),
-                RUNTIME + "None-06275",
-                f"{operation.opname} on a {scalar}",
-                operation,
-            )
-    for read in stage.find(Op.OpReadClockKHR):
-        is_subgroup = stage.module.constant(read.operands[0]) == Scope.Subgroup
-        feature, number = (
-            ("shaderSubgroupClock", "06267") if is_subgroup else ("shaderDeviceClock", "06268")
-        )
-        yield _feature(feature), f"{RUNTIME}{feature}-{number}", read.opname, read
 
 
 def _modes(stage: Stage) -> Found:
@@ -319,13 +280,13 @@ def _modes(stage: Stage) -> Found:
         function, mode, *operands = declaration.operands
         if function != stage.entry.id:
             continue
-        if mode == ExecutionMode.LocalSizeId:
-            yield (
-                _feature("maintenance4"),
-                RUNTIME + "LocalSizeId-06434",
-                "LocalSizeId",
-                declaration,
-            )
+        if mode in _MODE_FEATURES:
+            feature, rule = _MODE_FEATURES[mode]
+            yield feature_ways(feature), rule, label(mode), declaration
+        elif label(mode) in _FLOAT_CONTROLS and operands[0] not in FLOAT_WIDTHS:
+            yield (), MODULE_RULE + "08737", f"{label(mode)} for {operands[0]} bits", declaration
         elif label(mode) in _FLOAT_CONTROLS:
             name = f"shader{label(mode)}Float{operands[0]}"
-            yield (Way("property", name),), RUNTIME + name, f"the mode {label(mode)}", declaration
+            rank = 3 * _FLOAT_CONTROLS.index(label(mode)) + FLOAT_WIDTHS.index(operands[0])
+            rule = f"{RUNTIME}{name}-{_FIRST_FLOAT_CONTROL_RULE + rank:05}"
+            yield (Way("property", name),), rule, f"the mode {label(mode)}", declaration

@@ -18,7 +18,7 @@ from .._support.public import public
 from .demands import Way
 from .limits import MINIMUMS
 from .needs import larger, version_of
-from .registry import RENAMED, REQUIRED_FEATURES, Version
+from .registry import LIMIT_KINDS, RENAMED, REQUIRED_FEATURES, Version
 
 Offers = dict[tuple[str, str], Any]  # by "extensions", "features" or "properties", and name
 _ALL_GRAPHICS = (
@@ -86,7 +86,7 @@ class Device:
         is_profile = ("properties", "deviceName") not in offers  # a real device may fall short
         for (kind, key), least in guaranteed.items():
             if kind == "properties" and is_profile:
-                offers[kind, key] = _either(least, offers[kind, key])
+                offers[kind, key] = _either(key, least, offers[kind, key])
         features = {key for (kind, key), value in offers.items() if kind == "features" and value}
         return cls(
             name,
@@ -167,13 +167,14 @@ def _profile_offers(
         ]
         parts.append(
             reduce(
-                lambda a, b: {key: _both(a[key], b[key]) for key in a.keys() & b.keys()}, choices
+                lambda a, b: {key: _both(key[1], a[key], b[key]) for key in a.keys() & b.keys()},
+                choices,
             )
         )
     offers: Offers = {}
     for part in parts:
         offers |= {
-            key: _either(offers[key], value) if key in offers else value
+            key: _either(key[1], offers[key], value) if key in offers else value
             for key, value in part.items()
         }
     return offers
@@ -185,7 +186,7 @@ def _block_offers(block: dict[str, Any]) -> Offers:
         for struct, members in block.get(kind, {}).items():
             for member, value in (members | members.get("limits", {})).items():
                 key = kind, RENAMED.get((struct, member), member)
-                offers[key] = _either(offers[key], value) if key in offers else value
+                offers[key] = _either(key[1], offers[key], value) if key in offers else value
     for limit, least in MINIMUMS["1.0"].items():
         if not isinstance(value := offers.get(("properties", limit), least), type(least)):
             raise Error(f"the limit {limit} can't be {value!r:.40}")
@@ -196,14 +197,26 @@ def _is_flags(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 
-def _either(a: Any, b: Any) -> Any:
+def _either(name: str, a: Any, b: Any) -> Any:
     """What two statements about one device add up to."""
     if _is_flags(a):
         return [*a, *(flag for flag in b if flag not in a)]
-    return larger(a, b) if isinstance(a, (int, list)) and type(a) is type(b) else b
+    return _choose(LIMIT_KINDS.get(name), a, b, best=True)
 
 
-def _both(a: Any, b: Any) -> Any:
+def _both(name: str, a: Any, b: Any) -> Any:
     if _is_flags(a):
         return [flag for flag in a if flag in b]
-    return list(map(min, a, b)) if isinstance(a, list) else min(a, b) if isinstance(a, int) else a
+    return _choose(LIMIT_KINDS.get(name), a, b, best=False)
+
+
+def _choose(kind: str | None, a: Any, b: Any, best: bool) -> Any:
+    """The better or the worse of two values of a limit, part by part."""
+    if isinstance(a, dict) and isinstance(b, dict):
+        return {key: _choose(kind, a[key], b[key], best) for key in a if key in b}
+    if isinstance(a, list) and isinstance(b, list):
+        kinds = ["min", None] if kind == "range" else [kind] * len(a)
+        return [_choose(*parts, best) for parts in zip(kinds, a, b, strict=False)]
+    if isinstance(a, (int, float)) and isinstance(b, (int, float)):
+        return min(a, b) if best == (kind == "min") else max(a, b)
+    return b if best else a

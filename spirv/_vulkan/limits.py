@@ -11,6 +11,7 @@ from .._reflect.vulkan_enums import DescriptorType as D
 from ..enums import BuiltIn, ExecutionMode, ExecutionModel, StorageClass
 from .demands import RUNTIME, Demand, Way
 from .layouts import PipelineBinding
+from .matching import cells_of
 from .stages import S, Stage, layout_rule
 
 _LAYOUT = "VUID-VkPipelineLayoutCreateInfo-"
@@ -30,6 +31,7 @@ MINIMUMS: dict[str, dict[str, Any]] = {
         "maxVertexOutputComponents": 64, "maxFragmentInputComponents": 64,
         "maxFragmentOutputAttachments": 4, "maxComputeSharedMemorySize": 16384,
         "maxComputeWorkGroupInvocations": 128, "maxComputeWorkGroupSize": [128, 128, 64],
+        "maxFragmentCombinedOutputResources": 4, "maxSampleMaskWords": 1,
         # These count where the device has the feature that they belong to.
         "maxTessellationPatchSize": 32, "maxTessellationControlPerVertexInputComponents": 64,
         "maxTessellationControlPerVertexOutputComponents": 64,
@@ -42,6 +44,10 @@ MINIMUMS: dict[str, dict[str, Any]] = {
         "maxMeshWorkGroupInvocations": 128, "maxMeshWorkGroupSize": [128, 128, 128],
         "maxMeshSharedMemorySize": 28672, "maxMeshOutputVertices": 256,
         "maxMeshOutputPrimitives": 256, "maxMeshOutputComponents": 128,
+        "maxGeometryTotalOutputComponents": 1024, "maxCombinedClipAndCullDistances": 8,
+        "maxTessellationControlPerPatchOutputComponents": 120,
+        "maxTessellationControlTotalOutputComponents": 2048,
+        "maxTaskPayloadAndSharedMemorySize": 32768, "maxMeshPayloadAndSharedMemorySize": 28672,
     },
     "1.1": {
         "subgroupSupportedStages": ["VK_SHADER_STAGE_COMPUTE_BIT"],
@@ -52,7 +58,7 @@ MINIMUMS: dict[str, dict[str, Any]] = {
         "maxPerStageDescriptorUniformBuffers": 15, "maxPerStageResources": 200,
         "maxDescriptorSetUniformBuffers": 90, "maxDescriptorSetStorageBuffers": 96,
         "maxDescriptorSetStorageImages": 144, "maxComputeWorkGroupInvocations": 256,
-        "maxComputeWorkGroupSize": [256, 256, 64],
+        "maxComputeWorkGroupSize": [256, 256, 64], "maxFragmentCombinedOutputResources": 16,
         "shaderSignedZeroInfNanPreserveFloat16": True,
         "shaderSignedZeroInfNanPreserveFloat32": True,
     },
@@ -86,18 +92,18 @@ _INTERFACE_LIMITS = {
     S.MESH_EXT: ("", "maxMeshOutputComponents"),
     S.FRAGMENT: ("maxFragmentInputComponents", "maxFragmentOutputAttachments"),
 }
-# The word in a limit's name, and the VUIDs of the size, the invocations and the memory.
+# The word in a limit's name, and the VUIDs of each axis, the invocations and the memory.
 _WORKGROUP_LIMITS: dict[int | None, tuple[str, ...]] = {
-    ExecutionModel.GLCompute: ("Compute", "x-06429", "x-06432", "Workgroup-06530"),
+    ExecutionModel.GLCompute: ("Compute", "x-06429 y-06430 z-06431", "x-06432", "Workgroup-06530"),
     ExecutionModel.TaskEXT: (
         "Task",
-        "TaskEXT-07291",
+        "TaskEXT-07291 TaskEXT-07292 TaskEXT-07293",
         "TaskEXT-07294",
         "maxTaskSharedMemorySize-08759",
     ),
     ExecutionModel.MeshEXT: (
         "Mesh",
-        "MeshEXT-07295",
+        "MeshEXT-07295 MeshEXT-07296 MeshEXT-07297",
         "MeshEXT-07298",
         "maxMeshSharedMemorySize-08754",
     ),
@@ -116,6 +122,10 @@ _MODE_LIMITS: dict[tuple[int | None, int], tuple[str, str]] = {
         "maxTessellationPatchSize",
         _STAGE_RULE + "stage-00713",
     ),
+    (ExecutionModel.TessellationEvaluation, ExecutionMode.OutputVertices): (
+        "maxTessellationPatchSize",
+        _STAGE_RULE + "stage-00713",
+    ),
     (ExecutionModel.MeshEXT, ExecutionMode.OutputVertices): (
         "maxMeshOutputVertices",
         RUNTIME + "MeshEXT-07115",
@@ -125,19 +135,30 @@ _MODE_LIMITS: dict[tuple[int | None, int], tuple[str, str]] = {
         RUNTIME + "MeshEXT-07116",
     ),
 }
-_DISTANCES: dict[int | None, tuple[str, str]] = {
+_PAYLOAD_RULES = {"Task": "08760", "Mesh": "08755"}
+_TOTAL_OUTPUTS = {
+    S.TESSELLATION_CONTROL: "maxTessellationControlTotalOutputComponents",
+    S.GEOMETRY: "maxGeometryTotalOutputComponents",
+}
+_BUILT_IN_LENGTHS: dict[int | None, tuple[str, str]] = {
     BuiltIn.ClipDistance: ("maxClipDistances", _STAGE_RULE + "maxClipDistances-00708"),
     BuiltIn.CullDistance: ("maxCullDistances", _STAGE_RULE + "maxCullDistances-00709"),
+    BuiltIn.SampleMask: ("maxSampleMaskWords", _STAGE_RULE + "maxSampleMaskWords-00711"),
 }
 
 # A limit, the value that it must reach, its VUID, the cause, and the id to blame if there is one.
-Reached = Iterator[tuple[str, Any, str, str, int | None]]
+Reached = Iterator[tuple[str, Any, str | tuple[str, ...], str, int | None]]
 
 
 def limit_demands(stages: list[Stage], bindings: list[PipelineBinding]) -> Iterator[Demand]:
     for stage in stages:
         visible = [binding for binding in bindings if binding.stages & stage.flag]
-        reached = [*_resources(stage, visible), *_interface(stage), *_workgroups(stage)]
+        reached = [
+            *_resources(stage, visible),
+            *_interface(stage),
+            *_total_output(stage),
+            *_workgroups(stage),
+        ]
         if stage is stages[0]:
             reached += _all_descriptors(bindings)
         for limit, value, rule, cause, id in reached:
@@ -178,9 +199,13 @@ def _resources(stage: Stage, bindings: list[PipelineBinding]) -> Reached:
             "its descriptors",
             None,
         )
-    attachments = (
-        len({v.location for v in stage.entry.outputs} - {None}) if stage.flag == S.FRAGMENT else 0
-    )
+    attachments = 0
+    if stage.flag == S.FRAGMENT:
+        attachments = len({cell // 4 for v in stage.entry.outputs for cell in cells_of(v)})
+        stored = sizes[D.STORAGE_BUFFER] + sizes[D.STORAGE_IMAGE] + sizes[D.STORAGE_TEXEL_BUFFER]
+        cause = "its attachments, storage buffers and storage images"
+        rule = RUNTIME + "Location-06428"
+        yield "maxFragmentCombinedOutputResources", attachments + stored, rule, cause, None
     total = sizes.total() - sizes[D.SAMPLER] + attachments
     yield (
         "maxPerStageResources",
@@ -217,10 +242,34 @@ def _interface(stage: Stage) -> Reached:
         for v in variables:
             if v.location is not None and limit:
                 end = (v.location + v.locations) * (4 if limit.endswith("Components") else 1)
-                yield limit, end, _LOCATIONS, f"the location of {v.name!r}", v.id
-            elif v.built_in in _DISTANCES and v.used:
-                name, rule = _DISTANCES[v.built_in]
+                name = limit.replace("PerVertexOutput", "PerPatchOutput") if v.patch else limit
+                yield name, end, _LOCATIONS, f"the location of {v.name!r}", v.id
+            elif v.built_in in _BUILT_IN_LENGTHS and v.used:
+                name, rule = _BUILT_IN_LENGTHS[v.built_in]
                 yield name, v.type.count, rule, f"the length of {v.name!r}", v.id
+        lengths = {v.built_in: v.type.count or 0 for v in variables if v.used}
+        clip, cull = lengths.get(BuiltIn.ClipDistance), lengths.get(BuiltIn.CullDistance)
+        if clip and cull:
+            name = "maxCombinedClipAndCullDistances"
+            yield (
+                name,
+                clip + cull,
+                f"{_STAGE_RULE}{name}-00710",
+                "its clip and cull distances",
+                None,
+            )
+
+
+def _total_output(stage: Stage) -> Reached:
+    """A built-in counts if it is used, but the tessellation levels never do."""
+    if stage.flag in _TOTAL_OUTPUTS:
+        (vertices,) = stage.entry.execution_modes.get(ExecutionMode.OutputVertices, (1,))
+        total = sum(
+            (len(cells_of(v)) or (v.type.count or 1) * (v.used and not v.patch))
+            * (1 if v.patch else vertices)
+            for v in stage.entry.outputs
+        )
+        yield _TOTAL_OUTPUTS[stage.flag], total, _LOCATIONS, "the outputs of all its vertices", None
 
 
 def _workgroups(stage: Stage) -> Reached:
@@ -235,7 +284,7 @@ def _workgroups(stage: Stage) -> Reached:
     yield (
         f"max{kind}WorkGroupSize",
         entry.workgroup_size,
-        RUNTIME + size,
+        tuple(RUNTIME + axis for axis in size.split()),
         "its workgroup size",
         None,
     )
@@ -262,3 +311,7 @@ def _workgroups(stage: Stage) -> Reached:
                 f"the size of {v.name!r}",
                 v.id,
             )
+            if kind in _PAYLOAD_RULES and entry.workgroup_memory:
+                name = f"max{kind}PayloadAndSharedMemorySize"
+                rule, cause = f"{RUNTIME}{name}-{_PAYLOAD_RULES[kind]}", "its payload and memory"
+                yield name, v.size + entry.workgroup_memory, rule, cause, v.id

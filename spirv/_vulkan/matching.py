@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -12,89 +11,37 @@ from .._reflect.interface import InterfaceVariable
 from .._reflect.layout import Layout
 from .._reflect.members import Member
 from .._reflect.reflection import SpecConstant
+from .._support.escaping import label
 from .._verify.problem import Problem
-from ..enums import StorageClass
+from ..enums import Decoration
+from .combinations import mode_problems, stage_problems
 from .layouts import Slots, shared_type
-from .stages import GRAPHICS, MESH_PIPELINE, VERTEX_PIPELINE, S, Stage, layout_rule
+from .payloads import payload_problems
+from .stages import GRAPHICS, S, Stage, layout_rule
 
 _UNWRITTEN = "VUID-RuntimeSpirv-OpEntryPoint-08743"
 _TYPES = "VUID-RuntimeSpirv-OpEntryPoint-07754"
 _DECORATIONS = "VUID-RuntimeSpirv-OpVariable-08746"
-_GRAPHICS = "VUID-VkGraphicsPipelineCreateInfo-"
 _MAX_LOCATIONS = 4096
-# A stage that needs another, and the VUID that says so.
-_PARTNERS = (
-    (S.TESSELLATION_CONTROL, S.TESSELLATION_EVALUATION, "pStages-00729"),
-    (S.TESSELLATION_EVALUATION, S.TESSELLATION_CONTROL, "pStages-00730"),
-    (S.TASK_EXT, S.MESH_EXT, "stage-02096"),
-)
-# The storage class of a payload that a stage receives, and of those that others may send.
-_PAYLOADS = {
-    StorageClass.IncomingRayPayloadKHR: StorageClass.RayPayloadKHR,
-    StorageClass.IncomingCallableDataKHR: StorageClass.CallableDataKHR,
-    StorageClass.TaskPayloadWorkgroupEXT: StorageClass.TaskPayloadWorkgroupEXT,
-}
 
 
 def find_problems(stages: list[Stage], slots: Slots) -> Iterator[Problem]:
-    misfits = list(_stage_problems(stages)) if len(stages) > 1 else []
-    yield from misfits
+    misfits = list(stage_problems(stages)) if len(stages) > 1 else []
+    yield from misfits or mode_problems(stages)
     for earlier, later in () if misfits else neighbours(stages):
         yield from _interface_problems(earlier, later)
+        yield from _built_in_problems(earlier, later)
     yield from _slot_problems(stages, slots)
     yield from _shared_block_problems(
         [(s, b) for s in stages for b in s.push_constants], "the push constants"
     )
     yield from _specialization_problems(stages)
-    yield from _payload_problems(stages)
+    yield from payload_problems(stages)
 
 
 def neighbours(stages: list[Stage]) -> list[tuple[Stage, Stage]]:
     """The pairs in which one stage's outputs are the other's inputs."""
     return list(pairwise(stage for stage in stages if stage.flag in GRAPHICS))
-
-
-def _stage_problems(stages: list[Stage]) -> Iterator[Problem]:
-    first, flags = stages[0], Counter(stage.flag for stage in stages)
-    for stage in stages[1:]:
-        if S.COMPUTE in flags or (stage.flag in GRAPHICS) != (first.flag in GRAPHICS):
-            rule = (
-                _GRAPHICS + "pStages-06896"
-                if first.flag in GRAPHICS
-                else "VUID-VkComputePipelineCreateInfo-stage-00701"
-            )
-            yield stage.problem(
-                None, rule, "error", f"{first} and {stage} can't be in one pipeline"
-            )
-            return
-    if first.flag not in GRAPHICS:
-        return
-    for earlier, later in pairwise(stages):
-        if earlier.flag == later.flag:
-            yield later.problem(
-                None,
-                _GRAPHICS + "stage-06897",
-                "error",
-                f"the pipeline has two {later.name} stages",
-            )
-        elif earlier.flag in VERTEX_PIPELINE and later.flag in MESH_PIPELINE:
-            yield later.problem(
-                None,
-                _GRAPHICS + "pStages-02095",
-                "error",
-                f"{earlier} and {later} can't be in one pipeline",
-            )
-    for stage in stages:
-        for flag, partner, rule in _PARTNERS:
-            if stage.flag == flag and partner not in flags:
-                wanted = str(partner.name).removesuffix("_EXT").lower().replace("_", " ")
-                yield stage.problem(
-                    None, _GRAPHICS + rule, "error", f"{stage} needs a {wanted} stage"
-                )
-    if not flags.keys() & {S.VERTEX, *MESH_PIPELINE}:
-        yield first.problem(
-            None, _GRAPHICS + "stage-02096", "error", f"{first} needs a vertex stage before it"
-        )
 
 
 def cells_of(variable: InterfaceVariable) -> range | list[int]:
@@ -157,6 +104,24 @@ def _interface_problems(earlier: Stage, later: Stage) -> Iterator[Problem]:
         if output.location is not None and id(output) not in read:
             message = f"{_describe(earlier, 'output', output)} isn't read by {later}"
             yield earlier.problem(output.id, "unread output", "warning", message)
+
+
+def _built_in_block(stage: Stage, variables: list[InterfaceVariable]) -> list[InterfaceVariable]:
+    return [
+        v
+        for v in variables
+        if v.built_in is not None and not stage.module.decorations(v.id).get(Decoration.BuiltIn)
+    ]
+
+
+def _built_in_problems(earlier: Stage, later: Stage) -> Iterator[Problem]:
+    """A fragment stage's built-ins come from the rasterizer, and so have nothing to match."""
+    written = _built_in_block(earlier, earlier.entry.outputs)
+    read = _built_in_block(later, later.entry.inputs)
+    outputs, inputs = (", ".join(label(v.built_in) for v in block) for block in (written, read))
+    if written and read and outputs != inputs and later.flag != S.FRAGMENT:
+        message = f"{later}'s block of built-ins has {inputs}, but {earlier}'s has {outputs}"
+        yield later.problem(read[0].id, _DECORATIONS, "error", message)
 
 
 def _mismatch(
@@ -251,31 +216,3 @@ def _specialization_problems(stages: list[Stage]) -> Iterator[Problem]:
                     "warning",
                     f"SpecId {constant.spec_id} is {', and '.join(sides)}",
                 )
-
-
-def _payload_problems(stages: list[Stage]) -> Iterator[Problem]:
-    for stage in stages:
-        for payload in stage.entry.variables:
-            if payload.storage_class not in _PAYLOADS or stage.flag == S.TASK_EXT:
-                continue
-            kind = _PAYLOADS[StorageClass(payload.storage_class)]
-            sent = [
-                (s, v)
-                for s in stages
-                for v in s.entry.variables
-                if v.storage_class == kind and v is not payload
-            ]
-            if sent and all(_unwrapped(v.type) != _unwrapped(payload.type) for _, v in sent):
-                others = " or ".join(
-                    f"{s}'s {v.name!r} ({v.type}, {v.size} bytes)" for s, v in sent[:4]
-                )
-                message = (
-                    f"{stage}'s payload {payload.name!r} ({payload.type}, "
-                    f"{payload.size} bytes) isn't of the type of {others}"
-                )
-                yield stage.problem(payload.id, "different payloads", "warning", message)
-
-
-def _unwrapped(type: Type) -> Type:
-    """HLSL puts even one vector into a struct."""
-    return type.members[0] if type.opcode == STRUCT and len(type.members) == 1 else type

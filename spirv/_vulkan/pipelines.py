@@ -105,6 +105,14 @@ class Pipeline(Displayable):
                 lack = (
                     f"needs {ways[0]}, but {device.name} has {device.properties.get(ways[0].name)}"
                 )
+            if not isinstance(rule, str):
+                axes = zip(
+                    rule,
+                    ways[0].value,
+                    device.properties.get(ways[0].name) or (0, 0, 0),
+                    strict=False,
+                )
+                rule = next((name for name, needed, most in axes if needed > most), rule[0])
             problems.append(
                 problem_at(stage.module, instruction, rule, "error", f"in {stage}, {cause} {lack}")
             )
@@ -151,8 +159,13 @@ class Pipeline(Displayable):
     def _demands(self) -> list[Demand]:
         from .demands import stage_demands
         from .limits import limit_demands
+        from .operations import operation_demands
 
-        return [*stage_demands(self._stages), *limit_demands(self._stages, self.bindings)]
+        return [
+            *stage_demands(self._stages),
+            *operation_demands(self._stages),
+            *limit_demands(self._stages, self.bindings),
+        ]
 
 
 @public

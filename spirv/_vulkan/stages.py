@@ -82,7 +82,10 @@ class Stage:
 
     def find(self, *opcodes: int | str) -> list[Instruction]:
         """As `Module.find`, within the functions that this stage reaches."""
-        found = self.module.find(*opcodes)
+        return self.reached(self.module.find(*opcodes))
+
+    def reached(self, found: list[Instruction]) -> list[Instruction]:
+        """Those of some instructions that are in the functions that this stage reaches."""
         if not found or len(self.reflection.entry_points) == 1:
             return found
         reached = {self.module.call_graph._by_id[self.entry.id]: None}

@@ -128,6 +128,17 @@ def _required_features(owner: Any, members: _Members) -> tuple[str, ...]:
     return tuple(sorted({members.name(r.struct, r.field) for r in certain}))
 
 
+def _limit_kinds(members: _Members) -> dict[str, str]:
+    """vk.xml also gives "min" to a few maximums, such as maxPushDataSize."""
+    kinds = {}
+    for name, (struct, member) in sorted(members.properties.items()):
+        (limit_type,) = (m.limitType or "" for m in struct.members if m.name == member)
+        kind = limit_type.partition(",")[0]
+        if kind in ("min", "range") and not name.startswith("max"):
+            kinds[name] = kind
+    return kinds
+
+
 def _table(comment: str, declaration: str, rows: Mapping[Any, object]) -> str:
     body = "".join(f"    {key!r}: {value!r},\n" for key, value in rows.items())
     return f"\n# {comment}\n{declaration} = {{\n{body}}}\n".replace("'", '"')
@@ -159,6 +170,11 @@ def python_module(vulkan: Any, notice: str) -> str:
             "The members that go by another name: that of the core, or one that adds the vendor.",
             "RENAMED: dict[tuple[str, str], str]",
             dict(sorted(members.renamed.items())),
+        ),
+        _table(
+            "The limits of which a larger value isn't the better: minimums and ranges.",
+            "LIMIT_KINDS: dict[str, str]",
+            _limit_kinds(members),
         ),
         _table(
             "What a device extension depends on: any one of these versions, with its extensions.",

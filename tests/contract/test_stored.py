@@ -187,6 +187,8 @@ def analysis_content(name, value):
             return repr(value), vars(value)
         case "pipeline":
             return value.to_dict()
+        case "needs":  # the release that stored it didn't know of this limit
+            return [need for need in value if need.name != "maxFragmentCombinedOutputResources"]
     return value
 
 

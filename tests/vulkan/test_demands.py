@@ -53,6 +53,15 @@ def group(model, opcode, result, type, more=""):
     return sketch(model, code=code + " <0>" * ("Quad" in opcode))
 
 
+def indexed(variable, index):
+    storage, type = variable.split()
+    return compute(
+        f"unused {variable}[2] v {slot(0)}",
+        globals=f"%P = OpTypePointer {storage} <{type}> %open = OpSpecConstant <uint> 0",
+        code=f"%any = OpNot <uint> <0> %p = OpAccessChain %P %v {index} %r = OpLoad <{type}> %p",
+    )
+
+
 def stage_of(flag):
     return f"subgroupSupportedStages with VK_SHADER_STAGE_{flag}"
 
@@ -155,9 +164,55 @@ CASES = [
     (compute(modes="LocalSizeId <1> <1> <1>"),
      ["06434 ExecutionModeId: LocalSizeId needs maintenance4"]),
     *((sketch("Vertex", modes=f"Xfb, {mode} 16"),
-       [f"oat16 ExecutionMode: the mode {mode} needs shader{mode}Float16"])
-      for mode in ("DenormPreserve", "DenormFlushToZero", "SignedZeroInfNanPreserve",
-                   "RoundingModeRTE", "RoundingModeRTZ")),
+       [f"{rule} ExecutionMode: the mode {mode} needs shader{mode}Float16"])
+      for mode, rule in (("DenormPreserve", "06296"), ("DenormFlushToZero", "06299"),
+                         ("SignedZeroInfNanPreserve", "06293"), ("RoundingModeRTE", "06302"),
+                         ("RoundingModeRTZ", "06305"))),
+    (sketch("Vertex", modes="RoundingModeRTZ 64"),
+     ["06307 ExecutionMode: the mode RoundingModeRTZ needs shaderRoundingModeRTZFloat64"]),
+    (sketch("Vertex", modes="RoundingModeRTZ 8"),
+     ["08737 ExecutionMode: RoundingModeRTZ for 8 bits isn't allowed in Vulkan"]),
+    *((sketch("Fragment", modes=mode), [f"{rule} ExecutionMode: {mode} needs shader{feature}"])
+      for mode, rule, feature in [
+        ("SubgroupUniformControlFlowKHR", "06379", "SubgroupUniformControlFlow"),
+        ("MaximallyReconvergesKHR", "08742", "MaximalReconvergence"),
+        ("EarlyAndLateFragmentTestsAMD", "06767", "EarlyAndLateFragmentTests"),
+    ]),
+    # Indices of descriptors, and operands that must be constants or have 32 bits.
+    *((indexed(variable, index),
+       [f"{rule} AccessChain: an index of 'v' that isn't a constant needs "
+        f"shader{kind}ArrayDynamicIndexing"] * (index == "%any"))
+      for index in ("%any", "%open", "<1>")
+      for variable, kind, rule in [
+        ("Uniform {int@0}", "UniformBuffer", "10127"),
+        ("UniformConstant Sampler", "SampledImage", "10128"),
+        ("UniformConstant texture", "SampledImage", "10128"),
+        ("UniformConstant combined", "SampledImage", "10128"),
+        ("StorageBuffer {int@0}", "StorageBuffer", "10129"),
+        ("UniformConstant image", "StorageImage", "10130"),
+        ("UniformConstant attachment", "InputAttachment", "10131"),
+        ("UniformConstant texels", "UniformTexelBuffer", "10132"),
+        ("UniformConstant storage_texels", "StorageTexelBuffer", "10133"),
+    ]),
+    *((group("GLCompute", opcode, "int", "int", "%v"),
+       [f"06343 GroupNonUniform{opcode}: OpGroupNonUniform{opcode} needs {stage_of('COMPUTE_BIT')}",
+        *(f"{rule} GroupNonUniform{opcode}: OpGroupNonUniform{opcode} with an index that isn't a "
+          "constant needs subgroupBroadcastDynamicId" for rule in rules)])
+      for opcode, rules in (("Broadcast", ["06277"]), ("Shuffle", []), ("RotateKHR", []))),
+    (group("GLCompute", "RotateKHR", "int", "int", "%v <1>"),
+     [f"06343 GroupNonUniformRotateKHR: OpGroupNonUniformRotateKHR needs {stage_of('COMPUTE_BIT')}",
+      "09566 GroupNonUniformRotateKHR: a clustered rotation needs shaderSubgroupRotateClustered"]),
+    (compute(code="%r = OpBitReverse <int> <1>"), []),
+    (compute(code="%v = OpUndef <short> %r = OpBitReverse <short> %v"),
+     ["10824 BitReverse: OpBitReverse on a uint16_t needs maintenance9"]),
+    (compute(code="%v = OpUndef <vec2> %r = OpFmaKHR <vec2> %v %v %v"),
+     ["10978 FmaKHR: a 32-bit OpFmaKHR needs shaderFmaFloat32"]),
+    (compute(code="%r = OpImageFetch <vec4> %i %p ConstOffset %o %s = OpImageGather <vec4> %i %p "
+                  "<0> Offset %o"), []),
+    (compute(code="%r = OpImageFetch <vec4> %i %p Lod|Offset <0> %o"),
+     ["10213 ImageFetch: OpImageFetch with an offset that isn't a constant needs maintenance8"]),
+    (compute(f"Uniform {{vec4[:16]@0}} u {slot(0)}"),
+     ["11806 Variable: the runtime array in S1 needs shaderUniformBufferUnsizedArray"]),
 ]  # fmt: skip
 
 
@@ -191,7 +246,7 @@ def test_a_stage_demands_only_for_its_code_and_its_modes():
         target_env="spv1.3",
     )
     assert lacks((module, "idle")) == []
-    assert [line[:5] for line in lacks((module, "busy"))] == ["06267", "oat32"]
+    assert [line[:5] for line in lacks((module, "busy"))] == ["06297", "06267"]
 
 
 @pytest.mark.parametrize(
@@ -311,6 +366,7 @@ def test_descriptors_count_in_each_stage_and_in_all():
     ]
     vertex = sketch("Vertex", f"UniformConstant Sampler[2] s {slot(9)}", "Output int o Location 0")
     assert limits_of(vertex, sketch("Fragment", *variables)) == {
+        "FragmentCombinedOutputResources": (16 + 32 + 256 + 2, "06428"),
         "PerStageDescriptorSamplers": (1 + 2, "03016"),
         "PerStageDescriptorSampledImages": (2 + 4 + 8, "06939"),
         "PerStageDescriptorStorageImages": (16 + 32, "03020"),
@@ -351,17 +407,34 @@ LIMITS = [
     (sketch("TessellationControl", *sides("float[9]", "float[3]")),
      {"TessellationControlPerVertexInputComponents": (12, PLACE),
       "TessellationControlPerVertexOutputComponents": (20, PLACE),
+      "TessellationControlTotalOutputComponents": (3, PLACE),
       "TessellationPatchSize": (3, "00713")}),
+    (sketch("TessellationControl", "Output vec2 o Location 1, Patch",
+            "Output vec4[3] p BuiltIn Position", "Output float[4] l BuiltIn TessLevelOuter, Patch"),
+     {"TessellationControlPerPatchOutputComponents": (8, PLACE),
+      "TessellationControlTotalOutputComponents": (2 + 3 * 4, PLACE),
+      "TessellationPatchSize": (3, "00713")}),
+    (sketch("TessellationEvaluation", modes="OutputVertices 5"),
+     {"TessellationPatchSize": (5, "00713")}),
+    (sketch("Vertex", "Output float[5] c BuiltIn ClipDistance",
+            "Output float[6] d BuiltIn CullDistance"),
+     {"ClipDistances": (5, "00708"), "CullDistances": (6, "00709"),
+      "CombinedClipAndCullDistances": (11, "00710")}),
+    (sketch("Fragment", "Output int[2] m BuiltIn SampleMask", "Output vec4[3] o Location 0"),
+     {"SampleMaskWords": (2, "00711"), "FragmentOutputAttachments": (3, PLACE),
+      "FragmentCombinedOutputResources": (3, "06428"), "PerStageResources": (3, "01688")}),
     (sketch("TessellationEvaluation", *sides("float[9]", "float")),
      {"TessellationEvaluationInputComponents": (12, PLACE),
       "TessellationEvaluationOutputComponents": (20, PLACE)}),
     (sketch("Geometry", *sides("float[1]", "float"), modes="OutputVertices 7, Invocations 3"),
      {"GeometryInputComponents": (12, PLACE), "GeometryOutputComponents": (20, PLACE),
+      "GeometryTotalOutputComponents": (7, PLACE),
       "GeometryOutputVertices": (7, "00714"), "GeometryShaderInvocations": (3, "00715")}),
     (compute(SHARED, "PushConstant {vec2@120} p", modes=SIZE),
      {**workgroup("Compute", "06429 06432 06530"), "PushConstantsSize": (128, "00298")}),
     (sketch("TaskEXT", SHARED, "TaskPayloadWorkgroupEXT vec4 p", modes=SIZE),
-     {**workgroup("Task", "07291 07294 08759"), "TaskPayloadSize": (16, "08758")}),
+     {**workgroup("Task", "07291 07294 08759"), "TaskPayloadSize": (16, "08758"),
+      "TaskPayloadAndSharedMemorySize": (44, "08760")}),
     (sketch("MeshEXT", SHARED, *sides("int", "float[7]"),
             modes=f"{SIZE}, OutputVertices 7, OutputPrimitivesEXT 9"),
      {**workgroup("Mesh", "07295 07298 08754"), "MeshOutputComponents": (20, PLACE),
@@ -383,6 +456,8 @@ def test_a_limit_names_its_cause():
     assert {need.cause.partition(", in the ")[0] for need in needs} == {
         *(f"its {what}" for what in ("descriptors", "resources", "push constants")),
         *(f"its {what}" for what in ("execution mode", "workgroup size", "workgroup memory")),
+        *("the outputs of all its vertices", "its payload and memory", "the length of 'm'"),
+        *("its clip and cull distances", "its attachments, storage buffers and storage images"),
         *("the descriptors of all stages", "the set of 'u'", "the size of 'u'", "the size of 'p'"),
         *("the location of 'i'", "the location of 'o'", "the length of 'c'", "the length of 'd'"),
     }
@@ -393,12 +468,12 @@ def test_the_layer_knows_each_rule_by_our_name():
     if not (path := folder / "libVkLayer_khronos_validation.so").exists():
         reference.missing("VK_LAYER_PATH doesn't lead to Khronos's validation layer")
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        known = b" ".join(re.findall(rb"VUID-[\w-]+", data)).decode()
+        known = set(map(bytes.decode, re.findall(rb"VUID-[\w-]+", data)))
     stages = [sketch(model, STORE) for model in ("Vertex", "GLCompute", "MissKHR")]
     stages += [stage for stage, _ in CASES + LIMITS]
     rules = {p.rule for stage in stages for p in spirv.pipeline(stage).check(Device("D", (1, 0)))}
     assert len(rules) > 50
-    assert [rule for rule in sorted(rules) if f" {rule}" not in known] == []
+    assert rules - known == set()
 
 
 def test_a_limit_is_the_largest_of_all_and_blames_what_reaches_it():
@@ -428,3 +503,13 @@ def test_the_layer_draws_each_line_where_we_do(excess, layer, lavapipe_device):
         assert len(ours) == excess
         said = layer(pipeline, spirv.Needs((1, 1)))
         assert ours <= said and bool(said) == bool(excess), layer.report
+
+
+@pytest.mark.parametrize(
+    ("size", "rule"), [("129 1 1", "x-06429"), ("1 129 1", "y-06430"), ("1 1 65", "z-06431")]
+)
+def test_each_axis_of_a_workgroup_has_its_rule(size, rule):
+    limits = {"maxComputeWorkGroupSize": [128, 128, 64], "maxComputeWorkGroupInvocations": 256}
+    pipeline = spirv.pipeline(compute(modes=f"LocalSize {size}"))
+    (problem,) = pipeline.check(Device("D", (1, 1), properties=limits))
+    assert problem.rule == f"VUID-RuntimeSpirv-{rule}"

@@ -56,6 +56,27 @@ def test_blocks_add_up_and_alternatives_leave_what_all_offer(a, b, either, both,
     assert (common["x"], "only" in common) == (both, False)
 
 
+@pytest.mark.parametrize(
+    ("name", "better", "worse"),
+    [
+        ("minUniformBufferOffsetAlignment", 64, 256),
+        ("minTexelOffset", -32, -8),
+        ("minInterpolationOffset", -2, -0.5),
+        ("nonCoherentAtomSize", 1, 64),
+        ("minMemoryMapAlignment", 4096, 64),
+        ("maxSamplerAnisotropy", 16.0, 2),
+        ("maxPushDataSize", 512, 256),
+        ("pointSizeRange", [0.5, 256], [1, 64]),
+        ("minFragmentDensityTexelSize", {"width": 1, "height": 2}, {"width": 8, "height": 8}),
+    ],
+)
+def test_each_limit_has_its_better_direction(name, better, worse, load):
+    blocks = [properties(**{name: value}) for value in (better, worse)]
+    for order in (blocks, blocks[::-1]):
+        assert load(*order).properties[name] == better
+        assert load(order).properties[name] == worse
+
+
 def test_features_and_extensions(load):
     device = load(
         features(shaderInt64=True, shaderInt16=False), {"extensions": {"VK_KHR_ray_query": 1}}
@@ -80,10 +101,11 @@ def test_a_profile_cant_fall_short_of_vulkan_but_a_device_can(load):
 
 # Model-labelled, from the table "Required Limits" of Vulkan's specification.
 GUARANTEED = {
+    1: "SampleMaskWords",
     4: """BoundDescriptorSets PerStageDescriptorStorageBuffers PerStageDescriptorStorageImages
         PerStageDescriptorInputAttachments DescriptorSetInputAttachments
-        FragmentOutputAttachments""",
-    8: "ClipDistances CullDistances",
+        FragmentOutputAttachments FragmentCombinedOutputResources""",
+    8: "ClipDistances CullDistances CombinedClipAndCullDistances",
     12: "PerStageDescriptorUniformBuffers",
     16: "PerStageDescriptorSamplers PerStageDescriptorSampledImages VertexInputAttributes",
     24: "DescriptorSetStorageBuffers DescriptorSetStorageImages",
@@ -94,12 +116,15 @@ GUARANTEED = {
         TessellationEvaluationOutputComponents""",
     72: "DescriptorSetUniformBuffers",
     96: "DescriptorSetSamplers DescriptorSetSampledImages",
+    120: "TessellationControlPerPatchOutputComponents",
     128: """PushConstantsSize PerStageResources ComputeWorkGroupInvocations TaskWorkGroupInvocations
         MeshWorkGroupInvocations MeshOutputComponents""",
     256: "GeometryOutputVertices MeshOutputVertices MeshOutputPrimitives",
+    1024: "GeometryTotalOutputComponents",
+    2048: "TessellationControlTotalOutputComponents",
     16384: "UniformBufferRange ComputeSharedMemorySize TaskPayloadSize",
-    28672: "MeshSharedMemorySize",
-    32768: "TaskSharedMemorySize",
+    28672: "MeshSharedMemorySize MeshPayloadAndSharedMemorySize",
+    32768: "TaskSharedMemorySize TaskPayloadAndSharedMemorySize",
 }
 
 
@@ -116,6 +141,7 @@ def test_what_each_version_guarantees(load):
         "maxDescriptorSetStorageImages": 144, "maxPerStageResources": 200,
         "maxPushConstantsSize": 256, "maxUniformBufferRange": 65536,
         "maxComputeWorkGroupInvocations": 256, "maxComputeWorkGroupSize": [256, 256, 64],
+        "maxFragmentCombinedOutputResources": 16,
         **{f"shaderSignedZeroInfNanPreserveFloat{bits}": True for bits in (16, 32)},
     }  # fmt: skip
 

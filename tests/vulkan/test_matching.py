@@ -101,7 +101,7 @@ def stages(names):
     models = {
         "V": "Vertex", "C": "TessellationControl", "E": "TessellationEvaluation", "G": "Geometry",
         "F": "Fragment", "T": "TaskEXT", "M": "MeshEXT", "K": "GLCompute", "R": "RayGenerationKHR",
-        "S": "MissKHR",
+        "S": "MissKHR", "N": "TaskNV",
     }  # fmt: skip
     return [sketch(models[letter]) for letter in names]
 
@@ -109,9 +109,12 @@ def stages(names):
 @pytest.mark.parametrize(
     ("names", "problems"),
     [
-        *((names, []) for names in ("F", "C", "VF", "FGECV", "TMF", "MF", "RSS")),
+        *((names, []) for names in ("F", "C", "VF", "FECV", "FGV", "TMF", "MF", "RSS")),
         ("VK", ["pStages-06896: the vertex stage and the compute stage can't be in one pipeline"]),
-        ("VRS", ["pStages-06896: the vertex stage and the ray generation stage can't be in one"]),
+        ("VRS", ["stage-06899: the ray generation stage and the vertex stage can't be in one"]),
+        ("KFV", ["pStages-06896: the vertex stage and the compute stage can't be in one"]),
+        ("KRS", ["stage-06899: the ray generation stage and the compute stage can't be in one"]),
+        ("NM", ["TaskNV-07063: the task stage and the mesh stage mix NV and EXT"]),
         ("KK", ["stage-00701: the compute stage and the compute stage can't be in one pipeline"]),
         ("VVFF", ["stage-06897: the pipeline has two vertex", "stage-06897: the pipeline has two"]),
         ("VMF", ["pStages-02095: the vertex stage and the mesh stage can't be in one pipeline"]),
@@ -279,7 +282,7 @@ def test_a_payload_has_the_type_of_one_that_is_sent(sender, sent, receiver, rece
         taker = sketch(receiver, "Private int idle", f"{received} {type} taken")
         return said(sketch(sender, "Private int idle", *payloads), taker)
 
-    assert warnings("vec2") == warnings("vec2", "int", "vec2") == warnings("vec2", "{vec2}") == []
+    assert warnings("vec2") == warnings("vec2", "vec2") == warnings("vec2", "{vec2}") == []
     assert len(warnings("vec2", "{vec2,int}")) == len(warnings("int", "vec2")) == 1
     assert warnings("vec2", "int", "vec4")[0].endswith(
         "'s payload 'taken' (vec2, 8 bytes) isn't of the type of the {0} stage's 'p0' (int, 4 "
@@ -287,3 +290,78 @@ def test_a_payload_has_the_type_of_one_that_is_sent(sender, sent, receiver, rece
             "task" if sender == "TaskEXT" else "ray generation"
         )
     )
+
+
+def rays(model, taken="", *sent):
+    variables = [f"IncomingRayPayloadKHR {taken} taken"] * bool(taken)
+    return sketch(model, *variables, *(f"RayPayloadKHR {type} {type}s" for type in sent))
+
+
+def test_a_ray_that_is_traced_fits_some_stage():
+    start, hit = rays("RayGenerationKHR", "", "vec3"), rays("ClosestHitKHR", "vec3", "float")
+    assert said(start, hit, rays("MissKHR", "vec3")) == [
+        "Variable, warning: the closest-hit stage's payload 'floats' (float, 4 bytes) isn't of the "
+        "type of the closest-hit stage's 'taken' (vec3, 12 bytes) or the miss stage's 'taken' "
+        "(vec3, 12 bytes)"
+    ]
+    assert said(start, hit, rays("MissKHR", "float")) == said(start, hit, rays("MissKHR")) == []
+    idle = sketch("RayGenerationKHR", "RayPayloadKHR vec3 a", "unused RayPayloadKHR int b")
+    assert said(idle, rays("MissKHR", "vec3")) == []
+
+
+def test_a_part_of_a_ray_tracing_pipeline_may_have_any_payloads():
+    hit = rays("ClosestHitKHR", "vec3", "float")
+    assert said(hit) == said(hit, rays("MissKHR", "vec3")) == []
+    assert said(rays("RayGenerationKHR", "", "vec3")) == []
+
+
+PATCH, SHAPE = "OutputVertices 3", "Triangles"
+MODES = [
+    (PATCH, SHAPE, "Triangles", []),
+    (SHAPE, PATCH, "Triangles", []),
+    (f"{PATCH}, Quads", f"{PATCH}, Quads", "Triangles", []),
+    (PATCH, "Isolines", "InputLines", []),
+    (PATCH, "Isolines, PointMode", "InputPoints", []),
+    (PATCH, "", "Triangles", ["pStages-00732"]),
+    (f"{PATCH}, Quads", SHAPE, "Triangles", ["pStages-00733"]),
+    ("", SHAPE, "Triangles", ["pStages-00734"]),
+    (PATCH, f"{SHAPE}, OutputVertices 4", "Triangles", ["pStages-00735"]),
+    (PATCH, SHAPE, "InputLines", ["pStages-00739"]),
+    (PATCH, "Isolines", "Triangles", ["pStages-00739"]),
+    (PATCH, f"{SHAPE}, PointMode", "Triangles", ["pStages-00739"]),
+    (PATCH, f"{SHAPE}, Xfb", "Triangles", ["pStages-02318"]),
+    (f"{PATCH}, VertexOrderCw", f"{SHAPE}, VertexOrderCcw", "Triangles", ["(different modes)"]),
+    (
+        f"{PATCH}, SpacingEqual",
+        f"{SHAPE}, SpacingFractionalOdd",
+        "Triangles",
+        ["(different modes)"],
+    ),
+]
+
+
+def tessellated(control, evaluation, geometry):
+    capabilities = "TransformFeedback" * ("Xfb" in evaluation)
+    return spirv.pipeline(
+        *stages("VF"),
+        sketch("TessellationControl", modes=control),
+        sketch("TessellationEvaluation", modes=evaluation, capabilities=capabilities),
+        sketch("Geometry", modes=f"{geometry}, OutputPoints, OutputVertices 1, Invocations 1"),
+    )
+
+
+@pytest.mark.parametrize(("control", "evaluation", "geometry", "rules"), MODES)
+def test_which_modes_go_together(control, evaluation, geometry, rules):
+    assert rules_of(tessellated(control, evaluation, geometry)) == rules
+
+
+@pytest.mark.thorough
+def test_the_layer_faults_the_same_modes(layer):
+    differing = []
+    for *modes, rules in (case for case in MODES if "(different modes)" not in case[-1]):
+        said = {rule.split("-", 2)[2] for rule in layer(tessellated(*modes))}
+        if {rule for rule in said if rule.startswith("pStages")} != set(rules):
+            differing.append(modes[:2])
+    # Either stage may set the subdivision, but the layer compares a geometry stage's input only
+    # with the evaluation stage's modes.
+    assert differing == [[SHAPE, PATCH], [PATCH, ""]]

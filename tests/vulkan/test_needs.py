@@ -13,6 +13,13 @@ from spirv import Device
 
 PLAIN = "void main() { gl_Position = vec4(1); }"
 STORE = "layout(binding = 0) buffer B { uint n; };"
+
+
+def enabling(extension, declarations, body):
+    head = f"#extension GL_{extension} : require\n{STORE} {declarations}"
+    return shader("comp", f"{head} void main() {{ {body} }}")
+
+
 NEEDY = {
     "shaderInt64": lambda: [compute("data[0] = uint(uint64_t(i) * data[1] >> 32);")],
     "shaderFloat16": lambda: [compute("data[0] = uint(float16_t(i) * 2.5hf);")],
@@ -29,6 +36,13 @@ NEEDY = {
     "shaderSharedInt64Atomics": lambda: [compute("atomicAdd(n, 1);", "shared uint64_t n;")],
     "shaderBufferFloat32AtomicAdd": lambda: [compute("atomicAdd(data[0], 1);", kind="float")],
     "shaderSubgroupExtendedTypes": lambda: [compute("data[0] = uint(subgroupAdd(int16_t(i)));")],
+    "workgroupMemoryExplicitLayoutScalarBlockLayout": lambda: [
+        enabling(
+            "EXT_shared_memory_block",
+            "layout(scalar) shared S { float s; vec3 v[2]; };",
+            "v[n] = vec3(1);",
+        )
+    ],
     "fragmentStoresAndAtomics": lambda: [shader("vert", PLAIN), fragment("n = 1;", STORE)],
     "vertexPipelineStoresAndAtomics": lambda: [
         shader("vert", STORE + "void main() { n = 1; }"),
@@ -47,6 +61,31 @@ def test_a_need_is_enough_and_is_needed(feature, layer):
     fewer = copy.deepcopy(pipeline.needs)
     del fewer.features[feature]
     assert layer(pipeline, fewer) != set()
+
+
+# The vulkan package is too old to enable these, so spirv-val's flags stand in for them.
+LATE = {
+    "maintenance8": lambda: [
+        enabling(
+            "EXT_texture_offset_non_const",
+            "layout(binding = 1) uniform usampler2D t;",
+            "n = textureLodOffset(t, vec2(0), 0, ivec2(n)).x;",
+        )
+    ],
+    "maintenance9": lambda: [compute("data[0] = uint(bitCount(uint64_t(i)));")],
+}
+FLAGS = {
+    "maintenance8": "--allow-offset-texture-operand",
+    "maintenance9": "--allow-vulkan-32-bit-bitwise",
+}
+
+
+@pytest.mark.parametrize("feature", LATE)
+def test_spirv_val_asks_for_a_late_feature(feature):
+    (module,) = LATE[feature]()
+    assert feature in spirv.pipeline(module).needs.features
+    assert not reference.is_valid(module, "--target-env", "vulkan1.2")
+    assert reference.is_valid(module, "--target-env", "vulkan1.2", FLAGS[feature])
 
 
 @pytest.mark.thorough

@@ -221,3 +221,56 @@ def test_trimming_takes_unread_outputs_and_their_code():
     first, second = spirv.pipeline(*stages).trimmed()
     assert reference.is_valid(first) and first.count("GLSL.std.450.Sin") == 0
     assert spirv.pipeline(first, second).problems == spirv.pipeline(first).vertex_inputs == []
+
+
+@pytest.mark.parametrize(
+    ("output", "input"),
+    [("", ""), ("out @;", "in @ gl_in[];"), ("out @;", ""), ("", "in @ gl_in[];")],
+)
+def test_blocks_of_built_ins_have_the_same_members(output, input, layer):
+    output, input = (s.replace("@", "gl_PerVertex { vec4 gl_Position; }") for s in (output, input))
+    head = "layout(triangles) in; layout(points, max_vertices = 1) out;"
+    main = "void main() { gl_Position = gl_in[0].gl_Position; EmitVertex(); }"
+    pipeline = spirv.pipeline(vertex(output), shader("geom", head + input + main), fragment(""))
+    rules = {problem.rule for problem in pipeline.problems}
+    assert len(rules) == (bool(output) != bool(input))
+    assert rules == layer(pipeline), layer.report
+
+
+MEMBERS = "{ float wave; vec4 paint; }"
+WAVE = "sin(float(gl_VertexIndex))"
+
+
+@pytest.mark.parametrize(
+    ("declaration", "write", "paint", "sines"),
+    [
+        (f"@ Link {MEMBERS} v;", f"v.wave = {WAVE}; v.paint = vec4(cos(T));", "v.paint", 0),
+        (f"@ Link {MEMBERS} v;", f"v.wave = {WAVE}; v.paint = vec4(cos(v.wave));", "v.paint", 1),
+        (f"@ Link {MEMBERS} v;", f"v.wave = {WAVE}; v.paint = vec4(cos(T));", "v.paint*v.wave", 1),
+        (f"struct S {MEMBERS}; @ S v;", f"v = S({WAVE}, vec4(cos(T)));", "v.paint", 0),
+        (f"struct S {MEMBERS}; @ Link {{ S a; S b; }} v;",
+         f"v.a.paint.x = v.b.wave = {WAVE}; v.b.paint = vec4(cos(T));", "v.b.paint", 0),
+    ],
+)  # fmt: skip
+def test_trimming_takes_the_code_behind_unread_members(declaration, write, paint, sines):
+    write = write.replace("T)", "float(gl_InstanceIndex))")
+    stages = pair(declaration.replace("@", OUT), declaration.replace("@", IN), write, paint)
+    first, second = spirv.pipeline(*stages).trimmed()
+    assert (first.count("GLSL.std.450.Sin"), first.count("GLSL.std.450.Cos")) == (sines, 1)
+    assert reference.is_valid(first, "--target-env", "vulkan1.2")
+    assert {problem.rule for problem in spirv.pipeline(first, second).problems} <= {"unread output"}
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        f"{OUT} Data {{ vec4 world; }} data;",
+        "out Data { layout(location = 0) flat vec4 world; } data;",
+        f"struct S {{ vec4 world; }}; {OUT} S data;",
+    ],
+)
+def test_a_block_that_is_read_back_becomes_a_plain_private_variable(output):
+    stage = vertex(output, "data.world = vec4(gl_VertexIndex); gl_Position = data.world;")
+    trimmed, _ = spirv.pipeline(stage, fragment("")).trimmed()
+    assert [v.name for v in spirv.reflect(trimmed).outputs if v.location is not None] == []
+    assert reference.is_valid(trimmed, "--target-env", "vulkan1.2")
