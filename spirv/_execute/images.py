@@ -144,6 +144,7 @@ class BoundImage:
         self.axes, self.dtype = axes_of(binding), numpy.dtype(_channel_type(binding))
         self.levels = [self._texels(level) for level in image.levels]
         self.fields = self._shape(binding)
+        self._check_level_count(binding)
         if self.srgb and self.dtype.kind != "f":
             raise Error(f"{label} is read as integers, so it can't be sRGB")
         self.data = self._decoded()
@@ -196,6 +197,14 @@ class BoundImage:
         return (
             ones | dict(zip((*axes, "channels"), shape, strict=True)) | {"levels": len(self.levels)}
         )
+
+    def _check_level_count(self, binding: Binding) -> None:
+        """The last level has one texel. Texel buffers and multisampled images have no mips."""
+        info = binding.image
+        longest = max(self.fields[axis] for axis in ("width", "height", "depth"))
+        most = 1 if info and (info.dim == Dim.Buffer or info.multisampled) else longest.bit_length()
+        if len(self.levels) > most:
+            raise Error(f"{self.label} has {len(self.levels)} levels, but can have at most {most}")
 
     def _storage(self, level: Any) -> tuple[Any, TexelFormat]:
         """The dtype and the format of a level's texels. NumPy casts what has no format."""

@@ -211,6 +211,7 @@ def test_storage_images_are_written(engine):
         ("sampler2D", np.zeros((4, 4, 5)), "1 to 4 channels"),
         ("samplerCube", np.zeros((5, 4, 4, 4)), "six square layers"),
         ("sampler2D", Image([np.zeros((4, 4, 4))] * 2), r"level 1 .* \(2, 2, 4\)"),
+        ("sampler2D", Image([np.zeros((1, 1))] * 2), "2 levels, but can have at most 1"),
         ("usampler2D", np.zeros((4, 4, 4)), "needs uint32 values"),
         ("usampler2D", Image(np.zeros((4, 4, 4), "u1"), srgb=True), "can't be sRGB"),
     ],
