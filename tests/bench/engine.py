@@ -35,19 +35,21 @@ def kernel_times(name):
     from spirv._execute.driver.descriptors import Descriptors
     from spirv._execute.driver.device import Gpu
     from spirv._execute.driver.dispatching import make_compute_pipeline, submit
+    from spirv._execute.driver.slots import fill_slots
 
     binary = reference.compile_glsl(reference.SHADERS / f"kernels/{name}.comp")
     groups, given = KERNELS[name][0], KERNELS[name][1]()
     pipeline = spirv.pipeline(binary)
     (stage,) = pipeline._stages
     with Gpu(pipeline.needs) as gpu:
-        descriptors = Descriptors(gpu, pipeline, Resources(stage.reflection, stage.bindings, given))
+        slots = fill_slots(pipeline, Resources(stage.reflection, stage.bindings, given), {})
+        descriptors = Descriptors(gpu, pipeline, slots)
         build = partial(make_compute_pipeline, gpu, stage, descriptors.layout, {})
         built = build()
 
         def on_lavapipe():
-            for element, mapped in descriptors.buffers:
-                mapped[:] = element.data
+            for data, mapped in descriptors.buffers:
+                mapped[:] = data
             submit(descriptors, built, groups, b"")
 
         small = {key: value.ravel()[: FIRST_GROUP.get(key)] for key, value in given.items()}

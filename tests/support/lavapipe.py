@@ -44,7 +44,7 @@ def _missing():
     except vk.VkError:
         return "no Vulkan driver works"
     found = [vk.vkGetPhysicalDeviceProperties(adapter) for adapter in adapters]
-    suits = all("llvmpipe" in own.deviceName and own.apiVersion >> 12 >= 0x404 for own in found)
+    suits = all("llvmpipe" in gpu.deviceName and gpu.apiVersion >> 12 >= 0x404 for gpu in found)
     vk.vkDestroyInstance(instance, None)
     return None if found and suits else "VK_DRIVER_FILES doesn't name a lavapipe with Vulkan 1.4"
 
@@ -79,8 +79,8 @@ def graphics_pipeline(gpu, pipeline, layout, passes, size=(1, 1)):
 
     vk = require()
     attributes = [
-        vk.VkVertexInputAttributeDescription(own.location, 0, own.format, own.offset)
-        for own in pipeline.vertex_inputs
+        vk.VkVertexInputAttributeDescription(input.location, 0, input.format, input.offset)
+        for input in pipeline.vertex_inputs
     ]
     buffers = [vk.VkVertexInputBindingDescription(0, pipeline.vertex_stride, 0)]
     area = vk.VkRect2D(extent=vk.VkExtent2D(*size))
@@ -115,16 +115,17 @@ class Drawing:
 
     def __init__(self, fragment, size, resources=None, push=None, vertex=TRIANGLE):
         vk = require()
-        from spirv._execute.driver.descriptors import Descriptors
+        from spirv._execute.driver.descriptors import WISHES, Descriptors
         from spirv._execute.driver.device import Gpu
+        from spirv._execute.driver.slots import fill_slots
 
         self.pipeline = spirv.pipeline(shader("vert", vertex), fragment)
         self.size, stage = size, self.pipeline._stages[-1]
         self.resources = Resources(stage.reflection, stage.entry.bindings, resources)
         self.push = self.resources.bind_push(stage.entry.push_constants, push)
-        more = ("samplerMirrorClampToEdge",)
-        self.gpu = gpu = Gpu(self.pipeline.needs, more, vk.VK_QUEUE_GRAPHICS_BIT)
-        self.descriptors = Descriptors(gpu, self.pipeline, self.resources)
+        self.slots = fill_slots(self.pipeline, self.resources, {})
+        self.gpu = gpu = Gpu(self.pipeline.needs, WISHES, vk.VK_QUEUE_GRAPHICS_BIT)
+        self.descriptors = Descriptors(gpu, self.pipeline, self.slots)
         self.passes, format = render_pass(gpu), vk.VK_FORMAT_R32G32B32A32_SFLOAT
         usage = vk.VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | vk.VK_IMAGE_USAGE_TRANSFER_SRC_BIT
         self.image = gpu.create(
@@ -157,6 +158,8 @@ class Drawing:
 
     def draw(self):
         vk = require()
+        from spirv._execute.driver.slots import store_results
+
         begin = vk.VkRenderPassBeginInfo(
             renderPass=self.passes, framebuffer=self.target, pClearValues=[vk.VkClearValue()],
             renderArea=vk.VkRect2D(extent=vk.VkExtent2D(*self.size)),
@@ -174,7 +177,7 @@ class Drawing:
         with self.gpu.commands() as commands:
             general = vk.VK_IMAGE_LAYOUT_GENERAL
             vk.vkCmdCopyImageToBuffer(commands, self.image, general, self.buffer, 1, [region])
-        self.descriptors.read_back()
+        store_results(self.slots, self.descriptors.read_back(), self.resources)
         return np.frombuffer(self.mapped, "f4").reshape(*self.size[::-1], 4).copy()
 
 

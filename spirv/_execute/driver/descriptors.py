@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ..._reflect.reflection import Binding
 from ..._reflect.vulkan_enums import DescriptorType
 from ..._vulkan.layouts import PipelineBinding
+from ..._vulkan.limits import limit_demands, pool_sizes
 from ..._vulkan.pipelines import Pipeline
 from ...enums import Dim
-from ..buffers import BoundBuffer
-from ..resources import BUFFERS, Resources, slot_of
-from .device import Gpu, vk
+from .device import Gpu
+from .images import ANY_DEPTH, MIRROR_CLAMP, DriverImage, TexelBuffer, make_sampler
+from .loader import vk
+from .samplers import SamplerState
+from .slots import Slot
 
+# What some resources need, and what keeps an access out of bounds inside its resource.
+WISHES = (
+    ANY_DEPTH,
+    MIRROR_CLAMP,
+    "imageCubeArray",
+    "robustBufferAccess",
+    "VK_EXT_image_robustness",
+    "robustImageAccess",
+)
 _BUFFER_USAGE = vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | vk.VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT
 _STORAGE_IMAGES = (DescriptorType.STORAGE_IMAGE, DescriptorType.STORAGE_TEXEL_BUFFER)
 
@@ -26,104 +36,91 @@ def make_layout(
     """A pipeline layout, and the layouts of its sets."""
     sets = []
     for number in range(max((binding.set + 1 for binding in bindings), default=0)):
-        own = [
+        members = [
             vk.VkDescriptorSetLayoutBinding(b.binding, b.descriptor_type, b.count or 1, b.stages)
             for b in bindings
             if b.set == number
         ]
-        sets.append(gpu.create("DescriptorSetLayout", pBindings=own or None))
-    ranges = [vk.VkPushConstantRange(*own) for own in pipeline.push_constant_ranges]
+        sets.append(gpu.create("DescriptorSetLayout", pBindings=members or None))
+    ranges = [vk.VkPushConstantRange(*span) for span in pipeline.push_constant_ranges]
     return gpu.create(
         "PipelineLayout", pSetLayouts=sets or None, pPushConstantRanges=ranges or None
     ), sets
 
 
+def _check_layout(gpu: Gpu, pipeline: Pipeline, bindings: list[PipelineBinding]) -> None:
+    """Only now is the length of each array of descriptors known."""
+    gpu.adapter.require_properties([*pipeline._demands, *limit_demands(pipeline._stages, bindings)])
+    for number in {binding.set for binding in bindings}:
+        count = pool_sizes([binding for binding in bindings if binding.set == number]).total()
+        cause = f"the number of descriptors in set {number}"
+        gpu.adapter.require_within("maxPerSetDescriptors", count, cause)
+
+
 class Descriptors:
-    def __init__(self, gpu: Gpu, pipeline: Pipeline, resources: Resources) -> None:
-        self.gpu, self.pipeline, self.resources = gpu, pipeline, resources
-        self.read_backs: list[Callable[[], None]] = []
-        self.buffers: list[tuple[BoundBuffer, memoryview]] = []
-        contents = {binding: self._content(binding) for binding in pipeline.bindings}
-        bindings = [
-            b._replace(count=b.count or max(map(len, own.values()), default=1))
-            for b, own in contents.items()
-        ]
+    def __init__(self, gpu: Gpu, pipeline: Pipeline, slots: list[Slot]) -> None:
+        self.gpu, self.pipeline = gpu, pipeline
+        self.buffers: list[tuple[bytes, memoryview]] = []
+        self._samplers: dict[SamplerState, Any] = {}
+        bindings = [slot.binding._replace(count=slot.count) for slot in slots]
+        _check_layout(gpu, pipeline, bindings)
         self.layout, layouts = make_layout(gpu, pipeline, bindings)
-        self.sets: Any = []
-        if not layouts:
-            return
-        sizes: Counter[int] = Counter()
-        for binding in bindings:
-            sizes[binding.descriptor_type] += binding.count or 1
-        pool = gpu.create(
-            "DescriptorPool",
-            maxSets=len(layouts),
-            pPoolSizes=[vk.VkDescriptorPoolSize(*size) for size in sizes.items()],
-        )
-        self.sets = vk.vkAllocateDescriptorSets(
-            gpu.device, vk.VkDescriptorSetAllocateInfo(descriptorPool=pool, pSetLayouts=layouts)
-        )
-        for binding, content in contents.items():
-            for field, items in content.items():
-                items += items[-1:] * ((binding.count or 0) - len(items))
-                write = vk.VkWriteDescriptorSet(
-                    dstSet=self.sets[binding.set],
-                    dstBinding=binding.binding,
-                    descriptorCount=len(items),
-                    descriptorType=binding.descriptor_type,
-                    **{field: items},
-                )
-                vk.vkUpdateDescriptorSets(gpu.device, 1, [write], 0, None)
+        self.sets = self._allocate(layouts, bindings) if layouts else []
+        self._readers = [self._fill(slot) for slot in slots]
 
-    def _content(self, slot: PipelineBinding) -> dict[str, list[Any]]:
-        """The field of a VkWriteDescriptorSet. It is empty for what is listed but not used."""
-        users = [b for b in self.resources.used if slot_of(b) == (slot.set, slot.binding)]
-        if not users:
-            return {}
-        elements, writes = (
-            self.resources.bound.get(slot_of(users[0]), []),
-            any(b.writes for b in users),
-        )
-        if slot.descriptor_type in BUFFERS:
-            return {"pBufferInfo": [self._buffer(element, writes) for element in elements]}
-        return self._images(slot, next((b for b in users if b.image), users[0]), elements, writes)
+    def _allocate(self, layouts: list[Any], bindings: list[PipelineBinding]) -> Any:
+        sizes = [vk.VkDescriptorPoolSize(*size) for size in pool_sizes(bindings).items()]
+        pool = self.gpu.create("DescriptorPool", maxSets=len(layouts), pPoolSizes=sizes)
+        info = vk.VkDescriptorSetAllocateInfo(descriptorPool=pool, pSetLayouts=layouts)
+        return vk.vkAllocateDescriptorSets(self.gpu.device, info)
 
-    def _buffer(self, element: BoundBuffer, writes: bool) -> Any:
-        buffer, mapped = self.gpu.buffer(element.data, _BUFFER_USAGE)
-        self.buffers.append((element, mapped))
-        if writes:
-            self.read_backs.append(
-                partial(memoryview(element.data).__setitem__, slice(None), mapped)
-            )
-        return vk.VkDescriptorBufferInfo(buffer, 0, max(len(mapped), 4))
-
-    def _images(
-        self, slot: PipelineBinding, binding: Binding, elements: list[Any], writes: bool
-    ) -> dict[str, list[Any]]:
-        from .images import DriverImage, make_sampler
-
-        info, views = binding.image, []
-        for element in elements if info else ():
-            assert info is not None
-            image = DriverImage(self.gpu, element, info, slot.descriptor_type in _STORAGE_IMAGES)
-            views.append(image.view)
-            self.read_backs += [image.read_back] * writes
-        if info and info.dim == Dim.Buffer:
-            return {"pTexelBufferView": views}
-        compares = any(
-            b.image and b.image.depth == 1 for b in ([binding] if info else self.resources.used)
-        )
-        samplers = [
-            make_sampler(self.gpu, own, compares) for own in self.resources.samplers_of(binding)
-        ]
-        return {
-            "pImageInfo": [
-                vk.VkDescriptorImageInfo(
-                    samplers[min(at, len(samplers) - 1)], view, vk.VK_IMAGE_LAYOUT_GENERAL
-                )
-                for at, view in enumerate(views or [None] * len(samplers))
+    def _fill(self, slot: Slot) -> list[Callable[[], bytes]]:
+        """Gives what reads each element back, if the shader may write them."""
+        is_storage = slot.binding.descriptor_type in _STORAGE_IMAGES
+        readers: list[Callable[[], bytes]] = []
+        if slot.buffers:
+            buffers = [self._buffer(slot, data) for data in slot.buffers]
+            self._write(slot, "pBufferInfo", [info for info, _ in buffers])
+            readers += [partial(bytes, mapped) for _, mapped in buffers]
+        elif slot.textures and slot.textures[0].info.dim == Dim.Buffer:
+            texels = [TexelBuffer(self.gpu, texture, is_storage) for texture in slot.textures]
+            self._write(slot, "pTexelBufferView", [buffer.view for buffer in texels])
+            readers += [buffer.read_back for buffer in texels]
+        elif slot.textures or slot.binding.descriptor_type == DescriptorType.SAMPLER:
+            images = [DriverImage(self.gpu, texture, is_storage) for texture in slot.textures]
+            views = _padded([image.view for image in images] or [None], slot.count)
+            samplers = [self._sampler(slot, state) for state in slot.samplers] or [None]
+            infos = [
+                vk.VkDescriptorImageInfo(sampler, view, vk.VK_IMAGE_LAYOUT_GENERAL)
+                for sampler, view in zip(_padded(samplers, slot.count), views, strict=True)
             ]
-        }
+            self._write(slot, "pImageInfo", infos)
+            readers += [image.read_back for image in images]
+        return readers if slot.is_written else []
+
+    def _buffer(self, slot: Slot, data: bytes) -> tuple[Any, memoryview]:
+        is_uniform = slot.binding.descriptor_type == DescriptorType.UNIFORM_BUFFER
+        limit = "maxUniformBufferRange" if is_uniform else "maxStorageBufferRange"
+        self.gpu.adapter.require_within(limit, len(data), f"the size of {slot.label}")
+        buffer, mapped = self.gpu.buffer(data, _BUFFER_USAGE)
+        self.buffers.append((data, mapped))
+        # A range can't be empty, but one byte holds no element either.
+        return vk.VkDescriptorBufferInfo(buffer, 0, len(data) or 1), mapped
+
+    def _sampler(self, slot: Slot, state: SamplerState) -> Any:
+        if state not in self._samplers:
+            self._samplers[state] = make_sampler(self.gpu, state, slot.label)
+        return self._samplers[state]
+
+    def _write(self, slot: Slot, field: str, items: list[Any]) -> None:
+        write = vk.VkWriteDescriptorSet(
+            dstSet=self.sets[slot.binding.set],
+            dstBinding=slot.binding.binding,
+            descriptorCount=slot.count,
+            descriptorType=slot.binding.descriptor_type,
+            **{field: _padded(items, slot.count)},
+        )
+        vk.vkUpdateDescriptorSets(self.gpu.device, 1, [write], 0, None)
 
     def bind(self, commands: Any, point: int, push: bytes) -> None:
         if len(self.sets):
@@ -136,6 +133,10 @@ class Descriptors:
                 commands, self.layout, stages, offset, size, vk.ffi.from_buffer(data)
             )
 
-    def read_back(self) -> None:
-        for copy in self.read_backs:
-            copy()
+    def read_back(self) -> list[list[bytes]]:
+        """For each slot, the contents of its elements; nothing if it isn't written."""
+        return [[read() for read in readers] for readers in self._readers]
+
+
+def _padded(items: list[Any], count: int) -> list[Any]:
+    return items + items[-1:] * (count - len(items))

@@ -3,28 +3,20 @@
 from __future__ import annotations
 
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from ..._spirv import Error
 from ..._vulkan.needs import Needs
-from ..._vulkan.registry import HOMES
 from ..errors import unsupported
+from . import portability
+from .adapters import Adapter, choose_adapter, feature_chain
+from .loader import vk
 
-try:
-    import vulkan as vk
-except (ImportError, OSError) as error:
-    raise Error(
-        f'engine="vulkan" needs `pip install spirv[vulkan]` and a Vulkan loader: {error}'
-    ) from None
-
-__all__ = ["Gpu", "vk"]
-
-_CORE_FEATURES = "VkPhysicalDeviceFeatures"
-# These features add no instruction, so a device without one can still run the shader.
-_PROMISES = ("shaderSubgroupUniformControlFlow",)
-_PREFERRED = (vk.VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU, vk.VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU)
+# This feature adds no instruction, so a device without it can still run the shader.
+PROMISE = "shaderSubgroupUniformControlFlow"
+_PROMISE_EXTENSION = "VK_KHR_shader_subgroup_uniform_control_flow"
 _MAPPABLE = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
 
 
@@ -46,102 +38,76 @@ def choose_memory_type(flags_by_type: list[int], allowed: int, mappable: bool) -
     return min(usable, key=lambda index: not flags_by_type[index] & wanted)
 
 
-def _extensions_of(adapter: Any) -> set[str]:
-    return {own.extensionName for own in vk.vkEnumerateDeviceExtensionProperties(adapter, None)}
-
-
-def _feature_chain(features: set[str], value: bool) -> tuple[Any, dict[str, Any]]:
-    """A VkPhysicalDeviceFeatures2, and the struct that holds each feature."""
-    members: dict[str, dict[str, bool]] = {_CORE_FEATURES: {}}
-    for name in sorted(features):
-        members.setdefault(HOMES[name][0], {})[HOMES[name][1]] = value
-    structs, link = {}, None
-    for struct, values in reversed(members.items()):
-        make = next(
-            filter(None, (getattr(vk, struct + end, None) for end in ("", "KHR", "EXT"))), None
-        )
-        if make is None:
-            raise unsupported(f"the vulkan package doesn't know the feature {next(iter(values))}")
-        if struct == _CORE_FEATURES:
-            link = vk.VkPhysicalDeviceFeatures2(pNext=link, features=make(**values))
-            structs[struct] = link.features
-        else:
-            link = structs[struct] = make(pNext=link, **values)
-    return link, {name: structs[HOMES[name][0]] for name in features}
-
-
 class Gpu(ExitStack):
-    """The best device that meets the needs, with a queue of these abilities."""
+    """The best device that meets the needs, with a queue of these abilities.
+
+    `wishes` are features and extensions that are enabled where the device has them.
+    """
 
     def __init__(
         self,
         needs: Needs,
-        more_features: tuple[str, ...] = (),
+        wishes: tuple[str, ...] = (),
         queue_flags: int = vk.VK_QUEUE_COMPUTE_BIT,
     ) -> None:
         super().__init__()
+        self.counts: Counter[str] = Counter()
         try:
-            self._open(needs, {*needs.features, *more_features}, queue_flags)
+            self._open(needs, wishes, queue_flags)
         except BaseException:
             self.close()
             raise
 
-    def _open(self, needs: Needs, features: set[str], queue_flags: int) -> None:
-        version = vk.VK_MAKE_VERSION(*max(needs.version, (1, 1)), 0)
-        info = vk.VkInstanceCreateInfo(pApplicationInfo=vk.VkApplicationInfo(apiVersion=version))
-        self.instance = vk.vkCreateInstance(info, None)
-        self.callback(vk.vkDestroyInstance, self.instance, None)
-        promised = {HOMES[name][3][0]: name for name in _PROMISES}
-        extensions = set(needs.extensions)
-        wanted = extensions - promised.keys(), features - set(_PROMISES)
-        self.adapter, self.family = self._choose_adapter(version, *wanted, queue_flags)
-        for extension in extensions - _extensions_of(self.adapter):
+    def _open(self, needs: Needs, wishes: tuple[str, ...], queue_flags: int) -> None:
+        version = max(needs.version, (1, 1))
+        required = {*needs.extensions, *needs.features} - {PROMISE, _PROMISE_EXTENSION}
+        instance = self._make_instance(version)
+        self.adapter: Adapter = choose_adapter(instance, version, required, queue_flags)
+        if _PROMISE_EXTENSION in needs.extensions.keys() - self.adapter.extensions:
             warnings.warn(
-                f"the device lacks {extension}, so it doesn't promise what the shader asks",
+                f"the device lacks {_PROMISE_EXTENSION}, "
+                "so it doesn't promise what the shader asks",
                 stacklevel=1,
             )
-            extensions.remove(extension)
-            features.discard(promised[extension])
-        chain, _ = _feature_chain(features, True)
+        self.enabled = self.adapter.offered(
+            {*needs.extensions, *needs.features, *wishes, portability.SUBSET}
+            | set(portability.FEATURES)
+        )
+        extensions = self.enabled & self.adapter.extensions
+        self.family = self.adapter.queue_families(queue_flags)[0]
+        chain, _ = feature_chain(self.enabled - extensions, extensions, True)
         queues = [vk.VkDeviceQueueCreateInfo(queueFamilyIndex=self.family, pQueuePriorities=[1.0])]
         info = vk.VkDeviceCreateInfo(
             pNext=chain,
             pQueueCreateInfos=queues,
             ppEnabledExtensionNames=sorted(extensions) or None,
         )
-        self.device = vk.vkCreateDevice(self.adapter, info, None)
+        self.device = vk.vkCreateDevice(self.adapter.handle, info, None)
         self.callback(vk.vkDestroyDevice, self.device, None)
-        memory = vk.vkGetPhysicalDeviceMemoryProperties(self.adapter)
-        self.memory_flags = [
-            memory.memoryTypes[n].propertyFlags for n in range(memory.memoryTypeCount)
-        ]
         self.command_pool = self.create("CommandPool", queueFamilyIndex=self.family)
 
-    def _choose_adapter(
-        self, version: int, extensions: set[str], features: set[str], queue_flags: int
-    ) -> tuple[Any, int]:
-        adapters = [
-            (a, vk.vkGetPhysicalDeviceProperties(a))
-            for a in vk.vkEnumeratePhysicalDevices(self.instance)
-        ]
-        adapters.sort(key=lambda pair: (*_PREFERRED, pair[1].deviceType).index(pair[1].deviceType))
-        reasons = []
-        for adapter, properties in adapters:
-            queues = vk.vkGetPhysicalDeviceQueueFamilyProperties(adapter)
-            families = [
-                n for n, queue in enumerate(queues) if queue.queueFlags & queue_flags == queue_flags
-            ]
-            lacking = extensions - _extensions_of(adapter)
-            if properties.apiVersion < version or not families:
-                lacking = {"the Vulkan version" if families else "a suitable queue"}
-            if not lacking:
-                chain, holders = _feature_chain(features, False)
-                vk.vkGetPhysicalDeviceFeatures2(adapter, chain)
-                lacking = {name for name in features if not getattr(holders[name], HOMES[name][1])}
-            if not lacking:
-                return adapter, families[0]
-            reasons.append(f"{properties.deviceName} lacks {', '.join(sorted(lacking))}")
-        raise unsupported("; ".join(reasons) or "there is no Vulkan device")
+    def _make_instance(self, version: tuple[int, int]) -> Any:
+        offered = vk.vkEnumerateInstanceExtensionProperties(None)
+        lists_all = any(entry.extensionName == portability.ENUMERATION for entry in offered)
+        info = vk.VkInstanceCreateInfo(
+            flags=vk.VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR * lists_all,
+            pApplicationInfo=vk.VkApplicationInfo(apiVersion=vk.VK_MAKE_VERSION(*version, 0)),
+            ppEnabledExtensionNames=[portability.ENUMERATION] if lists_all else None,
+        )
+        instance = vk.vkCreateInstance(info, None)
+        self.callback(vk.vkDestroyInstance, instance, None)
+        return instance
+
+    def require(self, name: str, cause: str) -> None:
+        """Of a feature or an extension that was a wish."""
+        if name in portability.FEATURES and portability.SUBSET not in self.enabled:
+            return  # a complete driver has them all
+        if name not in self.enabled:
+            raise unsupported(f"{cause} needs {name}, which {self.adapter.name} lacks")
+
+    def count_toward(self, limit: str, cause: str) -> None:
+        self.counts[limit] += 1
+        self.adapter.require_within(limit, self.counts[limit], cause)
 
     def create(self, name: str, **fields: Any) -> Any:
         """Calls vkCreate{name}. The object is destroyed with the device."""
@@ -152,21 +118,30 @@ class Gpu(ExitStack):
         return handle
 
     def allocate(self, requirements: Any, mappable: bool) -> Any:
-        index = choose_memory_type(self.memory_flags, requirements.memoryTypeBits, mappable)
-        info = vk.VkMemoryAllocateInfo(allocationSize=requirements.size, memoryTypeIndex=index)
-        memory = vk.vkAllocateMemory(self.device, info, None)
-        self.callback(vk.vkFreeMemory, self.device, memory, None)
-        return memory
+        memory = vk.vkGetPhysicalDeviceMemoryProperties(self.adapter.handle)
+        types = [memory.memoryTypes[n] for n in range(memory.memoryTypeCount)]
+        flags = [type.propertyFlags for type in types]
+        index = choose_memory_type(flags, requirements.memoryTypeBits, mappable)
+        size, heap = requirements.size, memory.memoryHeaps[types[index].heapIndex]
+        self.count_toward("maxMemoryAllocationCount", "the number of buffers and images")
+        self.adapter.require_within("maxMemoryAllocationSize", size, "a resource's size")
+        self.adapter.require_within("VkMemoryHeap::size", size, "a resource's size", heap.size)
+        info = vk.VkMemoryAllocateInfo(allocationSize=size, memoryTypeIndex=index)
+        allocation = vk.vkAllocateMemory(self.device, info, None)
+        self.callback(vk.vkFreeMemory, self.device, allocation, None)
+        return allocation
 
-    def buffer(self, data: Any, usage: int) -> tuple[Any, memoryview]:
+    def buffer(self, data: bytes, usage: int) -> tuple[Any, memoryview]:
         """A buffer that holds some bytes, and a view of them."""
         size = max(len(data), 4)
+        if "maxBufferSize" in self.adapter.properties:
+            self.adapter.require_within("maxBufferSize", size, "a resource's size")
         buffer = self.create("Buffer", size=size, usage=usage)
         memory = self.allocate(vk.vkGetBufferMemoryRequirements(self.device, buffer), mappable=True)
         vk.vkBindBufferMemory(self.device, buffer, memory, 0)
-        mapped = memoryview(vk.vkMapMemory(self.device, memory, 0, size, 0))[: len(data)]
-        mapped[:] = data
-        return buffer, mapped
+        mapped = memoryview(vk.vkMapMemory(self.device, memory, 0, size, 0))
+        mapped[:] = data.ljust(size, b"\0")
+        return buffer, mapped[: len(data)]
 
     @contextmanager
     def commands(self) -> Iterator[Any]:

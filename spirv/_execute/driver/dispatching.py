@@ -6,25 +6,62 @@ import struct
 from typing import Any
 
 from ..._analysis.types import FLOAT, scalar_size
-from ..._spirv import Error, require_sound
+from ..._module.module import Module
+from ..._spirv import Error, opcodes_of, require_sound
 from ..._vulkan.pipelines import Pipeline
 from ..._vulkan.stages import Stage
+from ...enums import ExecutionMode, Op, StorageClass
 from ..errors import unsupported
 from ..resources import Resources
-from .descriptors import Descriptors
-from .device import Gpu, vk
+from .descriptors import WISHES, Descriptors
+from .device import PROMISE, Gpu
+from .isolation import isolated
+from .loader import vk
+from .offsets import check_offsets
+from .slots import Slot, fill_slots, store_results
+
+_MEMORY_ACCESSES = (
+    *opcodes_of("atomic"),
+    *(op for op in Op if any(verb in op.name for verb in ("Load", "Store", "CopyMemory"))),
+)
+# The validation layer wants these for any variable that a module declares, even if it is unused
+# or a BufferBlock.
+_DECLARATION_WISHES = (
+    "uniformAndStorageBuffer16BitAccess",
+    "VK_KHR_8bit_storage",
+    "uniformAndStorageBuffer8BitAccess",
+    "VK_KHR_zero_initialize_workgroup_memory",
+    "shaderZeroInitializeWorkgroupMemory",
+)
+_NO_ADDRESSES = "a driver chooses device addresses itself, so those need the built-in engine"
+
+
+def _code(gpu: Gpu, module: Module) -> bytes:
+    """A module may not ask for a promise that the device doesn't make."""
+    requests = (
+        "SPV_KHR_subgroup_uniform_control_flow",
+        ExecutionMode.SubgroupUniformControlFlowKHR,
+    )
+    dropped = {
+        declaration.offset
+        for declaration in module.find(Op.OpExtension, Op.OpExecutionMode)
+        if declaration.operands[declaration.opcode == Op.OpExecutionMode] in requests
+    }
+    if not dropped or PROMISE in gpu.enabled:
+        return module.words.tobytes()
+    kept = (instruction.words for instruction in module if instruction.offset not in dropped)
+    return b"".join([module.words[:5], *kept])
 
 
 def stage_info(gpu: Gpu, stage: Stage, values: dict[int, float]) -> Any:
     """A VkPipelineShaderStageCreateInfo."""
     data, entries = b"", []
-    for own in {
-        constant.spec_id: constant for constant in stage.reflection.spec_constants
-    }.values():
-        if own.spec_id in values:
-            value, size = stage.module.constant(own.id, values), scalar_size(own.type)
-            entries.append(vk.VkSpecializationMapEntry(own.spec_id, len(data), size))
-            is_float = own.type.opcode == FLOAT
+    constants = {constant.spec_id: constant for constant in stage.reflection.spec_constants}
+    for constant in constants.values():
+        if constant.spec_id in values:
+            value, size = stage.module.constant(constant.id, values), scalar_size(constant.type)
+            entries.append(vk.VkSpecializationMapEntry(constant.spec_id, len(data), size))
+            is_float = constant.type.opcode == FLOAT
             data += (
                 struct.pack({2: "<e", 4: "<f", 8: "<d"}[size], value)
                 if is_float
@@ -37,7 +74,7 @@ def stage_info(gpu: Gpu, stage: Stage, values: dict[int, float]) -> Any:
         if data
         else None
     )
-    code = stage.module.words.tobytes()
+    code = _code(gpu, stage.module)
     shader = gpu.create("ShaderModule", codeSize=len(code), pCode=code)
     return vk.VkPipelineShaderStageCreateInfo(
         stage=stage.flag, module=shader, pName=stage.entry.name, pSpecializationInfo=info
@@ -52,12 +89,14 @@ def make_compute_pipeline(gpu: Gpu, stage: Stage, layout: Any, values: dict[int,
     return handle
 
 
-def submit(descriptors: Descriptors, handle: Any, groups: tuple[int, ...], push: bytes) -> None:
+def submit(
+    descriptors: Descriptors, handle: Any, groups: tuple[int, ...], push: bytes
+) -> list[list[bytes]]:
     with descriptors.gpu.commands() as commands:
         vk.vkCmdBindPipeline(commands, vk.VK_PIPELINE_BIND_POINT_COMPUTE, handle)
         descriptors.bind(commands, vk.VK_PIPELINE_BIND_POINT_COMPUTE, push)
         vk.vkCmdDispatch(commands, *groups)
-    descriptors.read_back()
+    return descriptors.read_back()
 
 
 def dispatch(
@@ -70,36 +109,63 @@ def dispatch(
     """Leaves the results in the resources."""
     require_sound(stage.module)
     pipeline = Pipeline([stage])
-    if "bufferDeviceAddress" in pipeline.needs.features and any(
-        isinstance(key, int) for key in resources.given
-    ):
-        raise unsupported(
-            "a driver chooses device addresses itself, so those need the built-in engine"
-        )
     for problem in pipeline.problems:
         if problem.severity == "error":
             raise Error(str(problem))
     for cause in pipeline.needs.unsupported:
         raise unsupported(f"Vulkan doesn't allow {cause}")
+    _refuse_empty_sizes(stage, values)
+    if "bufferDeviceAddress" in pipeline.needs.features:
+        _refuse_addresses(stage, resources)
+    slots = fill_slots(pipeline, resources, values)
+    store_results(slots, isolated(_execute, pipeline, slots, groups, push, values), resources)
+
+
+def _refuse_empty_sizes(stage: Stage, values: dict[int, float]) -> None:
+    """A valid module may be invalid once it is specialized."""
+    if 0 in (size := stage.entry.workgroup_size or ()):
+        raise unsupported(f"Vulkan doesn't allow a workgroup of the size {size}")
+    for array in stage.module.find(Op.OpTypeArray):
+        try:
+            length = stage.module.constant(array.operands[1], values)
+        except Error:  # only a device knows some lengths, such as a cooperative matrix's
+            continue
+        if length < 1:
+            raise unsupported(f"Vulkan doesn't allow an array of the length {length}", array)
+
+
+def _refuse_addresses(stage: Stage, resources: Resources) -> None:
+    """No address that the caller knows is valid on the device."""
+    if any(isinstance(key, int) for key in resources.given):
+        raise unsupported(_NO_ADDRESSES)
+    module = stage.module
+    for access in stage.find(*_MEMORY_ACCESSES):
+        # A store's second operand is the value, which may be a reference that nothing follows.
+        pointers = access.operands[: 2 if "CopyMemory" in access.opname else 1]
+        for definition in map(module.definition, pointers):
+            type = module.type(definition.type_id) if definition and definition.type_id else None
+            if type and type.storage_class == StorageClass.PhysicalStorageBuffer:
+                raise unsupported(f"the shader follows a buffer reference: {_NO_ADDRESSES}", access)
+
+
+def _execute(
+    pipeline: Pipeline,
+    slots: list[Slot],
+    groups: tuple[int, ...],
+    push: bytes,
+    values: dict[int, float],
+) -> list[list[bytes]]:
+    (stage,) = pipeline._stages
     try:
-        with Gpu(pipeline.needs, more_features=("robustBufferAccess",)) as gpu:
-            _check_limits(gpu, pipeline, groups)
-            descriptors = Descriptors(gpu, pipeline, resources)
-            submit(
-                descriptors,
-                make_compute_pipeline(gpu, stage, descriptors.layout, values),
-                groups,
-                push,
-            )
-    except vk.VkError as error:
+        with Gpu(pipeline.needs, WISHES + _DECLARATION_WISHES) as gpu:
+            for axis, count, most in zip(
+                "xyz", groups, gpu.adapter.properties["maxComputeWorkGroupCount"], strict=True
+            ):
+                cause = f"the number of groups along {axis}"
+                gpu.adapter.require_within("maxComputeWorkGroupCount", count, cause, most)
+            check_offsets(gpu.adapter, stage, values)
+            descriptors = Descriptors(gpu, pipeline, slots)
+            handle = make_compute_pipeline(gpu, stage, descriptors.layout, values)
+            return submit(descriptors, handle, groups, push)
+    except (vk.VkError, vk.VkException) as error:
         raise Error(f"the Vulkan driver failed with {type(error).__name__}") from None
-
-
-def _check_limits(gpu: Gpu, pipeline: Pipeline, groups: tuple[int, ...]) -> None:
-    properties = vk.vkGetPhysicalDeviceProperties(gpu.adapter)
-    wanted = {name: need.value for name, need in pipeline.needs.limits.items()}
-    for name, value in (wanted | {"maxComputeWorkGroupCount": groups}).items():
-        own = getattr(properties.limits, name)
-        pairs = zip(value, own, strict=True) if isinstance(value, tuple) else [(value, own)]
-        if any(needed > offered for needed, offered in pairs):
-            raise unsupported(f"{value} is past the limit {name} of {properties.deviceName}")

@@ -1,154 +1,178 @@
-"""Images, texel buffers and samplers on a driver, from their form in the built-in engine."""
+"""Images, texel buffers and samplers on a driver, each checked against the device first."""
 
 from __future__ import annotations
 
 from typing import Any
 
-import numpy
-
-from ..._analysis.types import ImageInfo
-from ..._spirv import TEXEL_KINDS, decode_texels, encode_texels, image_format
-from ..._support.escaping import label
-from ...enums import Dim, ImageFormat
+from ...enums import Dim
 from ..errors import unsupported
-from ..images import BoundImage, Sampler
-from .device import Gpu, vk
+from .device import Gpu
+from .loader import vk
+from .samplers import MIRROR_CLAMP_TO_EDGE, SamplerState
+from .textures import Texture
 
-_ENDINGS = {value: name.replace("FLOAT", "SFLOAT") for name, value in TEXEL_KINDS.items()}
-_PACKED_FORMATS: dict[int, int] = {
-    ImageFormat.R11fG11fB10f: vk.VK_FORMAT_B10G11R11_UFLOAT_PACK32,
-    ImageFormat.Rgb10A2: vk.VK_FORMAT_A2B10G10R10_UNORM_PACK32,
-    ImageFormat.Rgb10a2ui: vk.VK_FORMAT_A2B10G10R10_UINT_PACK32,
-}
+MIRROR_CLAMP = "VK_KHR_sampler_mirror_clamp_to_edge"
+ANY_DEPTH = "VK_EXT_depth_range_unrestricted"
 _TRANSFERS = vk.VK_IMAGE_USAGE_TRANSFER_SRC_BIT | vk.VK_IMAGE_USAGE_TRANSFER_DST_BIT
-_BORDERS = {
-    (0, 0, 0, 0): vk.VK_BORDER_COLOR_FLOAT_TRANSPARENT_BLACK,
-    (0, 0, 0, 1): vk.VK_BORDER_COLOR_FLOAT_OPAQUE_BLACK,
-    (1, 1, 1, 1): vk.VK_BORDER_COLOR_FLOAT_OPAQUE_WHITE,
-}
+_STAGING = vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT | vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT
+_AXES: dict[int, str] = {Dim.Dim1D: "1D", Dim.Dim2D: "2D", Dim.Dim3D: "3D", Dim.Cube: "2D"}
 
 
-def make_sampler(gpu: Gpu, sampler: Sampler, compares: bool) -> Any:
-    fields = sampler._memory()
-    if fields["border"] not in _BORDERS:
-        raise unsupported("on a driver, a border is transparent black, black or white")
-    u, v, w = fields["address_modes"]
+def make_sampler(gpu: Gpu, state: SamplerState, label: str) -> Any:
+    if MIRROR_CLAMP_TO_EDGE in state.address_modes:
+        gpu.require(MIRROR_CLAMP, f"the address mode of {label}")
+    if state.comparison is not None:
+        gpu.require("mutableComparisonSamplers", f"the depth comparison of {label}")
+    if state.lod_bias:
+        gpu.require("samplerMipLodBias", cause := f"the lod_bias of {label}")
+        gpu.adapter.require_within("maxSamplerLodBias", abs(state.lod_bias), f"the size of {cause}")
+    gpu.count_toward("maxSamplerAllocationCount", "the number of samplers")
+    (magnify, minify, mipmap), (u, v, w) = state.filters, state.address_modes
     return gpu.create(
-        "Sampler", magFilter=fields["mag_filter"], minFilter=fields["min_filter"],
-        mipmapMode=fields["mipmap_mode"], addressModeU=u, addressModeV=v, addressModeW=w,
-        mipLodBias=fields["lod_bias"], minLod=fields["min_lod"],
-        maxLod=min(fields["max_lod"], 1000), compareEnable=compares,
-        compareOp=fields["compare"], borderColor=_BORDERS[fields["border"]],
+        "Sampler", magFilter=magnify, minFilter=minify, mipmapMode=mipmap,
+        addressModeU=u, addressModeV=v, addressModeW=w,
+        mipLodBias=state.lod_bias, minLod=state.min_lod, maxLod=state.max_lod,
+        compareEnable=state.comparison is not None, compareOp=state.comparison,
+        borderColor=getattr(vk, f"VK_BORDER_COLOR_{state.border}"),
     )  # fmt: skip
 
 
-class DriverImage:
-    """It has the format that the shader declares, or else 32 bits for each channel."""
-
-    def __init__(self, gpu: Gpu, bound: BoundImage, info: ImageInfo, is_storage: bool) -> None:
-        if info.multisampled:
-            raise unsupported(f"a driver can't be given the samples of {bound.label}")
-        self.gpu, self.bound, self.image = gpu, bound, None
-        self._choose_format(info)
-        given = bound.data.reshape(-1, bound.fields["channels"])[:, : self.channels]
-        texels = numpy.zeros((len(given), self.channels), given.dtype)
-        texels[:, 3:], texels[:, : given.shape[1]] = 1, given
-        encode_texels(self.texel_format, texels, stored := bytearray(len(texels) * self.texel_size))
-        usage = vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT | vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT
-        if info.dim == Dim.Buffer:
-            usage = (
-                vk.VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT
-                if is_storage
-                else vk.VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT
-            )
-        self.buffer, self.mapped = gpu.buffer(bytes(stored), usage)
-        if info.dim == Dim.Buffer:
-            self.view = gpu.create(
-                "BufferView", buffer=self.buffer, format=self.format, range=len(self.mapped)
-            )
-        else:
-            self._make_image(
-                info, vk.VK_IMAGE_USAGE_STORAGE_BIT if is_storage else vk.VK_IMAGE_USAGE_SAMPLED_BIT
-            )
-
-    def _choose_format(self, info: ImageInfo) -> None:
-        channels = {1: "R", 2: "Rg"}.get(
-            1 if info.depth == 1 else self.bound.fields["channels"], "Rgba"
-        )
-        numbers = self.bound.dtype.kind.replace("u", "ui")
-        name = info.format or ImageFormat[f"{channels}32{numbers}"]
-        texel_format = image_format(name)
-        if texel_format is None or 64 in texel_format[1]:
+def _require_format(gpu: Gpu, texture: Texture, features: list[str]) -> None:
+    name = texture.format_name
+    properties = vk.vkGetPhysicalDeviceFormatProperties(gpu.adapter.handle, getattr(vk, name))
+    is_buffer = texture.info.dim == Dim.Buffer
+    offered = properties.bufferFeatures if is_buffer else properties.optimalTilingFeatures
+    for feature in features:
+        if not offered & getattr(vk, flag := f"VK_FORMAT_FEATURE_{feature}_BIT"):
             raise unsupported(
-                f"{self.bound.label} has the format {label(name)}, "
-                "which only the built-in engine takes"
+                f"{texture.label} needs {flag} for {name}, which {gpu.adapter.name} lacks"
             )
-        kind, bits, _ = self.texel_format = texel_format
-        self.channels, self.texel_size = 4 - bits.count(0), sum(bits) // 8
-        layout = "".join(f"{c}{n}" for c, n in zip("RGBA", bits, strict=True) if n)
-        self.format = _PACKED_FORMATS.get(name) or getattr(
-            vk, f"VK_FORMAT_{'D32' if info.depth == 1 else layout}_{_ENDINGS[kind]}"
+
+
+class TexelBuffer:
+    def __init__(self, gpu: Gpu, texture: Texture, is_storage: bool) -> None:
+        kind = "STORAGE_TEXEL_BUFFER" if is_storage else "UNIFORM_TEXEL_BUFFER"
+        _require_format(gpu, texture, [kind] + [f"{kind}_ATOMIC"] * texture.has_atomics)
+        length = texture.size[0]
+        gpu.adapter.require_within(
+            "maxTexelBufferElements", length, f"the length of {texture.label}"
         )
+        buffer, self.mapped = gpu.buffer(texture.data, getattr(vk, f"VK_BUFFER_USAGE_{kind}_BIT"))
+        format, size = getattr(vk, texture.format_name), length * texture.texel_size
+        self.view = gpu.create("BufferView", buffer=buffer, format=format, range=size)
+
+    def read_back(self) -> bytes:
+        return bytes(self.mapped)
+
+
+class DriverImage:
+    def __init__(self, gpu: Gpu, texture: Texture, is_storage: bool) -> None:
+        self.gpu, self.texture = gpu, texture
         self.aspect = (
-            vk.VK_IMAGE_ASPECT_DEPTH_BIT if info.depth == 1 else vk.VK_IMAGE_ASPECT_COLOR_BIT
+            vk.VK_IMAGE_ASPECT_DEPTH_BIT if texture.is_depth else vk.VK_IMAGE_ASPECT_COLOR_BIT
+        )
+        usage = vk.VK_IMAGE_USAGE_STORAGE_BIT if is_storage else vk.VK_IMAGE_USAGE_SAMPLED_BIT
+        # In the order of vkGetPhysicalDeviceImageFormatProperties's parameters.
+        kind = {
+            "format": getattr(vk, texture.format_name),
+            "imageType": getattr(vk, f"VK_IMAGE_TYPE_{_AXES[texture.info.dim]}"),
+            "tiling": vk.VK_IMAGE_TILING_OPTIMAL,
+            "usage": usage | _TRANSFERS,
+            "flags": vk.VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT * (texture.info.dim == Dim.Cube),
+        }
+        self._check_features(is_storage)
+        self._check_size(kind)
+        self.image = gpu.create(
+            "Image", **kind, extent=self._extent(0), mipLevels=texture.levels,
+            arrayLayers=texture.layers, samples=1,
+        )  # fmt: skip
+        requirements = vk.vkGetImageMemoryRequirements(gpu.device, self.image)
+        memory = gpu.allocate(requirements, mappable=False)
+        vk.vkBindImageMemory(gpu.device, self.image, memory, 0)
+        self.view = self._make_view(kind["format"])
+        self.buffer, self.mapped = gpu.buffer(texture.data, _STAGING)
+        self._upload()
+
+    def _check_features(self, is_storage: bool) -> None:
+        gpu, texture = self.gpu, self.texture
+        features = ["STORAGE_IMAGE" if is_storage else "SAMPLED_IMAGE"]
+        features += ["STORAGE_IMAGE_ATOMIC"] * texture.has_atomics
+        features += ["SAMPLED_IMAGE_FILTER_LINEAR"] * texture.is_filtered
+        _require_format(gpu, texture, features)
+        if texture.exceeds_depth_range:
+            gpu.require(ANY_DEPTH, f"a depth outside 0 to 1 in {texture.label}")
+        if texture.info.dim == Dim.Cube and texture.info.arrayed:
+            gpu.require("imageCubeArray", texture.label)
+
+    def _check_size(self, kind: dict[str, int]) -> None:
+        """The device has limits for all images, and may have tighter ones for a format."""
+        adapter, texture = self.gpu.adapter, self.texture
+        label, dim = texture.label, texture.info.dim
+        limit = "maxImageDimension" + ("Cube" if dim == Dim.Cube else _AXES[dim])
+        adapter.require_within(limit, max(texture.size), f"the longest side of {label}")
+        adapter.require_within("maxImageArrayLayers", texture.layers, f"the layer count of {label}")
+        try:
+            most = vk.vkGetPhysicalDeviceImageFormatProperties(adapter.handle, *kind.values())
+        except vk.VkErrorFormatNotSupported:
+            raise unsupported(
+                f"{adapter.name} has no image like {label} in {texture.format_name}"
+            ) from None
+        for limit, value, allowed, what in (
+            ("maxExtent", texture.size[0], most.maxExtent.width, "width"),
+            ("maxExtent", texture.size[1], most.maxExtent.height, "height"),
+            ("maxExtent", texture.size[2], most.maxExtent.depth, "depth"),
+            ("maxMipLevels", texture.levels, most.maxMipLevels, "level count"),
+            ("maxArrayLayers", texture.layers, most.maxArrayLayers, "layer count"),
+            ("maxResourceSize", len(texture.data), most.maxResourceSize, "size"),
+        ):
+            cause = f"in {texture.format_name}, the {what} of {label}"
+            adapter.require_within(limit, value, cause, allowed)
+
+    def _make_view(self, format: int) -> Any:
+        info, layers = self.texture.info, self.texture.layers
+        shape = "CUBE" if info.dim == Dim.Cube else _AXES[info.dim]
+        shape += "_ARRAY" * info.arrayed
+        return self.gpu.create(
+            "ImageView",
+            image=self.image,
+            viewType=getattr(vk, f"VK_IMAGE_VIEW_TYPE_{shape}"),
+            format=format,
+            subresourceRange=self._range(6 if shape == "CUBE" else layers),
         )
 
-    def _make_image(self, info: ImageInfo, usage: int) -> None:
-        gpu, shape, is_cube = self.gpu, self.bound.fields, info.dim == Dim.Cube
-        axes = "1D" if info.dim == Dim.Dim1D else "3D" if info.dim == Dim.Dim3D else "2D"
-        self.image = gpu.create(
-            "Image", flags=vk.VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT * is_cube,
-            imageType=getattr(vk, f"VK_IMAGE_TYPE_{axes}"), format=self.format,
-            extent=self._extent(0), mipLevels=shape["levels"], arrayLayers=shape["layers"],
-            samples=1, usage=usage | _TRANSFERS,
-        )  # fmt: skip
-        memory = gpu.allocate(
-            vk.vkGetImageMemoryRequirements(gpu.device, self.image), mappable=False
-        )
-        vk.vkBindImageMemory(gpu.device, self.image, memory, 0)
-        whole = vk.VkImageSubresourceRange(self.aspect, 0, shape["levels"], 0, shape["layers"])
-        kind = getattr(
-            vk, f"VK_IMAGE_VIEW_TYPE_{'CUBE' if is_cube else axes}{'_ARRAY' * info.arrayed}"
-        )
-        self.view = gpu.create(
-            "ImageView", image=self.image, viewType=kind, format=self.format, subresourceRange=whole
-        )
+    def _range(self, layers: int) -> Any:
+        return vk.VkImageSubresourceRange(self.aspect, 0, self.texture.levels, 0, layers)
+
+    def _upload(self) -> None:
         barrier = vk.VkImageMemoryBarrier(
             dstAccessMask=vk.VK_ACCESS_TRANSFER_WRITE_BIT,
             newLayout=vk.VK_IMAGE_LAYOUT_GENERAL,
             image=self.image,
-            subresourceRange=whole,
+            subresourceRange=self._range(self.texture.layers),
         )
         stages = vk.VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, vk.VK_PIPELINE_STAGE_TRANSFER_BIT
-        with gpu.commands() as commands:
+        with self.gpu.commands() as commands:
             vk.vkCmdPipelineBarrier(commands, *stages, 0, 0, None, 0, None, 1, [barrier])
             vk.vkCmdCopyBufferToImage(
                 commands, self.buffer, self.image, vk.VK_IMAGE_LAYOUT_GENERAL, *self._regions()
             )
 
     def _extent(self, level: int) -> Any:
-        return vk.VkExtent3D(
-            *(max(self.bound.fields[axis] >> level, 1) for axis in ("width", "height", "depth"))
-        )
+        return vk.VkExtent3D(*(max(length >> level, 1) for length in self.texture.size))
 
     def _regions(self) -> tuple[int, list[Any]]:
-        regions, offset, layers = [], 0, self.bound.fields["layers"]
-        for level in range(self.bound.fields["levels"]):
-            extent = self._extent(level)
+        regions, layers = [], self.texture.layers
+        for level, offset in enumerate(self.texture.level_offsets()):
             part = vk.VkImageSubresourceLayers(self.aspect, level, 0, layers)
+            extent = self._extent(level)
             regions.append(
                 vk.VkBufferImageCopy(bufferOffset=offset, imageSubresource=part, imageExtent=extent)
             )
-            offset += extent.width * extent.height * extent.depth * layers * self.texel_size
         return len(regions), regions
 
-    def read_back(self) -> None:
-        if self.image is not None:
-            with self.gpu.commands() as commands:
-                vk.vkCmdCopyImageToBuffer(
-                    commands, self.image, vk.VK_IMAGE_LAYOUT_GENERAL, self.buffer, *self._regions()
-                )
-        kept = self.bound.data.reshape(-1, self.bound.fields["channels"])[:, : self.channels]
-        texels = numpy.empty((len(kept), self.channels), kept.dtype)
-        decode_texels(self.texel_format, self.mapped, texels)
-        kept[...] = texels[:, : kept.shape[1]]
+    def read_back(self) -> bytes:
+        with self.gpu.commands() as commands:
+            vk.vkCmdCopyImageToBuffer(
+                commands, self.image, vk.VK_IMAGE_LAYOUT_GENERAL, self.buffer, *self._regions()
+            )
+        return bytes(self.mapped)
