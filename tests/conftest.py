@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import reference
 from hypothesis import settings
@@ -7,6 +9,16 @@ import spirv
 reference.prepare_validation_layer()
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(call):
+    """Any message of the validation layer fails a test, unless the test has read it itself."""
+    report = yield
+    printed = "".join(text for title, text in report.sections if title.endswith(call.when))
+    if report.passed and (names := re.findall(r"Validation [\w ]+: \[ (\S+) \]", printed)):
+        report.outcome, report.longrepr = "failed", f"the validation layer reports {set(names)}"
+    return report
 
 
 @pytest.fixture(scope="session")

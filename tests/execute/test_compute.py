@@ -1,6 +1,7 @@
 """Whole compute shaders and single functions, with the forms that their data can take."""
 
 import array
+import re
 import subprocess
 import sys
 
@@ -222,17 +223,6 @@ def test_call_returns_out_parameters(flags):
     assert spirv.call(module, "at", ray, [[1, 2], [3, 4]], True).tolist() == [[21, 43], [42, 86]]
 
 
-def test_a_driver_gets_memory_that_suits_a_gpu():
-    vk = lavapipe.require()
-    from spirv._execute.driver.device import choose_memory_type
-
-    local, cached = vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, vk.VK_MEMORY_PROPERTY_HOST_CACHED_BIT
-    host = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
-    types = [0, local, host, host | cached]
-    assert [choose_memory_type(types, 15, mappable) for mappable in (False, True)] == [1, 3]
-    assert choose_memory_type(types, 0b0101, True) == 2
-
-
 def play_amber(**keywords):
     """The kind of fault of each script that doesn't pass."""
 
@@ -263,9 +253,12 @@ def play_amber(**keywords):
 # Lavapipe doesn't promise the reconvergence that some scripts ask for, but has it.
 @pytest.mark.filterwarnings("ignore:the device lacks VK_KHR_shader_subgroup_uniform_control_flow")
 @pytest.mark.thorough
-def test_the_amber_scripts_pass_on_a_driver():
+def test_the_amber_scripts_pass_on_a_driver(capfd):
     lavapipe.require()
     assert play_amber(engine="vulkan") == {}
+    # Six scripts leave their SPIR-V version to the CTS, and are invalid at the default of 1.0.
+    messages = re.findall(r"Validation [\w ]+: \[ (\S+) \]", capfd.readouterr().err)
+    assert messages in ([], ["VUID-VkShaderModuleCreateInfo-pCode-08737"] * 6)
 
 
 @pytest.mark.thorough

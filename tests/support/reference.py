@@ -64,8 +64,13 @@ def library(name):
 
 
 def prepare_validation_layer():
-    """Conda's layer needs conda's C++ library, which must load before NumPy's older one."""
+    """Puts every Vulkan instance from now on under Khronos's layer, where that is installed."""
     if manifests := os.environ.get("VK_LAYER_PATH"):
+        os.environ["VK_INSTANCE_LAYERS"] = "VK_LAYER_KHRONOS_validation"
+        os.environ["VK_KHRONOS_VALIDATION_REPORT_FLAGS"] = "error,warn"
+        os.environ["VK_KHRONOS_VALIDATION_VALIDATE_SYNC"] = "true"
+        os.environ["VK_KHRONOS_VALIDATION_CHECK_SHADERS_CACHING"] = "false"
+        # Conda's layer needs conda's C++ library, which must load before NumPy's older one.
         for path in Path(manifests, "../../../lib").glob("libstdc++.so.6"):
             c.CDLL(str(path))
 

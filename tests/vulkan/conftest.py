@@ -9,7 +9,7 @@ import spirv
 
 
 @pytest.fixture
-def layer(monkeypatch, capfd):
+def layer(capfd):
     """Creates a device and a pipeline from what we say, and gives the validation layer's VUIDs."""
     vk = lavapipe.require()
     from spirv._execute.driver.descriptors import make_layout
@@ -21,8 +21,6 @@ def layer(monkeypatch, capfd):
         vk.vkDestroyInstance(vk.vkCreateInstance(info, None), None)
     except vk.VkError:
         reference.missing("VK_LAYER_PATH doesn't lead to Khronos's validation layer")
-    monkeypatch.setenv("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation")
-    monkeypatch.setenv("VK_KHRONOS_VALIDATION_CHECK_SHADERS_CACHING", "false")
 
     def create(pipeline, needs=None):
         gpu = Gpu(needs or pipeline.needs, queue_flags=vk.VK_QUEUE_GRAPHICS_BIT)
