@@ -43,7 +43,7 @@ _HOMES = {
         "_vulkan.needs": "Need Needs",
         "_vulkan.pipelines": "Pipeline pipeline",
         "_execute.calling": "call",
-        "_execute.errors": "ExecutionError",
+        "_execute.errors": "ExecutionError Finding ShaderWarning",
         "_execute.images": "Image Sampler",
         "_execute.observations": "Counts Trace TraceEntry",
         "_execute.result": "Result",

@@ -24,6 +24,8 @@ from ._edit.editor import Editor as Editor
 from ._edit.reducer import reduce as reduce
 from ._execute.calling import call as call
 from ._execute.errors import ExecutionError as ExecutionError
+from ._execute.errors import Finding as Finding
+from ._execute.errors import ShaderWarning as ShaderWarning
 from ._execute.images import Image as Image
 from ._execute.images import Sampler as Sampler
 from ._execute.observations import Counts as Counts

@@ -9,7 +9,7 @@ from typing import Any
 
 from .._analysis.cost import CLASSES, Cost
 from .._binary.instruction import safe_line
-from .._execute.errors import describe_place
+from .._execute.naming import describe_place
 from .._execute.observations import Counts, Trace, TraceEntry, located
 from .._module.module import Module
 from ..enums import Op

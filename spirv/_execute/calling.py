@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy
@@ -15,7 +15,7 @@ from .._spirv import Error
 from .._support.escaping import printable
 from .._support.text_errors import suggestion
 from .errors import unsupported
-from .launch import NONE, Plan, launch, translate
+from .launch import NONE, Check, Plan, launch, translate
 from .resources import Resources
 from .rows import Part, memory_of, new_rows
 from .running import Extent, specialized, traced_place
@@ -34,7 +34,10 @@ def call(
     inputs: Mapping[Any, Any] | None = None,
     push: Any = None,
     specialization: Mapping[Any, float] | None = None,
-    check: bool = True,
+    check: Check = True,
+    ignore: str | Iterable[str] = (),
+    relaxed_precision: int = 32,
+    flush_denormals: bool = False,
     trace: Extent | None = None,
     subgroup_size: int = 32,
     max_steps: int | None = None,
@@ -44,7 +47,8 @@ def call(
 
     It gives the function's result and then its `out` parameters, in a tuple if there are several.
     A parameter that is only `out` needs no argument. The keywords are those of `run`.
-    `trace` is an index into the broadcast arguments, and adds that call's Trace as a last result.
+    `trace` is an index into the broadcast arguments, and adds that call's Trace to the results.
+    `check="report"` adds the list of findings, as the last.
     """
     module = load(source, grammar=grammar)._frozen()
     _, values = specialized(module, specialization)
@@ -62,6 +66,9 @@ def call(
         (count, 1, 1),
         lambda n: tuple(map(int, numpy.unravel_index(n, shape))),
         checks=check,
+        ignore=ignore,
+        relaxed_precision=relaxed_precision,
+        flush_denormals=flush_denormals,
         subgroup_size=subgroup_size,
         max_steps=max_steps,
         specialization=values,
@@ -80,8 +87,9 @@ def call(
         plan.memories.append(memory_of(id, rows, type, True, is_out))
         if is_out:
             results.append(part)
-    _, recorded, _ = launch(plan, translate(plan))
-    read = tuple(part.read() for part in results) + (() if recorded is None else (recorded,))
+    outcome = launch(plan, translate(plan))
+    read = tuple(part.read() for part in results)
+    read += (outcome.trace,) * (trace is not None) + (outcome.problems,) * (check == "report")
     return read[0] if len(read) == 1 else read or None
 
 

@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import os
+import warnings
 from array import array
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from operator import itemgetter
 from threading import Thread
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from .._module.module import Module
-from .._spirv import Error, Job, Program
-from .errors import Invocation, error_of
-from .observations import Counts, Trace, read_printed, read_trace
+from .._spirv import RULES, Error, Job, Program
+from .._verify.problem import ProblemList
+from .errors import Invocation, error_of, warning_of
+from .findings import Ignored, finding_of, read_ignored
+from .observations import Counts, Trace, find_misfits, read_printed, read_trace
 
 # The keys of python/execute/memories.c.
 Memory = dict[str, Any]
+Check = bool | Literal["report"]
 
 NONE = 0xFFFFFFFF
 MAX_BUFFER_SIZE = (1 << 31) - 1
@@ -32,20 +36,31 @@ class Plan:
     locate: Callable[[int], Invocation]
     workgroup_size: tuple[int, ...] = (1, 1, 1)
     subgroup_size: int = 32
-    checks: bool = True
+    checks: Check = True
+    ignore: str | Iterable[str] = ()
+    relaxed_precision: int = 32
+    flush_denormals: bool = False
     traced: int = NONE
     max_steps: int | None = None
     specialization: dict[int, float] = field(default_factory=dict)
     memories: list[Memory] = field(default_factory=list)
+    # For a fragment shader, a byte for each pixel.
     discarded: bytearray = field(default_factory=bytearray)
+    blamed: bytearray = field(default_factory=bytearray)
+    ignored: Ignored = field(init=False)
 
     def __post_init__(self) -> None:
         """Checks the keywords that every kind of run takes."""
-        if not isinstance(self.checks, Hashable) or self.checks not in (True, False):
-            raise TypeError(f"check is True or False, not {self.checks!r}")
+        if not isinstance(self.checks, Hashable) or self.checks not in (True, False, "report"):
+            raise TypeError(f'check is True, False or "report", not {self.checks!r}')
+        if self.relaxed_precision not in (16, 32):
+            raise Error(f"relaxed_precision is 16 or 32, not {self.relaxed_precision!r}")
+        if self.flush_denormals not in (True, False):
+            raise TypeError(f"flush_denormals is True or False, not {self.flush_denormals!r}")
+        self.ignored = read_ignored(self.module, self.ignore)
         if not hasattr(self.subgroup_size, "__index__"):
             raise TypeError(f"subgroup_size is an integer, not {self.subgroup_size!r}")
-        self.checks, self.subgroup_size = bool(self.checks), int(self.subgroup_size)
+        self.subgroup_size = int(self.subgroup_size)
         if self.max_steps is not None:
             if not hasattr(self.max_steps, "__float__"):
                 raise TypeError(f"max_steps is a number, not {self.max_steps!r}")
@@ -63,8 +78,10 @@ def translate(plan: Plan) -> Program:
         stage=plan.stage,
         workgroup_size=plan.workgroup_size,
         subgroup_size=plan.subgroup_size,
-        checks=plan.checks,
+        checks=bool(plan.checks),
         traces=plan.traced != NONE,
+        relaxes_to_halves=plan.relaxed_precision == 16,
+        flushes_denormals=plan.flush_denormals,
         specialization=plan.specialization,
         slots=tuple(
             (m["id"], bool(m.get("row_size")), m.get("is_written", False), len(m["data"]))
@@ -73,27 +90,69 @@ def translate(plan: Plan) -> Program:
     )
 
 
-def launch(plan: Plan, program: Program) -> tuple[Counts, Trace | None, list[str]]:
+class Outcome(NamedTuple):
+    counts: Counts
+    trace: Trace | None
+    printed: list[str]
+    problems: ProblemList
+
+
+def launch(plan: Plan, program: Program) -> Outcome:
     """`program` may be that of another plan with the same slots."""
-    job = Job(
-        program=program,
-        counts=plan.counts,
-        traced=plan.traced,
-        max_steps=plan.max_steps or 0,
-        memories=tuple(plan.memories),
-        discarded=plan.discarded,
-    )
-    reports, module = _work(job, spreads=not plan.checks), plan.module
+    reports, module = _reports(plan, program), plan.module
     trace = None
     if plan.traced != NONE:
         trace = read_trace(module, *max((r["trace"] for r in reports), key=itemgetter(1)))
-    for report in reports:
-        for finding in report["findings"]:
-            error = error_of(module, finding, plan.locate)
+    found = [facts for report in reports for facts in report["findings"]]
+    for facts in find_misfits(module, reports[0]["printed"][0]) if plan.checks else ():
+        if not plan.ignored.covers("printf", facts["event"][0]):
+            found.append(facts)
+    problems = [finding_of(module, facts, plan.locate, program.calls) for facts in found]
+    # An error comes before any warning, which a filter might turn into an exception.
+    endings = ("fatal",) if plan.checks == "report" else ("fatal", "error")
+    for finding in problems:
+        if RULES[finding.rule][1] in endings:
+            error = error_of(finding)
             error.trace = trace
             raise error
+    for finding in problems if plan.checks != "report" else ():
+        warnings.warn(warning_of(finding), stacklevel=3)
     counts = [Counts(module, array("Q", r["runs"]), array("Q", r["divergences"])) for r in reports]
-    return sum(counts[1:], counts[0]), trace, _printed(module, [r["printed"] for r in reports])
+    printed = _printed(module, [report["printed"] for report in reports])
+    return Outcome(sum(counts[1:], counts[0]), trace, printed, ProblemList(problems))
+
+
+def _reports(plan: Plan, program: Program) -> list[dict[str, Any]]:
+    """Suspects take a second run from the same start: see core/execute/memory/conflicts.c."""
+
+    def run(suspects: bytes) -> list[dict[str, Any]]:
+        job = Job(
+            program=program,
+            counts=plan.counts,
+            traced=plan.traced,
+            max_steps=plan.max_steps or 0,
+            memories=tuple(plan.memories),
+            discarded=plan.discarded,
+            blamed=plan.blamed,
+            goes_on=plan.checks == "report",
+            allows_unused_reads=plan.ignored.unused_reads,
+            ignored_rules=plan.ignored.rules,
+            ignored_instructions=plan.ignored.instructions,
+            suspects=bytearray(suspects),
+        )
+        return _work(job, spreads=not plan.checks)
+
+    if not (plan.checks and plan.ignored.unused_reads):
+        return run(b"")
+    changing = [m for m in plan.memories if m.get("is_written")]
+    views = [memoryview(m[key]) for m in changing for key in ("data", "written") if key in m]
+    start = [view.tobytes() for view in views]
+    reports = run(b"")
+    if not reports[0]["suspects"]:
+        return reports
+    for view, data in zip(views, start, strict=True):
+        view.cast("B")[:] = data
+    return run(reports[0]["suspects"])
 
 
 def _printed(module: Module, parts: list[tuple[bytes, int]]) -> list[str]:

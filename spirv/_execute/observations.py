@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import struct
 from array import array
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from operator import add
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from .._spirv import Error, opcodes_of
 from .._support.display_hook import Displayable
 from .._support.public import public
 from ..enums import Op
-from .errors import path_of
+from .naming import path_of
 from .printf import Printf
 
 _BOOKKEEPING = {Op.OpFunction, Op.OpFunctionParameter, Op.OpFunctionEnd, Op.OpLabel, Op.OpVariable,
@@ -130,26 +130,30 @@ class Trace(list[TraceEntry], Displayable):
 
     def first_nan(self) -> TraceEntry | None:
         """The first entry whose value holds a NaN, or None."""
-        return next((entry for entry in self if _has_nan(entry.value)), None)
+        return next((entry for entry in self if _holds(math.isnan, entry.value)), None)
+
+    def first_inf(self) -> TraceEntry | None:
+        """The first entry whose value holds an infinity, or None."""
+        return next((entry for entry in self if _holds(math.isinf, entry.value)), None)
 
     def __repr__(self) -> str:
         more = f", and {self.omitted:,} more that weren't kept" if self.omitted else ""
         return f"<Trace: {len(self):,} instructions{more}>"
 
 
-def _has_nan(value: Any) -> bool:
+def _holds(test: Callable[[float], bool], value: Any) -> bool:
     if isinstance(value, tuple):
-        return any(map(_has_nan, value))
-    return isinstance(value, float) and math.isnan(value)
+        return any(_holds(test, part) for part in value)
+    return isinstance(value, float) and test(value)
 
 
-def _records(data: bytes) -> Iterator[tuple[int, int, Iterator[int]]]:
-    """An instruction's number, an invocation, and the bits of some scalars."""
+def _records(data: bytes) -> Iterator[tuple[int, int, int, Iterator[int]]]:
+    """An instruction's number, its call, an invocation, and the bits of some scalars."""
     at = 0
     while at < len(data):
-        number, invocation, count = struct.unpack_from("<3I", data, at)
-        yield number, invocation, iter(struct.unpack_from(f"<{count // 2}Q", data, at + 12))
-        at += 12 + 4 * count
+        number, call, invocation, count = struct.unpack_from("<4I", data, at)
+        yield number, call, invocation, iter(struct.unpack_from(f"<{count // 2}Q", data, at + 16))
+        at += 16 + 4 * count
 
 
 def _value(type: Type, scalars: Iterator[int]) -> Any:
@@ -174,7 +178,7 @@ def _value(type: Type, scalars: Iterator[int]) -> Any:
 def read_trace(module: Module, data: bytes, count: int) -> Trace:
     trace = Trace()
     known: dict[int, tuple[TraceEntry, Type | None]] = {}
-    for number, _, scalars in _records(data):
+    for number, _, _, scalars in _records(data):
         if number not in known:
             instruction = module[number]
             opcode, operands = instruction.opcode, instruction.operands
@@ -193,7 +197,25 @@ def read_trace(module: Module, data: bytes, count: int) -> Trace:
 def read_printed(module: Module, data: bytes) -> Iterator[tuple[int, str]]:
     """Each line of debugPrintfEXT, with its invocation."""
     known: dict[int, Printf] = {}
-    for number, invocation, scalars in _records(data):
+    for number, _, invocation, scalars in _records(data):
         if number not in known:
             known[number] = Printf(module, module[number])
         yield invocation, known[number].line(scalars)
+
+
+def find_misfits(module: Module, data: bytes) -> Iterator[dict[str, Any]]:
+    """For each debugPrintfEXT that ran with an unfit format, facts like those of the engine."""
+    events: dict[int, dict[int, int]] = {}
+    for number, call, invocation, _ in _records(data):
+        events.setdefault(number, {}).setdefault(invocation, call)
+    for number, calls in events.items():
+        printf, first = Printf(module, module[number]), next(iter(calls))
+        if misfit := printf.misfit():
+            yield dict.fromkeys(("variable", "reached", "may_be_unused"), 0) | {
+                "rule": "printf",
+                "count": len(calls),
+                "event": (number, calls[first], first),
+                "other": (None, 0, None),
+                "path": "",
+                "detail": f"{printf.format!r:.200}: {misfit}",
+            }

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 from .._spirv import Error, Program
 from .._support.display_hook import Displayable
 from .._support.public import public
+from .._verify.problem import ProblemList
 from .observations import Counts, Trace
 from .resources import Key, Resources
 
@@ -22,6 +23,7 @@ class Result(Mapping[Key, Any], Displayable):
     `outputs` has an array for each output, by name, location or BuiltIn. `discarded` marks a
     fragment shader's discarded pixels, whose outputs are zero. `counts` is None on a driver, and
     `trace` unless one was asked for. `printed` has the lines of debugPrintfEXT, by invocation.
+    `problems` has a Finding for each rule and instruction, in the order first seen.
     """
 
     _resources: Resources
@@ -30,6 +32,8 @@ class Result(Mapping[Key, Any], Displayable):
     counts: Counts | None = None
     trace: Trace | None = None
     printed: list[str] = field(default_factory=list)
+    problems: ProblemList = field(default_factory=ProblemList)
+    _blamed: Any = None  # by pixel, 1 for a warning and 2 for an error, as bits
     _program: Program | None = None
     _read: dict[Key, Any] = field(default_factory=dict)
 

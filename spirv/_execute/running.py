@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from .._analysis.constants import by_spec_id
@@ -16,7 +16,7 @@ from .._spirv import Error
 from .._support.escaping import label
 from ..enums import ExecutionModel
 from .errors import Invocation, unsupported
-from .launch import NONE, Plan, launch, translate
+from .launch import NONE, Check, Plan, launch, translate
 from .resources import Resources, require_supported
 from .result import Result
 
@@ -38,7 +38,10 @@ def run(
     push: Any = None,
     specialization: Mapping[Any, float] | None = None,
     entry_point: str | None = None,
-    check: bool = True,
+    check: Check = True,
+    ignore: str | Iterable[str] = (),
+    relaxed_precision: int = 32,
+    flush_denormals: bool = False,
     trace: Extent | None = None,
     subgroup_size: int = 32,
     max_steps: int | None = None,
@@ -49,9 +52,12 @@ def run(
 
     `resources` go by name or by (set, binding). A buffer is bytes, an array or a dict for `pack`,
     and so is `push`. A compute shader runs `groups` workgroups, a vertex shader once for each row
-    of `inputs`, and a fragment shader over `size=(width, height)`. With `check`, undefined
-    behaviour raises ExecutionError. `trace` names an invocation to record. `engine="vulkan"`
-    sends a compute shader to a driver instead.
+    of `inputs`, and a fragment shader over `size=(width, height)`. `trace` names an invocation
+    to record. `engine="vulkan"` sends a compute shader to a driver instead.
+
+    With `check=True`, the first error raises ExecutionError, and a warning is a ShaderWarning.
+    `check="report"` goes on, and lists all in `problems`. `ignore` takes kinds, rules and
+    "FILE:LINE" places. `relaxed_precision=16` and `flush_denormals=True` compute as some GPUs do.
     """
     if engine not in ("builtin", "vulkan"):
         raise Error(f'engine is "builtin" or "vulkan", not {engine!r}')
@@ -77,6 +83,9 @@ def run(
         lambda number: (number,),
         memories=bound.memories,
         checks=check,
+        ignore=ignore,
+        relaxed_precision=relaxed_precision,
+        flush_denormals=flush_denormals,
         subgroup_size=subgroup_size,
         max_steps=max_steps,
         specialization=values,
@@ -89,6 +98,8 @@ def run(
 
         if trace is not None or inputs:
             raise Error("trace= and inputs= need the built-in engine")
+        if check == "report" or relaxed_precision != 32 or flush_denormals:
+            raise Error("a driver has no findings to report, and chooses its own precision")
         dispatch(
             Stage(module, reflection, entry), bound, _extent(groups, 3, "groups"), pushed, values
         )
@@ -102,7 +113,7 @@ def run(
     else:
         finish = _plan_stage(plan, entry, inputs, size, trace, result)
     result._program = translate(plan)
-    result.counts, result.trace, result.printed = launch(plan, result._program)
+    result.counts, result.trace, result.printed, result.problems = launch(plan, result._program)
     if finish is not None:
         finish()
     return result
@@ -195,6 +206,9 @@ def _plan_stage(
     if axes == 2:
         plan.discarded = bytearray(math.prod(extent))
         result.discarded = numpy.frombuffer(plan.discarded, bool).reshape(extent[::-1])
+        plan.blamed = bytearray(math.prod(extent) if plan.checks else 0)
+        if plan.checks:
+            result._blamed = numpy.frombuffer(plan.blamed, "u1").reshape(extent[::-1])
 
     def finish() -> None:
         result.outputs = Outputs([(variable, part.read()) for variable, part in outputs])

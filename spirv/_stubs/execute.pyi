@@ -3,6 +3,9 @@ from typing import Any, Self, final
 
 from .analysis import ModuleBase
 
+# The kind and the severity of each rule, by its name, in the order of sv_rule.
+RULES: dict[str, tuple[str, str]]
+
 # What the table in core/execute/support.c says, or None. `kind` is an sv_feature_kind.
 def engine_support(kind: int, value: int, /) -> str | None: ...
 
@@ -19,9 +22,13 @@ class Program:
         subgroup_size: int,
         checks: bool,
         traces: bool,
+        relaxes_to_halves: bool,
+        flushes_denormals: bool,
         specialization: dict[int, float],
         slots: tuple[tuple[int, bool, bool, int], ...],
     ) -> Self: ...
+    # The numbers of the instructions that an event's call is in, from the innermost out.
+    def calls(self, call: int, /) -> list[int]: ...
 
 @final
 class Job:
@@ -35,6 +42,12 @@ class Job:
         max_steps: int,
         memories: tuple[dict[str, Any], ...],
         discarded: bytearray,
+        blamed: bytearray,
+        goes_on: bool,
+        allows_unused_reads: bool,
+        ignored_rules: int,
+        ignored_instructions: bytes,
+        suspects: bytearray,
     ) -> Self: ...
     # Runs batches, and gives this thread's report. It calls `on_long_run` once, if many are left.
     def work(self, on_long_run: Callable[[], object] | None, /) -> dict[str, Any]: ...

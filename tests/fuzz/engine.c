@@ -70,7 +70,7 @@ static void run_entry_point(const sv_module *module, sv_instruction entry, bool 
                               .annotations = sv_context_annotations(&context, &error)};
     sv_host_memory memories[MOST_MEMORIES];
     sv_slot slots[MOST_MEMORIES];
-    uint8_t discarded[INVOCATIONS] = {0};
+    uint8_t discarded[INVOCATIONS] = {0}, blamed[INVOCATIONS] = {0};
     uint32_t count = make_memories(module, memories);
     for (uint32_t at = 0; at < count; at++) slots[at] = memories[at].slot;
     sv_recipe recipe = {
@@ -82,6 +82,8 @@ static void run_entry_point(const sv_module *module, sv_instruction entry, bool 
         .subgroup_size = 4,
         .checks = checks,
         .traces = checks,
+        .relaxes_to_halves = module->count % 3 == 0,
+        .flushes_denormals = module->count % 5 == 0,
         .slots = slots,
         .slot_count = count,
     };
@@ -92,6 +94,9 @@ static void run_entry_point(const sv_module *module, sv_instruction entry, bool 
         .memories = memories,
         .memory_count = count,
         .discarded = discarded,
+        .goes_on = true,
+        .allows_unused_reads = module->count % 2,
+        .blamed = blamed,
     };
     if (recipe.stage == SV_ExecutionModel_GLCompute) {
         job.counts[0] = 2;

@@ -3,12 +3,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#define KIND(rule, kind) kind,
-const char *const SV_RULE_KINDS[SV_RULE_COUNT] = {SV_RULES(KIND)};
+#define RULE(rule, kind, name, severity) {kind, name, severity},
+const sv_rule_facts SV_RULES[SV_RULE_COUNT] = {SV_RULE_ROWS(RULE)};
 
-#define FLAW(name, condition, words) {SV_RULE_UNDEFINED_VALUE, words},
+#define FLAW(name, condition, rule, words) {SV_RULE_##rule, words},
 #define CAUSE(name, rule, words) {SV_RULE_##rule, words},
-const sv_cause_facts SV_CAUSES[SV_CAUSE_COUNT] = {SV_FLAWS(FLAW) SV_OTHER_CAUSES(CAUSE)};
+const sv_cause_facts SV_CAUSES[SV_CAUSE_COUNT] = {SV_FLAWS(FLAW) SV_OTHER_CAUSES(CAUSE)
+                                                      SV_BROKEN_PROMISES(CAUSE)};
 
 sv_phrase sv_say(const char *format, ...) {
     sv_phrase phrase;

@@ -4,17 +4,36 @@
 
 #include "core/analysis/values/arithmetic.h"
 
+/* These are also the bits of a job's `blamed`. */
+typedef enum {
+    SV_WARNING = 1,
+    SV_ERROR_FOUND = 2, /* it ends a run, unless the job goes on */
+    SV_FATAL = 4        /* it ends any run, and can't be ignored */
+} sv_severity;
+
+/* A row has a rule, its kind, its name and its severity. */
 /* clang-format off */
-#define SV_RULES(X) \
-    X(OUT_OF_BOUNDS, "out of bounds") \
-    X(UNDEFINED_VALUE, "undefined value") \
-    X(DATA_RACE, "data race") \
-    X(DIVERGENT_BARRIER, "divergent barrier") \
-    X(UNREACHABLE, "unreachable") \
-    X(STEP_LIMIT, "step limit") \
-    X(UNSUPPORTED, "unsupported")
-#define SV_DECLARE_RULE(rule, kind) SV_RULE_##rule,
-typedef enum { SV_RULES(SV_DECLARE_RULE) SV_RULE_COUNT } sv_rule;
+#define SV_RULE_ROWS(X) \
+    X(OUT_OF_BOUNDS, "out of bounds", "out of bounds", SV_ERROR_FOUND) \
+    X(UNDEFINED_VALUE, "undefined value", "undefined value", SV_ERROR_FOUND) \
+    X(DATA_RACE, "data race", "data race", SV_ERROR_FOUND) \
+    X(SAME_VALUE_STORE, "data race", "same-value store", SV_ERROR_FOUND) \
+    X(READ_BESIDE_ATOMIC, "data race", "read beside atomic", SV_ERROR_FOUND) \
+    X(DIVERGENT_BARRIER, "divergent barrier", "divergent barrier", SV_ERROR_FOUND) \
+    X(UNREACHABLE, "unreachable", "unreachable", SV_ERROR_FOUND) \
+    X(UNWRITTEN_OUTPUT, "unwritten output", "unwritten output", SV_WARNING) \
+    X(ARITHMETIC, "undefined arithmetic", "undefined arithmetic", SV_WARNING) \
+    X(NAN, "nan", "nan", SV_WARNING) \
+    X(DERIVATIVE, "divergent derivative", "divergent derivative", SV_WARNING) \
+    X(NON_UNIFORM, "non-uniform", "non-uniform", SV_WARNING) \
+    X(MISALIGNED, "misaligned", "misaligned", SV_WARNING) \
+    X(MEDIUMP, "mediump overflow", "mediump overflow", SV_WARNING) \
+    X(MISSING_MEMBER, "missing member", "missing member", SV_WARNING) \
+    X(PRINTF, "printf", "printf", SV_WARNING) \
+    X(STEP_LIMIT, "step limit", "step limit", SV_FATAL) \
+    X(UNSUPPORTED, "unsupported", "unsupported", SV_FATAL)
+#define SV_DECLARE_RULE(rule, ...) SV_RULE_##rule,
+typedef enum { SV_RULE_ROWS(SV_DECLARE_RULE) SV_RULE_COUNT } sv_rule;
 
 /* Why a value is bad, besides the flaws of operations. A row has a name, the rule that such a value
  * breaks if it is used, and words that follow "a value from". */
@@ -22,11 +41,38 @@ typedef enum { SV_RULES(SV_DECLARE_RULE) SV_RULE_COUNT } sv_rule;
     X(UNWRITTEN, UNDEFINED_VALUE, "memory that nothing has written") \
     X(UNDEF, UNDEFINED_VALUE, "an OpUndef, or a component that isn't there") \
     X(INACTIVE_LANE, UNDEFINED_VALUE, "a read of an invocation that isn't active") \
-    X(INDEX, OUT_OF_BOUNDS, "an index that is out of bounds")
+    X(INDEX, OUT_OF_BOUNDS, "an index that is out of bounds") \
+    X(OUTSIDE, OUT_OF_BOUNDS, "a read that is out of bounds") \
+    X(RACE, DATA_RACE, "a read that races") \
+    X(UNWRITTEN_OUTPUT, UNWRITTEN_OUTPUT, "an output that nothing has written") \
+    X(MISSING_MEMBER, MISSING_MEMBER, "a member that its dict left out") \
+    X(BROKEN_QUAD, DERIVATIVE, "a derivative or an implicit level in a quad that has lost a lane") \
+    X(CROSSED_LIMITS, ARITHMETIC, "a clamp whose minimum is above its maximum") \
+    X(CROSSED_EDGES, ARITHMETIC, "a smoothstep whose first edge isn't below its second") \
+    X(SINGULAR, ARITHMETIC, "the inverse of a singular matrix") \
+    X(NO_COMPONENT, ARITHMETIC, "a component that isn't there") \
+    X(NO_LEVEL, ARITHMETIC, "the size of a level that isn't there") \
+    X(NO_BIT, ARITHMETIC, "a bit of a ballot that isn't there") \
+    X(LARGE_CLUSTER, ARITHMETIC, "a cluster that is larger than the subgroup") \
+    X(OUTSIDE_QUAD, ARITHMETIC, "an index that is outside the quad")
+/* What is a finding at once, whatever becomes of a value. The words are the whole sentence. */
+#define SV_BROKEN_PROMISES(X) \
+    X(ASSUMPTION, ARITHMETIC, "the condition that it assumes is false") \
+    X(ALIGNMENT, MISALIGNED, "the address isn't a multiple of its alignment") \
+    X(DESCRIPTOR_INDEX, NON_UNIFORM, "the descriptor differs within a subgroup, and its index lacks NonUniform") \
+    X(UNIFORM_OPERAND, NON_UNIFORM, "a value that must be uniform differs between invocations")
 #define SV_DECLARE_CAUSE(name, ...) SV_CAUSE_##name,
 /* A flaw's number is its cause's. */
-typedef enum { SV_FLAWS(SV_DECLARE_CAUSE) SV_OTHER_CAUSES(SV_DECLARE_CAUSE) SV_CAUSE_COUNT } sv_cause;
+typedef enum {
+    SV_FLAWS(SV_DECLARE_CAUSE) SV_OTHER_CAUSES(SV_DECLARE_CAUSE) SV_BROKEN_PROMISES(SV_DECLARE_CAUSE)
+    SV_CAUSE_COUNT
+} sv_cause;
 /* clang-format on */
+
+typedef struct {
+    const char *kind, *name;
+    sv_severity severity;
+} sv_rule_facts;
 
 typedef struct {
     sv_rule rule;
@@ -35,7 +81,7 @@ typedef struct {
 
 extern const sv_cause_facts SV_CAUSES[SV_CAUSE_COUNT];
 
-extern const char *const SV_RULE_KINDS[SV_RULE_COUNT];
+extern const sv_rule_facts SV_RULES[SV_RULE_COUNT];
 
 typedef struct {
     char text[200];
@@ -47,6 +93,7 @@ sv_phrase sv_say(const char *format, ...) SV_PRINTF(1, 2);
  * workgroup and then within it, or by row and then column. */
 typedef struct {
     uint32_t number; /* of an instruction, or zero */
+    uint32_t call;   /* the index + 1 of the call that it runs in, or zero */
     uint32_t invocation;
     bool has_invocation;
 } sv_event;
@@ -54,11 +101,13 @@ typedef struct {
 typedef struct {
     sv_rule rule;
     sv_event event;
-    sv_event other;    /* the other access, or where a value came from */
-    uint32_t variable; /* or zero */
-    uint32_t reached;  /* the variable that a bad value reached, or zero */
-    sv_phrase path;    /* from the variable to an element */
+    sv_event other;
+    const char *other_is; /* words before its place, if it has no invocation */
+    uint32_t variable;    /* or zero */
+    uint32_t reached;     /* the variable that a bad value reached, or zero */
+    sv_phrase path;       /* from the variable to an element */
     sv_phrase detail;
+    bool may_be_unused; /* it is about a read, which does no harm if nothing uses the value */
 } sv_finding;
 
 #endif

@@ -50,14 +50,58 @@ static bool list_regions(sv_job *job) {
     return !job->first_regions.failed;
 }
 
+static int compare_starts(const void *a, const void *b) {
+    uintptr_t left = (uintptr_t)(*(const sv_region *const *)a)->host->data;
+    uintptr_t right = (uintptr_t)(*(const sv_region *const *)b)->host->data;
+    return (left > right) - (left < right);
+}
+
+static bool find_allocations(sv_job *job) {
+    sv_region **sorted = (sv_region **)calloc((size_t)job->memory_count + 1, sizeof *sorted);
+    SV_TRY(sorted != NULL);
+    for (uint32_t at = 0; at < job->memory_count; at++)
+        sorted[at] = &job->regions[job->first_host_region + at];
+    qsort((void *)sorted, job->memory_count, sizeof *sorted, compare_starts);
+    sv_allocation last = {0};
+    for (uint32_t at = 0; at < job->memory_count; at++) {
+        const sv_host_memory *memory = sorted[at]->host;
+        if (memory->size == 0) continue;
+        if ((uintptr_t)memory->data >= (uintptr_t)last.end) {
+            sv_append(&job->allocations, &last, sizeof last);
+            last = (sv_allocation){memory->data, memory->data, false};
+        }
+        if (memory->data + memory->size > last.end) last.end = memory->data + memory->size;
+        last.is_written |= memory->slot.is_written;
+        sorted[at]->allocation = SV_ROW_COUNT(sv_allocation, &job->allocations);
+    }
+    sv_append(&job->allocations, &last, sizeof last);
+    free((void *)sorted);
+    return !job->allocations.failed;
+}
+
+static int compare_reads(const void *a, const void *b) {
+    return memcmp(a, b, sizeof(sv_suspect_key));
+}
+
+static int compare_suspects(const void *a, const void *b) {
+    return memcmp(a, b, sizeof(sv_suspect));
+}
+
+const sv_suspect *sv_find_suspect(const sv_job *job, sv_suspect_key read) {
+    return bsearch(&read, job->suspects, job->suspect_count, sizeof(sv_suspect), compare_reads);
+}
+
 bool sv_job_plan(sv_job *job, sv_error *error) {
     if (sv_block_count(job->program) == 0) return true; /* its machines will say why */
     plan_batches(job);
-    return list_regions(job) || sv_no_memory(error);
+    if (job->suspect_count > 0)
+        qsort(job->suspects, job->suspect_count, sizeof(sv_suspect), compare_suspects);
+    return (list_regions(job) && find_allocations(job)) || sv_no_memory(error);
 }
 
 void sv_job_free(sv_job *job) {
     free(job->regions);
+    sv_buffer_free(&job->allocations);
     sv_idmap_free(&job->first_regions);
 }
 

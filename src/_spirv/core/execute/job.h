@@ -42,9 +42,31 @@ typedef struct sv_host_memory {
     uint8_t *data;
     uint32_t size;    /* of the whole, or of a row */
     uint64_t address; /* its device address, or zero */
+    /* NULL, or a byte for each of the data's, which is zero until that is written. */
+    uint8_t *written;
+    bool lacks_members; /* the unwritten bytes are members that the host left out */
     sv_image image;
     sv_sampler sampler;
 } sv_host_memory;
+
+/* The bytes of some regions that overlap. The first allocation stands for all that isn't the
+ * host's. */
+typedef struct {
+    const uint8_t *start, *end;
+    bool is_written;
+} sv_allocation;
+
+typedef struct {
+    uint32_t step, time;
+    uint32_t batch; /* for workgroup memory */
+    uint32_t word;
+} sv_suspect_key;
+
+/* A read that a later write raced with; see memory/conflicts.c. */
+typedef struct {
+    sv_suspect_key read;
+    uint32_t rule, writing_step, writer;
+} sv_suspect;
 
 /* Set the first group, and zero the rest. It borrows all that it points to. */
 typedef struct {
@@ -55,10 +77,18 @@ typedef struct {
     const sv_host_memory *memories;
     uint32_t memory_count;
     uint8_t *discarded; /* a byte for each pixel, or NULL */
+    uint8_t *blamed;    /* likewise, for the severities of its findings */
+    bool goes_on;       /* past an error */
+    bool allows_unused_reads;
+    uint32_t ignored_rules;              /* a bit for each */
+    const uint8_t *ignored_instructions; /* a byte for each, or NULL */
+    sv_suspect *suspects;                /* of an earlier run; planning sorts them */
+    uint32_t suspect_count;
 
     sv_region *regions;
     uint32_t region_count, first_host_region;
     sv_idmap first_regions; /* by variable */
+    sv_buffer allocations;
     /* How invocations lie in the lanes of a batch. */
     uint32_t lanes, group_lanes, groups_in_batch, batch_count;
     /* What the threads share as they run. */
@@ -73,6 +103,13 @@ void sv_job_free(sv_job *job);
 uint32_t sv_job_take_batch(sv_job *job);
 /* Lets no machine start another batch. */
 void sv_job_stop(sv_job *job);
+
+/* NULL if there is none. */
+const sv_suspect *sv_find_suspect(const sv_job *job, sv_suspect_key read);
+
+SV_INLINE const sv_allocation *sv_allocation_of(const sv_job *job, const sv_region *region) {
+    return &SV_ROWS(sv_allocation, &job->allocations)[region->allocation];
+}
 
 SV_INLINE uint64_t sv_job_groups(const sv_job *job) {
     return sv_product((uint64_t)job->counts[0] * job->counts[1], job->counts[2]);

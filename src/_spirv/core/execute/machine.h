@@ -7,7 +7,7 @@
 
 typedef struct sv_machine sv_machine;
 
-/* Each record is an instruction's number, an invocation, a count and that many words. */
+/* Each record is an instruction's number, its call, an invocation, a count and that many words. */
 typedef struct {
     sv_buffer words;
     uint32_t count; /* those past the limit included */
@@ -15,7 +15,9 @@ typedef struct {
 
 /* What a machine has seen. */
 typedef struct {
-    sv_buffer findings;
+    sv_buffer findings; /* in the order first seen */
+    sv_buffer counts;   /* for each, of its invocations */
+    sv_buffer suspects; /* if there are any, the findings are complete only after a run with them */
     sv_records printed, trace;
 } sv_report;
 

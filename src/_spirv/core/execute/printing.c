@@ -55,6 +55,9 @@ static sv_phrase fields_of(const printer *self, const sv_step *step) {
         return sv_say("%s %s cluster=%u", operation_name(&step->reduce.operation).text,
                       enumerant(self, "GroupOperation", step->reduce.how),
                       step->reduce.cluster_size);
+    case SV_STEP_DOUBT:
+    case SV_STEP_EXPECT:
+    case SV_STEP_EXPECT_UNIFORM: return sv_say(" \"%s\"", SV_CAUSES[step->doubt.cause].words);
     case SV_STEP_BINDING: return sv_say(" %%%u", step->variable);
     case SV_STEP_LENGTH:
     case SV_STEP_INDEX: return sv_say(" stride=%u", step->array.stride);

@@ -37,6 +37,7 @@ typedef struct {
     uint32_t workgroup_size[3]; /* ones, unless it is a compute shader */
     uint32_t subgroup_size;
     bool checks, traces;
+    bool relaxes_to_halves, flushes_denormals;
     const sv_slot *slots;
     uint32_t slot_count;
 } sv_recipe;
@@ -45,6 +46,12 @@ typedef struct {
     uint64_t value; /* of a switch's case */
     uint32_t block;
 } sv_target;
+
+/* A call that was inlined. */
+typedef struct {
+    uint32_t number; /* of its instruction */
+    uint32_t caller; /* the index + 1 of the call that it is in, or zero */
+} sv_call;
 
 typedef struct {
     uint32_t first_step;
@@ -66,6 +73,7 @@ typedef struct {
     uint32_t start; /* within a workgroup's or an invocation's memory */
     bool starts_defined;
     const struct sv_host_memory *host; /* never NULL in a job */
+    uint32_t allocation;               /* in a job */
 } sv_region;
 
 typedef struct {
@@ -77,7 +85,7 @@ typedef struct {
     const sv_module *module;
     sv_types types;
     sv_idmap variable_types; /* a variable to the index + 1 of what one of its regions holds */
-    sv_buffer steps, arguments, targets, blocks, regions, constants;
+    sv_buffer steps, arguments, targets, blocks, regions, constants, calls;
     sv_buffer refusals; /* findings. Without blocks, the last is about the whole program */
     uint32_t register_count;
     uint32_t group_size, private_size, workgroup_memory_size;

@@ -65,6 +65,12 @@ typedef enum {
     X(MOVE, move, 1, 1, 0) \
     /* one that is bad in all lanes; none; `doubt` */ \
     X(UNDEFINED, undefined, 1, 0, 0) \
+    /* one; one, and a condition under which it is bad; `doubt` */ \
+    X(DOUBT, doubt, 1, 2, 0) \
+    /* none; a condition under which a promise is broken; `doubt` */ \
+    X(EXPECT, expect, 0, 1, SV_HAS_EFFECT) \
+    /* none; one that must be the same in each cluster of lanes; `doubt` */ \
+    X(EXPECT_UNIFORM, expect_uniform, 0, 1, SV_HAS_EFFECT) \
     /* one; none; `built_in` */ \
     X(BUILT_IN, built_in, 1, 0, 0) \
     /* one; a float; `derivative` */ \
@@ -168,6 +174,7 @@ typedef struct {
 typedef struct {
     sv_step_kind kind;
     uint32_t number;   /* the instruction that it came from */
+    uint32_t call;     /* the index + 1 of the call that it was inlined for, or zero */
     uint32_t variable; /* the one that it is about, or zero */
     /* Its registers in the program's `arguments`: results, and then operands. */
     uint32_t first, result_count, operand_count;
@@ -195,6 +202,8 @@ typedef struct {
         } array;
         struct {
             sv_cause cause;
+            uint32_t offset; /* for an unwritten output: its byte in `variable` */
+            uint32_t cluster_size;
         } doubt;
         sv_span access;
         struct {
@@ -202,7 +211,7 @@ typedef struct {
             bool is_smooth; /* it is a float that varies across a primitive */
         } input;
         struct {
-            bool may_be_missing;
+            bool may_be_missing, is_read;
         } texel;
         struct {
             sv_operation operation; /* its formats hold for every action */

@@ -24,11 +24,12 @@
     R(TypeBufferSurfaceINTEL) R(TypeStructContinuedINTEL) R(TypeTaskSequenceALTERA)
 
 #define INSTRUCTIONS(I, H, R) \
-    H(Nop) H(Line) H(NoLine) H(SelectionMerge) H(LoopMerge) H(AssumeTrueKHR) \
+    H(Nop) H(Line) H(NoLine) H(SelectionMerge) H(LoopMerge) \
     /* It is read like a constant. */ \
     H(Undef) \
     /* One fragment covers each pixel, so none waits for another. */ \
     H(BeginInvocationInterlockEXT) H(EndInvocationInterlockEXT) \
+    I(AssumeTrueKHR) \
     I(Phi) I(Branch) I(BranchConditional) I(Switch) I(Kill) I(TerminateInvocation) I(Return) \
     I(ReturnValue) I(Unreachable) I(FunctionCall) I(DemoteToHelperInvocation) \
     I(IsHelperInvocationEXT) I(ExtInst) \
@@ -114,11 +115,12 @@
     R(StreamingInterfaceINTEL) R(RegisterMapInterfaceINTEL) R(NamedBarrierCountINTEL)
 
 #define DECORATIONS(I, H, R) \
+    I(RelaxedPrecision) I(FPFastMathMode) I(NoSignedWrap) I(NoUnsignedWrap) \
     I(SpecId) I(Block) I(BufferBlock) I(RowMajor) I(ColMajor) I(ArrayStride) I(MatrixStride) \
     I(Offset) I(BuiltIn) I(Location) I(Component) I(Index) I(Binding) I(DescriptorSet) \
     I(InputAttachmentIndex) I(Flat) I(FPRoundingMode) \
     /* Promises, and what a driver may or must not do beyond the plain meaning. */ \
-    H(RelaxedPrecision) H(FPFastMathMode) H(NoSignedWrap) H(NoUnsignedWrap) H(NoContraction) \
+    H(NoContraction) \
     H(Invariant) H(Restrict) H(Aliased) H(RestrictPointer) H(AliasedPointer) H(Volatile) \
     H(Coherent) H(Constant) H(NonWritable) H(NonReadable) H(Uniform) H(UniformId) \
     H(NonUniform) H(Alignment) H(AlignmentId) H(MaxByteOffset) H(MaxByteOffsetId) \

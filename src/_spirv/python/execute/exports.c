@@ -11,12 +11,27 @@ static PyObject *engine_support(PyObject *Py_UNUSED(extension), PyObject *argume
     return Py_BuildValue("z", WORDS[sv_support_of(kind, value)]);
 }
 
+static bool add_rules(PyObject *extension) {
+    PyObject *rules = PyDict_New();
+    bool ok = rules != NULL;
+    for (const sv_rule_facts *rule = SV_RULES; ok && rule < SV_RULES + SV_RULE_COUNT; rule++) {
+        const char *severity = rule->severity == SV_WARNING ? "warning"
+                               : rule->severity == SV_FATAL ? "fatal"
+                                                            : "error";
+        ok = sv_dict_put(rules, PyUnicode_FromString(rule->name),
+                         Py_BuildValue("ss", rule->kind, severity));
+    }
+    ok = ok && PyModule_AddObjectRef(extension, "RULES", rules) == 0;
+    Py_XDECREF(rules);
+    return ok;
+}
+
 static PyMethodDef functions[] = {{"engine_support", engine_support, METH_VARARGS, NULL},
                                   {NULL, NULL, 0, NULL}};
 
 bool sv_add_execute(PyObject *extension) {
     sv_state *state = PyModule_GetState(extension);
-    return PyModule_AddFunctions(extension, functions) == 0 &&
+    return PyModule_AddFunctions(extension, functions) == 0 && add_rules(extension) &&
            sv_add_type(extension, &sv_program_spec, &state->objects[SV_PROGRAM_TYPE]) &&
            sv_add_type(extension, &sv_job_spec, NULL);
 }

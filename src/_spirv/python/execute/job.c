@@ -9,22 +9,39 @@ typedef struct {
     PyObject_HEAD
     sv_py_program *program;
     sv_memories memories;
-    Py_buffer discarded;
+    Py_buffer discarded, blamed, ignored_instructions, suspects;
     sv_job job;
     bool is_stopped;
 } job_object;
 
+static uint8_t *bytes_for(const Py_buffer *view, uint64_t count) {
+    return (uint64_t)view->len >= count ? view->buf : NULL;
+}
+
 static bool read_job(job_object *self, PyObject *arguments, PyObject *keywords) {
-    static char *names[] = {"program",  "counts",    "traced", "max_steps",
-                            "memories", "discarded", NULL};
+    static char *names[] = {"program",
+                            "counts",
+                            "traced",
+                            "max_steps",
+                            "memories",
+                            "discarded",
+                            "blamed",
+                            "goes_on",
+                            "allows_unused_reads",
+                            "ignored_rules",
+                            "ignored_instructions",
+                            "suspects",
+                            NULL};
     sv_state *state = PyType_GetModuleState(Py_TYPE((PyObject *)self));
     sv_job *job = &self->job;
     PyObject *program, *memories;
     unsigned long long max_steps;
-    SV_TRY(PyArg_ParseTupleAndKeywords(arguments, keywords, "O!(III)IKO!w*", names,
-                                       sv_type(state, SV_PROGRAM_TYPE), &program, job->counts,
-                                       job->counts + 1, job->counts + 2, &job->traced, &max_steps,
-                                       &PyTuple_Type, &memories, &self->discarded));
+    int goes_on, allows_unused_reads;
+    SV_TRY(PyArg_ParseTupleAndKeywords(
+        arguments, keywords, "O!(III)IKO!w*w*ppIy*w*", names, sv_type(state, SV_PROGRAM_TYPE),
+        &program, job->counts, job->counts + 1, job->counts + 2, &job->traced, &max_steps,
+        &PyTuple_Type, &memories, &self->discarded, &self->blamed, &goes_on, &allows_unused_reads,
+        &job->ignored_rules, &self->ignored_instructions, &self->suspects));
     self->program = (sv_py_program *)Py_NewRef(program);
     job->program = &self->program->program;
     uint64_t invocations = sv_product(sv_job_groups(job), job->program->group_size);
@@ -32,7 +49,13 @@ static bool read_job(job_object *self, PyObject *arguments, PyObject *keywords) 
     job->max_steps = max_steps;
     job->memories = self->memories.rows;
     job->memory_count = self->memories.count;
-    job->discarded = (uint64_t)self->discarded.len >= invocations ? self->discarded.buf : NULL;
+    job->discarded = bytes_for(&self->discarded, invocations);
+    job->blamed = bytes_for(&self->blamed, invocations);
+    job->goes_on = goes_on;
+    job->allows_unused_reads = allows_unused_reads;
+    job->ignored_instructions = bytes_for(&self->ignored_instructions, job->program->module->count);
+    job->suspects = self->suspects.buf;
+    job->suspect_count = (uint32_t)((size_t)self->suspects.len / sizeof(sv_suspect));
     sv_error error;
     return sv_job_plan(job, &error) || sv_raise(state, &error);
 }
@@ -46,28 +69,35 @@ static void dealloc(job_object *self) {
     sv_job_free(&self->job);
     sv_free_memories(&self->memories);
     PyBuffer_Release(&self->discarded);
+    PyBuffer_Release(&self->blamed);
+    PyBuffer_Release(&self->ignored_instructions);
+    PyBuffer_Release(&self->suspects);
     Py_XDECREF((PyObject *)self->program);
     sv_free_object(self);
 }
 
 static PyObject *event_of(sv_event event) {
-    return Py_BuildValue("NN", sv_optional(event.number ? event.number : SV_NONE),
+    return Py_BuildValue("NIN", sv_optional(event.number ? event.number : SV_NONE), event.call,
                          sv_optional(event.has_invocation ? event.invocation : SV_NONE));
 }
 
-static PyObject *finding_of(const sv_finding *finding) {
-    return Py_BuildValue("{ss sN sN sI sI sN sN}", "kind", SV_RULE_KINDS[finding->rule], "event",
-                         event_of(finding->event), "other", event_of(finding->other), "variable",
-                         finding->variable, "reached", finding->reached, "path",
+static PyObject *finding_of(const sv_finding *finding, uint32_t count) {
+    return Py_BuildValue("{ss sI sz sN sN sN sI sI sN sN}", "rule", SV_RULES[finding->rule].name,
+                         "count", count, "other_is", finding->other_is, "may_be_unused",
+                         PyBool_FromLong(finding->may_be_unused), "event", event_of(finding->event),
+                         "other", event_of(finding->other), "variable", finding->variable,
+                         "reached", finding->reached, "path",
                          sv_text(finding->path.text, strlen(finding->path.text)), "detail",
                          sv_text(finding->detail.text, strlen(finding->detail.text)));
 }
 
-static PyObject *findings_of(const sv_buffer *findings) {
+static PyObject *findings_of(const sv_report *report) {
+    const sv_buffer *findings = &report->findings;
     PyObject *list = PyList_New(0);
     bool ok = list != NULL;
     for (uint32_t at = 0; ok && at < SV_ROW_COUNT(sv_finding, findings); at++)
-        ok = sv_list_add(list, finding_of(&SV_ROWS(sv_finding, findings)[at]));
+        ok = sv_list_add(
+            list, finding_of(&SV_ROWS(sv_finding, findings)[at], sv_items(&report->counts)[at]));
     return sv_keep_if(ok, list);
 }
 
@@ -83,10 +113,11 @@ static PyObject *report_of(const job_object *self, const sv_machine *machine) {
     if (counts == NULL) return PyErr_NoMemory();
     sv_machine_add_counts(machine, counts, counts + count);
     Py_ssize_t size = (Py_ssize_t)(count * sizeof *counts);
-    PyObject *result =
-        Py_BuildValue("{sN sy# sy# sN sN}", "findings", findings_of(&report->findings), "runs",
-                      counts, size, "divergences", counts + count, size, "printed",
-                      records_of(&report->printed), "trace", records_of(&report->trace));
+    PyObject *result = Py_BuildValue(
+        "{sN sy# sy# sy# sN sN}", "findings", findings_of(report), "suspects",
+        report->suspects.size ? report->suspects.data : "", (Py_ssize_t)report->suspects.size,
+        "runs", counts, size, "divergences", counts + count, size, "printed",
+        records_of(&report->printed), "trace", records_of(&report->trace));
     free(counts);
     return result;
 }

@@ -8,7 +8,7 @@
 
 typedef struct {
     sv_host_memory *rows;
-    Py_buffer *views;
+    Py_buffer *views; /* for each, of its data and of its record of written bytes */
     uint32_t count;
 } sv_memories;
 

@@ -18,16 +18,25 @@ static bool read_slots(sv_py_program *self, sv_recipe *recipe, PyObject *slots) 
 
 static bool read_recipe(sv_py_program *self, sv_recipe *recipe, PyObject *arguments,
                         PyObject *keywords) {
-    static char *names[] = {"module",        "function", "stage",  "workgroup_size",
-                            "subgroup_size", "checks",   "traces", "specialization",
-                            "slots",         NULL};
+    static char *names[] = {"module",
+                            "function",
+                            "stage",
+                            "workgroup_size",
+                            "subgroup_size",
+                            "checks",
+                            "traces",
+                            "relaxes_to_halves",
+                            "flushes_denormals",
+                            "specialization",
+                            "slots",
+                            NULL};
     PyObject *module, *specialization, *slots;
     uint32_t *size = recipe->workgroup_size;
-    int checks, traces;
-    SV_TRY(PyArg_ParseTupleAndKeywords(arguments, keywords, "OII(III)IppO!O!", names, &module,
+    int checks, traces, relaxes, flushes;
+    SV_TRY(PyArg_ParseTupleAndKeywords(arguments, keywords, "OII(III)IppppO!O!", names, &module,
                                        &recipe->function, &recipe->stage, size, size + 1, size + 2,
-                                       &recipe->subgroup_size, &checks, &traces, &PyDict_Type,
-                                       &specialization, &PyTuple_Type, &slots));
+                                       &recipe->subgroup_size, &checks, &traces, &relaxes, &flushes,
+                                       &PyDict_Type, &specialization, &PyTuple_Type, &slots));
     self->source = (sv_source *)Py_XNewRef(
         (PyObject *)sv_source_of(PyType_GetModuleState(Py_TYPE((PyObject *)self)), module));
     SV_TRY(self->source && sv_constants_init(&self->constants, self->source, specialization));
@@ -35,6 +44,8 @@ static bool read_recipe(sv_py_program *self, sv_recipe *recipe, PyObject *argume
     recipe->constants = &self->constants;
     recipe->checks = checks;
     recipe->traces = traces;
+    recipe->relaxes_to_halves = relaxes;
+    recipe->flushes_denormals = flushes;
     return read_slots(self, recipe, slots);
 }
 
@@ -67,8 +78,24 @@ static PyObject *to_text(sv_py_program *self) {
     return result;
 }
 
-static PyType_Slot slots[] = {
-    {Py_tp_new, program_new}, {Py_tp_dealloc, dealloc}, {Py_tp_str, to_text}, {0, NULL}};
+static PyObject *calls(sv_py_program *self, PyObject *argument) {
+    const sv_buffer *rows = &self->program.calls;
+    uint32_t call = 0;
+    PyObject *list = sv_to_word(argument, &call) ? PyList_New(0) : NULL;
+    bool ok = list != NULL;
+    for (; ok && call - 1 < SV_ROW_COUNT(sv_call, rows);
+         call = SV_ROWS(sv_call, rows)[call - 1].caller)
+        ok = sv_list_add(list, PyLong_FromUnsignedLong(SV_ROWS(sv_call, rows)[call - 1].number));
+    return sv_keep_if(ok, list);
+}
+
+static PyMethodDef methods[] = {{"calls", (PyCFunction)calls, METH_O, NULL}, {NULL, NULL, 0, NULL}};
+
+static PyType_Slot slots[] = {{Py_tp_new, program_new},
+                              {Py_tp_dealloc, dealloc},
+                              {Py_tp_str, to_text},
+                              {Py_tp_methods, methods},
+                              {0, NULL}};
 
 PyType_Spec sv_program_spec = {"spirv._spirv.Program", sizeof(sv_py_program), 0, SV_FINAL_TYPE,
                                slots};

@@ -47,6 +47,13 @@ static double quantized(double x) {
     return fabs(rounded) < 0x1p-14 ? copysign(0, x) : rounded;
 }
 
+/* Adding a large enough power of two drops the bits that a half lacks, with ties to even. */
+SV_INLINE float half_rounded(float x) {
+    float size = fabsf(x), power = sv_as_float(sv_float_bits(size) & 0x7F800000);
+    float rounder = (power > 0x1p-14f ? power : 0x1p-14f) * 0x1p13f;
+    return copysignf(size >= 65520 ? INFINITY : size + rounder - rounder, x);
+}
+
 static double significand_of(double x) { return frexp(x, &(int){0}); }
 
 static int exponent_of(double x) {
@@ -81,7 +88,7 @@ uint64_t sv_round_to(const sv_float_format *format, double value) {
     return bits - (format->style == SV_FLOAT_ONE_NAN);
 }
 
-static double value_of(const sv_float_format *format, uint64_t bits) {
+double sv_real_value(const sv_float_format *format, uint64_t bits) {
     if (format->width == 64) return sv_as_double(bits);
     return format->width == 32 ? sv_as_float((uint32_t)bits) : sv_float_value(format, bits);
 }
@@ -176,7 +183,7 @@ static uint64_t compute_integers(const sv_operation *operation, uint64_t a, uint
 static uint64_t compute_floats(const sv_operation *operation, uint64_t a, uint64_t b, uint64_t c) {
     typedef double real;
     const sv_float_format *format = operation->from.real;
-    real x = value_of(format, a), y = value_of(format, b), z = value_of(format, c);
+    real x = sv_real_value(format, a), y = sv_real_value(format, b), z = sv_real_value(format, c);
     switch (operation->code) {
         SV_FLOAT_OPERATIONS(FLOAT_CASE)
         SV_FLOAT_TESTS(INTEGER_CASE)
@@ -213,7 +220,7 @@ static uint64_t compute_directed(const sv_operation *operation, uint64_t a, uint
     (void)fesetround(usual);
     double value = sv_as_double(between);
     uint64_t bits = sv_round_to(format, value);
-    double excess = fabs(value_of(format, bits)) - fabs(value);
+    double excess = fabs(sv_real_value(format, bits)) - fabs(value);
     if (direction == (value < 0 ? FE_DOWNWARD : FE_UPWARD)) return bits + (excess < 0);
     return bits - (excess > 0);
 }
@@ -234,12 +241,6 @@ static const struct {
 const char *sv_operator_name(sv_operator code) { return OPERATORS[code].name; }
 
 uint32_t sv_possible_flaws(sv_operator code) { return OPERATORS[code].flaws; }
-
-uint32_t sv_find_flaws(const sv_operation *operation, uint64_t b, uint64_t c) {
-#define BIT(name, condition, cause) | ((condition) ? SV_IF(name) : 0)
-    uint32_t width = operation->from.width;
-    return sv_possible_flaws(operation->code) & (0 SV_FLAWS(BIT));
-}
 
 bool sv_operation_is_sound(const sv_operation *operation) {
 #define CASE(name, result, flaws) case SV_DO_##name:

@@ -2,36 +2,28 @@
 #ifndef SV_ANALYSIS_VALUES_ARITHMETIC_H
 #define SV_ANALYSIS_VALUES_ARITHMETIC_H
 
+#include "flaws.h"
 #include "core/binary/numbers.h"
 
-/* What can leave a result undefined. A row has a name, the condition, and the cause in words. */
-/* clang-format off */
-#define SV_FLAWS(X) \
-    X(ZERO_DIVISOR, b == 0, "a division by zero") \
-    X(LONG_SHIFT, b >= width, "too large a shift") \
-    X(LONG_FIELD, b > width || c > width - b, "a bit field that is shifted past the width")
-#define SV_DECLARE_FLAW(name, condition, cause) SV_FLAW_##name,
-typedef enum { SV_FLAWS(SV_DECLARE_FLAW) SV_FLAW_COUNT } sv_flaw;
-#define SV_IF(flaw) (1u << SV_FLAW_##flaw)
-
-/* A row has a name, the result, and the flaws for which SPIR-V leaves that result undefined. The
+/* A row has a name, the result, and the flaws that the result can have. The
  * operands are `a`, `b` and `c` as unsigned integers of `width` bits, `sa` and `sb` as signed ones,
  * and `x`, `y` and `z` as floats. `F(name)` is the C function for the floats' type. */
+/* clang-format off */
 #define SV_INTEGER_OPCODES(X) \
-    X(IAdd, a + b, 0) \
-    X(ISub, a - b, 0) \
-    X(IMul, a * b, 0) \
-    X(SNegate, 0 - a, 0) \
+    X(IAdd, a + b, SV_IF(SIGNED_SUM) | SV_IF(UNSIGNED_SUM)) \
+    X(ISub, a - b, SV_IF(SIGNED_DIFFERENCE) | SV_IF(UNSIGNED_DIFFERENCE)) \
+    X(IMul, a * b, SV_IF(SIGNED_PRODUCT) | SV_IF(UNSIGNED_PRODUCT)) \
+    X(SNegate, 0 - a, SV_IF(SIGNED_NEGATION)) \
     X(UDiv, b ? a / b : ~b, SV_IF(ZERO_DIVISOR)) \
     X(UMod, b ? a % b : ~b, SV_IF(ZERO_DIVISOR)) \
-    X(SDiv, sb == 0 ? 0 : sb == -1 ? 0 - a : (bits)(sa / sb), SV_IF(ZERO_DIVISOR)) \
-    X(SRem, sb == 0 || sb == -1 ? 0 : sa % sb, SV_IF(ZERO_DIVISOR)) \
-    X(SMod, sb == 0 || sb == -1 ? 0 : sa % sb + (sa % sb && (sa < 0) != (sb < 0) ? sb : 0), SV_IF(ZERO_DIVISOR)) \
+    X(SDiv, sb == 0 ? 0 : sb == -1 ? 0 - a : (bits)(sa / sb), SV_IF(ZERO_DIVISOR) | SV_IF(DIVISION_OVERFLOW)) \
+    X(SRem, sb == 0 || sb == -1 ? 0 : sa % sb, SV_IF(ZERO_DIVISOR) | SV_IF(NEGATIVE_REMAINDER)) \
+    X(SMod, sb == 0 || sb == -1 ? 0 : sa % sb + (sa % sb && (sa < 0) != (sb < 0) ? sb : 0), SV_IF(ZERO_DIVISOR) | SV_IF(NEGATIVE_REMAINDER)) \
     X(Not, ~a, 0) \
     X(BitwiseAnd, a & b, 0) \
     X(BitwiseOr, a | b, 0) \
     X(BitwiseXor, a ^ b, 0) \
-    X(ShiftLeftLogical, b < width ? a << b : 0, SV_IF(LONG_SHIFT)) \
+    X(ShiftLeftLogical, b < width ? a << b : 0, SV_IF(LONG_SHIFT) | SV_IF(SIGNED_SHIFT) | SV_IF(UNSIGNED_SHIFT)) \
     X(ShiftRightLogical, b < width ? a >> b : 0, SV_IF(LONG_SHIFT)) \
     X(ShiftRightArithmetic, sa >> (b < width ? b : width - 1), SV_IF(LONG_SHIFT)) \
     X(BitFieldUExtract, bit_field(a, b, c), SV_IF(LONG_FIELD)) \
@@ -72,14 +64,14 @@ typedef enum { SV_FLAWS(SV_DECLARE_FLAW) SV_FLAW_COUNT } sv_flaw;
     X(FieldMask, b < width ? sv_low_bits((uint32_t)c) << b : 0, SV_IF(LONG_FIELD))
 
 #define SV_FLOAT_OPCODES(X) \
-    X(FAdd, x + y, 0) \
-    X(FSub, x - y, 0) \
-    X(FMul, x * y, 0) \
-    X(FDiv, x / y, 0) \
+    X(FAdd, x + y, SV_IF(MAKES_NAN)) \
+    X(FSub, x - y, SV_IF(MAKES_NAN)) \
+    X(FMul, x * y, SV_IF(MAKES_NAN)) \
+    X(FDiv, x / y, SV_IF(MAKES_NAN)) \
     X(FNegate, -x, 0) \
-    X(FRem, F(fmod)(x, y), 0) \
-    X(FMod, floored_remainder(x, y), 0) \
-    X(FmaKHR, F(fma)(x, y, z), 0) \
+    X(FRem, F(fmod)(x, y), SV_IF(ZERO_MODULUS) | SV_IF(MAKES_NAN)) \
+    X(FMod, floored_remainder(x, y), SV_IF(ZERO_MODULUS) | SV_IF(MAKES_NAN)) \
+    X(FmaKHR, F(fma)(x, y, z), SV_IF(MAKES_NAN)) \
     X(QuantizeToF16, quantized(x), 0)
 #define SV_FLOAT_FUNCTIONS(X) \
     X(Round, F(rint)(x), 0) \
@@ -87,42 +79,44 @@ typedef enum { SV_FLAWS(SV_DECLARE_FLAW) SV_FLAW_COUNT } sv_flaw;
     X(Trunc, F(trunc)(x), 0) \
     X(Floor, F(floor)(x), 0) \
     X(Ceil, F(ceil)(x), 0) \
-    X(Fract, x - F(floor)(x), 0) \
+    X(Fract, x - F(floor)(x), SV_IF(MAKES_NAN)) \
     X(FAbs, F(fabs)(x), 0) \
     X(FSign, x > 0 ? 1 : x < 0 ? -1 : x, 0) \
     X(Radians, x * (real)0.017453292519943295, 0) \
     X(Degrees, x * (real)57.29577951308232, 0) \
-    X(Sin, F(sin)(x), 0) \
-    X(Cos, F(cos)(x), 0) \
-    X(Tan, F(tan)(x), 0) \
-    X(Asin, F(asin)(x), 0) \
-    X(Acos, F(acos)(x), 0) \
+    X(Sin, F(sin)(x), SV_IF(MAKES_NAN)) \
+    X(Cos, F(cos)(x), SV_IF(MAKES_NAN)) \
+    X(Tan, F(tan)(x), SV_IF(MAKES_NAN)) \
+    X(Asin, F(asin)(x), SV_IF(BEYOND_ONE) | SV_IF(MAKES_NAN)) \
+    X(Acos, F(acos)(x), SV_IF(BEYOND_ONE) | SV_IF(MAKES_NAN)) \
     X(Atan, F(atan)(x), 0) \
-    X(Atan2, F(atan2)(x, y), 0) \
+    X(Atan2, F(atan2)(x, y), SV_IF(NO_ANGLE)) \
     X(Sinh, F(sinh)(x), 0) \
     X(Cosh, F(cosh)(x), 0) \
     X(Tanh, F(tanh)(x), 0) \
     X(Asinh, F(asinh)(x), 0) \
-    X(Acosh, F(acosh)(x), 0) \
-    X(Atanh, F(atanh)(x), 0) \
-    X(Pow, F(power)(x, y), 0) \
+    X(Acosh, F(acosh)(x), SV_IF(BELOW_ONE) | SV_IF(MAKES_NAN)) \
+    X(Atanh, F(atanh)(x), SV_IF(NOT_WITHIN_ONE) | SV_IF(MAKES_NAN)) \
+    X(Pow, F(power)(x, y), SV_IF(BAD_POWER) | SV_IF(MAKES_NAN)) \
     X(Exp, F(raise_e)(x), 0) \
-    X(Log, F(log_e)(x), 0) \
+    X(Log, F(log_e)(x), SV_IF(NOT_POSITIVE) | SV_IF(MAKES_NAN)) \
     X(Exp2, F(raise_2)(x), 0) \
-    X(Log2, F(log_2)(x), 0) \
-    X(Sqrt, F(sqrt)(x), 0) \
-    X(InverseSqrt, 1 / F(sqrt)(x), 0) \
-    X(FMin, y < x || x != x ? y : x, 0) \
-    X(FMax, y > x || x != x ? y : x, 0) \
+    X(Log2, F(log_2)(x), SV_IF(NOT_POSITIVE) | SV_IF(MAKES_NAN)) \
+    X(Sqrt, F(sqrt)(x), SV_IF(NEGATIVE_ROOT) | SV_IF(MAKES_NAN)) \
+    X(InverseSqrt, 1 / F(sqrt)(x), SV_IF(NOT_POSITIVE) | SV_IF(MAKES_NAN)) \
+    X(FMin, y < x || x != x ? y : x, SV_IF(NAN_OPERAND)) \
+    X(FMax, y > x || x != x ? y : x, SV_IF(NAN_OPERAND)) \
     X(NMin, y < x || x != x ? y : x, 0) \
     X(NMax, y > x || x != x ? y : x, 0) \
-    X(FMix, x * (1 - z) + y * z, 0) \
+    X(FMix, x * (1 - z) + y * z, SV_IF(MAKES_NAN)) \
     X(Step, y < x ? 0 : 1, 0) \
-    X(Fma, x * y + z, 0) \
-    X(Ldexp, F(ldexp)(x, (int32_t)b), 0)
+    X(Fma, x * y + z, SV_IF(MAKES_NAN)) \
+    X(Ldexp, F(ldexp)(x, (int32_t)b), SV_IF(LARGE_EXPONENT))
 #define SV_FLOAT_PARTS(X) \
-    X(Significand, significand_of(x), 0) \
+    X(Significand, significand_of(x), SV_IF(NOT_FINITE)) \
     X(Fraction, F(modf)(x, &(real){0}), 0) \
+    X(Same, x, 0) \
+    X(RoundToHalf, half_rounded((float)x), 0) \
     X(FlushBelow, F(fabs)(x) < y ? F(copysign)(0, x) : x, 0)
 
 /* From floats to bools and integers. */
@@ -141,11 +135,12 @@ typedef enum { SV_FLAWS(SV_DECLARE_FLAW) SV_FLAW_COUNT } sv_flaw;
     X(FUnordGreaterThanEqual, !(x < y), 0) \
     X(IsNan, x != x, 0) \
     X(IsInf, F(fabs)(x) == INFINITY, 0)
-#define SV_FLOAT_TEST_PARTS(X) X(Exponent, exponent_of(x), 0)
+#define SV_FLOAT_TEST_PARTS(X) X(Exponent, exponent_of(x), SV_IF(NOT_FINITE))
 
 #define SV_CONVERSION_OPCODES(X) \
     X(UConvert, 0, 0) X(SConvert, 0, 0) X(FConvert, 0, 0) \
-    X(ConvertUToF, 0, 0) X(ConvertSToF, 0, 0) X(ConvertFToU, 0, 0) X(ConvertFToS, 0, 0)
+    X(ConvertUToF, 0, 0) X(ConvertSToF, 0, 0) \
+    X(ConvertFToU, 0, SV_IF(UNFIT_UNSIGNED)) X(ConvertFToS, 0, SV_IF(UNFIT_SIGNED))
 
 #define SV_INTEGER_OPERATIONS(X) SV_INTEGER_OPCODES(X) SV_INTEGER_FUNCTIONS(X) SV_INTEGER_PARTS(X)
 #define SV_FLOAT_OPERATIONS(X) SV_FLOAT_OPCODES(X) SV_FLOAT_FUNCTIONS(X) SV_FLOAT_PARTS(X)
@@ -159,7 +154,7 @@ typedef enum { SV_DO_NOTHING, SV_OPERATIONS(SV_DECLARE_OPERATION) } sv_operator;
 /* clang-format on */
 
 /* An operator with the formats of its first operand and of its result, of at most 64 bits. */
-typedef struct {
+typedef struct sv_operation {
     sv_operator code;
     sv_number_format from, to;
     uint32_t rounding; /* an FPRoundingMode, of which zero is to the nearest */
@@ -175,9 +170,9 @@ bool sv_operation_is_sound(const sv_operation *operation);
 /* Operands and results are bits, with zeros above their width. */
 uint64_t sv_compute(const sv_operation *operation, uint64_t a, uint64_t b, uint64_t c);
 const char *sv_operator_name(sv_operator code);
-/* The bits of the flaws that an operator can have, and of those that it has with these operands. */
+/* The bits of the flaws that an operator can have. */
 uint32_t sv_possible_flaws(sv_operator code);
-uint32_t sv_find_flaws(const sv_operation *operation, uint64_t b, uint64_t c);
+double sv_real_value(const sv_float_format *format, uint64_t bits);
 
 /* The nearest value of a format. Past its range that is infinity, or its largest value. */
 uint64_t sv_round_to(const sv_float_format *format, double value);

@@ -81,7 +81,7 @@ static bool by_component(expression *self, sv_operator code) {
             bits[which] = scalar.bits;
         }
         if (!sv_operation_is_sound(&operation)) return false;
-        if (sv_find_flaws(&operation, bits[1], bits[2]) & SV_IF(ZERO_DIVISOR))
+        if (sv_find_flaws(&operation, sv_possible_flaws(code) & SV_IF(ZERO_DIVISOR), bits, 0))
             return give_up(self, "it divides by zero");
         push_scalar(self, sv_compute(&operation, bits[0], bits[1], bits[2]));
     }

@@ -97,15 +97,24 @@ SV_INLINE sv_access record_of(sv_batch *self, const sv_region *region, const uin
 static void access_region(sv_batch *self, uint32_t region, const uint32_t *wanted,
                           sv_transfer transfer) {
     sv_access access = record_of(self, sv_region_at(self->job, region), wanted);
-    if (!self->checks) {
-        transfer(self, &access);
-        return;
+    if (self->checks) {
+        sv_check_stored_values(self, &access);
+        sv_check_bounds(self, &access);
+        sv_check_races(self, &access);
     }
-    sv_check_stored_values(self, &access);
-    sv_check_bounds(self, &access);
-    sv_check_races(self, &access);
     transfer(self, &access);
-    sv_transfer_shadows(self, &access);
+    if (self->checks) sv_transfer_shadows(self, &access);
+    if (access.writes && access.region->host->written != NULL) sv_note_written(self, &access);
+}
+
+/* Adds the marks that observers have left to the results. */
+static void take_marks(sv_batch *self) {
+    for (uint32_t which = 0; which < self->step->result_count; which++) {
+        uint32_t *marks = sv_result_shadow(self, which);
+        SV_EACH_LANE(lane) marks[lane] = sv_max(marks[lane], self->marks[lane]);
+    }
+    memset(self->marks, 0, self->lanes * sizeof *self->marks);
+    self->has_marks = false;
 }
 
 /* Moves the pending lanes whose pointers lead to a region into `wanted`. */
@@ -117,17 +126,7 @@ SV_WIDE void choose_lanes(const sv_batch *self, const uint32_t *regions, uint32_
     }
 }
 
-void sv_access_memory(sv_batch *self, sv_transfer transfer) {
-    if (self->step->kind != SV_STEP_READ_TEXEL) {
-        sv_require_defined(self, SV_REGION, SV_VALUE, "an address");
-        sv_require_defined(self, SV_OFFSET, SV_REGION, "an address");
-    }
-    for (uint32_t which = 0; which < self->step->result_count; which++)
-        (void)sv_result(self, which);
-    if (sv_is_uniform(self, SV_REGION)) {
-        access_region(self, sv_uniform(self, SV_REGION), self->active, transfer);
-        return;
-    }
+static void access_each_region(sv_batch *self, sv_transfer transfer) {
     const uint32_t *regions = sv_operand(self, SV_REGION);
     memcpy(self->pending, self->active, self->lanes * sizeof *self->pending);
     SV_EACH_LANE(lane) {
@@ -135,6 +134,16 @@ void sv_access_memory(sv_batch *self, sv_transfer transfer) {
         choose_lanes(self, regions, regions[lane]);
         access_region(self, regions[lane], self->wanted, transfer);
     }
+}
+
+void sv_access_memory(sv_batch *self, sv_transfer transfer) {
+    if (sv_has_shadow(self, SV_OFFSET) || sv_has_shadow(self, SV_REGION)) sv_check_address(self);
+    for (uint32_t which = 0; which < self->step->result_count; which++)
+        (void)sv_result(self, which);
+    if (sv_is_uniform(self, SV_REGION))
+        access_region(self, sv_uniform(self, SV_REGION), self->active, transfer);
+    else access_each_region(self, transfer);
+    if (self->has_marks) take_marks(self);
 }
 
 static const sv_member_row *member_at_offset(const sv_types *types, const sv_type_row *type,
@@ -145,12 +154,12 @@ static const sv_member_row *member_at_offset(const sv_types *types, const sv_typ
     return found;
 }
 
-sv_phrase sv_path_to(const sv_program *program, const sv_region *region, uint32_t offset) {
+sv_phrase sv_path_to(const sv_program *program, uint32_t variable, uint32_t offset,
+                     bool to_component) {
     const sv_types *types = &program->types;
     const sv_decorations *decorations = &SV_NO_DECORATIONS;
     sv_phrase path = {""};
-    for (uint32_t index = sv_idmap_get(&program->variable_types, region->variable) - 1;
-         index != SV_NONE;) {
+    for (uint32_t index = sv_idmap_get(&program->variable_types, variable) - 1; index != SV_NONE;) {
         const sv_type_row *type = sv_type_at(types, index);
         const sv_member_row *member = type->instruction.opcode == SV_OpTypeStruct
                                           ? member_at_offset(types, type, offset)
@@ -170,6 +179,8 @@ sv_phrase sv_path_to(const sv_program *program, const sv_region *region, uint32_
             path = sv_say("%s[%u]", path.text, (uint32_t)(offset / stride));
             offset = (uint32_t)(offset % stride);
             index = type->element;
+        } else if (to_component && type->instruction.opcode == SV_OpTypeVector) {
+            path = sv_say("%s.%c", path.text, "xyzw"[offset / type->scalar_size % 4]);
         }
     }
     return path;

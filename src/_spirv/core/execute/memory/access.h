@@ -39,10 +39,13 @@ SV_INLINE bool sv_is_observed(const sv_batch *self, const sv_access *access, siz
 typedef void (*sv_transfer)(sv_batch *self, const sv_access *access);
 /* Does all that the step in hand does to memory. */
 void sv_access_memory(sv_batch *self, sv_transfer transfer);
-/* The members and indices that lead from a region's variable to the byte at an offset. */
-sv_phrase sv_path_to(const sv_program *program, const sv_region *region, uint32_t offset);
+/* The members and indices that lead from a variable to the byte at an offset. */
+sv_phrase sv_path_to(const sv_program *program, uint32_t variable, uint32_t offset,
+                     bool to_component);
 
 /* bounds.c */
+/* Requires the pointer to be good. */
+void sv_check_address(sv_batch *self);
 void sv_check_bounds(sv_batch *self, const sv_access *access);
 /* Marks the offsets of indices that are out of bounds. They are faults if they are accessed. */
 void sv_check_index(sv_batch *self);
@@ -53,6 +56,8 @@ void sv_start_definedness(sv_batch *self);
 void sv_check_stored_values(sv_batch *self, const sv_access *access);
 /* After the transfer: does to the shadows what that did to the values. */
 void sv_transfer_shadows(sv_batch *self, const sv_access *access);
+/* Keeps the host's record of which bytes are written, with checks or without. */
+void sv_note_written(sv_batch *self, const sv_access *access);
 
 /* races.c */
 /* The most that it keeps for one granule of memory. */

@@ -1,4 +1,5 @@
-/* Which bytes of memory are defined. The host's have no shadow, so all that reaches them must be.
+/* Which bytes of memory are defined. The host's have no shadow, so all that reaches them must be,
+ * but the host may say that some are unwritten.
  */
 #include "access.h"
 
@@ -34,6 +35,43 @@ void sv_run_forget(sv_batch *self) {
                           granule_of(self, region->size));
     }
     sv_spend(self, (uint64_t)self->active_count * (region->size / 64));
+}
+
+static bool is_written(const sv_access *access, size_t lane) {
+    const uint8_t *written = access->region->host->written + sv_place_of(access, lane);
+    for (uint32_t at = 0; at < access->size; at++) SV_TRY(written[at]);
+    return true;
+}
+
+void sv_note_written(sv_batch *self, const sv_access *access) {
+    SV_EACH_LANE(lane)
+    if (sv_is_observed(self, access, lane))
+        memset(access->region->host->written + sv_place_of(access, lane), 1, access->size);
+}
+
+/* An atomic that works on unwritten bytes puts what it makes of them back into the buffer. */
+static void read_unwritten(sv_batch *self, const sv_access *access) {
+    const sv_step *step = self->step;
+    sv_cause cause =
+        access->region->host->lacks_members ? SV_CAUSE_MISSING_MEMBER : SV_CAUSE_UNWRITTEN;
+    bool writes_back =
+        access->writes && step->atomic.action != SV_ATOMIC_EXCHANGE && cause == SV_CAUSE_UNWRITTEN;
+    SV_EACH_LANE(lane) {
+        if (!access->inside[lane] || is_written(access, lane)) continue;
+        if (!writes_back) {
+            self->marks[lane] = sv_max(self->marks[lane], sv_mark_of(self, cause));
+            self->has_marks = true;
+        } else if (self->real[lane] &&
+                   sv_tally(self, SV_RULE_UNDEFINED_VALUE, step->number, 0, lane)) {
+            sv_add_finding(
+                self->machine,
+                &(sv_finding){.rule = SV_RULE_UNDEFINED_VALUE,
+                              .event = sv_event_of(self, lane),
+                              .variable = step->variable,
+                              .detail =
+                                  sv_say("an atomic works on memory that nothing has written")});
+        }
+    }
 }
 
 void sv_check_stored_values(sv_batch *self, const sv_access *access) {
@@ -117,6 +155,7 @@ static void update_shadow(sv_batch *self, const sv_access *access, size_t lane) 
 }
 
 void sv_transfer_shadows(sv_batch *self, const sv_access *access) {
+    if (access->reads && access->region->host->written != NULL) read_unwritten(self, access);
     if (access->shadow == NULL) return;
     if (self->step->kind == SV_STEP_ATOMIC) {
         SV_EACH_LANE(lane) if (access->inside[lane]) update_shadow(self, access, lane);

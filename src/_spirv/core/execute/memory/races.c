@@ -4,7 +4,7 @@
  * a fence of its kind of memory came after it, and then either a barrier that both waited at, or an
  * atomic write of its workgroup, followed by an atomic read and a fence of ours. Which location
  * those atomics used isn't compared, so they can hide a race but never make one up. */
-#include "access.h"
+#include "conflicts.h"
 
 #define MAX_HISTORY_BYTES ((uint64_t)1 << 32)
 #define PAGE_GRANULES 1024u
@@ -12,7 +12,8 @@
 typedef struct {
     uint32_t invocation; /* + 1 */
     uint32_t time;
-    uint32_t step : 31;
+    uint32_t step : 30;
+    uint32_t is_redundant : 1;
     uint32_t has_other_read : 1; /* for a last read */
 } touch;
 
@@ -49,7 +50,7 @@ sv_races *sv_races_new(const sv_job *job) {
     sv_races *races = calloc(1, sizeof *races);
     if (races == NULL) return NULL;
     races->job = job;
-    races->histories = calloc(job->region_count, sizeof(history));
+    races->histories = calloc((size_t)job->region_count + 1, sizeof(history));
     races->group_orders = calloc(job->lanes, 2 * sizeof(order));
     if (races->histories == NULL || races->group_orders == NULL) {
         sv_races_free(races);
@@ -66,7 +67,7 @@ static void free_history(history *past) {
 
 void sv_races_free(sv_races *races) {
     if (races == NULL) return;
-    for (uint32_t at = 0; races->histories != NULL && at < races->job->region_count; at++)
+    for (uint32_t at = 0; races->histories != NULL && at <= races->job->region_count; at++)
         free_history(&races->histories[at]);
     free_history(&races->workgroup_history);
     free(races->histories);
@@ -94,12 +95,12 @@ static void *zeroed(sv_machine *machine, size_t count, size_t size) {
 static history *history_of(sv_batch *self, const sv_region *region) {
     sv_races *races = self->machine->races;
     bool is_shared = region->kind == SV_REGION_WORKGROUP;
-    history *past =
-        is_shared ? &races->workgroup_history : &races->histories[region - self->job->regions];
+    history *past = is_shared ? &races->workgroup_history : &races->histories[region->allocation];
     if (past->pages != NULL) return past;
     size_t bytes = is_shared
                        ? (size_t)self->job->groups_in_batch * self->program->workgroup_memory_size
-                       : region->size;
+                       : (size_t)(sv_allocation_of(self->job, region)->end -
+                                  sv_allocation_of(self->job, region)->start);
     size_t count = (bytes / self->program->granule / PAGE_GRANULES + 1) * TOUCH_KINDS;
     past->pages = (touch **)zeroed(self->machine, count, sizeof *past->pages);
     past->page_count = past->pages ? count : 0;
@@ -163,31 +164,12 @@ SV_INLINE bool is_ordered(const check *self, touch earlier, size_t lane) {
            earlier.time < self->races->released[(earlier.invocation - 1) / group_size];
 }
 
-static bool is_write(const sv_step *step) {
-    return step->kind == SV_STEP_ATOMIC ? step->atomic.action != SV_ATOMIC_LOAD
-                                        : step->result_count == 0;
-}
-
 SV_NOINLINE void report(const check *self, touch earlier, size_t lane) {
-    const sv_batch *batch = self->batch;
-    const sv_region *region = self->access->region;
-    const sv_step *other = sv_step_at(batch, earlier.step);
-    if (batch->machine->has_ended ||
-        (other->kind == SV_STEP_ATOMIC && batch->step->kind == SV_STEP_ATOMIC))
-        return;
-    size_t offset = sv_place_of(self->access, lane) - region->start;
-    if (region->kind == SV_REGION_WORKGROUP) offset -= batch->workgroup_starts[lane];
-    sv_add_finding(
-        batch->machine,
-        &(sv_finding){.rule = SV_RULE_DATA_RACE,
-                      .event = sv_event_of(batch, lane),
-                      .other = {other->number, earlier.invocation - 1, true},
-                      .variable = region->variable,
-                      .path = sv_path_to(batch->program, region, (uint32_t)offset),
-                      .detail =
-                          sv_say("it %s what another invocation %s, and no barrier orders the two",
-                                 self->access->writes ? "writes" : "reads",
-                                 is_write(other) ? "wrote" : "read")});
+    if (sv_step_at(self->batch, earlier.step)->kind != SV_STEP_ATOMIC ||
+        self->batch->step->kind != SV_STEP_ATOMIC)
+        sv_report_conflict(
+            self->batch, self->access, lane,
+            (sv_rival){earlier.step, earlier.invocation - 1, earlier.time, earlier.is_redundant});
 }
 
 SV_INLINE void require_order(const check *self, touch earlier, size_t lane) {
@@ -201,7 +183,9 @@ SV_INLINE void check_write(const check *self, size_t granule, size_t lane) {
     require_order(self, *last_write, lane);
     require_order(self, last_read, lane);
     if (last_read.has_other_read) require_order(self, *touch_at(self, OTHER_READ, granule), lane);
+    bool is_contested = !is_ordered(self, *last_write, lane);
     *last_write = self->now;
+    last_write->is_redundant = sv_stores_same_value(self->batch, self->access, lane, is_contested);
     last_write->invocation = self->batch->invocations[lane] + 1;
 }
 
@@ -241,7 +225,8 @@ static void note_atomic(const check *self, size_t lane) {
 void sv_check_races(sv_batch *self, const sv_access *access) {
     const sv_region *region = access->region;
     bool is_shared = region->kind == SV_REGION_WORKGROUP;
-    if (!is_shared && !region->host->slot.is_written) return;
+    const sv_allocation *allocation = sv_allocation_of(self->job, region);
+    if (!is_shared && !allocation->is_written) return;
     sv_races *races = self->machine->races;
     bool is_atomic = self->step->kind == SV_STEP_ATOMIC;
     const check how = {self,
@@ -252,7 +237,9 @@ void sv_check_races(sv_batch *self, const sv_access *access) {
                        {.time = races->time, .step = sv_step_index(self)},
                        is_shared && !self->program->uses_subgroups && !is_atomic ? races->time : 0};
     uint32_t shift = sv_lowest_bit(self->program->granule);
-    const sv_access seen = *access; /* a copy, which no store to the history can change */
+    sv_access seen = *access;
+    if (!is_shared) seen.start += (size_t)(region->host->data - allocation->start);
+    sv_mark_suspects(self, access, races->time);
     if (how.past == NULL) return;
     SV_EACH_LANE(lane) {
         if (!sv_is_observed(self, &seen, lane)) continue;
@@ -277,13 +264,19 @@ static void check_convergence(sv_batch *self, size_t lane) {
     size_t first = lane - self->locals[lane];
     for (size_t other = first; other < first + self->program->group_size; other++) {
         if (self->active[other]) continue;
-        sv_add_finding(
-            self->machine,
-            &(sv_finding){.rule = SV_RULE_DIVERGENT_BARRIER,
-                          .event = sv_event_of(self, lane),
-                          .other = {0, self->invocations[other], true},
-                          .detail = sv_say("it waits at a barrier that another invocation of its "
-                                           "workgroup doesn't reach with it")});
+        bool is_new = false;
+        for (size_t waiter = lane; waiter < first + self->program->group_size; waiter++)
+            is_new |= self->active[waiter] &&
+                      sv_tally(self, SV_RULE_DIVERGENT_BARRIER, self->step->number, 0, waiter);
+        if (is_new)
+            sv_add_finding(
+                self->machine,
+                &(sv_finding){
+                    .rule = SV_RULE_DIVERGENT_BARRIER,
+                    .event = sv_event_of(self, lane),
+                    .other = {.invocation = self->invocations[other], .has_invocation = true},
+                    .detail = sv_say("it waits at a barrier that another invocation of its "
+                                     "workgroup doesn't reach with it")});
         return;
     }
 }

@@ -108,11 +108,7 @@ static void read_texels(sv_batch *self, const sv_access *access) {
     }
 }
 
-/* As with a lookup, an undefined place only makes the texel undefined. */
-void sv_run_read_texel(sv_batch *self) {
-    sv_access_memory(self, read_texels);
-    sv_inherit_shadows(self, SV_OFFSET, SV_VALUE);
-}
+void sv_run_read_texel(sv_batch *self) { sv_access_memory(self, read_texels); }
 
 static void write_texels(sv_batch *self, const sv_access *access) {
     SV_EACH_LANE(lane) {

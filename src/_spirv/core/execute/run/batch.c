@@ -114,6 +114,7 @@ void sv_batch_free(sv_batch *self) {
                         self->waiting,        self->private_memory,  self->workgroup_memory,
                         self->private_shadow, self->workgroup_shadow};
     for (size_t at = 0; at < SV_COUNT(memories); at++) free(memories[at]);
+    sv_buffer_free(&self->counted);
     free(self);
 }
 
@@ -160,6 +161,7 @@ SV_WIDE void place_groups(sv_batch *self) {
 void sv_batch_start(sv_batch *self, uint32_t number) {
     self->number = number;
     self->spent = 0;
+    self->counted.size = 0;
     if (self->program->recipe.stage == SV_ExecutionModel_Fragment) place_pixels(self);
     else place_groups(self);
     memset(self->workgroup_memory, 0, workgroup_bytes(self->job));

@@ -137,8 +137,9 @@ void sv_run_discard(sv_batch *self) {
 }
 
 void sv_run_unreachable(sv_batch *self) {
-    size_t lane = first_real_lane(self);
-    if (self->checks && sv_is_real(self, lane))
+    SV_EACH_LANE(lane)
+    if (self->checks && sv_is_real(self, lane) &&
+        sv_tally(self, SV_RULE_UNREACHABLE, self->step->number, 0, lane))
         sv_add_finding(self->machine,
                        &(sv_finding){.rule = SV_RULE_UNREACHABLE,
                                      .event = sv_event_of(self, lane),

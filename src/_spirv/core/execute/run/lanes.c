@@ -87,8 +87,10 @@ void sv_run_built_in(sv_batch *self) {
     SV_EACH_LANE(lane) out[lane] = built_in_of(self, lane);
 }
 
+static size_t start_of_group(size_t lane, uint32_t size) { return lane & ~(size_t)(size - 1); }
+
 /* Where a neighbour isn't active, the quad's other pair stands in, and failing that zero. */
-void sv_run_derivative(sv_batch *self) {
+static void differentiate(sv_batch *self) {
     if (sv_is_uniform(self, 0)) {
         sv_set_uniform(self, 0, 0);
         return;
@@ -102,7 +104,6 @@ void sv_run_derivative(sv_batch *self) {
                 sv_float_bits(sv_as_float(values[quad + along]) - sv_as_float(values[quad]));
             for (size_t lane = 0; lane < 4; lane++) out[quad + lane] = change;
         }
-        sv_inherit_shadows(self, 0, 1);
         return;
     }
     SV_EACH_LANE(lane) {
@@ -113,10 +114,20 @@ void sv_run_derivative(sv_batch *self) {
                 ? sv_float_bits(sv_as_float(values[from + along]) - sv_as_float(values[from]))
                 : 0;
     }
-    sv_inherit_shadows(self, 0, 1);
 }
 
-static size_t start_of_group(size_t lane, uint32_t size) { return lane & ~(size_t)(size - 1); }
+void sv_run_derivative(sv_batch *self) {
+    const uint32_t *active = self->active;
+    differentiate(self);
+    sv_inherit_shadows(self, 0, 1);
+    if (!self->checks || self->active_count == self->end - self->first) return;
+    SV_EACH_LANE(lane) {
+        const uint32_t *quad = active + start_of_group(lane, 4);
+        if (!active[lane] || quad[0] & quad[1] & quad[2] & quad[3]) continue;
+        uint32_t *marks = sv_result_shadow(self, 0);
+        marks[lane] = sv_max(marks[lane], sv_mark_of(self, SV_CAUSE_BROKEN_QUAD));
+    }
+}
 
 void sv_run_ballot(sv_batch *self) {
     uint32_t size = self->program->recipe.subgroup_size;

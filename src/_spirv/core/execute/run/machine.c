@@ -4,11 +4,6 @@
 
 #define WORK_BETWEEN_PAUSES ((uint64_t)1 << 21)
 
-void sv_add_finding(sv_machine *machine, const sv_finding *finding) {
-    if (!machine->has_ended) sv_append(&machine->report.findings, finding, sizeof *finding);
-    machine->has_ended = true;
-}
-
 static void refuse(sv_machine *self, sv_phrase detail) {
     sv_add_finding(self, &(sv_finding){.rule = SV_RULE_UNSUPPORTED, .detail = detail});
 }
@@ -86,7 +81,10 @@ void sv_machine_free(sv_machine *self) {
     sv_batch_free(self->batch);
     sv_races_free(self->races);
     sv_free_origins(self);
+    sv_idmap_free(&self->finding_rows);
     sv_buffer_free(&self->report.findings);
+    sv_buffer_free(&self->report.counts);
+    sv_buffer_free(&self->report.suspects);
     sv_buffer_free(&self->report.printed.words);
     sv_buffer_free(&self->report.trace.words);
     free(self->runs);
@@ -113,8 +111,8 @@ const sv_report *sv_machine_report(const sv_machine *self) { return &self->repor
 
 bool sv_machine_failed(const sv_machine *self) {
     const sv_report *report = &self->report;
-    return self->failed || report->findings.failed || report->printed.words.failed ||
-           report->trace.words.failed;
+    return self->failed || report->findings.failed || report->counts.failed ||
+           report->suspects.failed || report->printed.words.failed || report->trace.words.failed;
 }
 
 void sv_machine_add_counts(const sv_machine *self, uint64_t *runs, uint64_t *divergences) {

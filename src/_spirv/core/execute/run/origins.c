@@ -1,6 +1,8 @@
 /* What each mark stands for, and the finding that it makes when it reaches something. */
 #include "shadows.h"
 
+#include "core/execute/memory/access.h"
+
 /* Past this many, no origin is derived from another. */
 #define MAX_ORIGINS (1u << 20)
 
@@ -10,6 +12,7 @@ typedef struct {
     uint32_t maker;     /* a step */
     uint32_t deliverer; /* the step + 1 that stored the value in an output, or zero */
     uint32_t bits;      /* the bad ones, for a partial mark */
+    uint32_t source;    /* the step + 1 that made the NaN that led to it, or zero */
 } origin_key;
 
 typedef struct {
@@ -23,19 +26,21 @@ typedef struct {
 
 /* A mark holds its origin's index + 1, above the flag. */
 static origin *origin_of(const sv_batch *self, uint32_t mark) {
-    return &SV_ROWS(origin, &self->machine->origins)[(mark >> 1) - 1];
+    return &SV_ROWS(origin, &self->machine->origins)[((mark & ~SV_IS_GRAVE) >> 1) - 1];
 }
 
 /* Zero for want of memory. */
 static uint32_t mark_for(sv_batch *self, origin_key key) {
     sv_machine *machine = self->machine;
-    uint64_t hash = sv_mix(sv_mix(key.cause, key.maker), (uint64_t)key.deliverer << 32 | key.bits);
+    uint64_t hash = sv_mix(sv_mix(key.cause, (uint64_t)key.source << 32 | key.maker),
+                           (uint64_t)key.deliverer << 32 | key.bits);
     uint32_t slot = (uint32_t)hash, mark;
     for (; (mark = sv_idmap_get(&machine->marks, slot)) != 0; slot++)
         if (memcmp(&origin_of(self, mark)->key, &key, sizeof key) == 0) return mark;
     sv_append(&machine->origins, &(origin){.key = key}, sizeof(origin));
     if (machine->origins.failed) return sv_fail_machine(machine);
     mark = SV_ROW_COUNT(origin, &machine->origins) << 1;
+    if (SV_RULES[SV_CAUSES[key.cause].rule].severity != SV_WARNING) mark |= SV_IS_GRAVE;
     sv_idmap_set(&machine->marks, slot, mark);
     return mark;
 }
@@ -44,9 +49,14 @@ static bool is_crowded(const sv_batch *self) {
     return SV_ROW_COUNT(origin, &self->machine->origins) >= MAX_ORIGINS;
 }
 
-uint32_t sv_mark_of(sv_batch *self, sv_cause cause) {
-    return mark_for(self, (origin_key){.cause = cause, .maker = sv_step_index(self)});
+uint32_t sv_mark_from(sv_batch *self, sv_cause cause, uint32_t source) {
+    origin_key key = {.cause = cause, .maker = sv_step_index(self)};
+    if (sv_is_ignored(self, SV_CAUSES[cause].rule, self->step->number)) return 0;
+    if (source != 0 && !is_crowded(self)) key.source = origin_of(self, source)->key.maker + 1;
+    return mark_for(self, key);
 }
+
+uint32_t sv_mark_of(sv_batch *self, sv_cause cause) { return sv_mark_from(self, cause, 0); }
 
 uint32_t sv_deferred_mark(sv_batch *self, sv_cause cause, size_t lane, sv_describer describe,
                           sv_details details) {
@@ -65,7 +75,7 @@ uint32_t sv_deferred_mark(sv_batch *self, sv_cause cause, size_t lane, sv_descri
 }
 
 sv_cause sv_cause_of(const sv_batch *self, uint32_t mark) {
-    return origin_of(self, mark)->key.cause;
+    return mark ? origin_of(self, mark)->key.cause : SV_CAUSE_COUNT;
 }
 
 uint32_t sv_bad_bits(const sv_batch *self, uint32_t mark) {
@@ -95,6 +105,50 @@ void sv_run_undefined(sv_batch *self) {
                   self->lanes);
 }
 
+void sv_run_doubt(sv_batch *self) {
+    sv_run_copy(self);
+    const uint32_t *conditions = sv_operand(self, 1);
+    if (!sv_any_lane(self, conditions, self->active)) return;
+    uint32_t *marks = sv_result_shadow(self, 0), mark = sv_mark_of(self, self->step->doubt.cause);
+    SV_EACH_LANE(lane) if (conditions[lane] && marks[lane] == 0) marks[lane] = mark;
+}
+
+static void report_promise(sv_batch *self, size_t lane, sv_event other) {
+    const sv_cause_facts *cause = &SV_CAUSES[self->step->doubt.cause];
+    if (sv_tally(self, cause->rule, self->step->number, 0, lane))
+        sv_add_finding(self->machine, &(sv_finding){.rule = cause->rule,
+                                                    .event = sv_event_of(self, lane),
+                                                    .other = other,
+                                                    .variable = self->step->variable,
+                                                    .detail = sv_say("%s", cause->words)});
+}
+
+void sv_run_expect(sv_batch *self) {
+    const uint32_t *conditions = sv_operand(self, 0);
+    if (!sv_any_lane(self, conditions, self->active)) return;
+    SV_EACH_LANE(lane)
+    if (conditions[lane] && sv_is_real(self, lane)) report_promise(self, lane, (sv_event){0});
+}
+
+/* Unless a program has subgroup operations, its workgroups aren't padded to whole subgroups. */
+void sv_run_expect_uniform(sv_batch *self) {
+    if (sv_is_uniform(self, 0)) return;
+    const uint32_t *values = sv_operand(self, 0);
+    bool is_compute = self->program->recipe.stage == SV_ExecutionModel_GLCompute;
+    size_t leader = SV_NONE, cluster = SV_NONE;
+    SV_EACH_LANE(lane) {
+        if (!sv_is_real(self, lane)) continue;
+        size_t start =
+            lane - (is_compute ? self->locals[lane] : lane) % self->step->doubt.cluster_size;
+        if (start != cluster) leader = lane;
+        cluster = start;
+        if (values[lane] != values[leader])
+            report_promise(
+                self, lane,
+                (sv_event){.invocation = self->invocations[leader], .has_invocation = true});
+    }
+}
+
 void sv_run_require(sv_batch *self) { sv_require_defined(self, 0, 1, "an address"); }
 
 /* A value may still be overwritten before the shader ends, so its mark only notes the store. */
@@ -111,25 +165,45 @@ void sv_run_deliver(sv_batch *self) {
     }
 }
 
-static sv_finding finding_of(sv_batch *self, uint32_t mark, size_t lane, const char *reaches) {
-    origin_key key = origin_of(self, mark)->key;
-    const sv_step *maker = sv_step_at(self, key.maker), *sink = self->step;
-    /* Only the origin that others are derived from has the details. */
-    uint32_t root_mark = mark_for(self, (origin_key){.cause = key.cause, .maker = key.maker});
-    const origin *root = origin_of(self, root_mark ? root_mark : mark);
-    if (root->describe != NULL)
-        return root->describe(self, maker, lane,
-                              root->details[root->has_details[lane] ? lane : root->last_lane]);
-    if (sink->kind == SV_STEP_OUTPUT && key.deliverer != 0)
-        sink = sv_step_at(self, key.deliverer - 1);
-    return (sv_finding){
-        .rule = SV_CAUSES[key.cause].rule,
-        .event = sv_event_at(self, sink, lane),
-        .other = {.number = maker->number},
+static void report_deferred(sv_batch *self, const origin *root, size_t lane) {
+    const sv_step *maker = sv_step_at(self, root->key.maker);
+    sv_details details = root->details[root->has_details[lane] ? lane : root->last_lane];
+    sv_rule rule = root->key.cause == SV_CAUSE_RACE ? details.words[0] : SV_RULE_OUT_OF_BOUNDS;
+    if (!sv_tally(self, rule, maker->number, self->step->number, lane)) return;
+    sv_finding finding = root->describe(self, maker, lane, details);
+    finding.may_be_unused = self->step->kind == SV_STEP_LOAD && !self->job->allows_unused_reads;
+    sv_add_finding(self->machine, &finding);
+}
+
+/* An error is placed where the value is used, and a warning where it was made. */
+static void report_use(sv_batch *self, origin_key key, size_t lane, const char *reaches) {
+    const sv_step *maker = sv_step_at(self, key.maker), *user = self->step;
+    if (user->kind == SV_STEP_OUTPUT && key.deliverer != 0)
+        user = sv_step_at(self, key.deliverer - 1);
+    const sv_cause_facts *cause = &SV_CAUSES[key.cause];
+    bool is_error = SV_RULES[cause->rule].severity != SV_WARNING;
+    const sv_step *place = is_error ? user : maker, *other = is_error ? maker : user;
+    if (!sv_tally(self, cause->rule, place->number, other->number, lane)) return;
+    sv_finding finding = {
+        .rule = cause->rule,
+        .event = sv_event_at(self, place, lane),
+        .other = {.number = other->number},
+        .other_is = is_error ? "it comes from" : "it is used at",
         .variable = maker->variable,
-        .reached = sink->variable,
-        .detail = sv_say("a value from %s reaches %s", SV_CAUSES[key.cause].words, reaches),
+        .reached = user->variable,
+        .detail = sv_say("a value from %s reaches %s", cause->words, reaches),
     };
+    if (key.source != 0) {
+        finding.other.number = sv_step_at(self, key.source - 1)->number;
+        finding.other_is = "the NaN comes from";
+    }
+    if (key.cause == SV_CAUSE_UNWRITTEN_OUTPUT)
+        finding.path = sv_path_to(self->program, maker->variable, maker->doubt.offset, true);
+    if (key.cause == SV_CAUSE_UNWRITTEN_OUTPUT && user->kind == SV_STEP_OUTPUT) {
+        finding.detail = sv_say("the shader ends without having written it");
+        finding.other.number = finding.reached = 0;
+    }
+    sv_add_finding(self->machine, &finding);
 }
 
 void sv_require_defined_lanes(sv_batch *self, uint32_t which, const uint32_t *mask,
@@ -138,8 +212,14 @@ void sv_require_defined_lanes(sv_batch *self, uint32_t which, const uint32_t *ma
     if (!sv_any_lane(self, marks, mask)) return;
     SV_EACH_LANE(lane) {
         if (!(marks[lane] & mask[lane] & self->real[lane])) continue;
-        sv_finding finding = finding_of(self, marks[lane], lane, reaches);
-        sv_add_finding(self->machine, &finding);
-        return;
+        origin_key key = origin_of(self, marks[lane])->key;
+        if (SV_CAUSES[key.cause].rule != SV_RULE_OUT_OF_BOUNDS && key.cause != SV_CAUSE_RACE) {
+            report_use(self, key, lane, reaches);
+            continue;
+        }
+        /* Only the origin that the others are derived from has the details. */
+        uint32_t root = mark_for(self, (origin_key){.cause = key.cause, .maker = key.maker});
+        if (root != 0 && origin_of(self, root)->describe != NULL)
+            report_deferred(self, origin_of(self, root), lane);
     }
 }

@@ -1,6 +1,8 @@
 /* How marks spread from a step's operands to its results. */
 #include "shadows.h"
 
+#include <math.h>
+
 uint32_t *sv_result_shadow(sv_batch *self, uint32_t which) {
     uint32_t index = self->results[which], *shadow = self->shadows + (size_t)index * self->lanes;
     if (!(self->states[index] & SV_HAS_SHADOW)) memset(shadow, 0, self->lanes * sizeof *shadow);
@@ -36,11 +38,13 @@ typedef struct {
     uint32_t mark;
 } shadowed;
 
-static shadowed operand_at(const sv_batch *self, uint32_t operand, size_t lane) {
+/* It sees only the marks of errors, or only those of warnings. */
+static shadowed operand_at(const sv_batch *self, uint32_t operand, size_t lane, uint32_t gravity) {
     uint32_t words = self->step->result_count;
     shadowed found = {0};
     for (uint32_t word = 0; word < words; word++) {
         uint32_t mark = sv_operand_shadow(self, operand * words + word)[lane];
+        if ((mark & SV_IS_GRAVE) != gravity) mark = 0;
         found.value |= (uint64_t)sv_operand_at(self, operand * words + word, lane) << 32 * word;
         found.bad_bits |= (uint64_t)sv_bad_bits(self, mark) << 32 * word;
         found.mark = sv_max(found.mark, mark);
@@ -66,7 +70,7 @@ static uint64_t spoilt_bits(const sv_batch *self, const shadowed given[3]) {
     case SV_DO_BitwiseXor: return either;
     case SV_DO_Not: return a.bad_bits;
     case SV_DO_IMul: return (a.value | a.bad_bits) && (b.value | b.bad_bits) ? all : 0;
-    case SV_DO_PlainOffset: return a.mark && sv_cause_of(self, a.mark) == SV_CAUSE_INDEX ? 0 : all;
+    case SV_DO_PlainOffset: return sv_cause_of(self, a.mark) == SV_CAUSE_INDEX ? 0 : all;
     case SV_DO_ShiftLeftLogical:
     case SV_DO_ShiftRightLogical:
     case SV_DO_ShiftRightArithmetic:
@@ -86,27 +90,109 @@ static uint32_t inherited_mark(const sv_batch *self, const shadowed given[3]) {
     return sv_max(sv_max(given[0].mark, given[1].mark), given[2].mark);
 }
 
-static shadowed result_at(sv_batch *self, size_t lane) {
+/* Whether the result would be the same on any driver, whatever went wrong with an operand. */
+static bool forgives(const sv_batch *self, const shadowed given[3], uint32_t mark,
+                     uint64_t result) {
     const sv_operation *operation = &self->step->operate.operation;
-    const shadowed given[3] = {operand_at(self, 0, lane), operand_at(self, 1, lane),
-                               operand_at(self, 2, lane)};
+    sv_operator code = operation->code;
+    sv_cause cause = sv_cause_of(self, mark);
+    bool tests = code == SV_DO_IsNan || code == SV_DO_IsInf;
+    bool skips_nan = code == SV_DO_NMin || code == SV_DO_NMax;
+    if (cause == SV_CAUSE_MAKES_NAN)
+        return tests || (skips_nan && !isnan(sv_real_value(operation->to.real, result)));
+    if (cause != SV_CAUSE_HALF_RANGE) return false;
+    /* An infinity would compare just as the large value does, with one that fits. */
+    if (skips_nan || code == SV_DO_FMin || code == SV_DO_FMax)
+        return (given[0].mark == 0 && result == given[0].value) ||
+               (given[1].mark == 0 && result == given[1].value);
+    bool compares = code >= SV_DO_FOrdEqual && code <= SV_DO_FUnordGreaterThanEqual;
+    return compares && (given[0].mark == 0 || given[1].mark == 0) &&
+           sv_find_flaws(&(sv_operation){.from = operation->from, .to = operation->from},
+                         SV_IF(HALF_RANGE), (uint64_t[3]){0}, given[given[0].mark == 0].value);
+}
+
+/* The mark of the first flaw that isn't ignored. Only a NaN made of numbers is one. */
+static uint32_t flaw_mark(sv_batch *self, const shadowed given[3], uint64_t result, uint32_t flaws,
+                          uint32_t source) {
+    const sv_operation *operation = &self->step->operate.operation;
+    const uint64_t values[3] = {given[0].value, given[1].value, given[2].value};
+    uint32_t mark = 0;
+    if (flaws != 0) flaws = sv_find_flaws(operation, flaws, values, result);
+    if (flaws & SV_IF(MAKES_NAN) && sv_find_flaws(operation, SV_IF(PROMISED_NUMBER), values, 0))
+        flaws ^= SV_IF(MAKES_NAN);
+    for (; flaws != 0 && mark == 0; flaws &= flaws - 1)
+        mark = sv_mark_from(self, sv_lowest_bit(flaws), source);
+    return mark;
+}
+
+/* What becomes of the marks of one gravity. A warning never makes an error of a value. */
+static shadowed result_at(sv_batch *self, size_t lane, uint32_t gravity) {
+    const uint32_t grave_flaws = SV_FLAWS_FROM(ZERO_DIVISOR, LONG_FIELD);
+    const shadowed given[3] = {operand_at(self, 0, lane, gravity),
+                               operand_at(self, 1, lane, gravity),
+                               operand_at(self, 2, lane, gravity)};
     shadowed result = {.bad_bits = spoilt_bits(self, given), .mark = inherited_mark(self, given)};
-    uint32_t flaws = sv_find_flaws(operation, given[1].value, given[2].value);
-    if (flaws != 0 && (given[1].mark | given[2].mark) == 0)
-        result = (shadowed){.bad_bits = UINT64_MAX, .mark = sv_mark_of(self, sv_lowest_bit(flaws))};
-    result.bad_bits &= sv_low_bits(operation->to.width);
+    for (uint32_t word = 0; word < self->step->result_count; word++)
+        result.value |= (uint64_t)sv_word_at(self, self->results[word], lane) << 32 * word;
+    if (result.bad_bits == 0 || forgives(self, given, result.mark, result.value)) result.mark = 0;
+    /* A flaw that a bad operand brought about is no news, but for a NaN that min or max may hide.
+     */
+    uint32_t flaws = self->step->operate.flaws & (gravity ? grave_flaws : ~grave_flaws), source = 0;
+    if (sv_cause_of(self, result.mark) == SV_CAUSE_MAKES_NAN) source = result.mark;
+    if (gravity ? given[1].mark | given[2].mark : result.mark)
+        flaws &= source ? SV_IF(NAN_OPERAND) : 0;
+    uint32_t mark = flaw_mark(self, given, result.value, flaws, source);
+    if (mark != 0) result = (shadowed){.bad_bits = UINT64_MAX, .mark = mark};
+    result.bad_bits &= sv_low_bits(self->step->operate.operation.to.width);
     return result;
 }
 
-/* No flaw depends on the first operand, and the others are most often uniform. */
-static bool may_have_flaw(const sv_batch *self) {
-    if (self->step->operate.flaws == 0) return false;
-    for (uint32_t which = self->step->result_count; which < self->step->operand_count; which++)
-        if (!sv_is_uniform(self, which)) return true;
+static bool has_flaw_in(const sv_batch *self, size_t lane) {
     uint32_t words = self->step->result_count;
-    return sv_find_flaws(&self->step->operate.operation,
-                         words == 1 ? sv_uniform(self, 1) : sv_pair_at(self, 2, 0),
-                         words == 1 ? sv_uniform(self, 2) : sv_pair_at(self, 4, 0)) != 0;
+    uint64_t values[4] = {0}; /* and the result */
+    for (uint32_t at = 0; at < 4 * words; at++)
+        values[at / words] |=
+            (uint64_t)sv_word_at(
+                self, at < 3 * words ? self->operands[at] : self->results[at % words], lane)
+            << 32 * (at % words);
+    return sv_find_flaws(&self->step->operate.operation, self->step->operate.flaws, values,
+                         values[3]);
+}
+
+/* The NaNs that a processor makes are quiet, which shows in the top word of any format. */
+SV_WIDE bool has_nan(const sv_batch *self, const uint32_t *words, uint32_t magnitude,
+                     uint32_t infinity) {
+    uint32_t any = 0;
+    SV_EACH_LANE(lane) any |= self->active[lane] & (0u - ((words[lane] & magnitude) > infinity));
+    return any != 0;
+}
+
+static bool may_have_flaw(sv_batch *self) {
+    const sv_step *step = self->step;
+    uint32_t flaws = step->operate.flaws, first = self->first,
+             top = self->results[step->result_count - 1];
+    if (flaws == 0) return false;
+    if (self->states[self->results[0]] & SV_IS_UNIFORM) return has_flaw_in(self, first);
+    if (step->kind == SV_STEP_OPERATE) {
+        sv_flaw_lanes lanes = {.results = sv_lanes_of(self, top) + first,
+                               .mask = self->active + first,
+                               .count = self->end - first};
+        for (uint32_t at = 0; at < 3; at++)
+            lanes.operands[at] = sv_lanes_of(self, self->operands[at]) + first;
+        while (flaws != 0 && !sv_has_flaw_anywhere(sv_lowest_bit(flaws), &lanes))
+            flaws &= flaws - 1;
+        return flaws != 0;
+    }
+    if (flaws == SV_IF(MAKES_NAN)) {
+        const sv_float_format *format = step->operate.operation.to.real;
+        uint32_t skipped = format->width > 32 ? 32 : 0;
+        return has_nan(
+            self, sv_lanes_of(self, skipped ? top : self->results[0]),
+            (uint32_t)(sv_low_bits(format->width - 1) >> skipped),
+            (uint32_t)(sv_low_bits(format->exponent_bits) << format->fraction_bits >> skipped));
+    }
+    SV_EACH_LANE(lane) if (self->active[lane] && has_flaw_in(self, lane)) return true;
+    return false;
 }
 
 void sv_shadow_operation(sv_batch *self) {
@@ -116,7 +202,8 @@ void sv_shadow_operation(sv_batch *self) {
     if (!inherits && !may_have_flaw(self)) return;
     SV_EACH_LANE(lane) {
         if (!self->active[lane]) continue;
-        shadowed result = result_at(self, lane);
+        shadowed result = result_at(self, lane, SV_IS_GRAVE);
+        if (result.mark == 0 || result.bad_bits == 0) result = result_at(self, lane, 0);
         for (uint32_t word = 0; result.mark != 0 && word < self->step->result_count; word++) {
             uint32_t mark =
                 sv_with_bits(self, result.mark, (uint32_t)(result.bad_bits >> 32 * word));

@@ -11,6 +11,8 @@
 #define SV_UNWRITTEN SV_NONE
 /* In a mark: only some bits of the word are bad. */
 #define SV_IS_PARTIAL 1u
+/* In a mark: using the value is an error. It is high, so that the larger of two marks has it. */
+#define SV_IS_GRAVE 0x40000000u
 
 /* What a lane would need to tell of a fault that only counts if its value is used. */
 typedef struct {
@@ -22,11 +24,14 @@ typedef sv_finding (*sv_describer)(const sv_batch *self, const sv_step *step, si
                                    sv_details details);
 
 /* origins.c */
-/* The mark of a value that the step in hand makes bad. */
+/* The mark of a value that the step in hand makes bad, or zero if that is ignored. */
 uint32_t sv_mark_of(sv_batch *self, sv_cause cause);
+/* The same, where the bad value with the mark `source` led to it. */
+uint32_t sv_mark_from(sv_batch *self, sv_cause cause, uint32_t source);
 /* The same, for a fault that becomes a finding of its own when the value is used. */
 uint32_t sv_deferred_mark(sv_batch *self, sv_cause cause, size_t lane, sv_describer describe,
                           sv_details details);
+/* SV_CAUSE_COUNT for a good value's. */
 sv_cause sv_cause_of(const sv_batch *self, uint32_t mark);
 uint32_t sv_bad_bits(const sv_batch *self, uint32_t mark);
 /* A mark of the same origin for other bits, or zero for none. */

@@ -21,6 +21,7 @@ struct sv_machine {
     uint64_t spent;               /* the work of all batches */
     uint64_t *runs, *divergences; /* by block */
     struct sv_races *races;       /* NULL without checks */
+    sv_idmap finding_rows;        /* by instruction and rule, + 1 */
     sv_buffer origins;            /* see origins.c */
     sv_idmap marks;               /* by the hash of their origins */
 };
@@ -57,7 +58,10 @@ struct sv_batch {
     uint32_t *local_ids[3]; /* or its pixel's x and y */
     uint32_t *zeros, *private_starts, *workgroup_starts;
     /* By lane, for one step at a time. */
-    uint32_t *pending, *wanted, *inside, *places, *marks;
+    uint32_t *pending, *wanted, *inside, *places;
+    uint32_t *marks; /* that observers give to what is read; zeros, unless `has_marks` */
+    bool has_marks;
+    sv_buffer counted; /* by finding, a bit for each lane */
 
     uint8_t *private_memory, *workgroup_memory;
     uint32_t *private_shadow, *workgroup_shadow; /* by granule */
@@ -103,10 +107,13 @@ SV_INLINE bool sv_all_uniform(const sv_batch *self) {
         SV_TRY(sv_is_uniform(self, which));
     return true;
 }
-/* An operand's value in one lane, without filling the others. */
+/* A register's value in one lane, without filling the others. */
+SV_INLINE uint32_t sv_word_at(const sv_batch *self, uint32_t index, size_t lane) {
+    return self->states[index] & SV_IS_UNIFORM ? self->uniforms[index]
+                                               : sv_lanes_of(self, index)[lane];
+}
 SV_INLINE uint32_t sv_operand_at(const sv_batch *self, uint32_t which, size_t lane) {
-    return sv_is_uniform(self, which) ? sv_uniform(self, which)
-                                      : sv_lanes_of(self, self->operands[which])[lane];
+    return sv_word_at(self, self->operands[which], lane);
 }
 SV_INLINE uint64_t sv_pair_at(const sv_batch *self, uint32_t which, size_t lane) {
     return sv_operand_at(self, which, lane) | (uint64_t)sv_operand_at(self, which + 1, lane) << 32;
@@ -148,7 +155,7 @@ SV_INLINE const sv_step *sv_step_at(const sv_batch *self, uint32_t index) {
 
 /* A step as a lane runs it. */
 SV_INLINE sv_event sv_event_at(const sv_batch *self, const sv_step *step, size_t lane) {
-    return (sv_event){step->number, self->invocations[lane], true};
+    return (sv_event){step->number, step->call, self->invocations[lane], true};
 }
 SV_INLINE sv_event sv_event_of(const sv_batch *self, size_t lane) {
     return sv_event_at(self, self->step, lane);
@@ -160,10 +167,16 @@ SV_INLINE uint32_t sv_fail_machine(sv_machine *machine) {
     return 0;
 }
 
-/* Adds to the machine's findings, and ends its run. */
-void sv_add_finding(sv_machine *machine, const sv_finding *finding);
 /* Counts work that the number of steps doesn't show. */
 void sv_spend(sv_batch *self, uint64_t work);
+
+/* tallies.c */
+bool sv_is_ignored(const sv_batch *self, sv_rule rule, uint32_t number);
+/* Counts a lane that breaks a rule at an instruction, unless that or the other one is ignored. True
+ * if no lane has done so before: the caller must then add the finding. A fatal one needs no tally.
+ */
+bool sv_tally(sv_batch *self, sv_rule rule, uint32_t number, uint32_t other_number, size_t lane);
+void sv_add_finding(sv_machine *machine, const sv_finding *finding);
 
 /* batch.c */
 uint64_t sv_batch_bytes(const sv_job *job);

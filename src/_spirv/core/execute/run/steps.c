@@ -98,6 +98,7 @@ static void record(sv_batch *self, sv_records *records, uint32_t limit, uint32_t
         records->count += records->count < SV_NONE;
         if (records->count > limit) return;
         sv_push(&records->words, self->step->number);
+        sv_push(&records->words, self->step->call);
         sv_push(&records->words, self->invocations[lane]);
         sv_push(&records->words, self->step->operand_count);
         for (uint32_t which = 0; which < self->step->operand_count; which++)

@@ -64,6 +64,7 @@ static void atomic(sv_translator *self) {
         (action == SV_ATOMIC_OPERATE && !sv_operation_is_sound(&step.atomic.operation)))
         sv_refuse_instruction(self);
     if (!sv_goes_on(self)) return;
+    sv_expect_aligned(self, at, format.width / 8);
     sv_scalar start = sv_address_at(self, at);
     sv_scalar value = value_at < self->instruction.count ? sv_operand_scalar(self, value_at)
                                                          : sv_constant(self, 1);

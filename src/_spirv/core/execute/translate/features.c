@@ -13,6 +13,16 @@ bool sv_require_support(sv_translator *self, sv_feature_kind kind, uint32_t valu
                                 : sv_say("the engine lacks the %s %u", KINDS[kind].words, value));
 }
 
+static void read_fast_math_default(sv_translator *self) {
+    uint32_t type = sv_word(self->instruction, SV_OpExecutionMode_Mode + 1);
+    uint32_t width = sv_shape_of(self->module, type).width;
+    uint64_t flags = 0;
+    (void)sv_fixed_integer(self->module, sv_word(self->instruction, SV_OpExecutionMode_Mode + 2),
+                           &flags);
+    if (flags & SV_FPFastMathMode_NotNaN) self->modes.widths_without_nan |= width;
+    if (flags & SV_FPFastMathMode_NotInf) self->modes.widths_without_infinity |= width;
+}
+
 static void read_mode(sv_translator *self) {
     uint32_t mode = sv_word(self->instruction, SV_OpExecutionMode_Mode);
     uint32_t width = sv_word(self->instruction, SV_OpExecutionMode_Mode + 1);
@@ -21,6 +31,8 @@ static void read_mode(sv_translator *self) {
     switch (mode) {
     case SV_ExecutionMode_RoundingModeRTZ: modes->truncating_widths |= width; break;
     case SV_ExecutionMode_DenormFlushToZero: modes->flushing_widths |= width; break;
+    case SV_ExecutionMode_DenormPreserve: modes->preserving_widths |= width; break;
+    case SV_ExecutionMode_FPFastMathDefault: read_fast_math_default(self); break;
     case SV_ExecutionMode_PixelCenterInteger: modes->has_integer_centres = true; break;
     case SV_ExecutionMode_DerivativeGroupQuadsKHR:
     case SV_ExecutionMode_DerivativeGroupLinearKHR: modes->has_derivative_groups = true; break;
@@ -56,10 +68,12 @@ void sv_read_features(sv_translator *self) {
             concerns_all(self, target, first_function))
             sv_require_support(self, SV_DECORATIONS, decoration);
     }
+    if (self->recipe->flushes_denormals)
+        self->modes.flushing_widths |= 32 & ~self->modes.preserving_widths;
 }
 
 void sv_read_traits(sv_translator *self) {
-    self->traits = (sv_traits){.rounding = SV_NONE};
+    self->traits = SV_NO_TRAITS;
     uint32_t at = sv_result_word(self->module->grammar, self->instruction);
     if (at == 0) return;
     sv_annotation annotation;
@@ -70,7 +84,46 @@ void sv_read_traits(sv_translator *self) {
         uint32_t decoration = sv_word(decorate, annotation.at);
         if (sv_is_naming(decorate.opcode) || !sv_require_support(self, SV_DECORATIONS, decoration))
             continue;
-        if (decoration == SV_Decoration_FPRoundingMode)
-            self->traits.rounding = sv_word(decorate, annotation.at + 1);
+        sv_traits *traits = &self->traits;
+        switch (decoration) {
+        case SV_Decoration_FPRoundingMode:
+            traits->rounding = sv_word(decorate, annotation.at + 1);
+            break;
+        case SV_Decoration_FPFastMathMode:
+            traits->fast_math = sv_word(decorate, annotation.at + 1);
+            break;
+        case SV_Decoration_NoSignedWrap: traits->wraps |= SV_SIGNED_WRAPS; break;
+        case SV_Decoration_NoUnsignedWrap: traits->wraps |= SV_UNSIGNED_WRAPS; break;
+        case SV_Decoration_RelaxedPrecision: traits->is_relaxed = true; break;
+        case SV_Decoration_NonUniform: traits->is_non_uniform = true; break;
+        case SV_Decoration_Uniform: traits->is_uniform = true; break;
+        default: break;
+        }
     }
+}
+
+sv_scalars sv_relaxed_value(sv_translator *self, sv_scalars value, uint32_t type_id) {
+    if (sv_scalar_format(self->module, type_id).real != sv_float32) return value;
+    uint32_t first = sv_begin_value(self);
+    for (uint32_t at = 0; at < value.count; at++)
+        sv_add_scalar(self, sv_relaxed(self, sv_scalar_at(self, value, at)));
+    return sv_end_value(self, first);
+}
+
+void sv_apply_traits(sv_translator *self) {
+    sv_traits traits = self->traits;
+    uint32_t id = sv_word(self->instruction, SV_OpUndef_Result),
+             type = sv_type_of(self->module, self->instruction);
+    self->traits = SV_NO_TRAITS;
+    if (!(traits.is_relaxed || traits.is_non_uniform || traits.is_uniform) || type == 0 ||
+        !sv_idmap_get(&self->value_of, id))
+        return;
+    sv_scalars value = sv_value_of(self, id);
+    if (traits.is_relaxed) value = sv_relaxed_value(self, value, type);
+    value.is_relaxed |= traits.is_relaxed && sv_is_variable(self->instruction.opcode);
+    value.is_non_uniform |= traits.is_non_uniform;
+    for (uint32_t at = 0; traits.is_uniform && at < value.count; at++)
+        sv_expect_uniform(self, SV_CAUSE_UNIFORM_OPERAND, 0, sv_scalar_at(self, value, at).low,
+                          self->recipe->subgroup_size);
+    sv_define(self, id, value);
 }

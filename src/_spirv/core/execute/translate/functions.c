@@ -271,8 +271,13 @@ static void call_function(sv_translator *self) {
         sv_define(self, sv_parameter_for(self->module, call, at),
                   sv_value_of(self, sv_word(call, at)));
     }
+    uint32_t caller = self->call;
+    sv_append(&self->program->calls, &(sv_call){number, caller}, sizeof(sv_call));
+    self->call = SV_ROW_COUNT(sv_call, &self->program->calls);
+    self->traits = SV_NO_TRAITS;
     sv_scalars result =
         sv_inline_function(self, sv_word(call, SV_OpFunctionCall_Function), number + 1);
+    self->call = caller;
     sv_turn_to_instruction(self, number);
     sv_define(self, sv_word(call, SV_OpFunctionCall_Result), result);
 }
@@ -295,6 +300,12 @@ static bool translate_other(sv_translator *self) {
     switch (self->instruction.opcode) {
 
     case SV_OpFunctionCall: call_function(self); return true;
+    case SV_OpAssumeTrueKHR:
+        sv_expect_false(self, SV_CAUSE_ASSUMPTION, 0,
+                        sv_apply_words(self, SV_DO_LogicalNot,
+                                       sv_operand_scalar(self, SV_OpAssumeTrueKHR_Condition).low,
+                                       SV_ZERO));
+        return true;
     case SV_OpDemoteToHelperInvocation:
         sv_emit(self, (sv_step){.kind = SV_STEP_DEMOTE}, NULL, 0, NULL, 0);
         return true;
@@ -327,6 +338,7 @@ void sv_translate_plain(sv_translator *self) {
         (sv_translate_memory(self) || translate_other(self) || sv_translate_image(self) ||
          sv_translate_subgroup(self) || sv_translate_math(self));
     if (!is_done) sv_refuse_instruction(self);
+    sv_apply_traits(self);
 }
 
 static void end_with_refusal(sv_translator *self) {
@@ -345,9 +357,13 @@ static void translate_block(sv_translator *self, frame *call) {
         if (does_nothing(self)) continue;
         if (sv_is_terminator(self->instruction.opcode)) trace(self);
         if (translate_control(self, call)) return;
-        if (self->instruction.opcode == SV_OpPhi)
+        if (self->instruction.opcode == SV_OpPhi) {
+            sv_read_traits(self);
             copy_result(self, arrival_of(self, call, self->instruction));
-        else sv_translate_plain(self);
+            sv_apply_traits(self);
+        } else {
+            sv_translate_plain(self);
+        }
         uint32_t result = sv_word(self->instruction, SV_OpUndef_Result);
         if (sv_type_of(self->module, self->instruction) &&
             sv_idmap_get(&call->loop_of, result) == ESCAPES &&

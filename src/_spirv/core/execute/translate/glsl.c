@@ -25,17 +25,23 @@ static sv_scalar clamped(const call *self, sv_scalar value, double least, double
     return DO(FMin, DO(FMax, value, REAL(least)), REAL(most));
 }
 
-static void clamp(const call *self, sv_operator max, sv_operator min) {
+static void clamp(const call *self, sv_operator max, sv_operator min, sv_operator is_above) {
     for (uint32_t at = 0; at < self->x.count; at++) {
         sv_scalar raised =
             sv_apply(self->translator, max, self->format, AT(self->x, at), AT(self->y, at));
-        ADD(sv_apply(self->translator, min, self->format, raised, AT(self->z, at)));
+        sv_scalar crosses =
+            sv_apply(self->translator, is_above, self->format, AT(self->y, at), AT(self->z, at));
+        ADD(sv_doubted(self->translator, SV_CAUSE_CROSSED_LIMITS,
+                       sv_apply(self->translator, min, self->format, raised, AT(self->z, at)),
+                       crosses));
     }
 }
 
 static void smooth_step(const call *self) {
     for (uint32_t at = 0; at < self->x.count; at++) {
         sv_scalar rise = DO(FSub, AT(self->z, at), AT(self->x, at));
+        rise = sv_doubted(self->translator, SV_CAUSE_CROSSED_EDGES, rise,
+                          DO(FOrdGreaterThanEqual, AT(self->x, at), AT(self->y, at)));
         sv_scalar t =
             clamped(self, DO(FDiv, rise, DO(FSub, AT(self->y, at), AT(self->x, at))), 0, 1);
         sv_scalar square = DO(FMul, t, t);
@@ -69,6 +75,9 @@ static void matrix_function(const call *self, bool inverts) {
     uint32_t size = self->x.count == 16 ? 4 : self->x.count == 9 ? 3 : 2, all = (1u << size) - 1;
     sv_scalar whole = determinant(self, size, all, all);
     if (!inverts) ADD(whole);
+    else
+        whole = sv_doubted(self->translator, SV_CAUSE_SINGULAR, whole,
+                           DO(FOrdEqual, whole, sv_narrow(SV_ZERO)));
     for (uint32_t at = 0; inverts && at < size * size; at++) {
         uint32_t column = at / size, row = at % size;
         sv_scalar minor = determinant(self, size, all ^ 1u << column, all ^ 1u << row);
@@ -242,9 +251,17 @@ static uint32_t compute(call *self, uint32_t instruction) {
     uint32_t first = sv_begin_value(self->translator);
     switch (instruction) {
     case SV_GLSLstd450_FClamp:
-    case SV_GLSLstd450_NClamp: clamp(self, SV_DO_FMax, SV_DO_FMin); return first;
-    case SV_GLSLstd450_UClamp: clamp(self, SV_DO_UMax, SV_DO_UMin); return first;
-    case SV_GLSLstd450_SClamp: clamp(self, SV_DO_SMax, SV_DO_SMin); return first;
+        clamp(self, SV_DO_FMax, SV_DO_FMin, SV_DO_FOrdGreaterThan);
+        return first;
+    case SV_GLSLstd450_NClamp:
+        clamp(self, SV_DO_NMax, SV_DO_NMin, SV_DO_FOrdGreaterThan);
+        return first;
+    case SV_GLSLstd450_UClamp:
+        clamp(self, SV_DO_UMax, SV_DO_UMin, SV_DO_UGreaterThan);
+        return first;
+    case SV_GLSLstd450_SClamp:
+        clamp(self, SV_DO_SMax, SV_DO_SMin, SV_DO_SGreaterThan);
+        return first;
     case SV_GLSLstd450_SmoothStep: smooth_step(self); return first;
     case SV_GLSLstd450_Determinant: matrix_function(self, false); return first;
     case SV_GLSLstd450_MatrixInverse: matrix_function(self, true); return first;

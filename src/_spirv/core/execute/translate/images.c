@@ -45,6 +45,8 @@ static image image_of(sv_translator *self, uint32_t type_id, sv_scalars value) {
     if (texel.width > 32 || dim > SV_Dim_SubpassData)
         sv_refuse(self, sv_say("the engine lacks 64-bit images and tile images"));
     sv_scalar regions = sv_scalar_at(self, value, 0);
+    sv_expect_uniform_descriptor(self, value, regions.low);
+    if (regions.high != regions.low) sv_expect_uniform_descriptor(self, value, regions.high);
     return (image){type,
                    {.axes = sv_image_axes(type),
                     .is_cube = dim == SV_Dim_Cube,
@@ -79,10 +81,11 @@ static uint32_t find_texel(sv_translator *self, const image *source, const sv_im
     for (uint32_t axis = 0; axis < 3; axis++)
         place[axis] = sv_apply_words(self, SV_DO_IAdd, place[axis], offsets[axis]);
     /* Vulkan discards a write outside an image, but not one outside a texel buffer. */
-    sv_step step = {.kind = SV_STEP_TEXEL,
-                    .texel.may_be_missing =
-                        words->action == SV_IMAGE_WRITE &&
-                        sv_word(source->type, SV_OpTypeImage_Dim) != SV_Dim_Buffer};
+    sv_step step = {
+        .kind = SV_STEP_TEXEL,
+        .texel = {.may_be_missing = words->action == SV_IMAGE_WRITE &&
+                                    sv_word(source->type, SV_OpTypeImage_Dim) != SV_Dim_Buffer,
+                  .is_read = words->action == SV_IMAGE_READ || words->action == SV_IMAGE_FETCH}};
     return sv_emit_one(self, step, operands, SV_TEXEL_OPERANDS);
 }
 
@@ -164,6 +167,13 @@ static void look_up(sv_translator *self, const sv_image_words *words, sv_lookup_
         sv_emit(self, request.step, gathered, 4, request.operands, SV_LOOKUP_OPERANDS);
         results[at] = gathered[3];
     }
+    if (words->component == 0) return;
+    sv_scalar is_missing =
+        sv_narrow(sv_apply_words(self, SV_DO_UGreaterThan, request.operands[SV_LOOKUP_COMPONENT],
+                                 sv_word_constant(self, 3)));
+    for (uint32_t at = 0; at < 4; at++)
+        results[at] =
+            sv_doubted(self, SV_CAUSE_NO_COMPONENT, sv_narrow(results[at]), is_missing).low;
 }
 
 /* Every texel is resident, and the code for that is zero. */
@@ -210,6 +220,13 @@ static void measure(sv_translator *self) {
     if (opcode == SV_OpImageQueryLevels) results[0] = results[SV_MEASURE_LEVELS];
     else if (opcode == SV_OpImageQuerySamples) results[0] = results[SV_MEASURE_SAMPLES];
     else results[source.form.is_cube ? 2 : source.form.axes] = results[SV_MEASURE_LAYERS];
+    if (operands[1] != SV_ZERO) {
+        sv_scalar is_missing = sv_narrow(
+            sv_apply_words(self, SV_DO_UGreaterThanEqual, operands[1], results[SV_MEASURE_LEVELS]));
+        for (uint32_t at = 0; at < 4; at++)
+            results[at] =
+                sv_doubted(self, SV_CAUSE_NO_LEVEL, sv_narrow(results[at]), is_missing).low;
+    }
     define_result(self, results, false);
 }
 
@@ -226,18 +243,24 @@ static void texel_pointer(sv_translator *self) {
     sv_define(self, sv_word(self->instruction, SV_OpImageTexelPointer_Result), pointer);
 }
 
+/* It goes by the variable of a part that could break the rule on uniform descriptors. */
+static void combine(sv_translator *self) {
+    sv_scalars texels = sv_operand_value(self, SV_OpSampledImage_Image);
+    sv_scalars sampler = sv_operand_value(self, SV_OpSampledImage_Sampler);
+    sv_scalar regions = {sv_scalar_at(self, texels, 0).low, sv_scalar_at(self, sampler, 0).high};
+    bool image_is_safe = texels.is_non_uniform || sv_register_at(self, regions.low)->is_steady;
+    bool sampler_is_safe = sampler.is_non_uniform || sv_register_at(self, regions.high)->is_steady;
+    sv_scalars combined = sv_single(self, regions);
+    combined.variable = image_is_safe && !sampler_is_safe ? sampler.variable : texels.variable;
+    combined.is_non_uniform = image_is_safe && sampler_is_safe;
+    sv_define(self, sv_word(self->instruction, SV_OpSampledImage_Result), combined);
+}
+
 bool sv_translate_image(sv_translator *self) {
     sv_image_words words = sv_image_words_of(self->instruction);
     uint32_t result = sv_word(self->instruction, SV_OpSampledImage_Result);
     switch (self->instruction.opcode) {
-    case SV_OpSampledImage: {
-        uint32_t region = sv_operand_scalar(self, SV_OpSampledImage_Image).low;
-        sv_define(
-            self, result,
-            sv_single(self, (sv_scalar){region,
-                                        sv_operand_scalar(self, SV_OpSampledImage_Sampler).high}));
-        break;
-    }
+    case SV_OpSampledImage: combine(self); break;
     case SV_OpImageSparseTexelsResident:
         sv_define(self, result, sv_single(self, sv_constant(self, 1)));
         break;

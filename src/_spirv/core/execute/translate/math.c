@@ -152,6 +152,7 @@ static void integer_dot(sv_translator *self, operands *given) {
 uint32_t sv_derivative(sv_translator *self, uint32_t value, uint32_t axis, bool is_fine) {
     if (self->recipe->stage != SV_ExecutionModel_Fragment)
         sv_refuse(self, sv_say("the engine has derivatives only in fragment shaders"));
+    if (sv_register_at(self, value)->is_constant) return SV_ZERO;
     return sv_emit_one(self, (sv_step){.kind = SV_STEP_DERIVATIVE, .derivative = {axis, is_fine}},
                        &value, 1);
 }
@@ -195,13 +196,17 @@ static void dynamic_component(sv_translator *self, const operands *given) {
     bool extracts = self->instruction.opcode == SV_OpVectorExtractDynamic;
     sv_scalar index = sv_scalar_at(self, extracts ? given->b : given->c, 0),
               found = undefined_component(self);
+    sv_scalar is_missing = sv_narrow(sv_apply_words(self, SV_DO_UGreaterThanEqual, index.low,
+                                                    sv_word_constant(self, given->a.count)));
     for (uint32_t at = 0; at < given->a.count; at++) {
         sv_scalar is_it =
             sv_narrow(sv_apply_words(self, SV_DO_IEqual, index.low, sv_word_constant(self, at)));
         if (extracts) found = sv_choose(self, is_it, sv_scalar_at(self, given->a, at), found);
         else
-            sv_add_scalar(self, sv_choose(self, is_it, sv_scalar_at(self, given->b, 0),
-                                          sv_scalar_at(self, given->a, at)));
+            sv_add_scalar(self, sv_doubted(self, SV_CAUSE_NO_COMPONENT,
+                                           sv_choose(self, is_it, sv_scalar_at(self, given->b, 0),
+                                                     sv_scalar_at(self, given->a, at)),
+                                           is_missing));
     }
     if (extracts) sv_add_scalar(self, found);
 }

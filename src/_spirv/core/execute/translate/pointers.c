@@ -1,6 +1,8 @@
 /* Access chains, loads and stores. */
 #include "translator.h"
 
+#include "core/analysis/memory_operands.h"
+
 /* A scalar of a variable that lives in registers. */
 typedef struct {
     sv_scalar registers, known;
@@ -92,6 +94,10 @@ static sv_scalar resolved(sv_translator *self, sv_scalars pointer, uint32_t stor
          storage == SV_StorageClass_Input || storage == SV_StorageClass_Output) &&
         sv_known_region(self, start.high) == NULL)
         move_to_memory(self, 0); /* it might lead to any variable */
+    if (storage == SV_StorageClass_StorageBuffer || storage == SV_StorageClass_Uniform)
+        sv_expect_uniform_descriptor(self, pointer, start.high);
+    if (storage == SV_StorageClass_Output && !sv_idmap_get(&self->first_access, pointer.variable))
+        sv_idmap_set(&self->first_access, pointer.variable, self->number);
     if (storage != SV_StorageClass_PhysicalStorageBuffer) return start;
     uint32_t results[2];
     sv_emit(self, (sv_step){.kind = SV_STEP_RESOLVE}, results, 2,
@@ -114,7 +120,12 @@ sv_scalars sv_load_value(sv_translator *self, sv_scalars pointer, uint32_t type_
             sv_emit(self, (sv_step){.kind = SV_STEP_REQUIRE}, NULL, 0, &region, 1);
         sv_add_scalar(self, (sv_scalar){region, region});
     }
-    return sv_end_value(self, first);
+    sv_scalars value = sv_end_value(self, first);
+    if (storage == SV_StorageClass_UniformConstant) {
+        value.variable = pointer.variable;
+        value.is_non_uniform = pointer.is_non_uniform;
+    }
+    return value;
 }
 
 static uint32_t delivered(sv_translator *self, uint32_t value, uint32_t output) {
@@ -162,6 +173,7 @@ void sv_store_through(sv_translator *self, uint32_t at, sv_scalars value) {
     sv_scalars pointer = sv_operand_value(self, at);
     if (sv_idmap_get(&self->uninitialized, pointer.variable))
         sv_idmap_set(&self->uninitialized, pointer.variable, 0);
+    if (pointer.is_relaxed) value = sv_relaxed_value(self, value, type_id);
     sv_store_value(self, pointer, type_id, operand_storage(self, at), value);
 }
 
@@ -242,6 +254,7 @@ static void enter_descriptors(sv_translator *self, chain *way, uint32_t word) {
         each = sv_product(each, inner->count ? inner->count : 1);
     uint32_t inner_count = sv_word_constant(self, each < SV_NONE ? (uint32_t)each : SV_NONE);
     uint32_t length = sv_apply_words(self, SV_DO_UDiv, way->pointer.descriptors, inner_count);
+    way->pointer.is_non_uniform |= sv_operand_value(self, word).is_non_uniform;
     way->type = array->element;
     way->pointer.descriptors =
         sv_is_array(sv_row(self, way->type)->instruction.opcode) ? inner_count : SV_ZERO;
@@ -370,24 +383,39 @@ static sv_scalar compare_pointers(sv_translator *self) {
                       sv_format_of(self, sv_type_of(self->module, self->instruction)), count);
 }
 
+/* Of two sets of memory operands, the second is the source's. One set serves both. */
+static void copy_memory(sv_translator *self) {
+    sv_memory_operands target =
+        sv_memory_operands_at(self->instruction, SV_OpCopyMemory_Source + 1);
+    sv_memory_operands source = target.end < self->instruction.count
+                                    ? sv_memory_operands_at(self->instruction, target.end)
+                                    : target;
+    sv_expect_aligned(self, SV_OpCopyMemory_Source, source.alignment);
+    sv_expect_aligned(self, SV_OpCopyMemory_Target, target.alignment);
+    uint32_t type = sv_pointee(self->module, sv_operand_type(self, SV_OpCopyMemory_Source));
+    sv_store_through(self, SV_OpCopyMemory_Target,
+                     load_through(self, SV_OpCopyMemory_Source, type));
+}
+
 bool sv_translate_memory(sv_translator *self) {
     uint32_t opcode = self->instruction.opcode,
              result = sv_word(self->instruction, SV_OpLoad_Result);
     switch (opcode) {
     case SV_OpLoad:
+        sv_expect_aligned(
+            self, SV_OpLoad_Pointer,
+            sv_memory_operands_at(self->instruction, SV_OpLoad_Pointer + 1).alignment);
         sv_define(
             self, result,
             load_through(self, SV_OpLoad_Pointer, sv_type_of(self->module, self->instruction)));
         break;
     case SV_OpStore:
+        sv_expect_aligned(
+            self, SV_OpStore_Pointer,
+            sv_memory_operands_at(self->instruction, SV_OpStore_Object + 1).alignment);
         sv_store_through(self, SV_OpStore_Pointer, sv_operand_value(self, SV_OpStore_Object));
         break;
-    case SV_OpCopyMemory:
-        sv_store_through(
-            self, SV_OpCopyMemory_Target,
-            load_through(self, SV_OpCopyMemory_Source,
-                         sv_pointee(self->module, sv_operand_type(self, SV_OpCopyMemory_Source))));
-        break;
+    case SV_OpCopyMemory: copy_memory(self); break;
     case SV_OpArrayLength:
     case SV_OpUntypedArrayLengthKHR:
         sv_define(self, result, sv_single(self, array_length(self)));

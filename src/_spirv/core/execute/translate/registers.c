@@ -10,10 +10,11 @@ bool sv_goes_on(sv_translator *self) {
     if (self->registers.failed || self->scalars.failed || self->values.failed ||
         self->leaves.failed || self->type_facts.failed || self->cells.failed ||
         self->cell_at.failed || self->in_memory->failed || self->constant_registers.failed ||
-        self->value_of.failed || self->slot_of.failed || self->uninitialized.failed ||
-        self->setup.failed || self->setup_by_hash.failed || program->variable_types.failed ||
-        program->refusals.failed || program->steps.failed || program->arguments.failed ||
-        program->targets.failed || program->blocks.failed || program->regions.failed) {
+        self->value_of.failed || self->slot_of.failed || self->first_access.failed ||
+        program->calls.failed || self->uninitialized.failed || self->setup.failed ||
+        self->setup_by_hash.failed || program->variable_types.failed || program->refusals.failed ||
+        program->steps.failed || program->arguments.failed || program->targets.failed ||
+        program->blocks.failed || program->regions.failed) {
         self->failed = !sv_no_memory(self->error);
         return false;
     }
@@ -24,8 +25,9 @@ bool sv_goes_on(sv_translator *self) {
 }
 
 bool sv_refuse(sv_translator *self, sv_phrase detail) {
-    sv_finding refusal = {
-        .rule = SV_RULE_UNSUPPORTED, .event.number = self->number, .detail = detail};
+    sv_finding refusal = {.rule = SV_RULE_UNSUPPORTED,
+                          .event = {.number = self->number, .call = self->call},
+                          .detail = detail};
     if (!self->is_refused) sv_append(&self->program->refusals, &refusal, sizeof refusal);
     self->failed |= self->program->refusals.failed && !sv_no_memory(self->error);
     self->is_refused = true;
@@ -107,13 +109,13 @@ static void append_step(sv_translator *self, sv_buffer *steps, sv_step step, uin
 static sv_step completed(const sv_translator *self, sv_step step, uint32_t result_count,
                          uint32_t operand_count) {
     step.number = self->number;
+    step.call = self->call;
     step.result_count = result_count;
     step.operand_count = operand_count;
     return step;
 }
 
-/* What sets a steady step apart from others of its kind with the same operands. A step that can
- * make an undefined value is kept for its instruction, which a finding will name. */
+/* What sets a steady step apart from others of its kind with the same operands. */
 static uint64_t steady_key(const sv_step *step) {
     const sv_operation *operation = &step->operate.operation;
     switch (step->kind) {
@@ -123,9 +125,8 @@ static uint64_t steady_key(const sv_step *step) {
     case SV_STEP_MEASURE: return step->image.is_cube;
     case SV_STEP_OPERATE:
     case SV_STEP_OPERATE_WIDE:
-        return (uint64_t)(step->operate.flaws ? step->number : 0) << 32 |
-               operation->rounding << 24 | operation->code << 16 | operation->from.width << 8 |
-               operation->to.width;
+        return (uint64_t)step->operate.flaws << 32 | operation->rounding << 24 |
+               operation->code << 16 | operation->from.width << 8 | operation->to.width;
     default: return 0;
     }
 }
@@ -133,13 +134,19 @@ static uint64_t steady_key(const sv_step *step) {
 void sv_emit_steady(sv_translator *self, sv_step step, uint32_t *results, uint32_t result_count,
                     const uint32_t *operands, uint32_t operand_count) {
     step = completed(self, step, result_count, operand_count);
+    /* One that can make a bad value is kept for its instruction, which a finding will name. */
+    bool operates = step.kind == SV_STEP_OPERATE || step.kind == SV_STEP_OPERATE_WIDE;
+    bool is_named =
+        operates ? step.operate.flaws != 0 : step.kind == SV_STEP_LOAD && self->recipe->checks;
     uint64_t key = steady_key(&step), hash = sv_mix(step.kind, key);
     for (uint32_t at = 0; at < operand_count; at++) hash = sv_mix(hash, operands[at]);
     uint32_t index = sv_idmap_get(&self->setup_by_hash, (uint32_t)hash);
     if (index != 0 && sv_goes_on(self)) {
         const sv_step *earlier = &SV_ROWS(sv_step, &self->setup)[index - 1];
         const uint32_t *registers = sv_items(&self->program->arguments) + earlier->first;
-        bool is_same = earlier->kind == step.kind && steady_key(earlier) == key;
+        bool is_same =
+            earlier->kind == step.kind && steady_key(earlier) == key &&
+            (!is_named || (earlier->number == step.number && earlier->call == step.call));
         for (uint32_t at = 0; is_same && at < operand_count; at++)
             is_same = registers[result_count + at] == operands[at];
         if (is_same) {
@@ -168,18 +175,25 @@ uint32_t sv_emit_one(sv_translator *self, sv_step step, const uint32_t *operands
     return result;
 }
 
-static sv_scalar operate(sv_translator *self, sv_operation operation, sv_scalar a, sv_scalar b,
-                         sv_scalar c) {
-    uint64_t x = 0, y = 0, z = 0;
+/* `flaws` are those to look for. */
+static sv_scalar operate(sv_translator *self, sv_operation operation, uint32_t flaws, sv_scalar a,
+                         sv_scalar b, sv_scalar c) {
+    uint64_t bits[3] = {0};
     if (!sv_operation_is_sound(&operation)) {
         sv_refuse(self, sv_say("the engine can't compute with its operands' types"));
         return sv_narrow(SV_ZERO);
     }
-    bool is_fixed = sv_constant_bits(self, b, &y) && sv_constant_bits(self, c, &z);
-    uint32_t flaws = is_fixed ? sv_find_flaws(&operation, y, z) : sv_possible_flaws(operation.code);
+    bool are_later_fixed =
+        sv_constant_bits(self, b, &bits[1]) && sv_constant_bits(self, c, &bits[2]);
     if (!self->recipe->checks) flaws = 0;
-    if (is_fixed && flaws == 0 && sv_constant_bits(self, a, &x))
-        return sv_constant(self, sv_compute(&operation, x, y, z));
+    if (are_later_fixed && sv_constant_bits(self, a, &bits[0])) {
+        uint64_t result = sv_compute(&operation, bits[0], bits[1], bits[2]);
+        if (flaws == 0 || sv_find_flaws(&operation, flaws, bits, result) == 0)
+            return sv_constant(self, result);
+    }
+    if (are_later_fixed && flaws & SV_FLAWS_OF_LATER_OPERANDS)
+        flaws = (flaws & ~SV_FLAWS_OF_LATER_OPERANDS) |
+                sv_find_flaws(&operation, flaws & SV_FLAWS_OF_LATER_OPERANDS, bits, 0);
     sv_step step = {.kind = SV_STEP_OPERATE,
                     .operate = {operation, sv_kernel_of(&operation), flaws}};
     if (step.operate.kernel != NULL)
@@ -196,11 +210,53 @@ static sv_scalar flushed(sv_translator *self, sv_number_format format, sv_scalar
         sv_register_at(self, value.low)->is_flushed)
         return value;
     sv_scalar least_normal = sv_constant(self, (uint64_t)1 << format.real->fraction_bits);
-    value = operate(self, sv_plain(SV_DO_FlushBelow, format, format), value, least_normal,
+    value = operate(self, sv_plain(SV_DO_FlushBelow, format, format), 0, value, least_normal,
                     sv_narrow(SV_ZERO));
     sv_register *result = sv_register_at(self, value.low);
     result->is_flushed = !result->is_constant; /* a constant's register serves all formats */
     return value;
+}
+
+static sv_scalar rounded_to_half(sv_translator *self, sv_scalar value) {
+    if (self->recipe->relaxes_to_halves)
+        value = operate(self, sv_plain(SV_DO_RoundToHalf, SV_FLOAT32, SV_FLOAT32), 0, value,
+                        sv_narrow(SV_ZERO), sv_narrow(SV_ZERO));
+    sv_register *result = sv_register_at(self, value.low);
+    result->is_relaxed = !result->is_constant;
+    return value;
+}
+
+sv_scalar sv_relaxed(sv_translator *self, sv_scalar value) {
+    if (sv_register_at(self, value.low)->is_relaxed) return value;
+    if (self->recipe->checks)
+        value = operate(self, sv_plain(SV_DO_Same, SV_FLOAT32, SV_FLOAT32), SV_IF(HALF_RANGE),
+                        value, sv_narrow(SV_ZERO), sv_narrow(SV_ZERO));
+    return rounded_to_half(self, value);
+}
+
+static sv_scalar prepared(sv_translator *self, sv_number_format format, sv_scalar operand) {
+    if (self->traits.is_relaxed && self->recipe->relaxes_to_halves && format.real == sv_float32)
+        operand = sv_relaxed(self, operand);
+    return flushed(self, format, operand);
+}
+
+static uint32_t flaws_of(const sv_translator *self, const sv_operation *operation) {
+    const sv_traits *traits = &self->traits;
+    uint32_t flaws = sv_possible_flaws(operation->code) &
+                     (traits->wraps | ~(SV_SIGNED_WRAPS | SV_UNSIGNED_WRAPS));
+    if (traits->is_relaxed && operation->to.real == sv_float32) flaws |= SV_IF(HALF_RANGE);
+    if (operation->from.real == NULL || operation->to.real == NULL ||
+        operation->code == SV_DO_Ldexp)
+        return flaws;
+    bool has_default = traits->fast_math == SV_NONE;
+    uint32_t width = operation->from.width;
+    if (has_default ? self->modes.widths_without_nan & width
+                    : traits->fast_math & SV_FPFastMathMode_NotNaN)
+        flaws |= SV_IF(PROMISED_NUMBER);
+    if (has_default ? self->modes.widths_without_infinity & width
+                    : traits->fast_math & SV_FPFastMathMode_NotInf)
+        flaws |= SV_IF(PROMISED_FINITE);
+    return flaws;
 }
 
 /* Other operations are exact, or only have to come near. */
@@ -223,16 +279,29 @@ static bool follows_rounding_mode(sv_operator code) {
 
 sv_scalar sv_operate(sv_translator *self, sv_operation operation, sv_scalar a, sv_scalar b,
                      sv_scalar c) {
+    /* `x != x` is a test for a NaN, and no use of one. */
+    if (a.low == b.low && a.high == b.high &&
+        (operation.code == SV_DO_FUnordNotEqual || operation.code == SV_DO_FOrdEqual)) {
+        uint32_t is_nan =
+            operate(self, sv_plain(SV_DO_IsNan, operation.from, operation.to), 0, a, c, c).low;
+        if (operation.code == SV_DO_FUnordNotEqual) return sv_narrow(is_nan);
+        return operate(self, sv_plain(SV_DO_LogicalNot, SV_UINT32, SV_UINT32), 0, sv_narrow(is_nan),
+                       c, c);
+    }
     if (follows_rounding_mode(operation.code)) {
         if (self->modes.truncating_widths & operation.to.width)
             operation.rounding = SV_FPRoundingMode_RTZ;
         if (self->traits.rounding <= SV_FPRoundingMode_RTN)
             operation.rounding = self->traits.rounding;
     }
-    a = flushed(self, operation.from, a);
-    if (operation.code != SV_DO_Ldexp) b = flushed(self, operation.from, b);
-    c = flushed(self, operation.from, c);
-    return flushed(self, operation.to, operate(self, operation, a, b, c));
+    a = prepared(self, operation.from, a);
+    if (operation.code != SV_DO_Ldexp) b = prepared(self, operation.from, b);
+    c = prepared(self, operation.from, c);
+    sv_scalar result =
+        flushed(self, operation.to, operate(self, operation, flaws_of(self, &operation), a, b, c));
+    return self->traits.is_relaxed && operation.to.real == sv_float32
+               ? rounded_to_half(self, result)
+               : result;
 }
 
 sv_scalar sv_apply(sv_translator *self, sv_operator code, sv_number_format format, sv_scalar a,

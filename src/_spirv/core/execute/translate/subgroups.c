@@ -82,9 +82,21 @@ static void arithmetic(sv_translator *self, sv_operator code) {
                          &cluster);
     uint32_t first = sv_begin_value(self);
     for (uint32_t at = 0; at < value.count; at++)
-        sv_add_scalar(self, reduced(self, sv_plain(code, format, format), how, (uint32_t)cluster,
-                                    sv_scalar_at(self, value, at), identity_of(code, format)));
+        sv_add_scalar(
+            self, sv_doubted(self, SV_CAUSE_LARGE_CLUSTER,
+                             reduced(self, sv_plain(code, format, format), how, (uint32_t)cluster,
+                                     sv_scalar_at(self, value, at), identity_of(code, format)),
+                             sv_constant(self, cluster > self->recipe->subgroup_size)));
     sv_define_result(self, first);
+}
+
+static uint32_t uniform(sv_translator *self, uint32_t value, uint32_t cluster_size) {
+    sv_expect_uniform(self, SV_CAUSE_UNIFORM_OPERAND, 0, value, cluster_size);
+    return value;
+}
+
+static uint32_t doubted(sv_translator *self, sv_cause cause, uint32_t value, uint32_t condition) {
+    return sv_doubted(self, cause, sv_narrow(value), sv_narrow(condition)).low;
 }
 
 /* The lane that an instruction reads its value in, or SV_NONE if it is no such instruction. */
@@ -93,7 +105,7 @@ static uint32_t source_lane(sv_translator *self, uint32_t operand, uint32_t clus
     case SV_OpSubgroupFirstInvocationKHR:
     case SV_OpGroupNonUniformBroadcastFirst: return first_lane(self);
     case SV_OpSubgroupReadInvocationKHR:
-    case SV_OpGroupNonUniformBroadcast:
+    case SV_OpGroupNonUniformBroadcast: return uniform(self, operand, self->recipe->subgroup_size);
     case SV_OpGroupNonUniformShuffle: return operand;
     case SV_OpGroupNonUniformShuffleXor: return WORDS(BitwiseXor, this_lane(self), operand);
     case SV_OpGroupNonUniformShuffleUp: return WORDS(ISub, this_lane(self), operand);
@@ -101,8 +113,14 @@ static uint32_t source_lane(sv_translator *self, uint32_t operand, uint32_t clus
     case SV_OpGroupNonUniformQuadSwap:
         operand = WORDS(IAdd, operand, WORD(1));
         return WORDS(BitwiseXor, this_lane(self), operand);
-    case SV_OpGroupNonUniformQuadBroadcast: cluster = WORD(4); break;
-    case SV_OpGroupNonUniformRotateKHR: operand = WORDS(IAdd, this_lane(self), operand); break;
+    case SV_OpGroupNonUniformQuadBroadcast:
+        cluster = WORD(4);
+        operand = doubted(self, SV_CAUSE_OUTSIDE_QUAD, uniform(self, operand, 4),
+                          WORDS(UGreaterThanEqual, operand, cluster));
+        break;
+    case SV_OpGroupNonUniformRotateKHR:
+        operand = WORDS(IAdd, this_lane(self), uniform(self, operand, self->recipe->subgroup_size));
+        break;
     default: return SV_NONE;
     }
     uint32_t within = WORDS(UMod, operand, cluster), lane = this_lane(self);
@@ -133,7 +151,7 @@ static uint32_t find_bit(sv_translator *self, sv_scalars ballot, bool highest) {
         uint32_t bit = highest ? WORDS(FindUMsb, word, SV_ZERO) : WORDS(FindILsb, word, SV_ZERO);
         found = sv_choose(self, sv_narrow(word), sv_narrow(WORDS(IAdd, bit, WORD(at * 32))), found);
     }
-    return found.low;
+    return doubted(self, SV_CAUSE_NO_BIT, found.low, WORDS(IEqual, found.low, WORD(SV_NONE)));
 }
 
 static uint32_t extract_bit(sv_translator *self, sv_scalars ballot, uint32_t index) {
@@ -175,8 +193,13 @@ static uint32_t word_result(sv_translator *self, uint32_t value_at, sv_scalars v
     case SV_OpSubgroupAllEqualKHR:
     case SV_OpGroupNonUniformAllEqual:
         return all_equal(self, value, sv_format_of(self, sv_operand_type(self, value_at)));
-    case SV_OpGroupNonUniformInverseBallot: return extract_bit(self, value, this_lane(self));
-    case SV_OpGroupNonUniformBallotBitExtract: return extract_bit(self, value, operand);
+    case SV_OpGroupNonUniformInverseBallot:
+        for (uint32_t at = 0; at < BALLOT_WORDS; at++)
+            uniform(self, sv_scalar_at(self, value, at).low, size);
+        return extract_bit(self, value, this_lane(self));
+    case SV_OpGroupNonUniformBallotBitExtract:
+        return doubted(self, SV_CAUSE_NO_BIT, extract_bit(self, value, operand),
+                       WORDS(UGreaterThanEqual, operand, WORD(size)));
     case SV_OpGroupNonUniformBallotFindLSB: return find_bit(self, value, false);
     case SV_OpGroupNonUniformBallotFindMSB: return find_bit(self, value, true);
     case SV_OpGroupNonUniformBallotBitCount:

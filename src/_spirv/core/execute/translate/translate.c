@@ -94,6 +94,16 @@ static void start(sv_translator *self) {
     sv_place_label(self, label + SV_ENTRY_BLOCK, SV_NONE);
 }
 
+/* A declaration seldom has a line, so an output that is left unwritten is named at its first use.
+ */
+static void place_unwritten_outputs(sv_translator *self) {
+    sv_step *steps = SV_ROWS(sv_step, &self->program->steps);
+    for (const sv_step *end = sv_last_step(self->program, SV_ENTRY_BLOCK); steps < end; steps++) {
+        uint32_t number = sv_idmap_get(&self->first_access, steps->variable);
+        if (steps->kind == SV_STEP_UNDEFINED && number != 0) steps->number = number;
+    }
+}
+
 /* Puts the setup's steps in front, and the blocks' numbers in place of their labels. */
 static void join_blocks(sv_translator *self) {
     sv_program *program = self->program;
@@ -117,7 +127,7 @@ static void translate_all(sv_translator *self) {
     start(self);
     sv_type_index(self, result_type); /* so that there is a type 0 */
     sv_read_features(self);
-    each_global(self, sv_declare_variable);
+    each_global(self, sv_translate_plain);
     sv_initialize_globals(self);
     each_parameter(self, read_parameter);
     sv_scalars result = sv_inline_function(self, function, SV_NONE);
@@ -128,13 +138,15 @@ static void translate_all(sv_translator *self) {
     each_global(self, write_output);
     sv_end_block(self, (sv_step){.kind = SV_STEP_END}, sv_narrow(SV_ZERO), SV_NONE);
     if (!sv_goes_on(self) || self->must_retry) return;
+    place_unwritten_outputs(self);
     join_blocks(self);
     if (sv_goes_on(self)) self->failed = !sv_allocate_registers(self);
 }
 
 static void free_code(sv_program *program) {
     sv_buffer *buffers[] = {&program->steps,  &program->arguments, &program->targets,
-                            &program->blocks, &program->regions,   &program->constants};
+                            &program->blocks, &program->regions,   &program->constants,
+                            &program->calls};
     for (size_t at = 0; at < SV_COUNT(buffers); at++) sv_buffer_free(buffers[at]);
     program->private_size = program->workgroup_memory_size = 0;
     program->granule = 4;
@@ -143,8 +155,9 @@ static void free_code(sv_program *program) {
 static void free_translator(sv_translator *self) {
     sv_buffer *buffers[] = {&self->labels, &self->registers,  &self->scalars, &self->values,
                             &self->leaves, &self->type_facts, &self->cells,   &self->setup};
-    sv_idmap *maps[] = {&self->constant_registers, &self->value_of,      &self->slot_of,
-                        &self->setup_by_hash,      &self->uninitialized, &self->cell_at};
+    sv_idmap *maps[] = {
+        &self->constant_registers, &self->value_of,     &self->slot_of, &self->setup_by_hash,
+        &self->uninitialized,      &self->first_access, &self->cell_at};
     for (size_t at = 0; at < SV_COUNT(buffers); at++) sv_buffer_free(buffers[at]);
     for (size_t at = 0; at < SV_COUNT(maps); at++) sv_idmap_free(maps[at]);
 }
@@ -159,7 +172,7 @@ static bool translate_until_settled(sv_program *program, const sv_selection *usa
                                .recipe = &program->recipe,
                                .module = program->module,
                                .usage = usage,
-                               .traits.rounding = SV_NONE,
+                               .traits = SV_NO_TRAITS,
                                .error = error,
                                .in_memory = &in_memory,
                                .epoch = 1};

@@ -26,6 +26,9 @@ typedef struct {
     uint32_t first, count;
     /* For a pointer: where it came from, which decides how matrices lie behind it. */
     uint32_t variable, member /* index + 1 */, component_stride;
+    /* For a pointer or a handle. */
+    bool is_relaxed;      /* its variable is RelaxedPrecision */
+    bool is_non_uniform;  /* it, or what it was made of, is decorated so */
     uint32_t descriptors; /* while it points to an array of them: the register with their count */
 } sv_scalars;
 
@@ -38,13 +41,17 @@ typedef struct {
 
 /* What the entry point's execution modes ask for. A set of widths is their sum. */
 typedef struct {
-    uint32_t truncating_widths, flushing_widths;
+    uint32_t truncating_widths, flushing_widths, preserving_widths;
+    uint32_t widths_without_nan, widths_without_infinity;
     bool has_integer_centres, has_derivative_groups;
 } sv_modes;
 
 /* What the decorations of an instruction's result ask for. */
 typedef struct {
-    uint32_t rounding; /* an FPRoundingMode, or SV_NONE */
+    uint32_t rounding;  /* an FPRoundingMode, or SV_NONE */
+    uint32_t fast_math; /* an FPFastMathMode, or SV_NONE */
+    uint32_t wraps;     /* the flaws of overflow that it rules out */
+    bool is_relaxed, is_non_uniform, is_uniform;
 } sv_traits;
 
 typedef struct {
@@ -52,6 +59,7 @@ typedef struct {
     bool is_steady;      /* it is a constant, or the setup block computes it */
     bool is_variable;    /* it is written more than once, and only ever by moves */
     bool is_flushed;     /* it is no denormal */
+    bool is_relaxed;     /* it has been treated as RelaxedPrecision */
     uint32_t value;      /* of a constant */
     const sv_slot *slot; /* the one whose first region it holds, or NULL */
 } sv_register;
@@ -81,7 +89,9 @@ typedef struct {
     /* A refusal ends its block, unless it is final and ends the translation. */
     bool is_refused, is_final;
 
-    uint32_t depth; /* of calls */
+    uint32_t depth;        /* of calls */
+    uint32_t call;         /* the index + 1 of the one in hand, or zero */
+    sv_idmap first_access; /* an output to the number of its first load or store */
     bool has_workgroup_blocks;
     sv_buffer labels, registers, scalars, values, leaves, type_facts;
     sv_idmap constant_registers; /* bits to register */
@@ -138,6 +148,8 @@ SV_INLINE sv_operation sv_plain(sv_operator code, sv_number_format from, sv_numb
 /* An operation under the modes that hold. It is done at once if its operands are constants. */
 sv_scalar sv_operate(sv_translator *self, sv_operation operation, sv_scalar a, sv_scalar b,
                      sv_scalar c);
+/* A 32-bit float as a RelaxedPrecision value. */
+sv_scalar sv_relaxed(sv_translator *self, sv_scalar value);
 /* One of two operands, with operands and result of one format. */
 sv_scalar sv_apply(sv_translator *self, sv_operator code, sv_number_format format, sv_scalar a,
                    sv_scalar b);
@@ -210,6 +222,23 @@ bool sv_require_support(sv_translator *self, sv_feature_kind kind, uint32_t valu
 void sv_read_features(sv_translator *self);
 /* Fills `traits` for the instruction in hand. */
 void sv_read_traits(sv_translator *self);
+/* Applies them to the result that it has been given. */
+void sv_apply_traits(sv_translator *self);
+/* A value whose 32-bit floats are RelaxedPrecision. */
+sv_scalars sv_relaxed_value(sv_translator *self, sv_scalars value, uint32_t type_id);
+#define SV_NO_TRAITS ((sv_traits){.rounding = SV_NONE, .fast_math = SV_NONE})
+
+/* doubts.c: steps that only the checks need. Without checks, these do nothing. */
+/* The value, which is bad where `condition` isn't zero. */
+sv_scalar sv_doubted(sv_translator *self, sv_cause cause, sv_scalar value, sv_scalar condition);
+/* A finding where `condition` isn't zero. */
+void sv_expect_false(sv_translator *self, sv_cause cause, uint32_t variable, uint32_t condition);
+/* A finding where a register differs among the lanes of a cluster. */
+void sv_expect_uniform(sv_translator *self, sv_cause cause, uint32_t variable, uint32_t value,
+                       uint32_t cluster_size);
+/* For a pointer or a handle that is about to be used, with the register of one of its regions. */
+void sv_expect_uniform_descriptor(sv_translator *self, sv_scalars value, uint32_t region);
+void sv_expect_aligned(sv_translator *self, uint32_t pointer_word, uint32_t alignment);
 
 /* initializers.c */
 void sv_initialize_globals(sv_translator *self);

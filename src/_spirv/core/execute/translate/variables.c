@@ -210,6 +210,35 @@ static sv_scalars input_value(sv_translator *self, uint32_t id, uint32_t type_id
     return sv_end_value(self, first);
 }
 
+/* The members of a block are outputs of their own, and those that no code uses needn't be written.
+ */
+static bool is_used(const sv_translator *self, uint32_t id, uint32_t type, uint32_t offset) {
+    const sv_type_row *row = sv_row(self, type);
+    uint32_t node = sv_usage_of(self->usage, id), member = 0;
+    if (node == SV_NONE || row->instruction.opcode != SV_OpTypeStruct) return node != SV_NONE;
+    while (member + 1 < row->member_count &&
+           sv_member_at(&self->program->types, row, member + 1)->offset <= offset)
+        member++;
+    return sv_usage_of_member(self->usage, node, member) != SV_NONE;
+}
+
+static sv_scalars unwritten_output(sv_translator *self, uint32_t id, uint32_t type_id) {
+    if (!self->recipe->checks || self->recipe->stage == SV_NONE) return (sv_scalars){0};
+    uint32_t type = sv_type_index(self, type_id);
+    uint32_t count = sv_find_leaves(self, type_id, (sv_scalars){0}), first = sv_begin_value(self);
+    for (uint32_t at = 0; at < count && sv_goes_on(self); at++) {
+        uint32_t offset = sv_leaf_at(self, at).span.offset;
+        sv_step step = {.kind = SV_STEP_UNDEFINED,
+                        .variable = id,
+                        .doubt = {.cause = SV_CAUSE_UNWRITTEN_OUTPUT, .offset = offset}};
+        self->work += sv_row(self, type)->member_count / 8;
+        sv_add_scalar(self,
+                      sv_narrow(is_used(self, id, type, offset) ? sv_emit_one(self, step, NULL, 0)
+                                                                : SV_ZERO));
+    }
+    return sv_end_value(self, first);
+}
+
 /* Blocks in workgroup memory all start at one address. */
 static uint32_t workgroup_region(sv_translator *self, uint32_t id, uint32_t type_id) {
     uint32_t type = sv_type_index(self, type_id), alone = 0,
@@ -257,7 +286,10 @@ void sv_declare_variable(sv_translator *self) {
     sv_define(self, id, pointer);
     if (storage == SV_StorageClass_Input)
         sv_store_value(self, pointer, type_id, storage, input_value(self, id, type_id));
-    else if (initializer != 0 || storage == SV_StorageClass_Output)
+    else if (initializer == 0 && storage == SV_StorageClass_Output)
+        sv_store_value(self, pointer, type_id, SV_StorageClass_Private,
+                       unwritten_output(self, id, type_id));
+    else if (initializer != 0)
         sv_store_value(self, pointer, type_id, SV_StorageClass_Private,
                        sv_value_of(self, initializer));
     else make_undefined(self, pointer, type_id);

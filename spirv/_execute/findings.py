@@ -1,0 +1,122 @@
+"""Which findings the caller ignores, and the rest in the words of the shader's source."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from .._analysis.debug_info import SourceLocation
+from .._module.module import Module
+from .._spirv import RULES, Error
+from .._support.escaping import printable
+from .._support.text_errors import suggestion
+from .._verify.problem import Problem, problem_at
+from .errors import Finding, Invocation
+from .naming import describe_place, subject_of, variable_name
+from .observations import located
+
+_UNUSED_READ = "unused read"
+
+
+class Ignored(NamedTuple):
+    rules: int  # a bit for each
+    instructions: bytes  # a byte for each, or empty
+    unused_reads: bool
+
+    def covers(self, rule: str, number: int) -> bool:
+        return bool(
+            self.rules >> list(RULES).index(rule) & 1 or any(self.instructions[number:][:1])
+        )
+
+
+def read_ignored(module: Module, given: str | Iterable[str]) -> Ignored:
+    rules, places, words = 0, [], [given] if isinstance(given, str) else list(given)
+    for word in words:
+        if not isinstance(word, str):
+            raise TypeError(f'ignore takes kinds, rules and "FILE:LINE" places, not {word!r}')
+        if place := re.fullmatch(r"(.*):(\d+)", word):
+            places.append((place[1].replace("\\", "/"), int(place[2])))
+        elif word != _UNUSED_READ:
+            rules |= _rules_named(word)
+    marks = bytearray(len(module) if places else 0)
+    lines = {line for _, line in places}
+    for number, line in enumerate(module.columns()["line"] if places else ()):
+        if line in lines and (location := located(module, module[number])):
+            marks[number] = any(_is_at(location, *place) for place in places)
+    return Ignored(rules, bytes(marks), _UNUSED_READ in words)
+
+
+def _rules_named(word: str) -> int:
+    allowed = [name for name, (_, severity) in RULES.items() if severity != "fatal"]
+    if word in RULES and word not in allowed:
+        raise Error(f"a run can't go on past {word!r}, so that can't be ignored")
+    if word not in allowed:
+        allowed.append(_UNUSED_READ)
+        hint = suggestion(word, allowed) or f'; there are {", ".join(allowed)}, and "FILE:LINE"'
+        raise Error(printable(f"no kind or rule of finding is named {word!r}{hint}"))
+    return sum(
+        1 << at for at, (name, (kind, _)) in enumerate(RULES.items()) if word in (name, kind)
+    )
+
+
+def _is_at(location: SourceLocation, file: str, line: int) -> bool:
+    """The end of a path stands for the whole, whichever of the two is the longer."""
+    ours, theirs = "/" + location.file.replace("\\", "/"), "/" + file
+    return location.line == line and (ours.endswith(theirs) or theirs.endswith(ours))
+
+
+def finding_of(
+    module: Module,
+    facts: dict[str, Any],
+    locate: Callable[[int], Invocation],
+    calls_of: Callable[[int], list[int]],
+) -> Finding:
+    """`facts` are the engine's. `locate` turns its number of an invocation into a place."""
+
+    def invocation(number: int) -> str:
+        return "invocation ({})".format(", ".join(map(str, locate(number))))
+
+    rule, count = facts["rule"], facts["count"]
+    kind, severity = RULES[rule]
+    (number, call, culprit), (other_number, _, rival) = facts["event"], facts["other"]
+    instruction = None if number is None else module[number]
+    subject = subject_of(module, instruction, facts["variable"], facts["path"])
+    reached = f" '{variable_name(module, facts['reached'])}'" if facts["reached"] else ""
+    who = "" if culprit is None else f" in {invocation(culprit)}"
+    headline = f"{kind}{who}: {subject}{facts['detail']}{reached}"
+    other = "" if other_number is None else describe_place(module, module[other_number])
+    if rival is not None:
+        other = f"the other is {invocation(rival)}{other and ', at '}{other}"
+    elif other:
+        other = f"{facts['other_is']} {other}"
+    calls = tuple(module[at] for at in calls_of(call))
+    lines = [
+        *([f"at {describe_place(module, instruction)}"] if instruction else []),
+        *(f"called from {describe_place(module, caller)}" for caller in calls),
+        *([other] if other else []),
+        *([f"seen in {count:,} invocations"] if count > 1 else []),
+    ]
+    message = f"{headline}; {other}" if other else headline
+    problem = problem_at(
+        module, instruction, rule, "warning" if severity == "warning" else "error", message
+    )
+    if severity != "fatal":
+        lines.append(_how_to_ignore(problem, facts["may_be_unused"]))
+    return Finding(
+        **vars(problem),
+        kind=kind,
+        count=count,
+        invocation=None if culprit is None else locate(culprit),
+        calls=calls,
+        _report="\n  ".join(map(printable, [headline, *lines])),
+    )
+
+
+def _how_to_ignore(problem: Problem, may_be_unused: bool) -> str:
+    ways = [f'ignore=["{problem.rule}"]']
+    if problem.location:
+        ways.append(f'ignore=["{problem.location.file}:{problem.location.line}"] for this line')
+    if may_be_unused:
+        ways.append(f'ignore=["{_UNUSED_READ}"] if the value is never used')
+    return f"to go on past it, pass {', or '.join(ways)}"

@@ -1,0 +1,73 @@
+"""Variables and places, as the shader's source names them."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from .._analysis.types import STRUCT
+from .._binary.instruction import Instruction, safe_line
+from .._module.module import Module
+from .._spirv import Error, opcodes_of
+from ..enums import Op
+
+_CHAINS = opcodes_of("access_chain")
+
+
+def _source_name(module: Module, id: int) -> str:
+    """Slang keeps a copy of each local for debuggers, under the local's name with a prefix."""
+    return (module.name(id) or "").removeprefix("_dbgvar_")
+
+
+def variable_name(module: Module, id: int) -> str:
+    """A block without a name goes by its type's, and by its member's if it has only one."""
+    name = _source_name(module, id)
+    with suppress(Error):
+        block = module.type(id).element
+        if not name and block is not None:
+            lone = block.member_names[0] if len(block.member_names) == 1 else ""
+            name = f"{block.name}.{lone}" if block.name and lone else block.name or ""
+    return name or f"%{id}"
+
+
+def path_of(module: Module, pointer: int) -> str:
+    """A variable's name, with the members and constant indices that lead on from it."""
+    chain = module.definition(pointer)
+    if chain is None or chain.opcode not in _CHAINS:
+        return variable_name(module, pointer)
+    base, *indices = chain.operands
+    # Slang takes one step with each chain. A chain's base is defined before it.
+    while (outer := module.definition(base)) and outer.offset < chain.offset:
+        if not {outer.opcode, chain.opcode} <= {Op.OpAccessChain, Op.OpInBoundsAccessChain}:
+            break
+        chain, (base, *steps) = outer, outer.operands
+        indices = steps + indices
+    path, type = _source_name(module, base), module.type(base).element
+    for index in indices:
+        definition = module.definition(index)
+        at = module.constant(index) if definition and definition.opcode == Op.OpConstant else None
+        if type is not None and type.opcode == STRUCT and at is not None:
+            if type.member_names[at] or len(type.members) > 1:
+                path = f"{path}.{type.member_names[at] or at}"
+            type = type.members[at]
+        else:
+            path, type = f"{path}[{'...' if at is None else at}]", type and type.element
+    return path.removeprefix(".")
+
+
+def describe_place(module: Module, instruction: Instruction) -> str:
+    """Its source line, or else its assembly."""
+    with suppress(Error):
+        if location := module.location(instruction):
+            line = (module.source_line(instruction) or safe_line(instruction)).strip()
+            return f"{location.file or 'the source'}:{location.line}: {line}"
+    return f"byte {instruction.offset:#x}: {safe_line(instruction)}"
+
+
+def subject_of(module: Module, instruction: Instruction | None, variable: int, path: str) -> str:
+    """What a finding is about, in quotes and with a colon, or nothing."""
+    subject = variable_name(module, variable) if variable else ""
+    if instruction and instruction.opcode in _CHAINS and not path:
+        subject = path_of(module, instruction.result_id or 0).removesuffix("[...]") or subject
+    if path and "." in subject and not module.name(variable):
+        subject = subject.partition(".")[0]
+    return f"'{subject}{path}': " if subject else ""

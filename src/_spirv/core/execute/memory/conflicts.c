@@ -1,0 +1,142 @@
+/* With "unused read" ignored, a read that races counts only if its value is used. If the write came
+ * first, the value is marked. If the read came first, it is too late for that, so the read becomes
+ * a suspect, and the host runs the job again to mark it then. */
+#include "conflicts.h"
+
+#include "core/execute/texels.h"
+
+#define MAX_SUSPECTS (1u << 22)
+
+static bool is_write(const sv_step *step) {
+    return step->kind == SV_STEP_ATOMIC ? step->atomic.action != SV_ATOMIC_LOAD
+                                        : step->result_count == 0;
+}
+
+/* The bytes that a lane's store leaves, in place of those at `bytes`. */
+static void stored_bytes(const sv_batch *self, const sv_access *access, size_t lane,
+                         uint8_t *bytes) {
+    sv_texel value = {{0}};
+    for (uint32_t word = 0; SV_VALUE + word < self->step->operand_count && word < 4; word++)
+        value.words[word] = sv_operand_at(self, SV_VALUE + word, lane);
+    if (self->step->kind == SV_STEP_WRITE_TEXEL)
+        sv_write_texel(&access->region->host->image, &self->step->image, bytes, value);
+    else memcpy(bytes, value.words, access->size);
+}
+
+bool sv_stores_same_value(const sv_batch *self, const sv_access *access, size_t lane,
+                          bool is_contested) {
+    uint8_t before[sizeof(sv_texel)], after[sizeof(sv_texel)];
+    if (!access->writes || self->step->kind == SV_STEP_ATOMIC) return false;
+    memcpy(before, access->bytes + sv_place_of(access, lane), access->size);
+    for (size_t earlier = lane; is_contested && earlier-- > self->first;) {
+        if (!access->inside[earlier] || sv_place_of(access, earlier) != sv_place_of(access, lane))
+            continue;
+        stored_bytes(self, access, earlier, before);
+        break;
+    }
+    memcpy(after, before, access->size);
+    stored_bytes(self, access, lane, after);
+    return memcmp(before, after, access->size) == 0;
+}
+
+enum { RULE, RIVAL_STEP, RIVAL_INVOCATION, REGION, OFFSET };
+
+static sv_details details_of(const sv_batch *self, const sv_access *access, size_t lane,
+                             sv_rule rule, sv_rival rival) {
+    const sv_region *region = access->region;
+    size_t offset = sv_place_of(access, lane) - region->start;
+    if (region->kind == SV_REGION_WORKGROUP) offset -= self->workgroup_starts[lane];
+    return (sv_details){{[RULE] = rule,
+                         [RIVAL_STEP] = rival.step,
+                         [RIVAL_INVOCATION] = rival.invocation,
+                         [REGION] = (uint32_t)(region - self->job->regions),
+                         [OFFSET] = (uint32_t)offset}};
+}
+
+static sv_finding describe(const sv_batch *self, const sv_step *step, size_t lane,
+                           sv_details details) {
+    const sv_step *other = sv_step_at(self, details.words[RIVAL_STEP]);
+    const sv_region *region = sv_region_at(self->job, details.words[REGION]);
+    sv_rule rule = details.words[RULE];
+    return (sv_finding){
+        .rule = rule,
+        .event = sv_event_at(self, step, lane),
+        .other = {other->number, other->call, details.words[RIVAL_INVOCATION], true},
+        .variable = region->variable,
+        .path = sv_path_to(self->program, region->variable, details.words[OFFSET], false),
+        .detail = sv_say("it %s what another invocation %s%s, and no barrier orders the two",
+                         is_write(step) ? "writes" : "reads", is_write(other) ? "wrote" : "read",
+                         rule == SV_RULE_SAME_VALUE_STORE ? ", with no change of value" : ""),
+        .may_be_unused = rule == SV_RULE_DATA_RACE && !(is_write(step) && is_write(other)) &&
+                         !self->job->allows_unused_reads};
+}
+
+static sv_rule rule_of(const sv_batch *self, const sv_access *access, size_t lane, sv_rival rival) {
+    const sv_step *other = sv_step_at(self, rival.step);
+    const sv_step *reader = access->writes ? other : self->step;
+    const sv_step *writer = access->writes ? self->step : other;
+    if (writer->kind != SV_STEP_ATOMIC) {
+        bool is_same =
+            access->writes ? sv_stores_same_value(self, access, lane, true) : rival.is_redundant;
+        return is_same && reader->kind != SV_STEP_ATOMIC ? SV_RULE_SAME_VALUE_STORE
+                                                         : SV_RULE_DATA_RACE;
+    }
+    bool is_plain_read = reader->kind != SV_STEP_ATOMIC && !is_write(reader);
+    return is_plain_read ? SV_RULE_READ_BESIDE_ATOMIC : SV_RULE_DATA_RACE;
+}
+
+static void mark_read(sv_batch *self, const sv_access *access, size_t lane, sv_rule rule,
+                      sv_rival writer) {
+    if (sv_is_ignored(self, rule, sv_step_at(self, writer.step)->number)) return;
+    self->marks[lane] = sv_deferred_mark(self, SV_CAUSE_RACE, lane, describe,
+                                         details_of(self, access, lane, rule, writer));
+    self->has_marks = true;
+}
+
+static sv_suspect_key key_of(const sv_batch *self, const sv_access *access, size_t lane,
+                             uint32_t step, uint32_t time) {
+    const uint8_t *host_data = access->region->host->data;
+    bool is_shared = access->region->kind == SV_REGION_WORKGROUP;
+    const sv_allocation *allocation = sv_allocation_of(self->job, access->region);
+    size_t place =
+        sv_place_of(access, lane) + (is_shared ? 0 : (size_t)(host_data - allocation->start));
+    return (sv_suspect_key){step, time, is_shared ? self->number : SV_NONE, (uint32_t)(place / 4)};
+}
+
+void sv_report_conflict(sv_batch *self, const sv_access *access, size_t lane, sv_rival rival) {
+    const sv_step *other = sv_step_at(self, rival.step);
+    sv_buffer *suspects = &self->machine->report.suspects;
+    sv_rule rule = rule_of(self, access, lane, rival);
+    bool has_read = !access->writes || !is_write(other);
+    if (self->job->allows_unused_reads && has_read &&
+        !sv_is_ignored(self, rule, self->step->number)) {
+        if (!access->writes) {
+            mark_read(self, access, lane, rule, rival);
+            return;
+        }
+        if (SV_ROW_COUNT(sv_suspect, suspects) < MAX_SUSPECTS) {
+            sv_suspect suspect = {key_of(self, access, lane, rival.step, rival.time), rule,
+                                  sv_step_index(self), self->invocations[lane]};
+            sv_append(suspects, &suspect, sizeof suspect);
+            return;
+        }
+    }
+    if (!sv_tally(self, rule, self->step->number, other->number, lane)) return;
+    sv_finding finding =
+        describe(self, self->step, lane, details_of(self, access, lane, rule, rival));
+    sv_add_finding(self->machine, &finding);
+}
+
+void sv_mark_suspects(sv_batch *self, const sv_access *access, uint32_t time) {
+    if (access->writes || self->job->suspect_count == 0) return;
+    SV_EACH_LANE(lane) {
+        if (!sv_is_observed(self, access, lane)) continue;
+        sv_suspect_key key = key_of(self, access, lane, sv_step_index(self), time);
+        for (uint32_t word = 0; word * 4 < access->size; word++, key.word++) {
+            const sv_suspect *suspect = sv_find_suspect(self->job, key);
+            if (suspect != NULL && suspect->writer != self->invocations[lane])
+                mark_read(self, access, lane, suspect->rule,
+                          (sv_rival){.step = suspect->writing_step, .invocation = suspect->writer});
+        }
+    }
+}
