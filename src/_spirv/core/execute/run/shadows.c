@@ -90,25 +90,51 @@ static uint32_t inherited_mark(const sv_batch *self, const shadowed given[3]) {
     return sv_max(sv_max(given[0].mark, given[1].mark), given[2].mark);
 }
 
+/* Engines whose compilers drop `isnan` compare a float's bits with those of infinity instead. */
+static bool tests_for_nan(const sv_operation *operation, const shadowed given[3]) {
+    sv_operator code = operation->code;
+    const shadowed other = given[given[0].mark != 0];
+    if (code == SV_DO_IsNan || code == SV_DO_IsInf) return true;
+    return code >= SV_DO_IEqual && code <= SV_DO_SGreaterThanEqual && other.mark == 0 &&
+           other.value == sv_float_bits(INFINITY);
+}
+
+/* Whether the infinity that a half would hold gives the same result as the large value, as it does
+ * in a comparison or a sigmoid. Below the least normal half, a GPU may give zero anyway. */
+static bool absorbs_overflow(const sv_operation *operation, const shadowed given[3]) {
+    const float least_overflow = 65520, least_normal = 0x1p-14f;
+    uint64_t large[3], infinite[3];
+    if (operation->from.real != sv_float32) return false;
+    for (uint32_t at = 0; at < 3; at++) {
+        float value = sv_as_float((uint32_t)given[at].value);
+        large[at] = infinite[at] = given[at].value;
+        if (given[at].mark == 0) continue;
+        if (!(fabsf(value) >= least_overflow)) return false;
+        if (isinf(value)) large[at] = sv_float_bits(copysignf(least_overflow, value));
+        infinite[at] = sv_float_bits(copysignf(INFINITY, value));
+    }
+    uint64_t meant = sv_compute(operation, large[0], large[1], large[2]);
+    uint64_t got = sv_compute(operation, infinite[0], infinite[1], infinite[2]);
+    const sv_float_format *format = operation->to.real;
+    if (format == NULL) return meant == got;
+    return fabs(sv_real_value(format, meant) - sv_real_value(format, got)) < least_normal;
+}
+
 /* Whether the result would be the same on any driver, whatever went wrong with an operand. */
 static bool forgives(const sv_batch *self, const shadowed given[3], uint32_t mark,
                      uint64_t result) {
     const sv_operation *operation = &self->step->operate.operation;
     sv_operator code = operation->code;
     sv_cause cause = sv_cause_of(self, mark);
-    bool tests = code == SV_DO_IsNan || code == SV_DO_IsInf;
     bool skips_nan = code == SV_DO_NMin || code == SV_DO_NMax;
     if (cause == SV_CAUSE_MAKES_NAN)
-        return tests || (skips_nan && !isnan(sv_real_value(operation->to.real, result)));
+        return tests_for_nan(operation, given) ||
+               (skips_nan && !isnan(sv_real_value(operation->to.real, result)));
     if (cause != SV_CAUSE_HALF_RANGE) return false;
-    /* An infinity would compare just as the large value does, with one that fits. */
     if (skips_nan || code == SV_DO_FMin || code == SV_DO_FMax)
         return (given[0].mark == 0 && result == given[0].value) ||
                (given[1].mark == 0 && result == given[1].value);
-    bool compares = code >= SV_DO_FOrdEqual && code <= SV_DO_FUnordGreaterThanEqual;
-    return compares && (given[0].mark == 0 || given[1].mark == 0) &&
-           sv_find_flaws(&(sv_operation){.from = operation->from, .to = operation->from},
-                         SV_IF(HALF_RANGE), (uint64_t[3]){0}, given[given[0].mark == 0].value);
+    return absorbs_overflow(operation, given);
 }
 
 /* The mark of the first flaw that isn't ignored. Only a NaN made of numbers is one. */
