@@ -266,6 +266,29 @@ def test_operands_that_must_be_uniform_aligned_or_in_range(case):
         assert [finding.kind for finding in result.problems] == wanted
 
 
+@pytest.mark.parametrize(
+    ("image", "sampler", "blamed"),
+    [
+        ("nonuniformEXT(i)", "same", []),
+        ("same", "nonuniformEXT(i)", []),
+        ("nonuniformEXT(i)", "i", ["ways"]),
+        ("i", "nonuniformEXT(i)", ["maps"]),
+        ("same", "i", ["ways"]),
+        ("i", "same", ["maps"]),
+    ],
+)
+def test_an_image_and_its_sampler_are_judged_apart(image, sampler, blamed):
+    module = compute(
+        f"""for (uint same = 0; same < data.length() / 2; same++)
+            data[i] = textureLod(sampler2D(maps[{image}], ways[{sampler}]), vec2(0), 0).x;""",
+        "layout(binding = 1) uniform texture2D maps[2]; layout(binding = 2) uniform sampler ways[2];",
+        size=2,
+        kind="float",
+    )
+    problems = found(module, {"D": bytes(16), "maps": [np.ones((1, 1), "f4")] * 2})
+    assert [finding.message.split("'")[1] for finding in problems] == blamed
+
+
 def test_a_cluster_larger_than_the_subgroup():
     module = compute("data[i] = subgroupClusteredAdd(i, 8);", size=8)
     sizes = [kinds(module, {"D": bytes(32)}, subgroup_size=size) for size in (8, 4)]

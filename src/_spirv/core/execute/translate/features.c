@@ -122,6 +122,7 @@ void sv_apply_traits(sv_translator *self) {
     if (traits.is_relaxed) value = sv_relaxed_value(self, value, type);
     value.is_relaxed |= traits.is_relaxed && sv_is_variable(self->instruction.opcode);
     value.is_non_uniform |= traits.is_non_uniform;
+    value.sampler_is_non_uniform |= traits.is_non_uniform;
     for (uint32_t at = 0; traits.is_uniform && at < value.count; at++)
         sv_expect_uniform(self, SV_CAUSE_UNIFORM_OPERAND, 0, sv_scalar_at(self, value, at).low,
                           self->recipe->subgroup_size);

@@ -46,7 +46,9 @@ static image image_of(sv_translator *self, uint32_t type_id, sv_scalars value) {
         sv_refuse(self, sv_say("the engine lacks 64-bit images and tile images"));
     sv_scalar regions = sv_scalar_at(self, value, 0);
     sv_expect_uniform_descriptor(self, value, regions.low);
-    if (regions.high != regions.low) sv_expect_uniform_descriptor(self, value, regions.high);
+    const sv_scalars sampler = {.variable = value.sampler_variable,
+                                .is_non_uniform = value.sampler_is_non_uniform};
+    if (sampler.variable != 0) sv_expect_uniform_descriptor(self, sampler, regions.high);
     return (image){type,
                    {.axes = sv_image_axes(type),
                     .is_cube = dim == SV_Dim_Cube,
@@ -243,16 +245,15 @@ static void texel_pointer(sv_translator *self) {
     sv_define(self, sv_word(self->instruction, SV_OpImageTexelPointer_Result), pointer);
 }
 
-/* It goes by the variable of a part that could break the rule on uniform descriptors. */
 static void combine(sv_translator *self) {
     sv_scalars texels = sv_operand_value(self, SV_OpSampledImage_Image);
     sv_scalars sampler = sv_operand_value(self, SV_OpSampledImage_Sampler);
     sv_scalar regions = {sv_scalar_at(self, texels, 0).low, sv_scalar_at(self, sampler, 0).high};
-    bool image_is_safe = texels.is_non_uniform || sv_register_at(self, regions.low)->is_steady;
-    bool sampler_is_safe = sampler.is_non_uniform || sv_register_at(self, regions.high)->is_steady;
     sv_scalars combined = sv_single(self, regions);
-    combined.variable = image_is_safe && !sampler_is_safe ? sampler.variable : texels.variable;
-    combined.is_non_uniform = image_is_safe && sampler_is_safe;
+    combined.variable = texels.variable;
+    combined.is_non_uniform = texels.is_non_uniform;
+    combined.sampler_variable = sampler.variable;
+    combined.sampler_is_non_uniform = sampler.is_non_uniform;
     sv_define(self, sv_word(self->instruction, SV_OpSampledImage_Result), combined);
 }
 

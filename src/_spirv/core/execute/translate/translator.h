@@ -30,6 +30,9 @@ typedef struct {
     bool is_relaxed;      /* its variable is RelaxedPrecision */
     bool is_non_uniform;  /* it, or what it was made of, is decorated so */
     uint32_t descriptors; /* while it points to an array of them: the register with their count */
+    /* For the result of OpSampledImage, whose other fields are about the image. */
+    uint32_t sampler_variable;
+    bool sampler_is_non_uniform;
 } sv_scalars;
 
 /* A scalar of a type, in memory. */
