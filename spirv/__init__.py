@@ -45,6 +45,7 @@ _HOMES = {
         "_execute.calling": "call",
         "_execute.errors": "ExecutionError Finding ShaderWarning",
         "_execute.images": "Image Sampler",
+        "_execute.lasting": "Buffer",
         "_execute.observations": "Counts Trace TraceEntry",
         "_execute.result": "Result",
         "_execute.running": "run",

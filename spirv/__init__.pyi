@@ -28,6 +28,7 @@ from ._execute.errors import Finding as Finding
 from ._execute.errors import ShaderWarning as ShaderWarning
 from ._execute.images import Image as Image
 from ._execute.images import Sampler as Sampler
+from ._execute.lasting import Buffer as Buffer
 from ._execute.observations import Counts as Counts
 from ._execute.observations import Trace as Trace
 from ._execute.observations import TraceEntry as TraceEntry

@@ -8,12 +8,13 @@ import struct
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
+from numbers import Number as Scalar
 from typing import Any
 
 from .._analysis.types import FLOAT, STRUCT, scalar_of, scalar_size, without_arrays
 from .._reflect.layout import Layout
 from .._reflect.members import Member
-from .._spirv import Error
+from .._spirv import BufferBase, Error
 from .._support.escaping import printable
 
 Number = tuple[str, int]  # "float" or "integer", and its bits
@@ -21,16 +22,52 @@ Number = tuple[str, int]  # "float" or "integer", and its bits
 _FOREIGN_ORDERS = ">!" if sys.byteorder == "little" else "<"
 
 
+def is_numpy(value: object) -> bool:
+    return isinstance(value, getattr(sys.modules.get("numpy"), "ndarray", ()))
+
+
+def is_bytes_like(value: Any) -> bool:
+    try:
+        memoryview(value)
+    except TypeError:
+        return False
+    return True
+
+
 def as_array(value: Any, label: str) -> Any:
     """A plain NumPy array, which may share the value's memory."""
     import numpy
 
+    if isinstance(value, BufferBase):
+        raise Error(
+            printable(
+                f"{label} takes an array, and a Buffer is only for buffers and push constants: "
+                "numpy.frombuffer gives its numbers"
+            )
+        )
     if hasattr(value, "mask") and numpy.ma.is_masked(value):
         raise Error(printable(f"{label} has masked values: choose numbers for them with filled()"))
     try:
         return numpy.asarray(value).view()
     except ValueError:
         raise Error(printable(f"{label} isn't an array: its rows differ in length")) from None
+
+
+def as_plain_array(value: Any, label: str) -> Any:
+    """The same, for an array whose very bytes are wanted."""
+    if value.dtype.hasobject:
+        raise Error(f"{label} takes numbers, not objects: convert them with astype()")
+    return as_array(value, label)
+
+
+def bytes_of(value: Any, label: str, wanted: str) -> memoryview:
+    """An array's bytes, row after row. They may be the value's memory."""
+    if is_numpy(value):
+        return memoryview(as_plain_array(value, label).ravel().view("u1"))
+    if isinstance(value, Scalar) or not is_bytes_like(value):
+        raise TypeError(f"{label} takes {wanted}, not {type(value).__name__}")
+    view = memoryview(value)
+    return view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
 
 
 def warn_if_misread(value: Any, layouts: Sequence[Layout], label: str) -> None:

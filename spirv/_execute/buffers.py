@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import mmap
-import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -13,48 +12,59 @@ from .._analysis.types import MATRIX, scalar_size, without_arrays
 from .._reflect.layout import Layout
 from .._reflect.members import Member
 from .._spirv import Error
-from .arrays import as_array
-from .launch import MAX_BUFFER_SIZE
-
-
-def _is_numpy(value: object) -> bool:
-    return isinstance(value, getattr(sys.modules.get("numpy"), "ndarray", ()))
+from .arrays import as_plain_array, is_bytes_like, is_numpy
+from .lasting import Buffer
+from .launch import MAX_BUFFER_SIZE, Memory
 
 
 class BoundBuffer:
-    """A copy of a buffer's bytes, so that neither the shader nor the caller changes the other's."""
+    """A Buffer's very bytes, or else a copy, so that neither shader nor caller changes the other's.
+
+    `written` has a zero for each byte that is unwritten, and is None if none is.
+    """
 
     def __init__(self, layout: Layout | None, value: Any, label: str) -> None:
         self.layout, self.value, self.label = layout, value, label
         self.format = ""
-        if _is_numpy(value):
-            if value.dtype.hasobject:
-                raise Error(f"{label} takes numbers, not objects: convert them with astype()")
-            self.array = as_array(value, label).copy()
-            data: Any = self.array.reshape(-1).view("u1")
-        elif _is_buffer(value):
+        self.written: bytearray | memoryview | None = None
+        if isinstance(value, Buffer):
+            data: Any = value._data()
+            self.written = value._marks()
+        elif is_numpy(value):
+            self.array = as_plain_array(value, label).copy()
+            data = self.array.reshape(-1).view("u1")
+        elif is_bytes_like(value):
             data = bytearray(memoryview(value))
             self.format = memoryview(value).format
         elif layout is not None and not hasattr(value, "__array_interface__"):
-            try:
-                data = bytearray(layout.pack(value))
-            except Error as error:
-                raise Error(f"{label}: {error}") from None
+            data = _packed(layout, value, label)
         else:
             raise Error(f"{label} takes bytes or an array, not {type(value).__name__}")
         self.data = data
         if len(data) > MAX_BUFFER_SIZE:
-            raise Error(f"{label}: a buffer is limited to 2 GiB")
+            advice = ", so bind a slice of the Buffer" if isinstance(value, Buffer) else ""
+            raise Error(f"{label}: a buffer is limited to 2 GiB{advice}")
         if layout is not None and len(data) < (needed := _last_byte(layout)):
             raise Error(
                 f"{label} needs at least {needed:,} bytes for {layout.type!r}, "
                 f"but got {len(data):,}"
             )
 
+    def memory(self) -> Memory:
+        if self.written is None:
+            return {"data": self.data}
+        return {"data": self.data, "written": self.written}
+
+    def store(self, data: bytes) -> None:
+        """Replaces all of its bytes."""
+        (self.value if isinstance(self.value, Buffer) else memoryview(self.data))[:] = data
+
     def result(self) -> Any:
         """Its bytes now, in the form that went in."""
         value = self.value
-        if _is_numpy(value):
+        if isinstance(value, Buffer):
+            return value
+        if is_numpy(value):
             return self.array.view(type(value))
         if isinstance(value, (bytes, bytearray)):
             return type(value)(self.data)
@@ -71,7 +81,9 @@ class BoundBuffer:
 
 
 def copy_of(value: Any) -> Any:
-    """A deep copy of a resource. The standard one refuses views."""
+    """A deep copy of a resource, but for its Buffers. The standard one refuses views."""
+    if isinstance(value, Buffer):
+        return value
     if type(value) in (list, tuple):
         return type(value)(map(copy_of, value))
     if isinstance(value, Mapping):
@@ -81,12 +93,17 @@ def copy_of(value: Any) -> Any:
     return copy.deepcopy(value)
 
 
-def _is_buffer(value: Any) -> bool:
+def _packed(layout: Layout, value: Any, label: str) -> bytearray:
+    # Packing would take each byte of a Buffer for a number.
+    parts = (
+        value.values() if isinstance(value, Mapping) else value[:1] if type(value) is list else ()
+    )
+    if any(isinstance(part, Buffer) for part in parts):
+        raise Error(f"{label} takes a Buffer as the whole block, not inside a dict or a list")
     try:
-        memoryview(value)
-    except TypeError:
-        return False
-    return True
+        return bytearray(layout.pack(value))
+    except Error as error:
+        raise Error(f"{label}: {error}") from None
 
 
 def _last_byte(layout: Layout) -> int:

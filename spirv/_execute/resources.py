@@ -17,6 +17,7 @@ from .arrays import warn_if_misread
 from .buffers import BoundBuffer, copy_of
 from .errors import unsupported
 from .images import BoundImage, Sampler, axes_of
+from .lasting import Buffer, overlaps
 from .launch import Memory
 
 Key = str | int | tuple[int, int]
@@ -46,6 +47,7 @@ class Resources:
         self.samplers: dict[Key, Any] = {}
         self.bound: dict[Key, list[Any]] = {}
         self.memories: list[Memory] = []
+        self._in_place: list[tuple[Buffer, Memory]] = []
         if not isinstance(given, (Mapping, type(None))):
             raise TypeError("resources is a dict, by name or by (set, binding)")
         self.apart: dict[int, str] = {}  # the names that stand in for slots, by variable
@@ -60,9 +62,25 @@ class Resources:
                 buffer = BoundBuffer(None, value, f"the address {address:#x}")
                 warn_if_misread(value, [], buffer.label)
                 self.bound[address] = [buffer]
-                self.memories.append(
-                    {"id": 0, "data": buffer.data, "is_written": True, "address": address}
-                )
+                self._add_buffer(buffer, {"id": 0, "is_written": True, "address": address})
+        self._spread_writes()
+
+    def _add_buffer(self, buffer: BoundBuffer, memory: Memory) -> None:
+        memory |= buffer.memory()
+        self.memories.append(memory)
+        if isinstance(buffer.value, Buffer):
+            self._in_place.append((buffer.value, memory))
+
+    def _spread_writes(self) -> None:
+        """A variable that is only read still changes if another, that overlaps it, is written."""
+        written = {id(view) for view, memory in self._in_place if memory["is_written"]}
+        for overlap in overlaps(view for view, _ in self._in_place):
+            if not written.isdisjoint(map(id, overlap.views)):
+                written.update(map(id, overlap.views))
+        variables = {memory["id"] for view, memory in self._in_place if id(view) in written}
+        for memory in self.memories:
+            if memory["id"] in variables:
+                memory["is_written"] = True
 
     def copy_unused(self) -> None:
         """What the shader doesn't use is given back too, as it is now."""
@@ -167,16 +185,18 @@ class Resources:
             self.bound[slot] = [self._new(binding, element) for element in elements]
         samplers = self.samplers_of(binding) if binding.image else []
         for at, element in enumerate(self.bound[slot]):
-            memory = {"id": binding.id, "data": element.data, "is_written": is_written}
+            memory = {"id": binding.id, "is_written": is_written}
             if isinstance(element, BoundImage):
-                memory |= element.fields | samplers[min(at, len(samplers) - 1)]._memory()
-            self.memories.append(memory)
+                sampler = samplers[min(at, len(samplers) - 1)]._memory()
+                self.memories.append(memory | {"data": element.data} | element.fields | sampler)
+            else:
+                self._add_buffer(element, memory)
 
     def _new(self, binding: Binding, value: Any) -> BoundBuffer | BoundImage:
         if binding.image is not None:
             return BoundImage(binding, value[0] if _is_pair(value) else value, label_of(binding))
-        buffer = BoundBuffer(binding, value, label_of(binding))
         views = [b for b in self.declared if self.place_of(b) == self.place_of(binding)]
+        buffer = BoundBuffer(binding, value, label_of(binding))
         warn_if_misread(value, [view for view in views if view.members], buffer.label)
         return buffer
 
@@ -203,9 +223,14 @@ class Resources:
             raise Error(
                 printable(f"the shader needs push constants: pass push= with {members:.200}")
             )
-        data = bytes(BoundBuffer(blocks[0], value, "push").data)
+        pushed = BoundBuffer(blocks[0], value, "push")
         warn_if_misread(value, blocks, "push")
-        self.memories += [{"id": block.id, "data": data} for block in blocks]
+        # As in Vulkan, they are the values at the start, even if the run writes to their Buffer.
+        data = bytes(pushed.data)
+        memory = pushed.memory() | {"data": data}
+        if pushed.written is not None:
+            memory["written"] = bytearray(pushed.written)
+        self.memories += [memory | {"id": block.id} for block in blocks]
         return data
 
     def result(self, key: Key) -> Any:

@@ -1,6 +1,8 @@
 from collections.abc import Callable
 from typing import Any, Self, final
 
+from typing_extensions import disjoint_base
+
 from .analysis import ModuleBase
 
 # The kind and the severity of each rule, by its name, in the order of sv_rule.
@@ -8,6 +10,11 @@ RULES: dict[str, tuple[str, str]]
 
 # What the table in core/execute/support.c says, or None. `kind` is an sv_feature_kind.
 def engine_support(kind: int, value: int, /) -> str | None: ...
+
+@disjoint_base
+class BufferBase:
+    def __new__(cls, shown: memoryview, /) -> Self: ...
+    def __buffer__(self, flags: int, /) -> memoryview: ...
 
 @final
 class Program:

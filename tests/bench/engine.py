@@ -48,8 +48,8 @@ def kernel_times(name):
         built = build()
 
         def on_lavapipe():
-            for data, mapped in descriptors.buffers:
-                mapped[:] = data
+            for contents, (_, mapped) in descriptors.buffers.items():
+                mapped[:] = contents.data
             submit(descriptors, built, groups, b"")
 
         small = {key: value.ravel()[: FIRST_GROUP.get(key)] for key, value in given.items()}

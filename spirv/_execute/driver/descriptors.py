@@ -11,11 +11,12 @@ from ..._vulkan.layouts import PipelineBinding
 from ..._vulkan.limits import limit_demands, pool_sizes
 from ..._vulkan.pipelines import Pipeline
 from ...enums import Dim
+from ..errors import unsupported
 from .device import Gpu
 from .images import ANY_DEPTH, MIRROR_CLAMP, DriverImage, TexelBuffer, make_sampler
 from .loader import vk
 from .samplers import SamplerState
-from .slots import Slot
+from .slots import BufferRange, Contents, Slot
 
 # What some resources need, and what keeps an access out of bounds inside its resource.
 WISHES = (
@@ -60,7 +61,7 @@ def _check_layout(gpu: Gpu, pipeline: Pipeline, bindings: list[PipelineBinding])
 class Descriptors:
     def __init__(self, gpu: Gpu, pipeline: Pipeline, slots: list[Slot]) -> None:
         self.gpu, self.pipeline = gpu, pipeline
-        self.buffers: list[tuple[bytes, memoryview]] = []
+        self.buffers: dict[Contents, tuple[Any, memoryview]] = {}
         self._samplers: dict[SamplerState, Any] = {}
         bindings = [slot.binding._replace(count=slot.count) for slot in slots]
         _check_layout(gpu, pipeline, bindings)
@@ -79,7 +80,7 @@ class Descriptors:
         is_storage = slot.binding.descriptor_type in _STORAGE_IMAGES
         readers: list[Callable[[], bytes]] = []
         if slot.buffers:
-            buffers = [self._buffer(slot, data) for data in slot.buffers]
+            buffers = [self._buffer(slot, part) for part in slot.buffers]
             self._write(slot, "pBufferInfo", [info for info, _ in buffers])
             readers += [partial(bytes, mapped) for _, mapped in buffers]
         elif slot.textures and slot.textures[0].info.dim == Dim.Buffer:
@@ -98,14 +99,23 @@ class Descriptors:
             readers += [image.read_back for image in images]
         return readers if slot.is_written else []
 
-    def _buffer(self, slot: Slot, data: bytes) -> tuple[Any, memoryview]:
+    def _buffer(self, slot: Slot, part: BufferRange) -> tuple[Any, memoryview]:
+        contents, offset, size = part
+        adapter = self.gpu.adapter
         is_uniform = slot.binding.descriptor_type == DescriptorType.UNIFORM_BUFFER
-        limit = "maxUniformBufferRange" if is_uniform else "maxStorageBufferRange"
-        self.gpu.adapter.require_within(limit, len(data), f"the size of {slot.label}")
-        buffer, mapped = self.gpu.buffer(data, _BUFFER_USAGE)
-        self.buffers.append((data, mapped))
+        kind = "Uniform" if is_uniform else "Storage"
+        adapter.require_within(f"max{kind}BufferRange", size, f"the size of {slot.label}")
+        limit = f"min{kind}BufferOffsetAlignment"
+        if offset % adapter.properties[limit]:
+            raise unsupported(
+                f"{slot.label} starts {offset:,} bytes into the views that it overlaps, but "
+                f"the {limit} of {adapter.name} is {adapter.properties[limit]}"
+            )
+        if contents not in self.buffers:
+            self.buffers[contents] = self.gpu.buffer(contents.data, _BUFFER_USAGE)
+        buffer, mapped = self.buffers[contents]
         # A range can't be empty, but one byte holds no element either.
-        return vk.VkDescriptorBufferInfo(buffer, 0, len(data) or 1), mapped
+        return vk.VkDescriptorBufferInfo(buffer, offset, size or 1), mapped[offset : offset + size]
 
     def _sampler(self, slot: Slot, state: SamplerState) -> Any:
         if state not in self._samplers:

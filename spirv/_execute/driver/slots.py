@@ -4,19 +4,35 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ..._analysis.types import Type
 from ..._reflect.reflection import Binding
 from ..._reflect.vulkan_enums import DescriptorType
 from ..._vulkan.layouts import PipelineBinding
 from ..._vulkan.pipelines import Pipeline
+from ..buffers import BoundBuffer
 from ..errors import unsupported
+from ..lasting import Buffer, overlaps
 from ..resources import BUFFERS, Resources, label_of, slot_of
 from .samplers import SamplerState, state_of
 from .textures import Texture, store_texels, texture_of
 from .uses import Use, Uses
 
 _SAMPLERS = (DescriptorType.SAMPLER, DescriptorType.COMBINED_IMAGE_SAMPLER)
+
+
+@dataclass(eq=False)
+class Contents:
+    """The bytes of one VkBuffer. Bindings that overlap have the same object, in a pickle too."""
+
+    data: bytes
+
+
+class BufferRange(NamedTuple):
+    contents: Contents
+    offset: int
+    size: int
 
 
 @dataclass
@@ -26,7 +42,7 @@ class Slot:
     binding: PipelineBinding
     label: str = ""
     is_written: bool = False
-    buffers: list[bytes] = field(default_factory=list)
+    buffers: list[BufferRange] = field(default_factory=list)
     textures: list[Texture] = field(default_factory=list)
     samplers: list[SamplerState] = field(default_factory=list)
 
@@ -58,7 +74,7 @@ def store_results(slots: list[Slot], results: list[list[bytes]], resources: Reso
             if slot.textures:
                 store_texels(element, slot.textures[at], data)
             else:
-                memoryview(element.data)[:] = data
+                element.store(data)
 
 
 class _Filler:
@@ -69,15 +85,27 @@ class _Filler:
             self.variables[slot_of(binding)].append(binding)
         # The textures that an instruction may read, by its offset.
         self.textures_at: dict[int, list[Texture]] = defaultdict(list)
+        self.ranges: dict[int, BufferRange] = {}  # by the id of a Buffer
+        given = (element.value for elements in resources.bound.values() for element in elements)
+        for overlap in overlaps(value for value in given if isinstance(value, Buffer)):
+            contents = Contents(bytes(overlap.whole))
+            for view in overlap.views:
+                self.ranges[id(view)] = BufferRange(contents, overlap.offset_of(view), len(view))
+
+    def _range_of(self, buffer: BoundBuffer) -> BufferRange:
+        shared = self.ranges.get(id(buffer.value))
+        return shared or BufferRange(Contents(bytes(buffer.data)), 0, len(buffer.data))
 
     def add_memory(self, slot: Slot) -> None:
         if not (variables := self.variables[slot.key]):
             return
         slot.label, slot.is_written = label_of(variables[0]), any(v.writes for v in variables)
         if slot.binding.descriptor_type in BUFFERS:
-            slot.buffers = [bytes(buffer.data) for buffer in self.resources.bound[slot.key]]
+            slot.buffers = list(map(self._range_of, self.resources.bound[slot.key]))
             strides = (m.array_strides[:1] for v in variables for m in v.members)
-            if not all(slot.buffers) and any(1 in stride for stride in strides):
+            if not all(part.size for part in slot.buffers) and any(
+                1 in stride for stride in strides
+            ):
                 raise unsupported(f"a driver binds at least a byte, so {slot.label} can't be empty")
         elif images := [variable for variable in variables if variable.image]:
             self._add_textures(slot, images)

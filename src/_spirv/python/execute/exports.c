@@ -1,4 +1,5 @@
-/* Program and Job. */
+/* Program, Job and BufferBase. */
+#include "buffer.h"
 #include "program.h"
 #include "python/subjects.h"
 
@@ -33,5 +34,6 @@ bool sv_add_execute(PyObject *extension) {
     sv_state *state = PyModule_GetState(extension);
     return PyModule_AddFunctions(extension, functions) == 0 && add_rules(extension) &&
            sv_add_type(extension, &sv_program_spec, &state->objects[SV_PROGRAM_TYPE]) &&
+           sv_add_type(extension, &sv_buffer_base_spec, NULL) &&
            sv_add_type(extension, &sv_job_spec, NULL);
 }
