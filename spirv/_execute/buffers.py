@@ -20,10 +20,13 @@ from .launch import MAX_BUFFER_SIZE, Memory
 class BoundBuffer:
     """A Buffer's very bytes, or else a copy, so that neither shader nor caller changes the other's.
 
-    `written` has a zero for each byte that is unwritten, and is None if none is.
+    `written` has a zero for each byte that is unwritten, and is None if none is. In a block that
+    `is_constant`, as uniforms are, those are also the members that a dict left out.
     """
 
-    def __init__(self, layout: Layout | None, value: Any, label: str) -> None:
+    def __init__(
+        self, layout: Layout | None, value: Any, label: str, is_constant: bool = False
+    ) -> None:
         self.layout, self.value, self.label = layout, value, label
         self.format = ""
         self.written: bytearray | memoryview | None = None
@@ -37,7 +40,9 @@ class BoundBuffer:
             data = bytearray(memoryview(value))
             self.format = memoryview(value).format
         elif layout is not None and not hasattr(value, "__array_interface__"):
-            data = _packed(layout, value, label)
+            gaps: list[tuple[int, int]] = []
+            data = _packed(layout, value, label, gaps if is_constant else None)
+            self.written = _marks_around(gaps, len(data))
         else:
             raise Error(f"{label} takes bytes or an array, not {type(value).__name__}")
         self.data = data
@@ -53,7 +58,8 @@ class BoundBuffer:
     def memory(self) -> Memory:
         if self.written is None:
             return {"data": self.data}
-        return {"data": self.data, "written": self.written}
+        lacks_members = not isinstance(self.value, Buffer)
+        return {"data": self.data, "written": self.written, "lacks_members": lacks_members}
 
     def store(self, data: bytes) -> None:
         """Replaces all of its bytes."""
@@ -93,7 +99,9 @@ def copy_of(value: Any) -> Any:
     return copy.deepcopy(value)
 
 
-def _packed(layout: Layout, value: Any, label: str) -> bytearray:
+def _packed(
+    layout: Layout, value: Any, label: str, gaps: list[tuple[int, int]] | None
+) -> bytearray:
     # Packing would take each byte of a Buffer for a number.
     parts = (
         value.values() if isinstance(value, Mapping) else value[:1] if type(value) is list else ()
@@ -101,9 +109,18 @@ def _packed(layout: Layout, value: Any, label: str) -> bytearray:
     if any(isinstance(part, Buffer) for part in parts):
         raise Error(f"{label} takes a Buffer as the whole block, not inside a dict or a list")
     try:
-        return bytearray(layout.pack(value))
+        return bytearray(layout._pack(value, gaps))
     except Error as error:
         raise Error(f"{label}: {error}") from None
+
+
+def _marks_around(gaps: list[tuple[int, int]], size: int) -> bytearray | None:
+    if not gaps:
+        return None
+    marks = bytearray(b"\1") * size
+    for start, stop in gaps:
+        marks[start:stop] = bytes(stop - start)
+    return marks
 
 
 def _last_byte(layout: Layout) -> int:

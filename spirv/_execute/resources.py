@@ -196,7 +196,8 @@ class Resources:
         if binding.image is not None:
             return BoundImage(binding, value[0] if _is_pair(value) else value, label_of(binding))
         views = [b for b in self.declared if self.place_of(b) == self.place_of(binding)]
-        buffer = BoundBuffer(binding, value, label_of(binding))
+        is_uniform = all(view.descriptor_type == DescriptorType.UNIFORM_BUFFER for view in views)
+        buffer = BoundBuffer(binding, value, label_of(binding), is_constant=is_uniform)
         warn_if_misread(value, [view for view in views if view.members], buffer.label)
         return buffer
 
@@ -223,7 +224,7 @@ class Resources:
             raise Error(
                 printable(f"the shader needs push constants: pass push= with {members:.200}")
             )
-        pushed = BoundBuffer(blocks[0], value, "push")
+        pushed = BoundBuffer(blocks[0], value, "push", is_constant=True)
         warn_if_misread(value, blocks, "push")
         # As in Vulkan, they are the values at the start, even if the run writes to their Buffer.
         data = bytes(pushed.data)

@@ -49,10 +49,14 @@ class Layout(Stored, Displayable):
 
         A matrix is `m[row][column]` as the source language sees it. This needs NumPy.
         """
+        return self._pack(values, None)
+
+    def _pack(self, values: object, gaps: list[tuple[int, int]] | None) -> bytes:
+        """`gaps` gets the start and the end of each member or run of elements that is left out."""
         from . import packing
 
         self._require_block("members")
-        return pack_block(self, self._extent, values, packing)
+        return pack_block(self, self._extent, values, packing, gaps)
 
     def unpack(self, data: Buffer) -> dict[str, Any]:
         """The reverse of `pack`: a dict of arrays, with a list for each array of structs."""

@@ -11,7 +11,15 @@ from .._reflect.members import Member
 _Axes: TypeAlias = tuple[tuple[int | None, int], ...]
 
 # `host` is `_reflect.packing`. The bytes are at least `size`; a runtime array adds to them.
-def pack_block(layout: Layout, size: int, values: object, host: ModuleType, /) -> bytes: ...
+# `gaps` gets the start and the end of each part that the values leave out.
+def pack_block(
+    layout: Layout,
+    size: int,
+    values: object,
+    host: ModuleType,
+    gaps: list[tuple[int, int]] | None,
+    /,
+) -> bytes: ...
 
 # `name` is the key for a block's only member, if that has no name.
 def unpack_block(

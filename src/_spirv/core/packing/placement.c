@@ -48,6 +48,12 @@ sv_span sv_repeat_span(sv_span element, sv_axis axis) {
                      sv_product(axis.length, element.total)};
 }
 
+sv_span sv_join_span(sv_span others, sv_span member, uint64_t offset) {
+    if (member.total == 0) return others;
+    uint64_t end = sv_sum(offset, member.extent);
+    return (sv_span){end > others.extent ? end : others.extent, sv_sum(others.total, member.total)};
+}
+
 sv_span sv_span_of(const sv_axis *axes, uint32_t rank, uint32_t element_size) {
     sv_span span = {element_size, element_size};
     for (uint32_t at = 0; at < rank; at++) span = sv_repeat_span(span, axes[at]);

@@ -48,6 +48,8 @@ typedef struct {
 } sv_span;
 
 sv_span sv_repeat_span(sv_span element, sv_axis axis);
+/* A struct's span, with one more member at an offset. */
+sv_span sv_join_span(sv_span others, sv_span member, uint64_t offset);
 sv_span sv_span_of(const sv_axis *axes, uint32_t rank, uint32_t element_size);
 
 /* How many whole elements of a runtime array a block holds. */

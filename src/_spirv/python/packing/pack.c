@@ -15,6 +15,7 @@ typedef struct {
     sv_fields fields;
     sv_buffer block;
     PyObject *host;
+    PyObject *gaps; /* a list for the (start, end) of what is left out, or None */
     /* The field of numbers that is being packed, and all of its value, for an error. */
     target whole;
     PyObject *whole_value;
@@ -43,13 +44,56 @@ static bool grow(packer *self, uint64_t size, const sv_path *path) {
     return true;
 }
 
+/* NOLINTBEGIN(misc-no-recursion): as deep as the fields */
+/* The bytes of a field, or of one element of its first `depth` axes. */
+static sv_span span_of(const sv_fields *fields, const sv_field *field, uint32_t depth) {
+    sv_span span = {0, 0};
+    if (field->scalar != NULL) span = sv_span_of(NULL, 0, field->type.size);
+    for (size_t at = 0; at < field->member_count; at++) {
+        const sv_field *member = &field->members[at];
+        span = sv_join_span(span, span_of(fields, member, 0), member->placement.offset);
+    }
+    for (uint32_t at = depth; at < sv_rank(field->placement); at++)
+        span = sv_repeat_span(span, sv_axes_of(fields, field)[at]);
+    return span;
+}
+/* NOLINTEND(misc-no-recursion) */
+
+static bool note_gap(packer *self, uint64_t start, sv_span span) {
+    unsigned long long first = start, end = sv_sum(start, span.extent);
+    if (end > self->block.size) end = self->block.size;
+    return first >= end || sv_list_add(self->gaps, Py_BuildValue("KK", first, end));
+}
+
+static bool note_missing_elements(packer *self, target to, uint64_t given) {
+    sv_axis rest = *axes_left(self, to);
+    if (self->gaps == Py_None || given >= rest.length) return true;
+    rest.length -= given;
+    return note_gap(self, sv_sum(to.start, sv_product(given, rest.stride)),
+                    sv_repeat_span(span_of(&self->fields, to.field, to.depth + 1), rest));
+}
+
+static bool note_missing_members(packer *self, target to, PyObject *dict) {
+    if (self->gaps == Py_None || (size_t)PyDict_Size(dict) == to.field->member_count) return true;
+    PyObject *key, *index;
+    for (Py_ssize_t position = 0; PyDict_Next(to.field->keys, &position, &key, &index);) {
+        const sv_field *member = to.field->members + PyLong_AsSsize_t(index);
+        int is_given = PyDict_Contains(dict, key);
+        SV_TRY(is_given >= 0);
+        if (!is_given)
+            SV_TRY(note_gap(self, member_of(to, member, NULL).start,
+                            span_of(&self->fields, member, 0)));
+    }
+    return true;
+}
+
 /* An array's last elements may be left out, and a runtime array takes as many as it is given. */
 static bool make_room(packer *self, target to, Py_ssize_t count) {
     sv_axis axis = *axes_left(self, to);
     if (axis.is_open)
         return grow(self, sv_sum(to.start, sv_product((uint64_t)count, axis.stride)), to.path);
-    return (uint64_t)count <= axis.length ||
-           sv_refuse_value_with(self->host, "too_many", to.path,
+    if ((uint64_t)count <= axis.length) return note_missing_elements(self, to, (uint64_t)count);
+    return sv_refuse_value_with(self->host, "too_many", to.path,
                                 Py_BuildValue("Kn", (unsigned long long)axis.length, count));
 }
 
@@ -151,7 +195,8 @@ static bool pack_array(packer *self, target to, PyObject *value, const Py_buffer
     copy.to_type = to.field->type;
     copy.from_type = type;
     copy.rank = (uint32_t)view->ndim;
-    if (is_outermost_array(to) && copy.rank == 1 && view->shape[0] == 0) return true;
+    if (is_outermost_array(to) && copy.rank == 1 && view->shape[0] == 0)
+        return note_missing_elements(self, to, 0);
     if (copy.rank != rank_left(to)) return refuse_shape(self, to, value);
     for (uint32_t at = 0; at < copy.rank; at++) {
         if (at > 0 && (uint64_t)view->shape[at] != axes[at].length)
@@ -271,7 +316,7 @@ static bool pack_dict(packer *self, target to, PyObject *dict) {
         Py_DECREF(value);
         SV_TRY(ok);
     }
-    return true;
+    return note_missing_members(self, to, dict);
 }
 
 /* What is no dict stands for a struct's only member. */
@@ -315,8 +360,8 @@ PyObject *sv_pack(PyObject *Py_UNUSED(extension), PyObject *arguments) {
     packer self = {0};
     PyObject *values;
     unsigned long long size;
-    bool ok = PyArg_ParseTuple(arguments, "O&KOO", sv_to_fields, &self.fields, &size, &values,
-                               &self.host) &&
+    bool ok = PyArg_ParseTuple(arguments, "O&KOOO", sv_to_fields, &self.fields, &size, &values,
+                               &self.host, &self.gaps) &&
               grow(&self, size, NULL) &&
               pack_struct(&self, (target){&self.fields.root, 0, 0, NULL}, values);
     PyObject *bytes = ok ? sv_take_bytes(&self.block) : NULL;
