@@ -26,8 +26,9 @@ Place = tuple[str, int]
 Row = tuple[float, Sequence[object], str, str]
 
 
-def _grid(heads: Sequence[str], rows: list[Row]) -> str:
-    lines = [f"<tr>{''.join(f'<th>{text(head)}</th>' for head in heads)}<th></th></tr>"]
+def grid(heads: Sequence[str], rows: list[Row]) -> str:
+    titles = "".join(f"<th>{text(head)}</th>" for head in heads)
+    lines = [f"<tr>{titles}<th></th></tr>"] if heads else []
     for heat, cells, code, remark in rows[:_MAX_ROWS]:
         style = f' style="background:rgba(240,110,40,{0.06 + 0.4 * heat:.2f})"' if heat else ""
         margin = "".join(
@@ -87,7 +88,7 @@ def cost(own: Cost) -> str:
                 )
             )
     return table(tables_of(own)[0]) + section(
-        f"{'Source' if by_place else 'Assembly'}: {NOT_CYCLES}", _grid(heads, rows)
+        f"{'Source' if by_place else 'Assembly'}: {NOT_CYCLES}", grid(heads, rows)
     )
 
 
@@ -111,7 +112,7 @@ def counts(own: Counts) -> str:
     if not lines:
         branches = {branch.offset for branch in own.diverged}
         rows = [row(count, (), safe_line(i), i.offset in branches) for i, count in own._code()]
-        return section("How often each instruction ran", _grid(["runs"], rows))
+        return section("How often each instruction ran", grid(["runs"], rows))
     diverged, unrun = (
         {place[:2] for i in group if (place := located(module, i))}
         for group in (own.diverged, own.never_ran)
@@ -120,7 +121,7 @@ def counts(own: Counts) -> str:
         row(lines.get(place), place[1:], code, place in diverged, place in unrun)
         for place, code in _source_around(module, lines)
     ]
-    return section("How often each line ran", _grid(["runs", "line"], rows))
+    return section("How often each line ran", grid(["runs", "line"], rows))
 
 
 def spelt(value: Any) -> str:
@@ -177,9 +178,9 @@ def _traced_assembly(own: Trace, nan: TraceEntry | None) -> list[Row]:
 def trace(own: Trace) -> str:
     nan = own.first_nan()
     if rows := _traced_source(own, nan):
-        title, body = "Trace, with a bar between iterations", _grid(["line"], rows)
+        title, body = "Trace, with a bar between iterations", grid(["line"], rows)
     else:
-        title, body = "Trace", _grid(["step"], _traced_assembly(own, nan))
+        title, body = "Trace", grid(["step"], _traced_assembly(own, nan))
         body += cut_note(_MAX_ROWS, len(own), "instructions")
     if nan:
         body += note(f"The first NaN comes from {describe_place(own.module, nan.instruction)}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import struct
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._execute.images import Image
@@ -19,6 +19,10 @@ _MOST_PIXELS = 768
 _LEAST_PIXELS = 256
 _SHOWN_ROWS = 16
 _MARKS = {"NaN (magenta)": (255, 0, 255), "infinite (cyan)": (0, 255, 255)}
+_BLAME = {"with an error (red)": (255, 48, 48), "with a warning (yellow)": (255, 208, 0)}
+_WARNING_BIT, _ERROR_BIT = 1, 2
+
+Color = tuple[int, int, int]
 
 
 def _png(rgb: Any) -> bytes:
@@ -62,35 +66,77 @@ def _extent(values: Any) -> str:
     return f"{spelt(values.min().item())} to {spelt(values.max().item())}"
 
 
-def _picture(name: object, array: Any, discarded: Any) -> str:
-    """Floats show from 0 to 1, and integers from 0 to the largest. The legend says what is lost."""
+def _step(pixels: Any) -> int:
+    """A picture shows one in this many rows and columns."""
+    return int(-(-max(pixels.shape[:2]) // _MOST_PIXELS))
+
+
+def _brightest(values: Any) -> int:
+    return 1 if values.dtype.kind == "f" else max(int(values[..., :3].max()), 1)
+
+
+def _colors(values: Any, discarded: Any) -> Any:
+    """Floats show from 0 to 1, and integers from 0 to the largest."""
     import numpy
 
-    height, width = discarded.shape
-    values = array.reshape(height, width, -1)
-    masks = numpy.isnan(values).any(-1), numpy.isinf(values).any(-1)
-    step = -(-max(height, width) // _MOST_PIXELS)
-    brightest = 1 if values.dtype.kind == "f" else max(int(values[..., :3].max()), 1)
-    colors = numpy.nan_to_num(values[::step, ::step, :3].astype(float)) / brightest
+    step = _step(discarded)
+    colors = numpy.nan_to_num(values[::step, ::step, :3].astype(float)) / _brightest(values)
     rgb = numpy.zeros((*colors.shape[:2], 3), "u1")
     rgb[..., : 3 if colors.shape[2] == 1 else colors.shape[2]] = numpy.rint(colors.clip(0, 1) * 255)
     y, x = numpy.nonzero(discarded[::step, ::step])
     rgb[y, x] = numpy.where((x // 4 + y // 4) % 2, 96, 160)[:, None]
-    for mask, color in reversed(list(zip(masks, _MARKS.values(), strict=True))):
-        y, x = numpy.nonzero(mask)  # a single one stays visible in a picture that has shrunk
-        rgb[y // step, x // step] = color
-    legend = [f"{width} x {height} pixels"]
-    for words, mask in (*zip(_MARKS, masks, strict=True), ("discarded (checkered)", discarded)):
-        legend += _count(mask, words)
-    if step > 1:
-        legend.append(f"shrunk: only 1 in {step} rows and columns is shown")
-    legend += _hidden(values, discarded, brightest)
+    return rgb
+
+
+def _mark(rgb: Any, marks: Mapping[str, Color], masks: Sequence[Any]) -> list[str]:
+    """Paints the masks, the first on top, and gives their lines of the legend."""
+    legend: list[str] = []
+    for (words, color), mask in reversed(list(zip(marks.items(), masks, strict=True))):
+        y, x = mask.nonzero()  # a single one stays visible in a picture that has shrunk
+        rgb[y // _step(mask), x // _step(mask)] = color
+        legend = _count(mask, words) + legend
+    return legend
+
+
+def _figure(name: str, rgb: Any, legend: list[str]) -> str:
     zoom = max(_LEAST_PIXELS // max(rgb.shape[:2]), 1)
     data = base64.b64encode(_png(rgb)).decode()
     image = (
         f'<img alt="{text(name)}" width="{rgb.shape[1] * zoom}" src="data:image/png;base64,{data}">'
     )
-    return section(str(name), image + "".join(map(note, legend)))
+    return section(name, image + "".join(map(note, legend)))
+
+
+def _picture(name: str, values: Any, discarded: Any) -> str:
+    """The legend says what the colours lose."""
+    import numpy
+
+    height, width = discarded.shape
+    rgb, step = _colors(values, discarded), _step(discarded)
+    legend = [f"{width} x {height} pixels"]
+    legend += _mark(rgb, _MARKS, (numpy.isnan(values).any(-1), numpy.isinf(values).any(-1)))
+    legend += _count(discarded, "discarded (checkered)")
+    if step > 1:
+        legend.append(f"shrunk: only 1 in {step} rows and columns is shown")
+    return _figure(name, rgb, legend + _hidden(values, discarded, _brightest(values)))
+
+
+def _blame(blamed: Any, backdrop: Any, discarded: Any) -> str:
+    """A picture apart, over a dim grey copy of an output, so that the output keeps its colours."""
+    rgb = _colors(backdrop, discarded)
+    rgb[...] = 32 + rgb.mean(-1, keepdims=True) / 2
+    legend = _mark(rgb, _BLAME, (blamed & _ERROR_BIT != 0, blamed & _WARNING_BIT != 0))
+    return _figure("Pixels with findings", rgb, legend)
+
+
+def _pictures(run: Result, arrays: dict[str, Any]) -> list[str]:
+    shape = (*run.discarded.shape, -1)
+    outputs = {name: array.reshape(shape) for name, array in arrays.items() if array.size}
+    pictures = [_picture(name, values, run.discarded) for name, values in outputs.items()]
+    if run._blamed is not None and run._blamed.any():
+        backdrop = next(iter(outputs.values()), run.discarded.reshape(shape))
+        pictures.append(_blame(run._blamed, backdrop, run.discarded))
+    return pictures
 
 
 def _cell(value: Any) -> str:
@@ -141,9 +187,7 @@ def result(run: Result) -> str:
         if not isinstance(value, Mapping)
     }
     if run.discarded is not None:
-        parts = [
-            _picture(name, array, run.discarded) for name, array in arrays.items() if array.size
-        ]
+        parts = _pictures(run, arrays)
     else:
         parts = [_rows("Outputs", arrays)] if arrays else []
     written = {

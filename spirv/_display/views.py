@@ -9,6 +9,7 @@ from .._analysis.control_flow import Block, CallGraph, Function
 from .._analysis.cost import Cost
 from .._binary.instruction import Instruction, InstructionList
 from .._diff.diff import Diff
+from .._execute.errors import Finding
 from .._execute.observations import Counts, Trace
 from .._execute.result import Result
 from .._grammar.model import EnumerantInfo, InstructionInfo
@@ -21,7 +22,7 @@ from .._spirv import Error
 from .._support.escaping import label
 from .._support.tables import Table
 from .._verify.problem import ProblemList
-from . import annotated, code, graphs, markup, outline, results, summary
+from . import annotated, code, findings, graphs, markup, outline, results, summary
 from .byte_map import byte_map
 from .tables import tables_of
 
@@ -33,15 +34,28 @@ _QUANTIFIERS = {"": "one", "?": "optional", "*": "any number"}
 @singledispatch
 def view(value: object) -> str | None:
     tables = [table for table in tables_of(value) if table.rows]
-    if not tables:
-        return markup.note("No problems.") if isinstance(value, ProblemList) else None
-    return markup.side_by_side(map(markup.table, tables))
+    return markup.side_by_side(map(markup.table, tables)) if tables else None
 
 
 view.register(Cost, annotated.cost)
 view.register(Counts, annotated.counts)
 view.register(Trace, annotated.trace)
-view.register(Result, results.result)
+view.register(Finding, findings.one)
+
+
+@view.register
+def _problems(problems: ProblemList) -> str:
+    if not problems:
+        return markup.note("No problems.")
+    found = [problem for problem in problems if isinstance(problem, Finding)]
+    if len(found) == len(problems):
+        return findings.several(found)
+    return markup.side_by_side(map(markup.table, tables_of(problems)))
+
+
+@view.register
+def _result(run: Result) -> str:
+    return results.result(run) + (_problems(run.problems) if run.problems else "")
 
 
 @view.register

@@ -31,6 +31,10 @@ class Finding(Problem):
     invocation: Invocation | None = None
     calls: tuple[Instruction, ...] = ()
     _report: str = field(default="", repr=False)
+    # The parts of the report that a notebook lays out around the source.
+    _headline: str = field(default="", repr=False)
+    _other: tuple[Instruction, str] | None = field(default=None, repr=False)
+    _advice: str = field(default="", repr=False)
 
     def __str__(self) -> str:
         place = f"{self.location.file}:{self.location.line}: " if self.location else ""

@@ -85,11 +85,10 @@ def finding_of(
     reached = f" '{variable_name(module, facts['reached'])}'" if facts["reached"] else ""
     who = "" if culprit is None else f" in {invocation(culprit)}"
     headline = f"{kind}{who}: {subject}{facts['detail']}{reached}"
-    other = "" if other_number is None else describe_place(module, module[other_number])
-    if rival is not None:
-        other = f"the other is {invocation(rival)}{other and ', at '}{other}"
-    elif other:
-        other = f"{facts['other_is']} {other}"
+    other = "" if rival is None else f"the other is {invocation(rival)}"
+    role = f"{other}, at" if other else facts["other_is"]
+    if other_number is not None:
+        other = f"{role} {describe_place(module, module[other_number])}"
     calls = tuple(module[at] for at in calls_of(call))
     lines = [
         *([f"at {describe_place(module, instruction)}"] if instruction else []),
@@ -101,15 +100,17 @@ def finding_of(
     problem = problem_at(
         module, instruction, rule, "warning" if severity == "warning" else "error", message
     )
-    if severity != "fatal":
-        lines.append(_how_to_ignore(problem, facts["may_be_unused"]))
+    advice = "" if severity == "fatal" else _how_to_ignore(problem, facts["may_be_unused"])
     return Finding(
         **vars(problem),
         kind=kind,
         count=count,
         invocation=None if culprit is None else locate(culprit),
         calls=calls,
-        _report="\n  ".join(map(printable, [headline, *lines])),
+        _report="\n  ".join(map(printable, filter(None, [headline, *lines, advice]))),
+        _headline=message if other_number is None else headline,
+        _other=None if other_number is None else (module[other_number], f"{role} this line"),
+        _advice=advice,
     )
 
 

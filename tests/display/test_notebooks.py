@@ -102,5 +102,6 @@ def test_finding_a_nan():
     reference.tool("glslang")
     notebook = run("nan.ipynb")
     assert "NaN (magenta)" in shown(notebook, "picture")
+    assert "pow(facing, 1.5); &larr; undefined arithmetic" in words(shown(notebook, "picture"))
     assert "pow(facing, 1.5)" in shown(notebook, "origin", "text/plain")
     assert "NaN" not in words(shown(notebook, "mended"))

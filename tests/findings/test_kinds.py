@@ -281,7 +281,8 @@ def test_an_image_and_its_sampler_are_judged_apart(image, sampler, blamed):
     module = compute(
         f"""for (uint same = 0; same < data.length() / 2; same++)
             data[i] = textureLod(sampler2D(maps[{image}], ways[{sampler}]), vec2(0), 0).x;""",
-        "layout(binding = 1) uniform texture2D maps[2]; layout(binding = 2) uniform sampler ways[2];",
+        """layout(binding = 1) uniform texture2D maps[2];
+        layout(binding = 2) uniform sampler ways[2];""",
         size=2,
         kind="float",
     )
