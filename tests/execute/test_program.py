@@ -78,7 +78,7 @@ def test_every_kind_of_step_prints_its_name():
         """uint local[99]; local[i] = i; uint unset; tile[i] = local[data[0]]; barrier();
         switch (i) { case 1: data[1] = uint(double(i) * 3); break; case 2: data[2] = unset; }
         uint voted = subgroupAdd(i) + subgroupShuffle(i, 1) + subgroupBallot(true).x;
-        if (i > 9) atomicAdd(data[3], voted);
+        if (i > 9) atomicAdd(data[3], clamp(voted, i, 99));
         imageStore(canvas, imageSize(canvas) - 1, imageLoad(canvas, ivec2(0)));
         if (mode == 1) data[4] = clock2x32ARB().x + Far(uvec2(i)).word;
         if (i == 9) data[5] = Far(uvec2(i)).word;
