@@ -223,8 +223,8 @@ def test_call_returns_out_parameters(flags):
     assert spirv.call(module, "at", ray, [[1, 2], [3, 4]], True).tolist() == [[21, 43], [42, 86]]
 
 
-def play_amber(**keywords):
-    """The kind of fault of each script that doesn't pass."""
+def play_amber(watch=lambda result: None, **keywords):
+    """The kind of fault of each script that doesn't pass. `watch` sees each result."""
 
     def dispatch(job):
         slots = {(b.set or 0, b.binding) for b in spirv.reflect(job.binary).bindings}
@@ -237,6 +237,7 @@ def play_amber(**keywords):
             specialization=job.specialization,
             **keywords,
         )
+        watch(result)
         return {slot: result[slot] for slot in buffers}
 
     paths = list((reference.data() / "corpus/amber").rglob("*.amber"))
@@ -267,10 +268,13 @@ def test_the_amber_scripts_pass_and_each_alarm_is_a_real_fault():
     assert play_amber(check=False) == {}
     # These scripts get the same result whichever way their faults turn out.
     races = "zero_ext_block copy_memory_variable_pointers release_acquire_atomic_payload"
-    races += " unexecuted_oob_underflow unexecuted_oob_overflow"
+    races += " unexecuted_oob_underflow unexecuted_oob_overflow zero_ext_block_with_offset"
     past_the_end = "ssbo_equal ssbo_2_equal ssbo_not_equal vars_ssbo_equal vars_ssbo_not_equal"
     assert play_amber() == {
-        "zero_ext_block_with_offset": "undefined value",
         **dict.fromkeys(races.split(), "data race"),
         **{f"variable_pointers_{name}": "out of bounds" for name in past_the_end.split()},
     }
+    # Going on past those errors finds nothing more, and no script has a warning (model-labelled).
+    problems = []
+    assert play_amber(lambda result: problems.extend(result.problems), check="report") == {}
+    assert [p.kind for p in problems if p.kind != "data race"] == ["out of bounds"] * 5
