@@ -64,6 +64,7 @@ def test_a_picture_says_that_it_has_shrunk(width, is_shrunk):
     assert ("only 1 in 2 rows and columns" in shown(result)) == is_shrunk
 
 
+@pytest.mark.filterwarnings("ignore:nan in")  # it is made on purpose
 def test_the_first_nan_has_its_line():
     module = fragment("in float x; layout(location = 0) out float c", "\n" * 700 + "c = x / x;")
     nan, clean = (

@@ -331,6 +331,7 @@ def functions():
     )
 
 
+@pytest.mark.filterwarnings("ignore:undefined arithmetic")  # some operands are outside a domain
 @pytest.mark.parametrize("number", range(len(CASES)), ids=[case.name for case in CASES])
 def test_against_numpy(functions, number):
     case = CASES[number]

@@ -133,12 +133,14 @@ TRANSCENDENTALS = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:undefined arithmetic")  # remainders of negative numbers
 @pytest.mark.parametrize("checks", [True, False])
 @pytest.mark.parametrize("kind", INTEGERS)
 def test_integers(kind, checks):
     check(kind, INTEGER_OPERATIONS, operands(kind), check=checks)
 
 
+@pytest.mark.filterwarnings("ignore:undefined arithmetic", "ignore:nan in")  # on purpose
 @pytest.mark.parametrize("checks", [True, False])
 @pytest.mark.parametrize("kind", FLOATS)
 def test_floats_have_numpys_bits(kind, checks):

@@ -113,6 +113,7 @@ def test_other_stages_are_refused_by_name(stage, text, name):
     assert raised.value.kind == "unsupported"
 
 
+@pytest.mark.filterwarnings("ignore:undefined arithmetic")  # the root of a negative number
 @pytest.mark.parametrize("debug", ["-g", "-gVS"])
 def test_a_trace_finds_the_first_nan(debug):
     trace = spirv.run(fragment(NAN_SOURCE, flags=(debug,)), size=(4, 4), trace=(1, 3)).trace
@@ -131,6 +132,7 @@ def test_a_trace_without_debug_data_shows_assembly_and_has_a_limit():
     assert "OpSLessThan" in trace._repr_html_()
 
 
+@pytest.mark.filterwarnings("ignore:undefined arithmetic")  # the root of a negative number
 def test_counts_add_up_to_coverage():
     module = fragment(NAN_SOURCE, flags=("-g",))
     low, high = (spirv.run(module, size=(2, height)).counts for height in (4, 12))
@@ -142,6 +144,7 @@ def test_counts_add_up_to_coverage():
     assert "never ran" in low._repr_html_() and "diverged" in high._repr_html_()
 
 
+@pytest.mark.filterwarnings("ignore:undefined arithmetic")  # the root of a negative number
 def test_a_picture_marks_odd_pixels():
     module = fragment("if (p.y > 3) discard; color = vec4(sqrt(p.x - 1), 1 / (p.x - 2.5), 0, 1);")
     page = spirv.run(module, size=(4, 4))._repr_html_()

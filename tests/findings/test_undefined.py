@@ -40,7 +40,7 @@ SOURCES = {
 WAYS = {
     "left operand": "T y = x * T(i + 2 | 1);",
     "right operand": "T y = T(i) - x;",
-    "third operand": "T y = T(fma(float(i), 2.0, float(x)));",
+    "third operand": "T y = T(fma(float(i % 8), 2.0, float(x)));",
     "double": "T y = T(double(x) * 2);",
     "high word": "T y = T(pack64(uvec2(1, x)) >> 32);",
     "condition": "T y = mix(T(3), T(4), x == T(1));",

@@ -54,6 +54,7 @@ def mutated_module(module, generator):
     return spirv.Module(words.tobytes())
 
 
+@pytest.mark.filterwarnings("ignore::spirv.ShaderWarning")  # any inputs will do
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
 def test_modules(path):
     module, generator = spirv.load(path), random.Random(path.name)

@@ -281,6 +281,7 @@ def all_at_once(work):
         sys.setswitchinterval(interval)
 
 
+@pytest.mark.filterwarnings("ignore::spirv.ShaderWarning")  # any inputs will do
 @pytest.mark.parametrize("operation", operations.OPERATIONS, ids=lambda work: work.__name__)
 def test_eight_threads_on_one_module(operation):
     module = spirv.Module(BINARY)

@@ -94,7 +94,9 @@ def test_a_width_applies_to_ul():
 
 
 def test_a_line_that_the_layer_drops_is_printed():
-    assert spirv.run(printing(DROPPED)).printed == [line for line, _ in DROPPED.values()]
+    with pytest.warns(spirv.ShaderWarning, match="printf"):
+        result = spirv.run(printing(DROPPED))
+    assert result.printed == [line for line, _ in DROPPED.values()]
 
 
 def test_a_misfit_has_a_reason():
