@@ -86,9 +86,11 @@ def finding_of(
     who = "" if culprit is None else f" in {invocation(culprit)}"
     headline = f"{kind}{who}: {subject}{facts['detail']}{reached}"
     other = "" if rival is None else f"the other is {invocation(rival)}"
-    role = f"{other}, at" if other else facts["other_is"]
+    other_place = None
     if other_number is not None:
+        role = f"{other}, at" if other else facts["other_is"]
         other = f"{role} {describe_place(module, module[other_number])}"
+        other_place = module[other_number], f"{role} this line"
     calls = tuple(module[at] for at in calls_of(call))
     lines = [
         *([f"at {describe_place(module, instruction)}"] if instruction else []),
@@ -108,8 +110,8 @@ def finding_of(
         invocation=None if culprit is None else locate(culprit),
         calls=calls,
         _report="\n  ".join(map(printable, filter(None, [headline, *lines, advice]))),
-        _headline=message if other_number is None else headline,
-        _other=None if other_number is None else (module[other_number], f"{role} this line"),
+        _headline=headline if other_place else message,
+        _other=other_place,
         _advice=advice,
     )
 
