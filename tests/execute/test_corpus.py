@@ -41,6 +41,7 @@ def test_nearly_all_run(runs):
     assert done["listings"] >= 0.7 * total["listings"]
 
 
+@pytest.mark.filterwarnings("ignore::spirv.ShaderWarning")  # findings/test_noise.py counts them
 @pytest.mark.thorough
 def test_optimized_builds_agree(runs):
     wrong, compared = [], 0
