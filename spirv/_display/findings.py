@@ -40,8 +40,8 @@ def _excerpt(remarks: list[Remark]) -> str:
             words.setdefault(location[:2], []).append(remark)
             heats.setdefault(location[:2], heat)
         else:
-            place = f"{location.file}:{location.line}" if location else f"{instruction.offset:#x}"
-            assembly.append((heat, (place,), safe_line(instruction), remark))
+            label = f"{location.file}:{location.line}" if location else f"{instruction.offset:#x}"
+            assembly.append((heat, (label,), safe_line(instruction), remark))
     near = {(file, line + step) for file, line in words for step in (-1, 0, 1)}
     shown = sorted(place for place in near if place in lines)
     rows: list[Row] = []
