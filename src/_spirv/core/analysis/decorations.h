@@ -11,7 +11,7 @@
 #define SV_FLAG_DECORATIONS(X) \
     X(RowMajor) X(NonWritable) X(NonReadable) X(Flat) X(NoPerspective) X(Patch) X(PerVertexKHR) \
     X(PerTaskNV) X(PerPrimitiveEXT) X(Block) X(BufferBlock) X(WeightTextureQCOM) \
-    X(BlockMatchTextureQCOM)
+    X(BlockMatchTextureQCOM) X(Coherent) X(Volatile)
 #define SV_DECLARE_DECORATION(name) SV_HAS_##name,
 typedef enum { SV_NUMBER_DECORATIONS(SV_DECLARE_DECORATION) SV_FLAG_DECORATIONS(SV_DECLARE_DECORATION) SV_TRACKED_DECORATIONS } sv_decoration;
 /* clang-format on */

@@ -14,13 +14,13 @@ static void read_mask(sv_instruction instruction, uint32_t at, sv_image_words *w
         {SV_ImageOperands_ConstOffsets, 1, &words->offsets},
         {SV_ImageOperands_Sample, 1, &words->sample},
         {SV_ImageOperands_MinLod, 1, &words->min_lod},
-        {SV_ImageOperands_MakeTexelAvailable, 1, NULL},
-        {SV_ImageOperands_MakeTexelVisible, 1, NULL},
+        {SV_ImageOperands_MakeTexelAvailable, 1, &words->available},
+        {SV_ImageOperands_MakeTexelVisible, 1, &words->visible},
         {SV_ImageOperands_Offsets, 1, &words->offsets},
     };
     for (size_t which = 0; which < SV_COUNT(operands); which++) {
         if (!(mask & operands[which].bit)) continue;
-        if (operands[which].word != NULL) *operands[which].word = at;
+        *operands[which].word = at;
         at += operands[which].count;
     }
 }

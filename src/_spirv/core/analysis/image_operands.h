@@ -20,6 +20,7 @@ typedef struct {
     uint32_t mask; /* its ImageOperands */
     uint32_t image, coordinate, reference, component, texel;
     uint32_t bias, lod, gradients, offset, offsets, sample, min_lod;
+    uint32_t available, visible; /* scopes */
 } sv_image_words;
 
 sv_image_words sv_image_words_of(sv_instruction instruction);

@@ -19,6 +19,7 @@ typedef enum {
     X(DATA_RACE, "data race", "data race", SV_ERROR_FOUND) \
     X(SAME_VALUE_STORE, "data race", "same-value store", SV_ERROR_FOUND) \
     X(READ_BESIDE_ATOMIC, "data race", "read beside atomic", SV_ERROR_FOUND) \
+    X(MISSING_VISIBILITY, "missing visibility", "missing visibility", SV_WARNING) \
     X(DIVERGENT_BARRIER, "divergent barrier", "divergent barrier", SV_ERROR_FOUND) \
     X(UNREACHABLE, "unreachable", "unreachable", SV_ERROR_FOUND) \
     X(UNWRITTEN_OUTPUT, "unwritten output", "unwritten output", SV_WARNING) \

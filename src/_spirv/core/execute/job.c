@@ -112,6 +112,14 @@ uint32_t sv_job_take_batch(sv_job *job) {
     return number;
 }
 
+uint32_t sv_batch_of(const sv_job *job, uint32_t invocation) {
+    uint32_t width = job->counts[0];
+    if (job->program->recipe.stage != SV_ExecutionModel_Fragment)
+        return invocation / job->program->group_size / job->groups_in_batch;
+    return invocation / width / SV_TILE_SIDE * (uint32_t)units_in(width, SV_TILE_SIDE) +
+           invocation % width / SV_TILE_SIDE;
+}
+
 void sv_job_stop(sv_job *job) {
     sv_spin_lock(&job->lock);
     job->next_batch = job->batch_count;

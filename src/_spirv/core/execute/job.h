@@ -58,7 +58,7 @@ typedef struct {
 
 typedef struct {
     uint32_t step, time;
-    uint32_t batch; /* for workgroup memory */
+    uint32_t batch;
     uint32_t word;
 } sv_suspect_key;
 
@@ -101,6 +101,8 @@ bool sv_job_plan(sv_job *job, sv_error *error);
 void sv_job_free(sv_job *job);
 /* The number of a batch that no machine has taken yet, or SV_NONE. */
 uint32_t sv_job_take_batch(sv_job *job);
+/* The number of the batch that holds an invocation. */
+uint32_t sv_batch_of(const sv_job *job, uint32_t invocation);
 /* Lets no machine start another batch. */
 void sv_job_stop(sv_job *job);
 

@@ -41,6 +41,7 @@ static const char *enumerant(const printer *self, const char *kind_name, uint32_
 
 static sv_phrase fields_of(const printer *self, const sv_step *step) {
     static const char *const ATOMICS[] = {"load", "store", "exchange", "compare_exchange"};
+    static const char *const REACHES[] = {"invocation", "subgroup", "workgroup", "device"};
     static const char *const LOOKUPS[] = {"filter", "gather", "lod"};
     switch (step->kind) {
     case SV_STEP_OPERATE:
@@ -74,8 +75,8 @@ static sv_phrase fields_of(const printer *self, const sv_step *step) {
                    : sv_say(" %s", ATOMICS[step->atomic.action]);
     case SV_STEP_FORGET: return sv_say(" region=%u", step->forget.region);
     case SV_STEP_BARRIER:
-        return sv_say(" waiting=%s semantics=%#x", enumerant(self, "Scope", step->barrier.waiting),
-                      step->barrier.semantics);
+        return sv_say(" waiting=%s scope=%s classes=%#x", REACHES[step->barrier.waiting],
+                      REACHES[step->sharing.reach], step->sharing.semantics.classes);
     case SV_STEP_SAMPLE:
         return sv_say(" %s axes=%u", LOOKUPS[step->image.action], step->image.axes);
     case SV_STEP_REFUSE:

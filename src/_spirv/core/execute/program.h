@@ -91,6 +91,7 @@ typedef struct {
     uint32_t group_size, private_size, workgroup_memory_size;
     uint32_t granule; /* the smallest access, in bytes */
     bool uses_subgroups;
+    bool has_vulkan_model; /* else it has GLSL450's */
 } sv_program;
 
 /* Verifies the module, and translates the recipe's function. What the engine lacks is a refusal,

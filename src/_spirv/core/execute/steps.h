@@ -6,6 +6,7 @@
 #define SV_EXECUTE_STEPS_H
 
 #include "findings.h"
+#include "sharing.h"
 #include "core/formats/formats.h"
 
 /* In an offset: an index on the way to it was out of bounds. */
@@ -178,6 +179,7 @@ typedef struct {
     uint32_t variable; /* the one that it is about, or zero */
     /* Its registers in the program's `arguments`: results, and then operands. */
     uint32_t first, result_count, operand_count;
+    sv_sharing sharing; /* of a barrier, or of a step that goes to memory */
     union {
         struct {
             sv_operation operation;
@@ -221,8 +223,7 @@ typedef struct {
             uint32_t region; /* the private one that becomes undefined */
         } forget;
         struct {
-            uint32_t waiting;   /* the Scope that waits, or SV_NONE for a fence */
-            uint32_t semantics; /* MemorySemantics */
+            sv_reach waiting; /* who waits for whom; a fence has the invocation alone */
         } barrier;
         sv_lookup_form image;
         struct {

@@ -97,12 +97,15 @@ SV_INLINE sv_access record_of(sv_batch *self, const sv_region *region, const uin
 static void access_region(sv_batch *self, uint32_t region, const uint32_t *wanted,
                           sv_transfer transfer) {
     sv_access access = record_of(self, sv_region_at(self->job, region), wanted);
+    bool is_atomic = self->step->kind == SV_STEP_ATOMIC;
+
     if (self->checks) {
         sv_check_stored_values(self, &access);
         sv_check_bounds(self, &access);
-        sv_check_races(self, &access);
+        if (!is_atomic) sv_check_races(self, &access);
     }
     transfer(self, &access);
+    if (self->checks && is_atomic) sv_check_races(self, &access);
     if (self->checks) sv_transfer_shadows(self, &access);
     if (access.writes && access.region->host->written != NULL) sv_note_written(self, &access);
 }

@@ -59,14 +59,16 @@ void sv_transfer_shadows(sv_batch *self, const sv_access *access);
 /* Keeps the host's record of which bytes are written, with checks or without. */
 void sv_note_written(sv_batch *self, const sv_access *access);
 
-/* races.c */
-/* The most that it keeps for one granule of memory. */
-#define SV_HISTORY_BYTES 36u
-typedef struct sv_races sv_races;
+/* history.c */
+/* What it commonly keeps for one byte of workgroup memory. */
+#define SV_HISTORY_BYTES 8u
 /* NULL for want of memory. */
-sv_races *sv_races_new(const sv_job *job);
-void sv_races_free(sv_races *races);
-void sv_start_races(sv_batch *self);
+struct sv_histories *sv_histories_new(const sv_job *job);
+void sv_histories_free(struct sv_histories *all);
+void sv_start_history(sv_batch *self);
+void sv_free_workgroup_history(sv_batch *self);
+
+/* races.c: before the transfer of a plain access, and after that of an atomic. */
 void sv_check_races(sv_batch *self, const sv_access *access);
 
 #endif

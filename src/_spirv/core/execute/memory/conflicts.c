@@ -3,14 +3,10 @@
  * a suspect, and the host runs the job again to mark it then. */
 #include "conflicts.h"
 
+#include "core/execute/ordering/order.h"
 #include "core/execute/texels.h"
 
 #define MAX_SUSPECTS (1u << 22)
-
-static bool is_write(const sv_step *step) {
-    return step->kind == SV_STEP_ATOMIC ? step->atomic.action != SV_ATOMIC_LOAD
-                                        : step->result_count == 0;
-}
 
 /* The bytes that a lane's store leaves, in place of those at `bytes`. */
 static void stored_bytes(const sv_batch *self, const sv_access *access, size_t lane,
@@ -39,7 +35,7 @@ bool sv_stores_same_value(const sv_batch *self, const sv_access *access, size_t 
     return memcmp(before, after, access->size) == 0;
 }
 
-enum { RULE, RIVAL_STEP, RIVAL_INVOCATION, REGION, OFFSET };
+enum { RULE, RIVAL_STEP, RIVAL_INVOCATION, REGION, OFFSET, WRITES, RIVAL_WRITES, HAS_ARRIVED };
 
 static sv_details details_of(const sv_batch *self, const sv_access *access, size_t lane,
                              sv_rule rule, sv_rival rival) {
@@ -50,7 +46,25 @@ static sv_details details_of(const sv_batch *self, const sv_access *access, size
                          [RIVAL_STEP] = rival.step,
                          [RIVAL_INVOCATION] = rival.invocation,
                          [REGION] = (uint32_t)(region - self->job->regions),
-                         [OFFSET] = (uint32_t)offset}};
+                         [OFFSET] = (uint32_t)offset,
+[WRITES] = access->writes,
+[RIVAL_WRITES] = rival.writes,
+[HAS_ARRIVED] = rival.has_arrived}};
+}
+
+static sv_phrase detail_of(const sv_batch *self, const sv_step *step, size_t lane, sv_details details) {
+    const sv_program *program = self->program;
+    const uint32_t *words = details.words;
+    uint32_t later = (uint32_t)(step - sv_step_at(self, 0));
+    sv_reach distance =
+        sv_distance(program, self->invocations[lane], self->locals[lane], words[RIVAL_INVOCATION]);
+    bool is_ordered = words[RULE] == SV_RULE_MISSING_VISIBILITY;
+    return sv_say("it %s what another invocation %s%s, %s %s", words[WRITES] ? "writes" : "reads",
+                  words[RIVAL_WRITES] ? "wrote" : "read",
+                  words[RULE] == SV_RULE_SAME_VALUE_STORE ? ", with no change of value" : "",
+                  is_ordered ? "in order, but" : "and",
+                  is_ordered ? sv_missing_visibility(program, words[RIVAL_STEP], later, distance)
+                             : sv_missing_order(program, words[RIVAL_STEP], later, distance, words[HAS_ARRIVED]));
 }
 
 static sv_finding describe(const sv_batch *self, const sv_step *step, size_t lane,
@@ -64,10 +78,8 @@ static sv_finding describe(const sv_batch *self, const sv_step *step, size_t lan
         .other = {other->number, other->call, details.words[RIVAL_INVOCATION], true},
         .variable = region->variable,
         .path = sv_path_to(self->program, region->variable, details.words[OFFSET], false),
-        .detail = sv_say("it %s what another invocation %s%s, and no barrier orders the two",
-                         is_write(step) ? "writes" : "reads", is_write(other) ? "wrote" : "read",
-                         rule == SV_RULE_SAME_VALUE_STORE ? ", with no change of value" : ""),
-        .may_be_unused = rule == SV_RULE_DATA_RACE && !(is_write(step) && is_write(other)) &&
+        .detail = detail_of(self, step, lane, details),
+.may_be_unused = rule == SV_RULE_DATA_RACE && !(details.words[WRITES] && details.words[RIVAL_WRITES]) &&
                          !self->job->allows_unused_reads};
 }
 
@@ -75,13 +87,14 @@ static sv_rule rule_of(const sv_batch *self, const sv_access *access, size_t lan
     const sv_step *other = sv_step_at(self, rival.step);
     const sv_step *reader = access->writes ? other : self->step;
     const sv_step *writer = access->writes ? self->step : other;
+    if (rival.is_ordered) return SV_RULE_MISSING_VISIBILITY;
     if (writer->kind != SV_STEP_ATOMIC) {
         bool is_same =
             access->writes ? sv_stores_same_value(self, access, lane, true) : rival.is_redundant;
         return is_same && reader->kind != SV_STEP_ATOMIC ? SV_RULE_SAME_VALUE_STORE
                                                          : SV_RULE_DATA_RACE;
     }
-    bool is_plain_read = reader->kind != SV_STEP_ATOMIC && !is_write(reader);
+    bool is_plain_read = reader->kind != SV_STEP_ATOMIC && !(access->writes && rival.writes);
     return is_plain_read ? SV_RULE_READ_BESIDE_ATOMIC : SV_RULE_DATA_RACE;
 }
 
@@ -94,20 +107,20 @@ static void mark_read(sv_batch *self, const sv_access *access, size_t lane, sv_r
 }
 
 static sv_suspect_key key_of(const sv_batch *self, const sv_access *access, size_t lane,
-                             uint32_t step, uint32_t time) {
+                             sv_rival read) {
     const uint8_t *host_data = access->region->host->data;
     bool is_shared = access->region->kind == SV_REGION_WORKGROUP;
     const sv_allocation *allocation = sv_allocation_of(self->job, access->region);
     size_t place =
         sv_place_of(access, lane) + (is_shared ? 0 : (size_t)(host_data - allocation->start));
-    return (sv_suspect_key){step, time, is_shared ? self->number : SV_NONE, (uint32_t)(place / 4)};
+    return (sv_suspect_key){read.step, read.time, sv_batch_of(self->job, read.invocation), (uint32_t)(place / 4)};
 }
 
 void sv_report_conflict(sv_batch *self, const sv_access *access, size_t lane, sv_rival rival) {
     const sv_step *other = sv_step_at(self, rival.step);
     sv_buffer *suspects = &self->machine->report.suspects;
     sv_rule rule = rule_of(self, access, lane, rival);
-    bool has_read = !access->writes || !is_write(other);
+    bool has_read = !rival.is_ordered && !(access->writes && rival.writes);
     if (self->job->allows_unused_reads && has_read &&
         !sv_is_ignored(self, rule, self->step->number)) {
         if (!access->writes) {
@@ -115,7 +128,7 @@ void sv_report_conflict(sv_batch *self, const sv_access *access, size_t lane, sv
             return;
         }
         if (SV_ROW_COUNT(sv_suspect, suspects) < MAX_SUSPECTS) {
-            sv_suspect suspect = {key_of(self, access, lane, rival.step, rival.time), rule,
+            sv_suspect suspect = {key_of(self, access, lane, rival), rule,
                                   sv_step_index(self), self->invocations[lane]};
             sv_append(suspects, &suspect, sizeof suspect);
             return;
@@ -131,12 +144,12 @@ void sv_mark_suspects(sv_batch *self, const sv_access *access, uint32_t time) {
     if (access->writes || self->job->suspect_count == 0) return;
     SV_EACH_LANE(lane) {
         if (!sv_is_observed(self, access, lane)) continue;
-        sv_suspect_key key = key_of(self, access, lane, sv_step_index(self), time);
+        sv_suspect_key key = key_of(self, access, lane, (sv_rival){.step = sv_step_index(self), .invocation = self->invocations[lane], .time = time});
         for (uint32_t word = 0; word * 4 < access->size; word++, key.word++) {
             const sv_suspect *suspect = sv_find_suspect(self->job, key);
             if (suspect != NULL && suspect->writer != self->invocations[lane])
                 mark_read(self, access, lane, suspect->rule,
-                          (sv_rival){.step = suspect->writing_step, .invocation = suspect->writer});
+                          (sv_rival){.step = suspect->writing_step, .invocation = suspect->writer, .writes = true});
         }
     }
 }

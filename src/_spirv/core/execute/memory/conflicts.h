@@ -8,7 +8,10 @@
 /* An access that the one in hand conflicts with. */
 typedef struct {
     uint32_t step, invocation, time;
+    bool writes;
     bool is_redundant; /* it wrote what was there already */
+    bool is_ordered;   /* it happens before, and only visibility is missing */
+    bool has_arrived;  /* an acquire would have ordered it */
 } sv_rival;
 
 /* Whether a lane's plain store writes what is there already. If the place `is_contested`, an

@@ -1,299 +1,282 @@
-/* Data races, and the barriers and atomics that prevent them.
+/* Data races: each access is compared with the earlier ones to its words, and then joins them.
  *
- * A clock ticks at each fence and barrier. An earlier access by another invocation is in order if
- * a fence of its kind of memory came after it, and then either a barrier that both waited at, or an
- * atomic write of its workgroup, followed by an atomic read and a fence of ours. Which location
- * those atomics used isn't compared, so they can hide a race but never make one up. */
+ * An earlier access is dropped when the new one would race with all that it would. Of accesses that
+ * are alike and unordered, only a few are kept, which can hide a race but never makes one up. */
 #include "conflicts.h"
+#include "history.h"
 
-#define MAX_HISTORY_BYTES ((uint64_t)1 << 32)
-#define PAGE_GRANULES 1024u
-
-typedef struct {
-    uint32_t invocation; /* + 1 */
-    uint32_t time;
-    uint32_t step : 30;
-    uint32_t is_redundant : 1;
-    uint32_t has_other_read : 1; /* for a last read */
-} touch;
-
-/* What a history keeps for each granule: its last write, its last read, and a read by another. */
-typedef enum { WRITE, READ, OTHER_READ, TOUCH_KINDS } touch_kind;
-
-/* The accesses to some memory, in pages that exist once they are touched. */
-typedef struct {
-    touch **pages;
-    size_t page_count;
-} history;
-
-/* The kinds of memory that a barrier can order. */
-enum { WORKGROUP_MEMORY, BUFFER_MEMORY, MEMORY_KINDS };
-
-/* For a workgroup or a subgroup, as times. */
-typedef struct {
-    uint32_t fenced[MEMORY_KINDS];  /* its last fence */
-    uint32_t ordered[MEMORY_KINDS]; /* the last fence before its last barrier */
-    uint32_t read_atomically, acquired;
-} order;
-
-struct sv_races {
-    const sv_job *job;
-    history workgroup_history, *histories; /* the latter by region */
-    order *group_orders, *subgroup_orders;
-    uint32_t *released; /* by workgroup of the job: the fence that an atomic write has published */
-    uint32_t time;
-    uint64_t history_bytes;
-    touch spare;
-};
-
-sv_races *sv_races_new(const sv_job *job) {
-    sv_races *races = calloc(1, sizeof *races);
-    if (races == NULL) return NULL;
-    races->job = job;
-    races->histories = calloc((size_t)job->region_count + 1, sizeof(history));
-    races->group_orders = calloc(job->lanes, 2 * sizeof(order));
-    if (races->histories == NULL || races->group_orders == NULL) {
-        sv_races_free(races);
-        return NULL;
-    }
-    races->subgroup_orders = races->group_orders + job->lanes;
-    return races;
-}
-
-static void free_history(history *past) {
-    for (size_t at = 0; at < past->page_count; at++) free(past->pages[at]);
-    free((void *)past->pages);
-}
-
-void sv_races_free(sv_races *races) {
-    if (races == NULL) return;
-    for (uint32_t at = 0; races->histories != NULL && at <= races->job->region_count; at++)
-        free_history(&races->histories[at]);
-    free_history(&races->workgroup_history);
-    free(races->histories);
-    free(races->group_orders);
-    free(races->released);
-    free(races);
-}
-
-void sv_start_races(sv_batch *self) {
-    sv_races *races = self->machine->races;
-    races->time++;
-    memset(races->group_orders, 0, (size_t)self->lanes * 2 * sizeof(order));
-    for (size_t at = 0; at < races->workgroup_history.page_count; at++)
-        if (races->workgroup_history.pages[at] != NULL)
-            memset(races->workgroup_history.pages[at], 0, PAGE_GRANULES * sizeof(touch));
-}
-
-static void *zeroed(sv_machine *machine, size_t count, size_t size) {
-    void *memory = calloc(count, size);
-    if (memory == NULL) sv_fail_machine(machine);
-    return memory;
-}
-
-/* NULL for want of memory. */
-static history *history_of(sv_batch *self, const sv_region *region) {
-    sv_races *races = self->machine->races;
-    bool is_shared = region->kind == SV_REGION_WORKGROUP;
-    history *past = is_shared ? &races->workgroup_history : &races->histories[region->allocation];
-    if (past->pages != NULL) return past;
-    size_t bytes = is_shared
-                       ? (size_t)self->job->groups_in_batch * self->program->workgroup_memory_size
-                       : (size_t)(sv_allocation_of(self->job, region)->end -
-                                  sv_allocation_of(self->job, region)->start);
-    size_t count = (bytes / self->program->granule / PAGE_GRANULES + 1) * TOUCH_KINDS;
-    past->pages = (touch **)zeroed(self->machine, count, sizeof *past->pages);
-    past->page_count = past->pages ? count : 0;
-    return past->pages ? past : NULL;
-}
+/* Two are enough where only whole workgroups synchronize. */
+enum { FEWEST_ALIKE = 2, MOST_ALIKE = 8, MAX_EXTRA_TOUCHES = 1 << 13 };
 
 /* One access, as it is checked. */
 typedef struct {
     sv_batch *batch;
-    sv_races *races;
-    const sv_access *access;
-    history *past;
-    uint32_t memory_kind;
-    touch now;
-    /* A read at this time adds nothing to two others at this time. With subgroup barriers it may.
-     */
-    uint32_t settled_time;
+    sv_access access;
+    const sv_orders *orders;
+    sv_history *past;
+    const uint8_t *first_byte; /* of the memory that the history is for */
+    const sv_moment *moments, *now;
+    uint32_t settling; /* what marks a word to which reads like this one add nothing, or zero */
 } check;
 
-SV_NOINLINE bool add_page(const check *self, touch **page) {
-    self->races->history_bytes += PAGE_GRANULES * sizeof(touch);
-    if (self->races->history_bytes <= MAX_HISTORY_BYTES)
-        *page = zeroed(self->batch->machine, PAGE_GRANULES, sizeof(touch));
-    else
-        sv_add_finding(self->batch->machine,
-                       &(sv_finding){.rule = SV_RULE_UNSUPPORTED,
-                                     .detail = sv_say("finding races in buffers this large would "
-                                                      "take over 4 GiB: pass check=False")});
-    return *page != NULL;
-}
-
-/* Once the run has ended for want of a page, a spare touch stands in. */
-SV_INLINE touch *touch_at(const check *self, touch_kind kind, size_t granule) {
-    touch **page = &self->past->pages[granule / PAGE_GRANULES * TOUCH_KINDS + kind];
-    if (SV_UNLIKELY(*page == NULL) && !add_page(self, page)) return &self->races->spare;
-    return &(*page)[granule % PAGE_GRANULES];
-}
-
-static order *subgroup_order(const sv_batch *self, size_t lane) {
-    return &self->machine->races
-                ->subgroup_orders[lane >> sv_lowest_bit(self->program->recipe.subgroup_size)];
-}
-
-/* The earlier invocation's index within a lane's workgroup. It is too large if they are apart. */
-SV_INLINE uint32_t local_index(const sv_batch *self, touch earlier, size_t lane) {
-    return earlier.invocation - 1 - (self->invocations[lane] - self->locals[lane]);
-}
-
-SV_INLINE bool is_ordered(const check *self, touch earlier, size_t lane) {
-    const sv_batch *batch = self->batch;
-    if (earlier.invocation == 0 || earlier.invocation == batch->invocations[lane] + 1) return true;
-    const order *group = &self->races->group_orders[batch->groups[lane]];
-    uint32_t local = local_index(batch, earlier, lane), group_size = batch->program->group_size;
-    if (local < group_size) {
-        if (earlier.time < group->ordered[self->memory_kind]) return true;
-        if ((local ^ batch->locals[lane]) < batch->program->recipe.subgroup_size &&
-            earlier.time < subgroup_order(batch, lane)->ordered[self->memory_kind])
+SV_INLINE bool happens_before(const check *self, const sv_moment *then, uint32_t invocation,
+                              sv_reach distance, size_t lane) {
+    const sv_view *known = sv_knowledge_of(self->batch, lane)->known;
+    for (uint32_t classes = then->classes & self->now->classes; classes; classes &= classes - 1)
+        if (sv_view_knows(self->orders, &known[sv_lowest_bit(classes)], distance, invocation,
+                          then->time))
             return true;
-    }
-    return self->races->released != NULL && earlier.time < group->acquired &&
-           earlier.time < self->races->released[(earlier.invocation - 1) / group_size];
+    return false;
 }
 
-SV_NOINLINE void report(const check *self, touch earlier, size_t lane) {
-    if (sv_step_at(self->batch, earlier.step)->kind != SV_STEP_ATOMIC ||
-        self->batch->step->kind != SV_STEP_ATOMIC)
-        sv_report_conflict(
-            self->batch, self->access, lane,
-            (sv_rival){earlier.step, earlier.invocation - 1, earlier.time, earlier.is_redundant});
-}
-
-SV_INLINE void require_order(const check *self, touch earlier, size_t lane) {
-    if (!is_ordered(self, earlier, lane)) report(self, earlier, lane);
-}
-
-/* A write must follow every earlier access. Of the reads that no later one is known to follow, the
- * history keeps the last, and one more if there is one. */
-SV_INLINE void check_write(const check *self, size_t granule, size_t lane) {
-    touch *last_write = touch_at(self, WRITE, granule), last_read = *touch_at(self, READ, granule);
-    require_order(self, *last_write, lane);
-    require_order(self, last_read, lane);
-    if (last_read.has_other_read) require_order(self, *touch_at(self, OTHER_READ, granule), lane);
-    bool is_contested = !is_ordered(self, *last_write, lane);
-    *last_write = self->now;
-    last_write->is_redundant = sv_stores_same_value(self->batch, self->access, lane, is_contested);
-    last_write->invocation = self->batch->invocations[lane] + 1;
-}
-
-SV_INLINE void record_read(const check *self, size_t granule, size_t lane) {
-    touch *last_read = touch_at(self, READ, granule), read = self->now;
-    if (last_read->has_other_read && last_read->time == self->settled_time) return;
-    require_order(self, *touch_at(self, WRITE, granule), lane);
-    read.invocation = self->batch->invocations[lane] + 1;
-    read.has_other_read = last_read->has_other_read;
-    if (!is_ordered(self, *last_read, lane)) {
-        touch *other = touch_at(self, OTHER_READ, granule);
-        /* A reader in another workgroup is the one to keep, since no barrier can order it. */
-        bool is_kept = read.has_other_read &&
-                       local_index(self->batch, *other, lane) >= self->batch->program->group_size &&
-                       !is_ordered(self, *other, lane);
-        if (!is_kept) *other = *last_read;
-        read.has_other_read = true;
-    } else if (read.has_other_read && self->memory_kind == WORKGROUP_MEMORY) {
-        read.has_other_read = !is_ordered(self, *touch_at(self, OTHER_READ, granule), lane);
-    }
-    *last_read = read;
-}
-
-static void note_atomic(const check *self, size_t lane) {
+SV_INLINE sv_reach distance_to(const check *self, sv_touch earlier, size_t lane) {
     const sv_batch *batch = self->batch;
-    sv_races *races = self->races;
-    order *group = &races->group_orders[batch->groups[lane]];
-    uint32_t fenced = sv_max(group->fenced[WORKGROUP_MEMORY], group->fenced[BUFFER_MEMORY]);
-    if (self->access->reads) group->read_atomically = races->time;
-    if (fenced == 0 || !self->access->writes) return;
-    if (races->released == NULL)
-        races->released = zeroed(batch->machine, sv_job_groups(batch->job), sizeof(uint32_t));
-    if (races->released != NULL)
-        races->released[batch->invocations[lane] / batch->program->group_size] = fenced;
+    return sv_distance(batch->program, batch->invocations[lane], batch->locals[lane],
+                       earlier.invocation - 1);
+}
+
+/* Whether the accesses' own operands make a write available and visible to the one in hand. */
+SV_INLINE bool reaches_directly(const check *self, const sv_moment *write, sv_reach distance) {
+    return write->reach >= distance && (self->access.writes || self->now->reach >= distance);
+}
+
+static bool is_write_seen(const check *self, sv_touch write, size_t lane) {
+    const sv_moment *then = &self->moments[write.moment];
+    return reaches_directly(self, then, distance_to(self, write, lane)) ||
+           (self->orders->logs.rows.size > 0 &&
+            sv_is_flushed_to(self->batch, then, write.invocation - 1, self->now,
+                             self->access.writes, lane));
+}
+
+/* The operands of a later access to the word can serve an earlier write too. */
+SV_NOINLINE bool is_seen_indirectly(const check *self, const sv_layer *layer, size_t slot,
+                                    size_t lane) {
+    sv_touch write = layer->touches[slot];
+    sv_reach distance = distance_to(self, write, lane);
+    sv_moment widened_write = self->moments[write.moment], widened_read = *self->now;
+    while ((layer = layer->next) != NULL && layer->touches[slot].invocation != 0) {
+        sv_touch later = layer->touches[slot];
+        const sv_moment *then = &self->moments[later.moment];
+        sv_reach apart = distance_to(self, later, lane);
+        bool is_before = apart == SV_TO_INVOCATION ||
+                         happens_before(self, then, later.invocation - 1, apart, lane);
+        if (!(later.bytes & write.bytes) || then->is_private || !is_before) continue;
+        if (later.writes && apart != SV_TO_INVOCATION)
+            widened_write.reach = (uint8_t)sv_max(widened_write.reach, then->reach);
+        if ((!later.writes || then->is_atomic) && apart <= self->now->reach)
+            widened_read.reach = (uint8_t)sv_max(widened_read.reach, then->reach);
+    }
+    check widened = *self;
+    widened.now = &widened_read;
+    return reaches_directly(&widened, &widened_write, distance) ||
+           is_write_seen(&widened, write, lane);
+}
+
+static bool has_arrived(const check *self, sv_touch earlier, size_t lane) {
+    const sv_moment *then = &self->moments[earlier.moment];
+    for (size_t scope = 0; scope < SV_TO_DEVICE; scope++)
+        for (size_t carrier = 0; carrier < SV_MEMORY_CLASSES; carrier++)
+            if (sv_view_knows(self->orders,
+                              &sv_knowledge_of(self->batch, lane)->pending[scope][carrier][then->memory],
+                              distance_to(self, earlier, lane), earlier.invocation - 1, then->time))
+                return true;
+    return false;
+}
+
+SV_NOINLINE void report(const check *self, sv_touch earlier, bool is_ordered, size_t lane) {
+    const sv_moment *then = &self->moments[earlier.moment];
+    sv_report_conflict(self->batch, &self->access, lane,
+                       (sv_rival){.step = then->step,
+                                  .invocation = earlier.invocation - 1,
+                                  .time = then->time,
+                                  .writes = earlier.writes,
+                                  .is_redundant = earlier.is_redundant,
+                                  .is_ordered = is_ordered,
+                                  .has_arrived = !is_ordered && has_arrived(self, earlier, lane)});
+}
+
+SV_INLINE bool are_alike(const sv_moment *a, const sv_moment *b) {
+    return a->reach == b->reach && a->classes == b->classes && a->is_atomic == b->is_atomic &&
+           a->is_private == b->is_private;
+}
+
+typedef enum { KEEP, DROP, ALIKE } verdict;
+
+/* Reports a race with an earlier access to the same bytes, and says what becomes of that one. */
+SV_INLINE verdict compare(const check *self, const sv_layer *layer, size_t slot, size_t lane) {
+    sv_touch earlier = layer->touches[slot];
+    const sv_moment *then = &self->moments[earlier.moment], *now = self->now;
+    bool writes = self->access.writes, is_alike = earlier.writes == writes && are_alike(then, now);
+    bool overwrites = writes && !now->is_atomic;
+    sv_reach distance = distance_to(self, earlier, lane);
+    if (distance == SV_TO_INVOCATION)
+        return is_alike || (overwrites && then->is_private <= now->is_private) ? DROP : KEEP;
+    bool are_atomics = then->is_atomic && now->is_atomic;
+    bool conflicts = (writes || earlier.writes) &&
+                     !(are_atomics && distance <= sv_min(then->reach, now->reach));
+    if (!conflicts && !is_alike) return KEEP;
+    bool is_ordered = happens_before(self, then, earlier.invocation - 1, distance, lane);
+    bool is_shared = is_ordered && !then->is_private && !now->is_private;
+    if (conflicts && !(is_shared && (!earlier.writes || reaches_directly(self, then, distance) ||
+                                     is_seen_indirectly(self, layer, slot, lane))))
+        report(self, earlier, is_ordered, lane);
+    if (overwrites) return DROP;
+    if (!is_alike) return KEEP;
+    return is_shared && (!are_atomics || distance <= now->reach) ? DROP : ALIKE;
+}
+
+/* The touches of a word, as a new one joins them. */
+typedef struct {
+    sv_layer **end;  /* where the next one goes */
+    sv_layer *spare; /* holds the alike one that adds least: the last of this workgroup, or of all */
+    bool is_spare_near, is_contested;
+    uint32_t alike, alike_now;
+} survivors;
+
+SV_INLINE void note_alike(const check *self, survivors *kept, sv_touch earlier, size_t lane) {
+    bool is_near = distance_to(self, earlier, lane) <= SV_TO_WORKGROUP;
+    if (is_near || !kept->is_spare_near) {
+        kept->spare = *kept->end;
+        kept->is_spare_near = is_near;
+    }
+    kept->alike++;
+    kept->alike_now += self->moments[earlier.moment].time == self->now->time;
+}
+
+SV_INLINE survivors sift(const check *self, size_t word, uint32_t bytes, size_t lane) {
+    survivors kept = {.end = &self->past->pages[word / SV_PAGE_WORDS]};
+    size_t slot = word % SV_PAGE_WORDS;
+    for (sv_layer *layer = *kept.end; layer && layer->touches[slot].invocation; layer = layer->next) {
+        sv_touch earlier = layer->touches[slot];
+        verdict fate = earlier.bytes & bytes ? compare(self, layer, slot, lane) : KEEP;
+        layer->touches[slot].invocation = 0;
+        if (fate == DROP && earlier.writes) {
+            const sv_moment *then = &self->moments[earlier.moment];
+            kept.is_contested |= then == self->now;
+            if (then->is_atomic && !self->now->is_atomic)
+                sv_end_sequence(self->batch,
+                                self->first_byte + word * 4 + sv_lowest_bit(earlier.bytes));
+        }
+        if (fate == DROP && (earlier.bytes &= ~bytes) == 0) continue;
+        if (fate == ALIKE && earlier.bytes == bytes) note_alike(self, &kept, earlier, lane);
+        (*kept.end)->touches[slot] = earlier;
+        kept.end = &(*kept.end)->next;
+    }
+    return kept;
+}
+
+static bool has_room(const check *self, const survivors *kept) {
+    sv_histories *all = self->batch->machine->histories;
+    if (kept->alike < FEWEST_ALIKE) return true;
+    if (self->orders->is_coarse || kept->alike >= MOST_ALIKE) return false;
+    return *kept->end != NULL || all->extra_touches++ < MAX_EXTRA_TOUCHES;
+}
+
+SV_NOINLINE void add_touch(const check *self, size_t word, sv_touch touch, size_t lane) {
+    survivors kept = sift(self, word, touch.bytes, lane);
+    size_t slot = word % SV_PAGE_WORDS;
+    if (kept.is_contested)
+        touch.is_redundant = sv_stores_same_value(self->batch, &self->access, lane, true);
+    if (self->past->settled != NULL)
+        self->past->settled[word] = kept.alike_now > 0 && touch.bytes == 0xF ? self->settling : 0;
+    if (!has_room(self, &kept)) {
+        for (; &kept.spare->next != kept.end; kept.spare = kept.spare->next)
+            kept.spare->touches[slot] = kept.spare->next->touches[slot];
+        kept.spare->touches[slot] = touch;
+    } else if (*kept.end != NULL || (*kept.end = sv_new_layer(self->batch)) != NULL) {
+        (*kept.end)->touches[slot] = touch;
+    }
+}
+
+static void check_lane(const check *self, sv_touch touch, size_t lane) {
+    size_t place = (size_t)(self->access.bytes - self->first_byte) + sv_place_of(&self->access, lane);
+    touch.invocation = self->batch->invocations[lane] + 1;
+    touch.writes = self->access.writes;
+    touch.is_redundant = sv_stores_same_value(self->batch, &self->access, lane, false);
+    for (size_t end = place + self->access.size; place < end; place = (place | 3) + 1) {
+        uint32_t count = end - place < 4 ? (uint32_t)(end - place) : 4;
+        touch.bytes = ((1u << count) - 1) << place % 4 & 0xF;
+        add_touch(self, place / 4, touch, lane);
+    }
+}
+
+/* Plain accesses to one word each. Most find it untouched, or touched only by themselves. */
+static void check_words(const check *self, sv_touch touch) {
+    sv_batch *batch = self->batch;
+    const sv_access *access = &self->access;
+    const uint32_t *values = access->writes ? sv_operand(batch, SV_VALUE) : NULL;
+    const uint32_t *settled = self->settling ? self->past->settled : NULL;
+    const uint32_t *inside = access->inside, *real = batch->real, *places = access->places;
+    size_t start = (size_t)(access->bytes - self->first_byte) + access->start;
+    bool replaces_own = access->writes && (self->now->is_private || !batch->program->has_vulkan_model);
+    touch.writes = access->writes;
+    touch.bytes = 0xF;
+    for (size_t lane = batch->first, end = batch->end; lane < end; lane++) {
+        size_t place = start + places[lane], word = place / 4, slot = word % SV_PAGE_WORDS;
+        if (!(inside[lane] & real[lane])) continue;
+        if (SV_UNLIKELY(place % 4 != 0)) {
+            check_lane(self, touch, lane);
+            continue;
+        }
+        if (settled != NULL && settled[word] == self->settling) continue;
+        sv_layer *layer = self->past->pages[word / SV_PAGE_WORDS];
+        touch.invocation = batch->invocations[lane] + 1;
+        touch.is_redundant = values != NULL && values[lane] == sv_load(self->first_byte, word);
+        if (layer != NULL &&
+            (layer->touches[slot].invocation == 0 ||
+             (replaces_own && layer->touches[slot].invocation == touch.invocation &&
+              layer->next == NULL && !self->orders->has_relays)))
+            layer->touches[slot] = touch;
+        else add_touch(self, word, touch, lane);
+    }
+}
+
+/* It runs after the transfer, whose results tell which comparisons failed. */
+static void check_atomics(check *how, sv_touch touch) {
+    sv_batch *self = how->batch;
+    const sv_step *step = self->step;
+    SV_EACH_LANE(lane) {
+        if (!sv_is_observed(self, &how->access, lane)) continue;
+        uint64_t old = sv_word_at(self, self->results[0], lane) |
+                       (uint64_t)sv_word_at(self, self->results[1], lane) << 32;
+        bool is_unequal = step->atomic.action == SV_ATOMIC_COMPARE_EXCHANGE &&
+                          old != sv_pair_at(self, SV_COMPARATOR, lane);
+        sv_semantics semantics = is_unequal ? step->sharing.if_unequal : step->sharing.semantics;
+        const uint8_t *address = how->access.bytes + sv_place_of(&how->access, lane);
+        how->access.writes = step->atomic.action != SV_ATOMIC_LOAD && !is_unequal;
+        if (how->access.reads) sv_receive(self, lane, address, semantics);
+        else sv_end_sequence(self, address);
+        check_lane(how, touch, lane);
+        if (how->access.writes && how->orders->has_relays) sv_send(self, lane, address, semantics);
+    }
+}
+
+static void check_access(sv_batch *self, const sv_access *access, const uint8_t *first_byte) {
+    check how = {.batch = self,
+                 .access = *access,
+                 .orders = self->order->all,
+                 .past = sv_history_of(self, access->region),
+                 .first_byte = first_byte,
+                 .now = sv_present_moment(self)};
+    if (how.past == NULL || how.now == NULL) return;
+    how.moments = sv_moments(self);
+    sv_touch touch = {.moment = (uint32_t)(how.now - how.moments) & 0x3FFFFFFu};
+    if (how.orders->is_coarse && !access->writes && !how.now->is_atomic)
+        how.settling = how.now->time << 3 | (uint32_t)how.now->reach << 1 | how.now->is_private;
+    sv_mark_suspects(self, access, how.now->time);
+    if (how.now->is_atomic) check_atomics(&how, touch);
+    else if (access->size == 4 && self->step->kind != SV_STEP_WRITE_TEXEL) check_words(&how, touch);
+    else SV_EACH_LANE(lane) if (sv_is_observed(self, access, lane)) check_lane(&how, touch, lane);
 }
 
 void sv_check_races(sv_batch *self, const sv_access *access) {
-    const sv_region *region = access->region;
-    bool is_shared = region->kind == SV_REGION_WORKGROUP;
-    const sv_allocation *allocation = sv_allocation_of(self->job, region);
-    if (!is_shared && !allocation->is_written) return;
-    sv_races *races = self->machine->races;
-    bool is_atomic = self->step->kind == SV_STEP_ATOMIC;
-    const check how = {self,
-                       races,
-                       access,
-                       history_of(self, region),
-                       is_shared ? WORKGROUP_MEMORY : BUFFER_MEMORY,
-                       {.time = races->time, .step = sv_step_index(self)},
-                       is_shared && !self->program->uses_subgroups && !is_atomic ? races->time : 0};
-    uint32_t shift = sv_lowest_bit(self->program->granule);
-    sv_access seen = *access;
-    if (!is_shared) seen.start += (size_t)(region->host->data - allocation->start);
-    sv_mark_suspects(self, access, races->time);
-    if (how.past == NULL) return;
-    SV_EACH_LANE(lane) {
-        if (!sv_is_observed(self, &seen, lane)) continue;
-        size_t place = sv_place_of(&seen, lane);
-        for (size_t at = place >> shift, end = (place + seen.size) >> shift; at < end; at++)
-            if (seen.writes) check_write(&how, at, lane);
-            else record_read(&how, at, lane);
-        if (is_atomic) note_atomic(&how, lane);
-    }
-}
-
-static void pass_barrier(const sv_batch *self, order *passing, bool waits) {
-    uint32_t semantics = self->step->barrier.semantics, time = self->machine->races->time;
-    if (semantics & SV_MemorySemantics_WorkgroupMemory) passing->fenced[WORKGROUP_MEMORY] = time;
-    if (semantics & (SV_MemorySemantics_UniformMemory | SV_MemorySemantics_ImageMemory))
-        passing->fenced[BUFFER_MEMORY] = time;
-    if (passing->read_atomically != 0) passing->acquired = passing->read_atomically + 1;
-    if (waits) memcpy(passing->ordered, passing->fenced, sizeof passing->ordered);
-}
-
-static void check_convergence(sv_batch *self, size_t lane) {
-    size_t first = lane - self->locals[lane];
-    for (size_t other = first; other < first + self->program->group_size; other++) {
-        if (self->active[other]) continue;
-        bool is_new = false;
-        for (size_t waiter = lane; waiter < first + self->program->group_size; waiter++)
-            is_new |= self->active[waiter] &&
-                      sv_tally(self, SV_RULE_DIVERGENT_BARRIER, self->step->number, 0, waiter);
-        if (is_new)
-            sv_add_finding(
-                self->machine,
-                &(sv_finding){
-                    .rule = SV_RULE_DIVERGENT_BARRIER,
-                    .event = sv_event_of(self, lane),
-                    .other = {.invocation = self->invocations[other], .has_invocation = true},
-                    .detail = sv_say("it waits at a barrier that another invocation of its "
-                                     "workgroup doesn't reach with it")});
-        return;
-    }
-}
-
-void sv_run_barrier(sv_batch *self) {
-    sv_races *races = self->machine->races;
-    uint32_t scope = self->step->barrier.waiting, last_group = SV_NONE;
-    const order *last_subgroup = NULL;
-    races->time++;
-    SV_EACH_LANE(lane) {
-        if (!self->active[lane]) continue;
-        if (subgroup_order(self, lane) != last_subgroup)
-            pass_barrier(self, subgroup_order(self, lane), scope != SV_NONE);
-        last_subgroup = subgroup_order(self, lane);
-        if (self->groups[lane] == last_group) continue;
-        last_group = self->groups[lane];
-        pass_barrier(self, &races->group_orders[last_group], scope == SV_Scope_Workgroup);
-        if (scope == SV_Scope_Workgroup) check_convergence(self, lane);
-    }
+    bool is_workgroup = access->region->kind == SV_REGION_WORKGROUP;
+    const sv_allocation *allocation = sv_allocation_of(self->job, access->region);
+    sv_semantics semantics = self->step->sharing.semantics;
+    if (!is_workgroup && !allocation->is_written) return;
+    bool synchronizes = self->step->kind == SV_STEP_ATOMIC &&
+                        (self->order->all->has_relays || semantics.classes != 0);
+    if (synchronizes) sv_begin_synchronizing(self);
+    check_access(self, access, is_workgroup ? access->bytes : allocation->start);
+    if (synchronizes) sv_end_synchronizing(self);
 }

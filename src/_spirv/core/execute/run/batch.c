@@ -2,6 +2,7 @@
 #include "state.h"
 
 #include "core/execute/memory/access.h"
+#include "core/execute/ordering/order.h"
 
 enum { LANE_ARRAYS = 17, CACHE_LINE = 64 };
 
@@ -19,7 +20,7 @@ uint64_t sv_batch_bytes(const sv_job *job) {
     uint64_t memory = private_bytes(job) + workgroup_bytes(job);
     if (!program->recipe.checks) return registers + memory;
     return 2 * registers + memory + memory / program->granule * sizeof(uint32_t) +
-           workgroup_bytes(job) / program->granule * SV_HISTORY_BYTES;
+           workgroup_bytes(job) * SV_HISTORY_BYTES;
 }
 
 static void *zeroed(sv_batch *self, size_t count, size_t size) {
@@ -39,6 +40,8 @@ static void allocate(sv_batch *self) {
     self->private_memory = zeroed(self, private_bytes(self->job), 1);
     self->workgroup_memory = zeroed(self, workgroup_bytes(self->job), 1);
     if (!self->checks) return;
+    self->order = sv_order_new(self->machine->orders, self->lanes);
+    self->machine->failed |= self->order == NULL;
     self->private_shadow =
         zeroed(self, private_bytes(self->job) / program->granule, sizeof(uint32_t));
     self->workgroup_shadow =
@@ -115,6 +118,7 @@ void sv_batch_free(sv_batch *self) {
                         self->private_shadow, self->workgroup_shadow};
     for (size_t at = 0; at < SV_COUNT(memories); at++) free(memories[at]);
     sv_buffer_free(&self->counted);
+    sv_free_workgroup_history(self);
     free(self);
 }
 
@@ -167,7 +171,8 @@ void sv_batch_start(sv_batch *self, uint32_t number) {
     memset(self->workgroup_memory, 0, workgroup_bytes(self->job));
     if (self->checks) {
         sv_start_definedness(self);
-        sv_start_races(self);
+        sv_start_order(self);
+        sv_start_history(self);
     }
     sv_resume(self, SV_ENTRY_BLOCK);
     self->live_count = self->active_count;

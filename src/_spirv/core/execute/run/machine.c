@@ -1,6 +1,7 @@
 #include "shadows.h"
 
 #include "core/execute/memory/access.h"
+#include "core/execute/ordering/order.h"
 
 #define WORK_BETWEEN_PAUSES ((uint64_t)1 << 21)
 
@@ -55,8 +56,12 @@ static void prepare(sv_machine *self) {
                       job->lanes));
     if (self->has_ended) return;
     self->runs = calloc(sv_block_count(program), 2 * sizeof *self->runs);
-    if (program->recipe.checks) self->races = sv_races_new(job);
-    self->failed = self->runs == NULL || (program->recipe.checks && self->races == NULL);
+    self->failed = self->runs == NULL;
+    if (program->recipe.checks) {
+        self->orders = sv_orders_new(job);
+        self->histories = sv_histories_new(job);
+        self->failed |= self->orders == NULL || self->histories == NULL;
+    }
     if (self->failed) return;
     self->divergences = self->runs + sv_block_count(program);
     self->batch = sv_batch_new(self);
@@ -79,7 +84,8 @@ sv_machine *sv_machine_new(sv_job *job, sv_error *error) {
 void sv_machine_free(sv_machine *self) {
     if (self == NULL) return;
     sv_batch_free(self->batch);
-    sv_races_free(self->races);
+    sv_orders_free(self->orders);
+    sv_histories_free(self->histories);
     sv_free_origins(self);
     sv_idmap_free(&self->finding_rows);
     sv_buffer_free(&self->report.findings);

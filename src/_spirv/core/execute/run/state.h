@@ -20,7 +20,8 @@ struct sv_machine {
     bool has_ended, failed;
     uint64_t spent;               /* the work of all batches */
     uint64_t *runs, *divergences; /* by block */
-    struct sv_races *races;       /* NULL without checks */
+    struct sv_orders *orders;     /* NULL without checks */
+    struct sv_histories *histories; /* likewise */
     sv_idmap finding_rows;        /* by instruction and rule, + 1 */
     sv_buffer origins;            /* see origins.c */
     sv_idmap marks;               /* by the hash of their origins */
@@ -65,6 +66,8 @@ struct sv_batch {
 
     uint8_t *private_memory, *workgroup_memory;
     uint32_t *private_shadow, *workgroup_shadow; /* by granule */
+    struct sv_order *order;
+    struct sv_history *workgroup_history;
 };
 
 #define SV_DECLARE_RUNNER(kind, name, results, operands, effects)                                  \

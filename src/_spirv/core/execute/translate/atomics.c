@@ -31,23 +31,29 @@ static sv_atomic_action action_of(uint32_t opcode) {
     }
 }
 
-static uint32_t constant_at(sv_translator *self, uint32_t at) {
-    uint64_t bits = 0;
-    sv_constant_bits(self, sv_operand_scalar(self, at), &bits);
-    return (uint32_t)bits;
+/* Its memory scope is at a word, and its semantics at the next. Lanes run together anyway, so only
+ * the checks need a step for a fence. */
+static void barrier(sv_translator *self, sv_reach waiting, uint32_t at) {
+    sv_step step = {.kind = SV_STEP_BARRIER,
+                    .sharing = {.reach = (uint8_t)sv_reach_at(self, at),
+                                .semantics = sv_semantics_at(self, at + 1)},
+                    .barrier.waiting = waiting};
+    self->program->uses_subgroups |= waiting == SV_TO_SUBGROUP;
+    if (self->recipe->checks || waiting != SV_TO_INVOCATION) sv_emit(self, step, NULL, 0, NULL, 0);
 }
 
-/* Lanes run together anyway, so only the checks need a step. */
-static void barrier(sv_translator *self, uint32_t waiting, uint32_t semantics) {
-    self->program->uses_subgroups |= waiting == SV_Scope_Subgroup;
-    if (self->recipe->checks)
-        sv_emit(self, (sv_step){.kind = SV_STEP_BARRIER, .barrier = {waiting, semantics}}, NULL, 0,
-                NULL, 0);
+static sv_sharing sharing_of(sv_translator *self, uint32_t pointer_at) {
+    uint32_t storage = sv_storage_class(self->module, sv_operand_type(self, pointer_at));
+    sv_sharing sharing = {.reach = (uint8_t)sv_reach_at(self, pointer_at + 1),
+                          .memory = (uint8_t)sv_memory_class_of(storage),
+                          .semantics = sv_semantics_at(self, pointer_at + 2)};
+    if (self->instruction.opcode == SV_OpAtomicCompareExchange)
+        sharing.if_unequal = sv_semantics_at(self, SV_OpAtomicCompareExchange_Unequal);
+    return sharing;
 }
 
 static void atomic(sv_translator *self) {
-    const uint32_t both =
-        SV_MemorySemantics_AcquireRelease | SV_MemorySemantics_SequentiallyConsistent;
+    
     uint32_t opcode = self->instruction.opcode, results[2];
     sv_atomic_action action = action_of(opcode);
     /* A pointer, a scope and semantics come first, and then most have a value. */
@@ -69,14 +75,14 @@ static void atomic(sv_translator *self) {
     sv_scalar value = value_at < self->instruction.count ? sv_operand_scalar(self, value_at)
                                                          : sv_constant(self, 1);
     sv_scalar expected = sv_operand_scalar(self, SV_OpAtomicCompareExchange_Comparator);
-    uint32_t semantics = constant_at(self, at + 2);
+    step.sharing = sharing_of(self, at);
     self->program->granule = sv_min(self->program->granule, format.width / 8);
-    if (semantics & (both | SV_MemorySemantics_Release)) barrier(self, SV_NONE, semantics);
+    
     sv_emit(self, step, results, 2,
             (const uint32_t[]){start.low, start.high, value.low, value.high, expected.low,
                                expected.high},
             6);
-    if (semantics & (both | SV_MemorySemantics_Acquire)) barrier(self, SV_NONE, semantics);
+    
     if (action != SV_ATOMIC_STORE)
         sv_define(
             self, sv_word(self->instruction, SV_OpAtomicLoad_Result),
@@ -86,10 +92,9 @@ static void atomic(sv_translator *self) {
 bool sv_translate_atomic(sv_translator *self) {
     uint32_t opcode = self->instruction.opcode;
     if (opcode == SV_OpControlBarrier) {
-        uint32_t waiting = constant_at(self, SV_OpControlBarrier_Execution);
-        barrier(self, waiting, constant_at(self, SV_OpControlBarrier_Semantics));
+        barrier(self, sv_reach_at(self, SV_OpControlBarrier_Execution), SV_OpControlBarrier_Memory);
     } else if (opcode == SV_OpMemoryBarrier) {
-        barrier(self, SV_NONE, constant_at(self, SV_OpMemoryBarrier_Semantics));
+        barrier(self, SV_TO_INVOCATION, SV_OpMemoryBarrier_Memory);
     } else if (sv_is_atomic(opcode)) {
         atomic(self);
     } else {

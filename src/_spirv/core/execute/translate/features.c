@@ -57,6 +57,9 @@ void sv_read_features(sv_translator *self) {
         sv_turn_to_instruction(self, number);
         uint32_t opcode = self->instruction.opcode;
         uint32_t target = sv_word(self->instruction, SV_OpDecorate_Target);
+        if (opcode == SV_OpMemoryModel)
+            self->program->has_vulkan_model =
+                sv_word(self->instruction, SV_OpMemoryModel_MemoryModel) == SV_MemoryModel_Vulkan;
         if (opcode == SV_OpEntryPoint && self->entry == 0)
             self->entry = sv_word(self->instruction, SV_OpEntryPoint_EntryPoint);
         if (sv_is_execution_mode(opcode) && target == self->entry) read_mode(self);

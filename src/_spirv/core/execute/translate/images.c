@@ -95,6 +95,11 @@ static void access_texel(sv_translator *self, const sv_image_words *words, uint3
     image source = image_at(self, words->image);
     uint32_t operands[SV_VALUE + 4] = {find_texel(self, &source, words), source.region};
     sv_step step = {.kind = SV_STEP_READ_TEXEL, .variable = source.variable, .image = source.form};
+    step.sharing = sv_plain_sharing(
+        self, sv_operand_value(self, words->image), SV_StorageClass_Image,
+        (sv_sharing_operands){words->action == SV_IMAGE_WRITE ? words->available : words->visible,
+                              words->mask & SV_ImageOperands_NonPrivateTexel,
+                              words->mask & SV_ImageOperands_VolatileTexel});
     if (words->action != SV_IMAGE_WRITE) {
         sv_emit(self, step, results, 4, operands, SV_VALUE);
         return;

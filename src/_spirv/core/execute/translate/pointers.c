@@ -46,7 +46,7 @@ static cell *cell_of(sv_translator *self, sv_scalar pointer, sv_span leaf) {
 static sv_step access_step(sv_translator *self, sv_step_kind kind, sv_span leaf,
                            uint32_t variable) {
     self->program->granule = sv_min(self->program->granule, leaf.size);
-    return (sv_step){.kind = kind, .variable = variable, .access = leaf};
+    return (sv_step){.kind = kind, .variable = variable, .sharing = self->sharing, .access = leaf};
 }
 
 /* Whether a load gives the same to all invocations of a job, and can't be out of bounds. */
@@ -158,7 +158,21 @@ sv_scalar sv_address_at(sv_translator *self, uint32_t at) {
     return start;
 }
 
-static sv_scalars load_through(sv_translator *self, uint32_t at, uint32_t type_id) {
+/* Sets `sharing` for the accesses through the pointer at a word. */
+static void share(sv_translator *self, uint32_t at, uint32_t type_id, uint32_t mask, uint32_t scope) {
+    sv_scalars pointer = sv_operand_value(self, at);
+    uint32_t type = sv_type_index(self, type_id);
+    if (!sv_goes_on(self)) return;
+    pointer.is_coherent |=
+        (sv_row(self, sv_row(self, type)->inner)->on_any_member & SV_COHERENT_DECORATIONS) != 0;
+    self->sharing = sv_plain_sharing(self, pointer, operand_storage(self, at),
+                                     (sv_sharing_operands){scope, mask & SV_MemoryAccess_NonPrivatePointer,
+                                                           mask & SV_MemoryAccess_Volatile});
+}
+
+static sv_scalars load_through(sv_translator *self, uint32_t at, uint32_t type_id, sv_memory_operands operands) {
+    sv_expect_aligned(self, at, operands.alignment);
+    share(self, at, type_id, operands.mask, operands.visible);
     sv_scalars pointer = sv_operand_value(self, at);
     if (sv_idmap_get(&self->uninitialized, pointer.variable))
         sv_refuse(self, sv_say("the entry point gives this global its first value, from something "
@@ -166,15 +180,21 @@ static sv_scalars load_through(sv_translator *self, uint32_t at, uint32_t type_i
     return sv_load_value(self, pointer, type_id, operand_storage(self, at));
 }
 
-void sv_store_through(sv_translator *self, uint32_t at, sv_scalars value) {
+static void store_through(sv_translator *self, uint32_t at, sv_scalars value, sv_memory_operands operands) {
     uint32_t type_id = self->instruction.opcode == SV_OpStore
                            ? sv_operand_type(self, SV_OpStore_Object)
                            : sv_pointee(self->module, sv_operand_type(self, at));
     sv_scalars pointer = sv_operand_value(self, at);
+    sv_expect_aligned(self, at, operands.alignment);
+    share(self, at, type_id, operands.mask, operands.available);
     if (sv_idmap_get(&self->uninitialized, pointer.variable))
         sv_idmap_set(&self->uninitialized, pointer.variable, 0);
     if (pointer.is_relaxed) value = sv_relaxed_value(self, value, type_id);
     sv_store_value(self, pointer, type_id, operand_storage(self, at), value);
+}
+
+void sv_store_through(sv_translator *self, uint32_t at, sv_scalars value) {
+    store_through(self, at, value, (sv_memory_operands){0});
 }
 
 /* An index as 32 bits. Negative and larger ones stay out of any bounds. */
@@ -270,6 +290,7 @@ static void enter_member(sv_translator *self, chain *way, uint64_t index) {
     }
     const sv_member_row *member = sv_member_at(&self->program->types, type, (uint32_t)index);
     way->pointer.member = type->first_member + (uint32_t)index + 1;
+    way->pointer.is_coherent |= (member->decorations.present & SV_COHERENT_DECORATIONS) != 0;
     way->type = member->type;
     if (member->offset != 0)
         add_offset(
@@ -390,11 +411,9 @@ static void copy_memory(sv_translator *self) {
     sv_memory_operands source = target.end < self->instruction.count
                                     ? sv_memory_operands_at(self->instruction, target.end)
                                     : target;
-    sv_expect_aligned(self, SV_OpCopyMemory_Source, source.alignment);
-    sv_expect_aligned(self, SV_OpCopyMemory_Target, target.alignment);
+    
     uint32_t type = sv_pointee(self->module, sv_operand_type(self, SV_OpCopyMemory_Source));
-    sv_store_through(self, SV_OpCopyMemory_Target,
-                     load_through(self, SV_OpCopyMemory_Source, type));
+    store_through(self, SV_OpCopyMemory_Target, load_through(self, SV_OpCopyMemory_Source, type, source), target);
 }
 
 bool sv_translate_memory(sv_translator *self) {
@@ -402,18 +421,13 @@ bool sv_translate_memory(sv_translator *self) {
              result = sv_word(self->instruction, SV_OpLoad_Result);
     switch (opcode) {
     case SV_OpLoad:
-        sv_expect_aligned(
-            self, SV_OpLoad_Pointer,
-            sv_memory_operands_at(self->instruction, SV_OpLoad_Pointer + 1).alignment);
-        sv_define(
-            self, result,
-            load_through(self, SV_OpLoad_Pointer, sv_type_of(self->module, self->instruction)));
+        sv_define(self, result,
+            load_through(self, SV_OpLoad_Pointer, sv_type_of(self->module, self->instruction),
+                         sv_memory_operands_at(self->instruction, SV_OpLoad_Pointer + 1)));
         break;
     case SV_OpStore:
-        sv_expect_aligned(
-            self, SV_OpStore_Pointer,
-            sv_memory_operands_at(self->instruction, SV_OpStore_Object + 1).alignment);
-        sv_store_through(self, SV_OpStore_Pointer, sv_operand_value(self, SV_OpStore_Object));
+        store_through(self, SV_OpStore_Pointer, sv_operand_value(self, SV_OpStore_Object),
+                      sv_memory_operands_at(self->instruction, SV_OpStore_Object + 1));
         break;
     case SV_OpCopyMemory: copy_memory(self); break;
     case SV_OpArrayLength:

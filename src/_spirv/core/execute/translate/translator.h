@@ -27,6 +27,7 @@ typedef struct {
     /* For a pointer: where it came from, which decides how matrices lie behind it. */
     uint32_t variable, member /* index + 1 */, component_stride;
     /* For a pointer or a handle. */
+    bool is_coherent;     /* a member on the way to it is Coherent or Volatile */
     bool is_relaxed;      /* its variable is RelaxedPrecision */
     bool is_non_uniform;  /* it, or what it was made of, is decorated so */
     uint32_t descriptors; /* while it points to an array of them: the register with their count */
@@ -88,6 +89,8 @@ typedef struct {
     sv_instruction instruction;
     uint32_t number;
     sv_traits traits;
+    sv_sharing sharing; /* of its loads or stores */
+
 
     /* A refusal ends its block, unless it is final and ends the translation. */
     bool is_refused, is_final;
@@ -242,6 +245,21 @@ void sv_expect_uniform(sv_translator *self, sv_cause cause, uint32_t variable, u
 /* For a pointer or a handle that is about to be used, with the register of one of its regions. */
 void sv_expect_uniform_descriptor(sv_translator *self, sv_scalars value, uint32_t region);
 void sv_expect_aligned(sv_translator *self, uint32_t pointer_word, uint32_t alignment);
+
+/* sharing.c */
+#define SV_COHERENT_DECORATIONS (1u << SV_HAS_Coherent | 1u << SV_HAS_Volatile)
+/* What the memory operands of a plain access say, or its image operands. */
+typedef struct {
+    uint32_t scope; /* the word with the scope of its availability or visibility, or zero */
+    bool is_non_private, is_volatile;
+} sv_sharing_operands;
+/* These take a word of the instruction in hand. */
+sv_reach sv_reach_at(sv_translator *self, uint32_t at);
+sv_semantics sv_semantics_at(sv_translator *self, uint32_t at);
+sv_memory_class sv_memory_class_of(uint32_t storage);
+/* For an access through a pointer, or to an image. */
+sv_sharing sv_plain_sharing(sv_translator *self, sv_scalars target, uint32_t storage,
+                            sv_sharing_operands operands);
 
 /* initializers.c */
 void sv_initialize_globals(sv_translator *self);
