@@ -1,7 +1,5 @@
 #include "job.h"
 
-#include "core/support/once.h"
-
 /* Enough lanes to hide the cost of a step, and few enough to keep registers in the cache. */
 #define BATCH_LANES 256u
 
@@ -105,23 +103,10 @@ void sv_job_free(sv_job *job) {
     sv_idmap_free(&job->first_regions);
 }
 
-uint32_t sv_job_take_batch(sv_job *job) {
-    sv_spin_lock(&job->lock);
-    uint32_t number = job->next_batch < job->batch_count ? job->next_batch++ : SV_NONE;
-    sv_spin_unlock(&job->lock);
-    return number;
-}
-
 uint32_t sv_batch_of(const sv_job *job, uint32_t invocation) {
     uint32_t width = job->counts[0];
     if (job->program->recipe.stage != SV_ExecutionModel_Fragment)
         return invocation / job->program->group_size / job->groups_in_batch;
     return invocation / width / SV_TILE_SIDE * (uint32_t)units_in(width, SV_TILE_SIDE) +
            invocation % width / SV_TILE_SIDE;
-}
-
-void sv_job_stop(sv_job *job) {
-    sv_spin_lock(&job->lock);
-    job->next_batch = job->batch_count;
-    sv_spin_unlock(&job->lock);
 }

@@ -68,6 +68,28 @@ typedef struct {
     uint32_t rule, writing_step, writer;
 } sv_suspect;
 
+/* How some lanes spent their turn. A later one outweighs an earlier one. */
+typedef enum {
+    SV_TURN_STUCK,   /* they will repeat themselves until memory changes */
+    SV_TURN_POLLING, /* they read the same again and again, but they may be counting */
+    SV_TURN_FRUITFUL
+} sv_turn;
+
+/* What the machines have in common. An epoch ends whenever one of them gets somewhere. */
+typedef struct {
+    uint32_t next_batch, machines;
+    uint64_t epoch;
+    /* In this epoch: the machines that have had a round without fruit, and that see no way out. */
+    uint32_t idle_machines, hopeless_machines;
+    sv_turn best_turn;
+} sv_progress;
+
+/* A machine's place among them. Zeroed, it has none yet. */
+typedef struct {
+    bool is_taken;
+    uint64_t round_began_in, idle_in, hopeless_in; /* epochs */
+} sv_seat;
+
 /* Set the first group, and zero the rest. It borrows all that it points to. */
 typedef struct {
     const sv_program *program;
@@ -93,18 +115,24 @@ typedef struct {
     uint32_t lanes, group_lanes, groups_in_batch, batch_count;
     /* What the threads share as they run. */
     void *lock;
-    uint32_t next_batch;
+    sv_progress progress;
 } sv_job;
 
 /* Free the job either way. */
 bool sv_job_plan(sv_job *job, sv_error *error);
 void sv_job_free(sv_job *job);
-/* The number of a batch that no machine has taken yet, or SV_NONE. */
-uint32_t sv_job_take_batch(sv_job *job);
 /* The number of the batch that holds an invocation. */
 uint32_t sv_batch_of(const sv_job *job, uint32_t invocation);
-/* Lets no machine start another batch. */
-void sv_job_stop(sv_job *job);
+
+/* progress.c */
+/* The number of a batch that no machine has taken yet, or SV_NONE. */
+uint32_t sv_job_take_batch(sv_job *job, sv_seat *seat);
+/* Takes the outcome of one machine's round, and gives that of all machines. */
+sv_turn sv_job_report_round(sv_job *job, sv_seat *seat, sv_turn outcome);
+/* For a machine that is stuck. True once all of them have said so. */
+bool sv_job_gives_up(sv_job *job, sv_seat *seat);
+/* No machine starts another batch after this, if the leaving one has ever taken one. */
+void sv_job_leave(sv_job *job, sv_seat *seat);
 
 /* NULL if there is none. */
 const sv_suspect *sv_find_suspect(const sv_job *job, sv_suspect_key read);

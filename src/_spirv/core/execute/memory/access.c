@@ -1,6 +1,7 @@
 #include "access.h"
 
 #include "core/execute/texels.h"
+#include "core/execute/waiting/waiting.h"
 
 /* What the step in hand does, wherever that is. */
 SV_INLINE sv_access describe(const sv_step *step, const sv_region *region) {
@@ -107,6 +108,7 @@ static void access_region(sv_batch *self, uint32_t region, const uint32_t *wante
     transfer(self, &access);
     if (self->checks && is_atomic) sv_check_races(self, &access);
     if (self->checks) sv_transfer_shadows(self, &access);
+    if (self->is_watched) sv_watch_access(self, &access);
     if (access.writes && access.region->host->written != NULL) sv_note_written(self, &access);
 }
 

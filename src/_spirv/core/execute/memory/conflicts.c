@@ -47,12 +47,13 @@ static sv_details details_of(const sv_batch *self, const sv_access *access, size
                          [RIVAL_INVOCATION] = rival.invocation,
                          [REGION] = (uint32_t)(region - self->job->regions),
                          [OFFSET] = (uint32_t)offset,
-[WRITES] = access->writes,
-[RIVAL_WRITES] = rival.writes,
-[HAS_ARRIVED] = rival.has_arrived}};
+                         [WRITES] = access->writes,
+                         [RIVAL_WRITES] = rival.writes,
+                         [HAS_ARRIVED] = rival.has_arrived}};
 }
 
-static sv_phrase detail_of(const sv_batch *self, const sv_step *step, size_t lane, sv_details details) {
+static sv_phrase detail_of(const sv_batch *self, const sv_step *step, size_t lane,
+                           sv_details details) {
     const sv_program *program = self->program;
     const uint32_t *words = details.words;
     uint32_t later = (uint32_t)(step - sv_step_at(self, 0));
@@ -64,7 +65,8 @@ static sv_phrase detail_of(const sv_batch *self, const sv_step *step, size_t lan
                   words[RULE] == SV_RULE_SAME_VALUE_STORE ? ", with no change of value" : "",
                   is_ordered ? "in order, but" : "and",
                   is_ordered ? sv_missing_visibility(program, words[RIVAL_STEP], later, distance)
-                             : sv_missing_order(program, words[RIVAL_STEP], later, distance, words[HAS_ARRIVED]));
+                             : sv_missing_order(program, words[RIVAL_STEP], later, distance,
+                                                words[HAS_ARRIVED]));
 }
 
 static sv_finding describe(const sv_batch *self, const sv_step *step, size_t lane,
@@ -79,7 +81,8 @@ static sv_finding describe(const sv_batch *self, const sv_step *step, size_t lan
         .variable = region->variable,
         .path = sv_path_to(self->program, region->variable, details.words[OFFSET], false),
         .detail = detail_of(self, step, lane, details),
-.may_be_unused = rule == SV_RULE_DATA_RACE && !(details.words[WRITES] && details.words[RIVAL_WRITES]) &&
+        .may_be_unused = rule == SV_RULE_DATA_RACE &&
+                         !(details.words[WRITES] && details.words[RIVAL_WRITES]) &&
                          !self->job->allows_unused_reads};
 }
 
@@ -113,7 +116,8 @@ static sv_suspect_key key_of(const sv_batch *self, const sv_access *access, size
     const sv_allocation *allocation = sv_allocation_of(self->job, access->region);
     size_t place =
         sv_place_of(access, lane) + (is_shared ? 0 : (size_t)(host_data - allocation->start));
-    return (sv_suspect_key){read.step, read.time, sv_batch_of(self->job, read.invocation), (uint32_t)(place / 4)};
+    return (sv_suspect_key){read.step, read.time, sv_batch_of(self->job, read.invocation),
+                            (uint32_t)(place / 4)};
 }
 
 void sv_report_conflict(sv_batch *self, const sv_access *access, size_t lane, sv_rival rival) {
@@ -128,8 +132,8 @@ void sv_report_conflict(sv_batch *self, const sv_access *access, size_t lane, sv
             return;
         }
         if (SV_ROW_COUNT(sv_suspect, suspects) < MAX_SUSPECTS) {
-            sv_suspect suspect = {key_of(self, access, lane, rival), rule,
-                                  sv_step_index(self), self->invocations[lane]};
+            sv_suspect suspect = {key_of(self, access, lane, rival), rule, sv_step_index(self),
+                                  self->invocations[lane]};
             sv_append(suspects, &suspect, sizeof suspect);
             return;
         }
@@ -144,12 +148,17 @@ void sv_mark_suspects(sv_batch *self, const sv_access *access, uint32_t time) {
     if (access->writes || self->job->suspect_count == 0) return;
     SV_EACH_LANE(lane) {
         if (!sv_is_observed(self, access, lane)) continue;
-        sv_suspect_key key = key_of(self, access, lane, (sv_rival){.step = sv_step_index(self), .invocation = self->invocations[lane], .time = time});
+        sv_suspect_key key = key_of(self, access, lane,
+                                    (sv_rival){.step = sv_step_index(self),
+                                               .invocation = self->invocations[lane],
+                                               .time = time});
         for (uint32_t word = 0; word * 4 < access->size; word++, key.word++) {
             const sv_suspect *suspect = sv_find_suspect(self->job, key);
             if (suspect != NULL && suspect->writer != self->invocations[lane])
                 mark_read(self, access, lane, suspect->rule,
-                          (sv_rival){.step = suspect->writing_step, .invocation = suspect->writer, .writes = true});
+                          (sv_rival){.step = suspect->writing_step,
+                                     .invocation = suspect->writer,
+                                     .writes = true});
         }
     }
 }

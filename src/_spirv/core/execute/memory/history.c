@@ -16,7 +16,8 @@ sv_histories *sv_histories_new(const sv_job *job) {
 
 void sv_histories_free(sv_histories *all) {
     if (all == NULL) return;
-    for (size_t at = 0; at < all->allocation_count; at++) free((void *)all->by_allocation[at].pages);
+    for (size_t at = 0; at < all->allocation_count; at++)
+        free((void *)all->by_allocation[at].pages);
     for (uint32_t at = 0; at < SV_ROW_COUNT(void *, &all->chunks); at++)
         free(SV_ROWS(void *, &all->chunks)[at]);
     sv_buffer_free(&all->chunks);
@@ -103,12 +104,13 @@ const sv_moment *sv_present_moment(sv_batch *self) {
         return refuse(self, "a workgroup synchronizes too often for its races to be found");
     sv_moment *moment = sv_record_for(self, moments, (uint64_t)time << 32 | step, sizeof *moment);
     if (moment != NULL)
-        *moment = (sv_moment){.step = step,
-                              .time = time,
-                              .reach = sharing.reach,
-                              .memory = sharing.memory,
-                              .classes = (uint8_t)(1u << sharing.memory | sharing.semantics.classes),
-                              .is_atomic = self->step->kind == SV_STEP_ATOMIC,
-                              .is_private = sharing.is_private};
+        *moment =
+            (sv_moment){.step = step,
+                        .time = time,
+                        .reach = sharing.reach,
+                        .memory = sharing.memory,
+                        .classes = (uint8_t)(1u << sharing.memory | sharing.semantics.classes),
+                        .is_atomic = self->step->kind == SV_STEP_ATOMIC,
+                        .is_private = sharing.is_private};
     return moment;
 }

@@ -76,9 +76,10 @@ static bool has_arrived(const check *self, sv_touch earlier, size_t lane) {
     const sv_moment *then = &self->moments[earlier.moment];
     for (size_t scope = 0; scope < SV_TO_DEVICE; scope++)
         for (size_t carrier = 0; carrier < SV_MEMORY_CLASSES; carrier++)
-            if (sv_view_knows(self->orders,
-                              &sv_knowledge_of(self->batch, lane)->pending[scope][carrier][then->memory],
-                              distance_to(self, earlier, lane), earlier.invocation - 1, then->time))
+            if (sv_view_knows(
+                    self->orders,
+                    &sv_knowledge_of(self->batch, lane)->pending[scope][carrier][then->memory],
+                    distance_to(self, earlier, lane), earlier.invocation - 1, then->time))
                 return true;
     return false;
 }
@@ -112,8 +113,8 @@ SV_INLINE verdict compare(const check *self, const sv_layer *layer, size_t slot,
     if (distance == SV_TO_INVOCATION)
         return is_alike || (overwrites && then->is_private <= now->is_private) ? DROP : KEEP;
     bool are_atomics = then->is_atomic && now->is_atomic;
-    bool conflicts = (writes || earlier.writes) &&
-                     !(are_atomics && distance <= sv_min(then->reach, now->reach));
+    bool conflicts =
+        (writes || earlier.writes) && !(are_atomics && distance <= sv_min(then->reach, now->reach));
     if (!conflicts && !is_alike) return KEEP;
     bool is_ordered = happens_before(self, then, earlier.invocation - 1, distance, lane);
     bool is_shared = is_ordered && !then->is_private && !now->is_private;
@@ -127,8 +128,9 @@ SV_INLINE verdict compare(const check *self, const sv_layer *layer, size_t slot,
 
 /* The touches of a word, as a new one joins them. */
 typedef struct {
-    sv_layer **end;  /* where the next one goes */
-    sv_layer *spare; /* holds the alike one that adds least: the last of this workgroup, or of all */
+    sv_layer **end; /* where the next one goes */
+    sv_layer
+        *spare; /* holds the alike one that adds least: the last of this workgroup, or of all */
     bool is_spare_near, is_contested;
     uint32_t alike, alike_now;
 } survivors;
@@ -146,7 +148,8 @@ SV_INLINE void note_alike(const check *self, survivors *kept, sv_touch earlier, 
 SV_INLINE survivors sift(const check *self, size_t word, uint32_t bytes, size_t lane) {
     survivors kept = {.end = &self->past->pages[word / SV_PAGE_WORDS]};
     size_t slot = word % SV_PAGE_WORDS;
-    for (sv_layer *layer = *kept.end; layer && layer->touches[slot].invocation; layer = layer->next) {
+    for (sv_layer *layer = *kept.end; layer && layer->touches[slot].invocation;
+         layer = layer->next) {
         sv_touch earlier = layer->touches[slot];
         verdict fate = earlier.bytes & bytes ? compare(self, layer, slot, lane) : KEEP;
         layer->touches[slot].invocation = 0;
@@ -189,7 +192,8 @@ SV_NOINLINE void add_touch(const check *self, size_t word, sv_touch touch, size_
 }
 
 static void check_lane(const check *self, sv_touch touch, size_t lane) {
-    size_t place = (size_t)(self->access.bytes - self->first_byte) + sv_place_of(&self->access, lane);
+    size_t place =
+        (size_t)(self->access.bytes - self->first_byte) + sv_place_of(&self->access, lane);
     touch.invocation = self->batch->invocations[lane] + 1;
     touch.writes = self->access.writes;
     touch.is_redundant = sv_stores_same_value(self->batch, &self->access, lane, false);
@@ -208,7 +212,8 @@ static void check_words(const check *self, sv_touch touch) {
     const uint32_t *settled = self->settling ? self->past->settled : NULL;
     const uint32_t *inside = access->inside, *real = batch->real, *places = access->places;
     size_t start = (size_t)(access->bytes - self->first_byte) + access->start;
-    bool replaces_own = access->writes && (self->now->is_private || !batch->program->has_vulkan_model);
+    bool replaces_own =
+        access->writes && (self->now->is_private || !batch->program->has_vulkan_model);
     touch.writes = access->writes;
     touch.bytes = 0xF;
     for (size_t lane = batch->first, end = batch->end; lane < end; lane++) {

@@ -74,6 +74,7 @@ const char *sv_missing_visibility(const sv_program *program, uint32_t earlier_st
         return earlier.reach == SV_TO_INVOCATION
                    ? "nothing makes the write available: make it coherent"
                    : "the write must be coherent in a wider scope";
-    return later.reach == SV_TO_INVOCATION ? "nothing makes the write visible: make the read coherent"
-                                           : "the read must be coherent in a wider scope";
+    return later.reach == SV_TO_INVOCATION
+               ? "nothing makes the write visible: make the read coherent"
+               : "the read must be coherent in a wider scope";
 }

@@ -16,7 +16,9 @@ static uint32_t add_node(sv_clocks *clocks, const node *added) {
     return clocks->nodes.failed ? 0 : SV_ROW_COUNT(node, &clocks->nodes) - 1;
 }
 
-static uint32_t digit(uint64_t key, uint32_t height) { return key >> height * DIGIT_BITS & (WIDTH - 1); }
+static uint32_t digit(uint64_t key, uint32_t height) {
+    return key >> height * DIGIT_BITS & (WIDTH - 1);
+}
 
 static void start(sv_clocks *clocks, uint32_t height) {
     *clocks = (sv_clocks){.height = height};

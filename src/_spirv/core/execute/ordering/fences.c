@@ -20,8 +20,7 @@ static void release(const sv_order *order, sv_knowledge *state, sv_reach reach, 
     EACH_CLASS(memory, classes) {
         sv_view view = state->known[memory];
         view.times[SV_TO_INVOCATION] = order->time + 1;
-        for (uint32_t scope = 0; scope < reach; scope++)
-            EACH_CLASS(carrier, classes)
+        for (uint32_t scope = 0; scope < reach; scope++) EACH_CLASS(carrier, classes)
         if (order->all->reaches >> (scope + 1) & 1) state->released[scope][carrier][memory] = view;
     }
 }

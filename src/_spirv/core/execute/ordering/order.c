@@ -187,8 +187,8 @@ void sv_end_synchronizing(sv_batch *self) {
     sv_orders *all = order->all;
     bool ok = !order->knowledge.failed && !all->clocks.nodes.failed;
     order->time++;
-    if (ok && SV_ROW_COUNT(sv_knowledge, &order->knowledge) >
-                  2 * order->kept_knowledge + SPARE_KNOWLEDGE)
+    if (ok &&
+        SV_ROW_COUNT(sv_knowledge, &order->knowledge) > 2 * order->kept_knowledge + SPARE_KNOWLEDGE)
         ok = drop_unused_knowledge(order);
     if (ok && all->clocks.nodes.size > all->sweep_size) ok = drop_unused_clocks(all);
     if (!ok || all->clocks.nodes.failed) sv_fail_machine(self->machine);

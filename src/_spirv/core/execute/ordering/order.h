@@ -71,9 +71,9 @@ typedef struct {
 /* A machine's part. */
 typedef struct sv_orders {
     const sv_program *program;
-    uint32_t reaches;    /* a bit for each scope that the program synchronizes in */
-    bool has_relays;     /* atomics can carry views */
-    bool is_coarse;      /* only barriers of whole workgroups order anything */
+    uint32_t reaches; /* a bit for each scope that the program synchronizes in */
+    bool has_relays;  /* atomics can carry views */
+    bool is_coarse;   /* only barriers of whole workgroups order anything */
     sv_clocks clocks;
     size_t sweep_size;          /* that the clocks may grow to */
     sv_records_by_key messages; /* to the device, by address */

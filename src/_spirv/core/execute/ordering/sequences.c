@@ -42,14 +42,14 @@ static bool take(const sv_batch *self, size_t lane, uint32_t location, sv_semant
         const sv_message *message = message_to(self, location, scope + 1, lane);
         for (uint32_t memory = 0; message != NULL && memory < SV_MEMORY_CLASSES; memory++) {
             bool acquires = semantics.acquires && semantics.classes >> memory & 1;
-            sv_clock held =
-                acquires ? state->known[memory].clock : state->pending[scope][carrier][memory].clock;
+            sv_clock held = acquires ? state->known[memory].clock
+                                     : state->pending[scope][carrier][memory].clock;
             sv_clock joined = sv_clock_join(clocks, held, message->clocks[memory]);
             if (joined == held) continue;
             if (state != changed) *changed = *state;
             state = changed;
-            (acquires ? &changed->known[memory] : &changed->pending[scope][carrier][memory])->clock =
-                joined;
+            (acquires ? &changed->known[memory] : &changed->pending[scope][carrier][memory])
+                ->clock = joined;
         }
     }
     return state == changed;
@@ -64,7 +64,8 @@ void sv_receive(sv_batch *self, size_t lane, const uint8_t *address, sv_semantic
 }
 
 /* NULL for want of memory. */
-static sv_message *message_for(sv_batch *self, const uint8_t *address, sv_reach reach, size_t lane) {
+static sv_message *message_for(sv_batch *self, const uint8_t *address, sv_reach reach,
+                               size_t lane) {
     sv_message *head =
         sv_record_for(self, &self->order->all->messages, (uintptr_t)address, sizeof *head);
     if (head == NULL || reach == SV_TO_DEVICE) return head;

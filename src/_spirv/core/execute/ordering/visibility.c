@@ -125,8 +125,9 @@ bool sv_is_flushed_to(sv_batch *self, const sv_moment *write, uint32_t writer,
     chains available, visible;
     available.count = visible.count = 1;
     available.links[0] = (link){writer, 1, write->time, write->reach, NULL};
-    visible.links[0] = (link){invocation, 1, access->time + 1, is_write ? SV_TO_DEVICE : access->reach,
-                              &sv_knowledge_of(self, lane)->known[memory]};
+    visible.links[0] =
+        (link){invocation, 1, access->time + 1, is_write ? SV_TO_DEVICE : access->reach,
+               &sv_knowledge_of(self, lane)->known[memory]};
     sv_buffer log = log_of(all, invocation);
     for (uint32_t at = SV_ROW_COUNT(sv_flush, &log); at-- > 0;) {
         const link *last = &visible.links[visible.count - 1];

@@ -1,8 +1,8 @@
 /* A batch's memory, and the invocations in its lanes. */
 #include "state.h"
 
-#include "core/execute/memory/access.h"
 #include "core/execute/ordering/order.h"
+#include "core/execute/waiting/waiting.h"
 
 enum { LANE_ARRAYS = 17, CACHE_LINE = 64 };
 
@@ -119,6 +119,7 @@ void sv_batch_free(sv_batch *self) {
     for (size_t at = 0; at < SV_COUNT(memories); at++) free(memories[at]);
     sv_buffer_free(&self->counted);
     sv_free_workgroup_history(self);
+    sv_free_waiting(self);
     free(self);
 }
 
@@ -174,6 +175,7 @@ void sv_batch_start(sv_batch *self, uint32_t number) {
         sv_start_order(self);
         sv_start_history(self);
     }
+    if (self->waits != NULL) sv_start_waiting(self);
     sv_resume(self, SV_ENTRY_BLOCK);
     self->live_count = self->active_count;
 }

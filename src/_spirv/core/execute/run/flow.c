@@ -1,5 +1,5 @@
 /* The way of a batch's lanes from block to block. */
-#include "shadows.h"
+#include "core/execute/waiting/waiting.h"
 
 /* Work is counted in instructions, each weighted by its lanes and by this for its own cost. */
 #define STEP_WEIGHT 16u
@@ -38,7 +38,7 @@ static uint32_t first_waiting(const sv_batch *self, uint32_t from, uint32_t limi
     return from;
 }
 
-static void go_on_from(sv_batch *self, uint32_t from) {
+void sv_go_on_from(sv_batch *self, uint32_t from) {
     if (self->live_count > 0)
         sv_resume(self, first_waiting(self, from, sv_block_count(self->program) - 1));
 }
@@ -60,7 +60,7 @@ static void jump(sv_batch *self, uint32_t target) {
     }
     park(self, self->zeros, target, target);
     self->waiting[target] += self->active_count;
-    go_on_from(self, sv_min(target, self->block + 1));
+    sv_go_on_from(self, sv_min(target, self->block + 1));
 }
 
 void sv_run_jump(sv_batch *self) { jump(self, sv_targets_of(self->program, self->step)->block); }
@@ -88,7 +88,7 @@ void sv_run_branch(sv_batch *self) {
     park(self, sv_operand(self, 0), if_true, if_false);
     self->waiting[if_true] += taken;
     self->waiting[if_false] += self->active_count - taken;
-    go_on_from(self, sv_min(sv_min(if_true, if_false), self->block + 1));
+    sv_go_on_from(self, sv_min(sv_min(if_true, if_false), self->block + 1));
 }
 
 void sv_run_switch(sv_batch *self) {
@@ -108,10 +108,10 @@ void sv_run_switch(sv_batch *self) {
         earliest = sv_min(earliest, previous = target);
     }
     self->machine->divergences[self->block] += diverges;
-    go_on_from(self, earliest);
+    sv_go_on_from(self, earliest);
 }
 
-static size_t first_real_lane(const sv_batch *self) {
+size_t sv_first_real_lane(const sv_batch *self) {
     SV_EACH_LANE(lane) if (sv_is_real(self, lane)) return lane;
     return self->first;
 }
@@ -119,7 +119,7 @@ static size_t first_real_lane(const sv_batch *self) {
 void sv_run_end(sv_batch *self) {
     park(self, self->zeros, SV_GONE, SV_GONE);
     self->live_count -= self->active_count;
-    go_on_from(self, self->block + 1);
+    sv_go_on_from(self, self->block + 1);
 }
 
 void sv_run_demote(sv_batch *self) {
@@ -170,15 +170,19 @@ SV_NOINLINE void report_limit(sv_batch *self) {
     sv_add_finding(
         self->machine,
         &(sv_finding){.rule = SV_RULE_STEP_LIMIT,
-                      .event = sv_event_of(self, first_real_lane(self)),
+                      .event = sv_event_of(self, sv_first_real_lane(self)),
                       .detail = sv_say("it ran for too long, so a loop may be endless; if not, "
                                        "raise max_steps")});
 }
 
 void sv_run_block(sv_batch *self) {
     const sv_program_block *block = sv_block_at(self->program, self->block);
-    self->machine->runs[self->block] +=
-        self->has_helpers ? count_active(self, self->real) : self->active_count;
+    if (self->resumed_step == NULL) {
+        if (self->waits != NULL && sv_spins(self)) return;
+        self->machine->runs[self->block] +=
+            self->has_helpers ? count_active(self, self->real) : self->active_count;
+    }
+
     if (!sv_run_inner_steps(self)) return;
     if (!is_within_limit(self, block)) {
         report_limit(self);

@@ -1,7 +1,7 @@
 #include "shadows.h"
 
-#include "core/execute/memory/access.h"
 #include "core/execute/ordering/order.h"
+#include "core/execute/waiting/waiting.h"
 
 #define WORK_BETWEEN_PAUSES ((uint64_t)1 << 21)
 
@@ -64,8 +64,7 @@ static void prepare(sv_machine *self) {
     }
     if (self->failed) return;
     self->divergences = self->runs + sv_block_count(program);
-    self->batch = sv_batch_new(self);
-    self->failed |= self->batch == NULL;
+    self->failed |= !sv_start_schedule(self);
     if (!self->failed && refusals->size > 0) refuse_what_can_run(self);
 }
 
@@ -83,7 +82,7 @@ sv_machine *sv_machine_new(sv_job *job, sv_error *error) {
 
 void sv_machine_free(sv_machine *self) {
     if (self == NULL) return;
-    sv_batch_free(self->batch);
+    sv_free_schedule(self);
     sv_orders_free(self->orders);
     sv_histories_free(self->histories);
     sv_free_origins(self);
@@ -97,19 +96,13 @@ void sv_machine_free(sv_machine *self) {
     free(self);
 }
 
-static bool start_next_batch(sv_machine *self) {
-    uint32_t number = sv_job_take_batch(self->job);
-    if (number != SV_NONE) sv_batch_start(self->batch, number);
-    return number != SV_NONE;
-}
-
 bool sv_machine_advance(sv_machine *self) {
     uint64_t pause = self->spent + WORK_BETWEEN_PAUSES;
-    while (!self->has_ended && (self->batch->live_count > 0 || start_next_batch(self))) {
+    while (!self->has_ended && (self->batch->live_count > 0 || sv_find_work(self))) {
         sv_run_block(self->batch);
         if (self->spent >= pause) return true;
     }
-    sv_job_stop(self->job);
+    if (self->schedule != NULL) sv_job_leave(self->job, &self->schedule->seat);
     return false;
 }
 

@@ -15,16 +15,17 @@ typedef struct sv_batch sv_batch;
 
 struct sv_machine {
     sv_job *job;
-    sv_batch *batch;
+    sv_batch *batch; /* the one that runs */
+    struct sv_schedule *schedule;
     sv_report report;
     bool has_ended, failed;
-    uint64_t spent;               /* the work of all batches */
-    uint64_t *runs, *divergences; /* by block */
-    struct sv_orders *orders;     /* NULL without checks */
+    uint64_t spent;                 /* the work of all batches */
+    uint64_t *runs, *divergences;   /* by block */
+    struct sv_orders *orders;       /* NULL without checks */
     struct sv_histories *histories; /* likewise */
-    sv_idmap finding_rows;        /* by instruction and rule, + 1 */
-    sv_buffer origins;            /* see origins.c */
-    sv_idmap marks;               /* by the hash of their origins */
+    sv_idmap finding_rows;          /* by instruction and rule, + 1 */
+    sv_buffer origins;              /* see origins.c */
+    sv_idmap marks;                 /* by the hash of their origins */
 };
 
 /* An array "by lane" has a word for each lane. A mask is one with all bits set in its lanes. */
@@ -51,6 +52,10 @@ struct sv_batch {
     uint32_t *waiting;   /* by block: how many do */
     uint32_t first, end; /* all active lanes are between these */
     uint32_t active_count, live_count;
+    uint32_t absent_count;       /* of lanes that wait for others, which aren't live meanwhile */
+    const sv_step *resumed_step; /* where the block goes on, if not at its start */
+    bool is_watched;             /* to see whether it spins */
+    struct sv_waiting *waits;
     bool has_helpers;
     uint64_t spent; /* toward the step limit */
 
@@ -194,10 +199,14 @@ void sv_batch_start(sv_batch *self, uint32_t number);
 #define SV_GONE SV_NONE
 /* Goes on with the lanes that wait at a block. */
 void sv_resume(sv_batch *self, uint32_t block);
+/* Goes on with the first lanes that wait at a block from `from` on, if any are live. */
+void sv_go_on_from(sv_batch *self, uint32_t from);
+size_t sv_first_real_lane(const sv_batch *self);
 /* Runs the block in hand, and turns to the next. */
 void sv_run_block(sv_batch *self);
 
-/* steps.c: runs the block in hand, and stops at its last step. False if the run has ended. */
+/* steps.c: runs the block in hand, and stops at its last step. False if the run has ended, or
+ * all the active lanes have to wait. */
 bool sv_run_inner_steps(sv_batch *self);
 
 #endif

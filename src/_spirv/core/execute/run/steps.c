@@ -1,5 +1,5 @@
 /* The loop over a block's steps, and the steps that only compute and move. */
-#include "shadows.h"
+#include "core/execute/waiting/waiting.h"
 
 SV_WIDE void fill(uint32_t *lanes, uint32_t value, size_t count) {
     for (size_t lane = 0; lane < count; lane++) lanes[lane] = value;
@@ -120,10 +120,13 @@ bool sv_run_inner_steps(sv_batch *self) {
     case SV_STEP_##kind: sv_run_##name(self); break;
     const uint32_t *arguments = sv_items(&self->program->arguments);
     const sv_step *step = sv_step_at(self, sv_block_at(self->program, self->block)->first_step);
+    if (self->resumed_step != NULL) step = self->resumed_step;
+    self->resumed_step = NULL;
     for (; !self->machine->has_ended; step++) {
         self->step = step;
         self->results = arguments + step->first;
         self->operands = self->results + step->result_count;
+        if (SV_UNLIKELY(self->absent_count != 0) && sv_holds_all(self)) return false;
         switch (step->kind) {
             SV_INNER_STEPS(RUN)
         default: return true;

@@ -53,7 +53,7 @@ static sv_sharing sharing_of(sv_translator *self, uint32_t pointer_at) {
 }
 
 static void atomic(sv_translator *self) {
-    
+
     uint32_t opcode = self->instruction.opcode, results[2];
     sv_atomic_action action = action_of(opcode);
     /* A pointer, a scope and semantics come first, and then most have a value. */
@@ -77,12 +77,12 @@ static void atomic(sv_translator *self) {
     sv_scalar expected = sv_operand_scalar(self, SV_OpAtomicCompareExchange_Comparator);
     step.sharing = sharing_of(self, at);
     self->program->granule = sv_min(self->program->granule, format.width / 8);
-    
+
     sv_emit(self, step, results, 2,
             (const uint32_t[]){start.low, start.high, value.low, value.high, expected.low,
                                expected.high},
             6);
-    
+
     if (action != SV_ATOMIC_STORE)
         sv_define(
             self, sv_word(self->instruction, SV_OpAtomicLoad_Result),

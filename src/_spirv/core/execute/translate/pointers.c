@@ -159,18 +159,21 @@ sv_scalar sv_address_at(sv_translator *self, uint32_t at) {
 }
 
 /* Sets `sharing` for the accesses through the pointer at a word. */
-static void share(sv_translator *self, uint32_t at, uint32_t type_id, uint32_t mask, uint32_t scope) {
+static void share(sv_translator *self, uint32_t at, uint32_t type_id, uint32_t mask,
+                  uint32_t scope) {
     sv_scalars pointer = sv_operand_value(self, at);
     uint32_t type = sv_type_index(self, type_id);
     if (!sv_goes_on(self)) return;
     pointer.is_coherent |=
         (sv_row(self, sv_row(self, type)->inner)->on_any_member & SV_COHERENT_DECORATIONS) != 0;
-    self->sharing = sv_plain_sharing(self, pointer, operand_storage(self, at),
-                                     (sv_sharing_operands){scope, mask & SV_MemoryAccess_NonPrivatePointer,
-                                                           mask & SV_MemoryAccess_Volatile});
+    self->sharing =
+        sv_plain_sharing(self, pointer, operand_storage(self, at),
+                         (sv_sharing_operands){scope, mask & SV_MemoryAccess_NonPrivatePointer,
+                                               mask & SV_MemoryAccess_Volatile});
 }
 
-static sv_scalars load_through(sv_translator *self, uint32_t at, uint32_t type_id, sv_memory_operands operands) {
+static sv_scalars load_through(sv_translator *self, uint32_t at, uint32_t type_id,
+                               sv_memory_operands operands) {
     sv_expect_aligned(self, at, operands.alignment);
     share(self, at, type_id, operands.mask, operands.visible);
     sv_scalars pointer = sv_operand_value(self, at);
@@ -180,7 +183,8 @@ static sv_scalars load_through(sv_translator *self, uint32_t at, uint32_t type_i
     return sv_load_value(self, pointer, type_id, operand_storage(self, at));
 }
 
-static void store_through(sv_translator *self, uint32_t at, sv_scalars value, sv_memory_operands operands) {
+static void store_through(sv_translator *self, uint32_t at, sv_scalars value,
+                          sv_memory_operands operands) {
     uint32_t type_id = self->instruction.opcode == SV_OpStore
                            ? sv_operand_type(self, SV_OpStore_Object)
                            : sv_pointee(self->module, sv_operand_type(self, at));
@@ -411,9 +415,10 @@ static void copy_memory(sv_translator *self) {
     sv_memory_operands source = target.end < self->instruction.count
                                     ? sv_memory_operands_at(self->instruction, target.end)
                                     : target;
-    
+
     uint32_t type = sv_pointee(self->module, sv_operand_type(self, SV_OpCopyMemory_Source));
-    store_through(self, SV_OpCopyMemory_Target, load_through(self, SV_OpCopyMemory_Source, type, source), target);
+    store_through(self, SV_OpCopyMemory_Target,
+                  load_through(self, SV_OpCopyMemory_Source, type, source), target);
 }
 
 bool sv_translate_memory(sv_translator *self) {
@@ -422,8 +427,8 @@ bool sv_translate_memory(sv_translator *self) {
     switch (opcode) {
     case SV_OpLoad:
         sv_define(self, result,
-            load_through(self, SV_OpLoad_Pointer, sv_type_of(self->module, self->instruction),
-                         sv_memory_operands_at(self->instruction, SV_OpLoad_Pointer + 1)));
+                  load_through(self, SV_OpLoad_Pointer, sv_type_of(self->module, self->instruction),
+                               sv_memory_operands_at(self->instruction, SV_OpLoad_Pointer + 1)));
         break;
     case SV_OpStore:
         store_through(self, SV_OpStore_Pointer, sv_operand_value(self, SV_OpStore_Object),

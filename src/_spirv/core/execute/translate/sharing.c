@@ -44,16 +44,15 @@ static bool is_coherent(sv_translator *self, sv_scalars target, uint32_t storage
     sv_decorations decorations;
     if (target.is_coherent) return true;
     if (target.variable == 0) return storage != SV_StorageClass_PhysicalStorageBuffer;
-    self->failed |= !sv_read_decorations(&decorations, self->module,
-                                         self->program->types.annotations, target.variable,
-                                         self->error);
+    self->failed |= !sv_read_decorations(
+        &decorations, self->module, self->program->types.annotations, target.variable, self->error);
     return decorations.present & SV_COHERENT_DECORATIONS;
 }
 
 sv_sharing sv_plain_sharing(sv_translator *self, sv_scalars target, uint32_t storage,
                             sv_sharing_operands operands) {
     sv_sharing sharing = {.memory = (uint8_t)sv_memory_class_of(storage)};
-    if (!self->recipe->checks) return sharing;
+
     if (self->program->has_vulkan_model) {
         sharing.reach = (uint8_t)sv_reach_at(self, operands.scope);
         sharing.is_private = !operands.is_non_private;

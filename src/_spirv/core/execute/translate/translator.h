@@ -91,7 +91,6 @@ typedef struct {
     sv_traits traits;
     sv_sharing sharing; /* of its loads or stores */
 
-
     /* A refusal ends its block, unless it is final and ends the translation. */
     bool is_refused, is_final;
 
