@@ -183,7 +183,10 @@ def analysis_samples():
 
 def analysis_content(name, value):
     match name:
-        case "fault" | "image":
+        case "fault":  # the release that stored it had no counts and no advice
+            fields = ("kind", "invocation", "offset", "instruction", "location", "trace")
+            return str(value).splitlines()[:2], [getattr(value, field) for field in fields]
+        case "image":
             return repr(value), vars(value)
         case "pipeline":
             return value.to_dict()
