@@ -103,6 +103,6 @@ def test_every_kind_of_step_prints_its_name():
     table = (reference.ROOT / "src/_spirv/core/execute/steps.h").read_text()
     names = set(re.findall(r"X\([A-Z_]+, (\w+),", table))
     assert set(re.findall(r"^    (?:.* = )?([a-z_]+)", printed, re.M)) == names
-    for fields in ("IAdd.32", "Reduce cluster=32", "waiting=Workgroup", "coarse y", "1: block"):
+    for fields in ("IAdd.32", "Reduce cluster=32", "waiting=workgroup", "coarse y", "1: block"):
         assert fields in printed
     assert "0: block" not in printed  # a switch's default has no value
