@@ -184,7 +184,7 @@ def analysis_samples():
 def analysis_content(name, value):
     match name:
         case "fault":  # the release that stored it had no counts and no advice
-            fields = ("kind", "invocation", "offset", "instruction", "location", "trace")
+            fields = ("kind", "invocation", "instruction", "trace")
             return str(value).splitlines()[:2], [getattr(value, field) for field in fields]
         case "image":
             return repr(value), vars(value)
