@@ -26,6 +26,7 @@ void sv_start_waiting(sv_batch *self) {
     size_t size = sv_block_count(self->program) * sizeof(uint32_t);
     memcpy(self->waits->countdowns, self->machine->schedule->first_countdowns, size);
     memcpy(self->waits->intervals, self->machine->schedule->first_countdowns, size);
+    self->waits->inner_patience = 16;
     self->is_watched = false;
 }
 

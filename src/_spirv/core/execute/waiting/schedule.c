@@ -87,17 +87,18 @@ static void report_deadlock(sv_machine *machine) {
     }
     sv_phrase others = held ? sv_say(", and %u at barriers", held) : (sv_phrase){""};
     sv_add_finding(
-        machine,
-        &(sv_finding){.rule = SV_RULE_STEP_LIMIT,
-                      .event = wait.event,
-                      .variable = wait.variable,
-                      .path = sv_path_to(machine->job->program, wait.variable, wait.offset, false),
-                      .detail =
-                          sv_say("it waits for a change that nothing %s: %u %s in loops%s",
-                                 has_room(machine) ? "is left to make"
-                                                   : "can make, as no more workgroups fit in 2 GiB",
-                                 spinning, spinning == 1 ? "invocation waits" : "invocations wait",
-                                 others.text)});
+        machine, &(sv_finding){
+                     .rule = SV_RULE_STEP_LIMIT,
+                     .event = wait.event,
+                     .variable = wait.variable,
+                     .path = sv_path_to(machine->job->program, wait.variable, wait.offset, false),
+                     .detail = sv_say(
+                         "it waits for a change that nothing %s: %u %s%s",
+                         has_room(machine) ? "is left to make"
+                                           : "can make, as no more workgroups fit in 2 GiB",
+                         spinning,
+                         spinning == 1 ? "invocation waits in a loop" : "invocations wait in loops",
+                         others.text)});
 }
 
 static bool free_held_step(const sv_schedule *schedule) {

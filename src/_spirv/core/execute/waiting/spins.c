@@ -49,11 +49,10 @@ void sv_watch_access(sv_batch *self, const sv_access *access) {
 
 void sv_begin_watch(sv_batch *self, bool has_just_woken) {
     sv_waiting *watch = self->waits;
-    if (self->is_watched && watch->has_just_woken)
-        self->machine->schedule->outcome = SV_TURN_FRUITFUL;
+
     self->is_watched = true;
     watch->header = self->block;
-    watch->visits = 0;
+    watch->visits = watch->inner_visits = 0;
     watch->active_count = self->active_count;
     watch->has_just_woken = has_just_woken;
     watch->spent_at_waking = self->spent;
@@ -91,6 +90,7 @@ static bool judge_iteration(sv_batch *self) {
     for (uint32_t at = 0; at < sv_length(variables); at++)
         present.variables =
             with_register(self, present.variables, sv_items(variables)[at], self->active);
+    watch->inner_visits = 0;
     watch->last = present;
     watch->present = (sv_iteration){0};
     if (self->active_count != watch->active_count) {
@@ -118,7 +118,12 @@ bool sv_spins(sv_batch *self) {
                              self->block > self->machine->schedule->loop_ends[watch->header]))
         end_watch(self, SV_TURN_FRUITFUL);
     if (watch->countdowns[self->block] == 0) return false;
-    if (!self->is_watched || watch->header != self->block) {
+    if (self->is_watched && watch->header != self->block) {
+        if (++watch->inner_visits < watch->inner_patience) return false;
+        watch->inner_patience = sv_max(watch->inner_patience, watch->inner_patience * 2);
+        end_watch(self, SV_TURN_FRUITFUL);
+    }
+    if (!self->is_watched) {
         if (--watch->countdowns[self->block] > 0) return false;
         sv_begin_watch(self, false);
     }

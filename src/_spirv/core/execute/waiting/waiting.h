@@ -26,6 +26,7 @@ typedef struct sv_waiting {
 
     /* The watch, while the batch `is_watched`. */
     uint32_t header, visits, active_count;
+    uint32_t inner_visits, inner_patience; /* of loops in it, until one takes the watch over */
     sv_iteration last, present;
     bool has_just_woken;
     uint64_t spent_at_waking;
