@@ -14,13 +14,11 @@ typedef enum {
 } sv_reach;
 
 typedef enum {
-    SV_WORKGROUP_MEMORY,
     SV_BUFFER_MEMORY,
+    SV_WORKGROUP_MEMORY,
     SV_IMAGE_MEMORY,
     SV_MEMORY_CLASSES
 } sv_memory_class;
-
-#define SV_ALL_MEMORY ((1u << SV_MEMORY_CLASSES) - 1)
 
 typedef struct {
     uint8_t classes; /* a bit for each sv_memory_class */

@@ -65,7 +65,9 @@ void sv_note_written(sv_batch *self, const sv_access *access);
 /* NULL for want of memory. */
 struct sv_histories *sv_histories_new(const sv_job *job);
 void sv_histories_free(struct sv_histories *all);
-void sv_start_history(sv_batch *self);
+void sv_clear_workgroup_history(sv_batch *self);
+/* After a barrier: clears it if all of it is in order. */
+void sv_settle_workgroup_history(sv_batch *self);
 void sv_free_workgroup_history(sv_batch *self);
 
 /* races.c: before the transfer of a plain access, and after that of an atomic. */

@@ -1,5 +1,7 @@
 #include "history.h"
 
+#include "screen.h"
+
 #define MAX_LAYERS (((uint64_t)1 << 32) / sizeof(sv_layer))
 #define MAX_MOMENTS (1u << 26)
 #define MAX_CHUNK_LAYERS 4096u
@@ -34,13 +36,22 @@ void sv_free_workgroup_history(sv_batch *self) {
     free(self->workgroup_history);
 }
 
-void sv_start_history(sv_batch *self) {
+void sv_clear_workgroup_history(sv_batch *self) {
     const sv_history *past = self->workgroup_history;
-    if (past == NULL) return;
+    bool is_used = past != NULL && (self->screen == NULL || self->screen->is_off);
+    if (self->screen != NULL) sv_reset_screen(self->screen);
+    if (!is_used) return;
     memset(past->settled, 0, past->page_count * SV_PAGE_WORDS * sizeof *past->settled);
     for (size_t at = 0; at < past->page_count; at++)
         for (sv_layer *layer = past->pages[at]; layer != NULL; layer = layer->next)
             memset(layer->touches, 0, sizeof layer->touches);
+}
+
+void sv_settle_workgroup_history(sv_batch *self) {
+    if (self->screen == NULL || self->active_count != self->live_count || self->absent_count != 0)
+        return;
+    if (self->screen->last_time < sv_time_known_to_all(self, SV_WORKGROUP_MEMORY))
+        sv_clear_workgroup_history(self);
 }
 
 static void *zeroed(sv_batch *self, size_t count, size_t size) {
@@ -96,10 +107,10 @@ sv_layer *sv_new_layer(sv_batch *self) {
     return all->free_layers++;
 }
 
-const sv_moment *sv_present_moment(sv_batch *self) {
+const sv_moment *sv_moment_of(sv_batch *self, uint32_t step, uint32_t time) {
     sv_records_by_key *moments = &self->machine->histories->moments;
-    uint32_t step = sv_step_index(self), time = self->order->time;
-    sv_sharing sharing = self->step->sharing;
+
+    sv_sharing sharing = sv_step_at(self, step)->sharing;
     if (moments->indices.count >= MAX_MOMENTS)
         return refuse(self, "a workgroup synchronizes too often for its races to be found");
     sv_moment *moment = sv_record_for(self, moments, (uint64_t)time << 32 | step, sizeof *moment);
@@ -110,7 +121,7 @@ const sv_moment *sv_present_moment(sv_batch *self) {
                         .reach = sharing.reach,
                         .memory = sharing.memory,
                         .classes = (uint8_t)(1u << sharing.memory | sharing.semantics.classes),
-                        .is_atomic = self->step->kind == SV_STEP_ATOMIC,
+                        .is_atomic = sv_step_at(self, step)->kind == SV_STEP_ATOMIC,
                         .is_private = sharing.is_private};
     return moment;
 }

@@ -40,8 +40,7 @@ typedef struct sv_histories {
 /* These give NULL if the run has ended for want of memory. */
 sv_history *sv_history_of(sv_batch *self, const sv_region *region);
 sv_layer *sv_new_layer(sv_batch *self);
-/* The step in hand, now. */
-const sv_moment *sv_present_moment(sv_batch *self);
+const sv_moment *sv_moment_of(sv_batch *self, uint32_t step, uint32_t time);
 
 SV_INLINE const sv_moment *sv_moments(const sv_batch *self) {
     return SV_ROWS(sv_moment, &self->machine->histories->moments.rows);

@@ -4,6 +4,7 @@
  * are alike and unordered, only a few are kept, which can hide a race but never makes one up. */
 #include "conflicts.h"
 #include "history.h"
+#include "screen.h"
 
 /* Two are enough where only whole workgroups synchronize. */
 enum { FEWEST_ALIKE = 2, MOST_ALIKE = 8, MAX_EXTRA_TOUCHES = 1 << 13 };
@@ -16,6 +17,7 @@ typedef struct {
     sv_history *past;
     const uint8_t *first_byte; /* of the memory that the history is for */
     const sv_moment *moments, *now;
+    bool is_late;      /* it is from the screen's log, and its lane may know more by now */
     uint32_t settling; /* what marks a word to which reads like this one add nothing, or zero */
 } check;
 
@@ -116,7 +118,8 @@ SV_INLINE verdict compare(const check *self, const sv_layer *layer, size_t slot,
     bool conflicts =
         (writes || earlier.writes) && !(are_atomics && distance <= sv_min(then->reach, now->reach));
     if (!conflicts && !is_alike) return KEEP;
-    bool is_ordered = happens_before(self, then, earlier.invocation - 1, distance, lane);
+    bool is_ordered =
+        !self->is_late && happens_before(self, then, earlier.invocation - 1, distance, lane);
     bool is_shared = is_ordered && !then->is_private && !now->is_private;
     if (conflicts && !(is_shared && (!earlier.writes || reaches_directly(self, then, distance) ||
                                      is_seen_indirectly(self, layer, slot, lane))))
@@ -178,7 +181,8 @@ static bool has_room(const check *self, const survivors *kept) {
 SV_NOINLINE void add_touch(const check *self, size_t word, sv_touch touch, size_t lane) {
     survivors kept = sift(self, word, touch.bytes, lane);
     size_t slot = word % SV_PAGE_WORDS;
-    if (kept.is_contested)
+    if (kept.is_contested && !self->is_late)
+
         touch.is_redundant = sv_stores_same_value(self->batch, &self->access, lane, true);
     if (self->past->settled != NULL)
         self->past->settled[word] = kept.alike_now > 0 && touch.bytes == 0xF ? self->settling : 0;
@@ -191,17 +195,21 @@ SV_NOINLINE void add_touch(const check *self, size_t word, sv_touch touch, size_
     }
 }
 
-static void check_lane(const check *self, sv_touch touch, size_t lane) {
-    size_t place =
-        (size_t)(self->access.bytes - self->first_byte) + sv_place_of(&self->access, lane);
+static void add_touches(const check *self, size_t place, sv_touch touch, size_t lane) {
     touch.invocation = self->batch->invocations[lane] + 1;
     touch.writes = self->access.writes;
-    touch.is_redundant = sv_stores_same_value(self->batch, &self->access, lane, false);
     for (size_t end = place + self->access.size; place < end; place = (place | 3) + 1) {
         uint32_t count = end - place < 4 ? (uint32_t)(end - place) : 4;
         touch.bytes = ((1u << count) - 1) << place % 4 & 0xF;
         add_touch(self, place / 4, touch, lane);
     }
+}
+
+static void check_lane(const check *self, sv_touch touch, size_t lane) {
+    const sv_access *access = &self->access;
+    touch.is_redundant = sv_stores_same_value(self->batch, access, lane, false);
+    add_touches(self, (size_t)(access->bytes - self->first_byte) + sv_place_of(access, lane), touch,
+                lane);
 }
 
 /* Plain accesses to one word each. Most find it untouched, or touched only by themselves. */
@@ -256,19 +264,48 @@ static void check_atomics(check *how, sv_touch touch) {
     }
 }
 
-static void check_access(sv_batch *self, const sv_access *access, const uint8_t *first_byte) {
-    check how = {.batch = self,
-                 .access = *access,
-                 .orders = self->order->all,
-                 .past = sv_history_of(self, access->region),
-                 .first_byte = first_byte,
-                 .now = sv_present_moment(self)};
-    if (how.past == NULL || how.now == NULL) return;
-    how.moments = sv_moments(self);
-    sv_touch touch = {.moment = (uint32_t)(how.now - how.moments) & 0x3FFFFFFu};
+/* Gives the touch that its lanes make. False if the run has ended. */
+static bool begin_check(check *how, uint32_t step, uint32_t time, sv_touch *touch) {
+    sv_batch *self = how->batch;
+    const sv_region *region = how->access.region;
+    how->orders = self->order->all;
+    how->past = sv_history_of(self, region);
+    how->first_byte = region->kind == SV_REGION_WORKGROUP
+                          ? self->workgroup_memory
+                          : sv_allocation_of(self->job, region)->start;
+    how->now = sv_moment_of(self, step, time);
+    SV_TRY(how->past != NULL && how->now != NULL);
+    how->moments = sv_moments(self);
+    *touch = (sv_touch){.moment = (uint32_t)(how->now - how->moments) & 0x3FFFFFFu};
+    return true;
+}
+
+static void turn_log_into_history(sv_batch *self, const sv_region *region) {
+    sv_screen *screen = self->screen;
+    screen->is_off = true;
+    for (uint32_t at = 0; at < SV_ROW_COUNT(sv_logged_access, &screen->accesses); at++) {
+        sv_logged_access logged = SV_ROWS(sv_logged_access, &screen->accesses)[at];
+        const uint32_t *places = sv_items(&screen->places) + (size_t)at * self->lanes;
+        check how = {.batch = self,
+                     .access = {.region = region, .size = logged.size, .writes = logged.writes},
+                     .is_late = true};
+        sv_touch touch;
+        if (!begin_check(&how, logged.step, logged.time, &touch)) return;
+        for (size_t lane = logged.first; lane < logged.end; lane++) {
+            if (places[lane] == SV_NONE) continue;
+            touch.is_redundant = (places[lane] & SV_PLACE_IS_REDUNDANT) != 0;
+            add_touches(&how, places[lane] & ~SV_PLACE_IS_REDUNDANT, touch, lane);
+        }
+    }
+}
+
+static void check_access(sv_batch *self, const sv_access *access) {
+    check how = {.batch = self, .access = *access};
+    sv_touch touch;
+    if (!begin_check(&how, sv_step_index(self), self->order->time, &touch)) return;
     if (how.orders->is_coarse && !access->writes && !how.now->is_atomic)
         how.settling = how.now->time << 3 | (uint32_t)how.now->reach << 1 | how.now->is_private;
-    sv_mark_suspects(self, access, how.now->time);
+
     if (how.now->is_atomic) check_atomics(&how, touch);
     else if (access->size == 4 && self->step->kind != SV_STEP_WRITE_TEXEL) check_words(&how, touch);
     else SV_EACH_LANE(lane) if (sv_is_observed(self, access, lane)) check_lane(&how, touch, lane);
@@ -279,9 +316,14 @@ void sv_check_races(sv_batch *self, const sv_access *access) {
     const sv_allocation *allocation = sv_allocation_of(self->job, access->region);
     sv_semantics semantics = self->step->sharing.semantics;
     if (!is_workgroup && !allocation->is_written) return;
+    sv_mark_suspects(self, access, self->order->time);
+    if (is_workgroup && self->screen != NULL) {
+        if (sv_passes_screen(self, access)) return;
+        if (!self->screen->is_off) turn_log_into_history(self, access->region);
+    }
     bool synchronizes = self->step->kind == SV_STEP_ATOMIC &&
                         (self->order->all->has_relays || semantics.classes != 0);
     if (synchronizes) sv_begin_synchronizing(self);
-    check_access(self, access, is_workgroup ? access->bytes : allocation->start);
+    check_access(self, access);
     if (synchronizes) sv_end_synchronizing(self);
 }

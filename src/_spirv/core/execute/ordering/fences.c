@@ -37,7 +37,7 @@ static void pass_fence(const sv_batch *self, sv_knowledge *state) {
 static void leave_barrier(const sv_batch *self, sv_knowledge *state) {
     sv_sharing sharing = self->step->sharing;
     if (!self->program->has_vulkan_model)
-        acquire(self->order->all, state, self->step->barrier.waiting, SV_ALL_MEMORY);
+        acquire(self->order->all, state, self->step->barrier.waiting, self->order->all->classes);
     if (sharing.semantics.acquires)
         acquire(self->order->all, state, sharing.reach, sharing.semantics.classes);
     if (sharing.semantics.releases && self->order->all->has_relays)
@@ -49,11 +49,21 @@ typedef struct {
     size_t first, end;
 } row;
 
+SV_WIDE bool all_share(const sv_batch *self, size_t first, size_t end) {
+    const uint32_t *knowledge_of = self->order->knowledge_of, *active = self->active;
+    uint32_t differences = 0;
+    for (size_t lane = first; lane < end; lane++)
+        differences |= ~active[lane] | (knowledge_of[lane] ^ knowledge_of[first]);
+    return differences == 0;
+}
+
 /* The next active lanes before `end` that share their knowledge. */
 static row next_run(const sv_batch *self, size_t first, size_t end) {
     const uint32_t *knowledge_of = self->order->knowledge_of, *active = self->active;
     while (first < end && !active[first]) first++;
     size_t last = first;
+    if (end - first >= SV_LANE_UNIT && first % SV_LANE_UNIT == 0 && all_share(self, first, end))
+        return (row){first, end};
     while (last < end && active[last] && knowledge_of[last] == knowledge_of[first]) last++;
     return (row){first, last};
 }
@@ -122,11 +132,11 @@ static sv_view pool(const sv_batch *self, const meeting *at, const sv_view *of_f
 static void gather(const sv_batch *self, const meeting *at, sv_knowledge *gained) {
     const sv_knowledge *first = sv_knowledge_at(self->order, 0);
     uint32_t scope = at->reach - 1, device = SV_TO_DEVICE - 1;
-    EACH_CLASS(memory, SV_ALL_MEMORY) {
+    EACH_CLASS(memory, self->order->all->classes) {
         gained->pending[scope][memory][memory] =
             pool(self, at, &first->released[scope][memory][memory]);
-        if (self->program->has_vulkan_model || !self->order->all->has_relays) continue;
-        EACH_CLASS(carrier, SV_ALL_MEMORY) {
+        if (!self->order->all->pools_fences) continue;
+        EACH_CLASS(carrier, self->order->all->classes) {
             gained->released[device][carrier][memory] =
                 pool(self, at, &first->released[device][carrier][memory]);
             gained->pending[device][carrier][memory] =
@@ -142,11 +152,11 @@ static void hold_meeting(sv_batch *self, const meeting *at) {
     gather(self, at, &gained);
     EACH_RUN(run, at->lanes) {
         sv_knowledge state = *sv_knowledge_of(self, run.first);
-        EACH_CLASS(memory, SV_ALL_MEMORY) {
+        EACH_CLASS(memory, self->order->all->classes) {
             sv_join_view(all, &state.pending[scope][memory][memory],
                          gained.pending[scope][memory][memory]);
-            if (!all->has_relays) continue;
-            EACH_CLASS(carrier, SV_ALL_MEMORY) {
+            if (!all->pools_fences) continue;
+            EACH_CLASS(carrier, self->order->all->classes) {
                 sv_join_view(all, &state.released[device][carrier][memory],
                              gained.released[device][carrier][memory]);
                 sv_join_view(all, &state.pending[device][carrier][memory],
@@ -185,6 +195,14 @@ static void exchange(sv_batch *self, sv_reach reach) {
         }
         lane = at.lanes.end - 1;
     }
+}
+
+uint32_t sv_time_known_to_all(const sv_batch *self, sv_memory_class memory) {
+    const row lanes = {self->first, self->end};
+    uint32_t time = SV_NONE;
+    EACH_RUN(run, lanes)
+    time = sv_min(time, sv_knowledge_of(self, run.first)->known[memory].times[SV_TO_WORKGROUP]);
+    return time;
 }
 
 static void log_flushes(sv_batch *self, bool is_availability) {

@@ -11,12 +11,15 @@ static void survey(sv_orders *all) {
         if (step->kind != SV_STEP_ATOMIC && step->kind != SV_STEP_BARRIER) continue;
         sv_reach waiting = step->kind == SV_STEP_BARRIER ? step->barrier.waiting : SV_TO_INVOCATION;
         all->reaches |= 1u << step->sharing.reach | 1u << waiting;
+        all->classes |= step->sharing.semantics.classes;
+        all->pools_fences |= step->kind == SV_STEP_BARRIER && step->sharing.reach == SV_TO_DEVICE;
         has_atomics |= step->kind == SV_STEP_ATOMIC;
         /* What a workgroup's barrier releases within the workgroup needs no atomic to carry it. */
         has_releases |= step->sharing.semantics.releases &&
                         (waiting != SV_TO_WORKGROUP || step->sharing.reach > waiting);
     }
     all->has_relays = has_atomics && has_releases;
+    all->pools_fences &= all->has_relays && !all->program->has_vulkan_model;
     all->is_coarse = !all->has_relays && !(all->reaches >> SV_TO_SUBGROUP & 1);
 }
 

@@ -71,9 +71,11 @@ typedef struct {
 /* A machine's part. */
 typedef struct sv_orders {
     const sv_program *program;
-    uint32_t reaches; /* a bit for each scope that the program synchronizes in */
-    bool has_relays;  /* atomics can carry views */
-    bool is_coarse;   /* only barriers of whole workgroups order anything */
+    uint32_t reaches;  /* a bit for each scope that the program synchronizes in */
+    uint32_t classes;  /* and for each class of memory in its semantics */
+    bool pools_fences; /* a barrier hands the device's fences on, as under GLSL450 */
+    bool has_relays;   /* atomics can carry views */
+    bool is_coarse;    /* only barriers of whole workgroups order anything */
     sv_clocks clocks;
     size_t sweep_size;          /* that the clocks may grow to */
     sv_records_by_key messages; /* to the device, by address */
@@ -126,6 +128,8 @@ SV_INLINE bool sv_view_knows(const sv_orders *all, const sv_view *view, sv_reach
 
 /* fences.c: runs a barrier step's semantics in the active lanes. */
 void sv_synchronize(sv_batch *self);
+/* The time before which each active lane knows all that its workgroup did to a class of memory. */
+uint32_t sv_time_known_to_all(const sv_batch *self, sv_memory_class memory);
 
 /* sequences.c: the two halves of a lane's atomic, around the check of its access. */
 void sv_receive(sv_batch *self, size_t lane, const uint8_t *address, sv_semantics semantics);

@@ -1,4 +1,5 @@
 /* Barriers. Lanes run together, so all that will ever reach one are there at once. */
+#include "core/execute/memory/access.h"
 #include "core/execute/ordering/order.h"
 
 static void check_convergence(sv_batch *self, size_t lane) {
@@ -25,9 +26,9 @@ static void check_convergence(sv_batch *self, size_t lane) {
 void sv_run_barrier(sv_batch *self) {
     if (!self->checks) return;
     sv_synchronize(self);
-    if (self->step->barrier.waiting != SV_TO_WORKGROUP ||
-        self->active_count == self->job->groups_in_batch * self->program->group_size)
-        return;
+    if (self->step->barrier.waiting != SV_TO_WORKGROUP) return;
+    sv_settle_workgroup_history(self);
+    if (self->active_count == self->job->groups_in_batch * self->program->group_size) return;
     uint32_t last_group = SV_NONE;
     SV_EACH_LANE(lane) {
         if (!self->active[lane] || self->groups[lane] == last_group) continue;

@@ -1,6 +1,7 @@
 /* A batch's memory, and the invocations in its lanes. */
 #include "state.h"
 
+#include "core/execute/memory/screen.h"
 #include "core/execute/ordering/order.h"
 #include "core/execute/waiting/waiting.h"
 
@@ -42,6 +43,7 @@ static void allocate(sv_batch *self) {
     if (!self->checks) return;
     self->order = sv_order_new(self->machine->orders, self->lanes);
     self->machine->failed |= self->order == NULL;
+    if (self->order != NULL) self->screen = sv_screen_new(self);
     self->private_shadow =
         zeroed(self, private_bytes(self->job) / program->granule, sizeof(uint32_t));
     self->workgroup_shadow =
@@ -119,6 +121,7 @@ void sv_batch_free(sv_batch *self) {
     for (size_t at = 0; at < SV_COUNT(memories); at++) free(memories[at]);
     sv_buffer_free(&self->counted);
     sv_free_workgroup_history(self);
+    sv_screen_free(self->screen);
     sv_free_waiting(self);
     free(self);
 }
@@ -173,7 +176,7 @@ void sv_batch_start(sv_batch *self, uint32_t number) {
     if (self->checks) {
         sv_start_definedness(self);
         sv_start_order(self);
-        sv_start_history(self);
+        sv_clear_workgroup_history(self);
     }
     if (self->waits != NULL) sv_start_waiting(self);
     sv_resume(self, SV_ENTRY_BLOCK);

@@ -73,6 +73,7 @@ struct sv_batch {
     uint32_t *private_shadow, *workgroup_shadow; /* by granule */
     struct sv_order *order;
     struct sv_history *workgroup_history;
+    struct sv_screen *screen;
 };
 
 #define SV_DECLARE_RUNNER(kind, name, results, operands, effects)                                  \
