@@ -1,74 +1,62 @@
 """The engine against lavapipe, on the same cores. A full job includes copying in and out."""
 
-import os
 from functools import partial
 from statistics import geometric_mean
 
 import lavapipe
-import numpy as np
 import reference
-from measure import best_times, compared, race
+from dispatches import first_result_times, full_job_times
+from launches import KERNELS, OTHER_KERNELS, compiled
+from measure import compared, duration, race, row
 
 import spirv
-from spirv._execute.resources import Resources
 
-os.environ["MESA_SHADER_CACHE_DISABLE"] = "true"
-RANDOM = np.random.default_rng(1)
-
-
-def floats(*shape):
-    return RANDOM.random(shape, "f4")
-
-
-# The elements of each written buffer that the first workgroup needs.
-FIRST_GROUP = {"y": 256, "steps": 8 * 512, "c": 16 * 256, "points": 64 * 4}
-KERNELS = {
-    "saxpy": ((4096, 1, 1), lambda: {"x": floats(1 << 20), "y": floats(1 << 20)}),
-    "mandelbrot": ((64, 64, 1), lambda: {"steps": np.zeros(1 << 18, "u4")}),
-    "matmul": ((16, 16, 1), lambda: {name: floats(256, 256) for name in "abc"}),
-    "lighting": ((1024, 1, 1), lambda: {"points": floats(1 << 16, 4)}),
+# The kernels that are timed to a first result, and the elements that their first group needs of
+# each written buffer.
+FIRST_GROUPS = {
+    "saxpy": {"y": 256},
+    "mandelbrot": {"steps": 8 * 512},
+    "matmul": {"c": 16 * 256},
+    "lighting": {"points": 64 * 4},
 }
 
 
-def kernel_times(name):
-    """Ours and lavapipe's to a first result, the same for the full job, and ours with checks."""
-    from spirv._execute.driver.descriptors import Descriptors
-    from spirv._execute.driver.device import Gpu
-    from spirv._execute.driver.dispatching import make_compute_pipeline, submit
-    from spirv._execute.driver.slots import fill_slots
+def beside_lavapipe(work, unchecked, checked, theirs):
+    ours = f"{duration(unchecked)}; {duration(checked)} with checks"
+    ratios = f"{unchecked / theirs:.2f}x its time; {checked / theirs:.2f}x with checks"
+    return row(work, ours, f"lavapipe, {duration(theirs)}", ratios)
 
-    binary = reference.compile_glsl(reference.SHADERS / f"kernels/{name}.comp")
-    groups, given = KERNELS[name][0], KERNELS[name][1]()
-    pipeline = spirv.pipeline(binary)
-    (stage,) = pipeline._stages
-    with Gpu(pipeline.needs) as gpu:
-        slots = fill_slots(pipeline, Resources(stage.reflection, stage.bindings, given), {})
-        descriptors = Descriptors(gpu, pipeline, slots)
-        build = partial(make_compute_pipeline, gpu, stage, descriptors.layout, {})
-        built = build()
 
-        def on_lavapipe():
-            for contents, (_, mapped) in descriptors.buffers.items():
-                mapped[:] = contents.data
-            submit(descriptors, built, groups, b"")
+def means(times):
+    return map(geometric_mean, zip(*times, strict=True))
 
-        small = {key: value.ravel()[: FIRST_GROUP.get(key)] for key, value in given.items()}
-        first = best_times(
-            partial(spirv.run, binary, small), lambda: submit(descriptors, build(), (1, 1, 1), b"")
-        )
-        ours = partial(spirv.run, binary, given, groups)
-        return *first, *best_times(partial(ours, check=False), on_lavapipe, ours)
+
+def full_jobs(launches):
+    times = []
+    for name, (groups, make_buffers) in launches.items():
+        times.append(full_job_times(compiled(name), make_buffers(), groups))
+        yield beside_lavapipe(f"`run` of {name}", *times[-1])
+    yield beside_lavapipe(f"The mean of those {len(times)}", *means(times))
+
+
+def first_result():
+    times = []
+    for name, lengths in FIRST_GROUPS.items():
+        _, make_buffers = KERNELS[name]
+        small = {key: array.ravel()[: lengths.get(key)] for key, array in make_buffers().items()}
+        times.append(first_result_times(compiled(name), small))
+    ours, theirs = means(times)
+    return compared("From bytes to one group's result, with checks", ours, "lavapipe", theirs)
 
 
 def kernels():
-    lavapipe.require()
-    times = {name: kernel_times(name) for name in KERNELS}
-    for name, (_, _, ours, theirs, _) in times.items():
-        yield compared(f"`run` of {name}, unchecked", ours, "lavapipe", theirs)
-    first, cold, ours, theirs, checked = map(geometric_mean, zip(*times.values(), strict=True))
-    yield compared("The mean of those", ours, "lavapipe", theirs)
-    yield compared("The same with checks", checked, "unchecked", ours)
-    yield compared("From bytes to one group's result, with checks", first, "lavapipe", cold)
+    yield from full_jobs(KERNELS)
+    yield first_result()
+
+
+def other_kernels():
+    """Kernels of other kinds, which show whether the ratios hold beyond those that we tune on."""
+    yield from full_jobs(OTHER_KERNELS)
 
 
 def pictures():
@@ -82,4 +70,4 @@ def pictures():
         )
 
 
-GROUPS = [kernels, pictures]
+GROUPS = [kernels, other_kernels, pictures]
