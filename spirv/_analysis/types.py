@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from .._spirv import Id, opcodes_of
+from .._spirv import Id, float_value, opcodes_of
 from .._spirv import scalar_size as _core_scalar_size
 from .._support.escaping import label, printable
 from .._support.public import public
@@ -118,6 +118,11 @@ def scalar_size(type: Type) -> int:
     """Zero for an opaque type, whose size only a driver knows."""
     scalar = scalar_of(type)
     return _core_scalar_size(scalar.opcode, scalar.width or 0)
+
+
+def float_from_bits(type: Type, bits: int) -> float:
+    encoding = () if type._detail is None else (type._detail,)
+    return float_value(bits, type.width or 0, *encoding)
 
 
 def _integer(type: Type) -> str:

@@ -11,7 +11,7 @@ from operator import add
 from typing import Any, NamedTuple
 
 from .._analysis.debug_info import SourceLocation
-from .._analysis.types import FLOAT, STRUCT, Type
+from .._analysis.types import FLOAT, STRUCT, Type, float_from_bits
 from .._binary.instruction import Instruction
 from .._module.module import Module
 from .._spirv import Error, opcodes_of
@@ -169,9 +169,9 @@ def _value(type: Type, scalars: Iterator[int]) -> Any:
     bits, width = next(scalars, None), type.width or 64
     if bits is None or type.opcode == Op.OpTypeBool:
         return bits if bits is None else bool(bits)
-    data = bits.to_bytes(8, "little")[: width // 8]
     if type.opcode == FLOAT:
-        return struct.unpack({16: "<e", 32: "<f", 64: "<d"}[width], data)[0]
+        return float_from_bits(type, bits)
+    data = bits.to_bytes(8, "little")[: width // 8]
     return int.from_bytes(data, "little", signed=bool(type.signed))
 
 

@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import islice
 
-from .._analysis.types import FLOAT, POINTERS, VECTORS, Type, scalar_of
+from .._analysis.types import FLOAT, POINTERS, VECTORS, Type, float_from_bits, scalar_of
 from .._binary.instruction import Instruction
 from .._module.module import Module
+from .._spirv import float_value
 from ..enums import Op
 
 # The second choice is any other text that starts with a percent sign.
@@ -21,7 +22,6 @@ _CONVERSION = re.compile(
     r"|%(?:%|[\d.*]*(?:v\d*)?[hl]*[a-zA-Z]?)"
 )
 _FLOAT_LETTERS = "aAeEfFgG"
-_FLOAT_CODES = {16: "<e", 32: "<f", 64: "<d"}
 _MAX_SCALARS = 64  # of one argument, as core/execute/translate/functions.c records them
 
 Conversion = re.Match[str]
@@ -107,10 +107,10 @@ def _converted(conversion: Conversion, type: Type, bits: int) -> str:
     bits &= (1 << width) - 1
     if type.opcode == Op.OpTypeBool:
         bits = int(bits != 0)
-    elif type.opcode == FLOAT and width == 16:  # it is passed as a float
-        bits, width = int.from_bytes(struct.pack("<f", _float(bits, 16)), "little"), 32
+    elif type.opcode == FLOAT and width < 32:  # it is passed as a float
+        bits, width = int.from_bytes(struct.pack("<f", float_from_bits(type, bits)), "little"), 32
     if letter in _FLOAT_LETTERS:
-        number = _float(bits, width if type.opcode == FLOAT else 32)
+        number = float_value(bits, width if type.opcode == FLOAT else 32)
         is_negative, fills = math.copysign(1, number) < 0, math.isfinite(number)
         prefix, text = _float_text(abs(number), letter.lower(), digits, "#" * ("#" in flags))
     else:
@@ -129,11 +129,6 @@ def _converted(conversion: Conversion, type: Type, bits: int) -> str:
         text = text.zfill(room - len(prefix))
     text = (prefix + text).ljust(room) if "-" in flags else (prefix + text).rjust(room)
     return text.upper() if letter.isupper() else text
-
-
-def _float(bits: int, width: int) -> float:
-    number: float = struct.unpack_from(_FLOAT_CODES[width], bits.to_bytes(8, "little"))[0]
-    return number
 
 
 def _integer_text(number: int, letter: str, digits: int | None, is_marked: bool) -> tuple[str, str]:

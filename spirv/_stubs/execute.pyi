@@ -9,6 +9,7 @@ from .analysis import ModuleBase
 RULES: dict[str, tuple[str, str]]
 
 # What the table in core/execute/support.c says, or None. `kind` is an sv_feature_kind.
+def float_value(bits: int, width: int, encoding: int = ..., /) -> float: ...
 def engine_support(kind: int, value: int, /) -> str | None: ...
 
 @disjoint_base

@@ -122,7 +122,6 @@ def enabling(name):
             "64-bit images",
         ),
         ("data[0] = min3(i, 1u, 2u);", enabling("AMD_shader_trinary_minmax"), {}, "lacks UMin3AMD"),
-        ("data[0] = uint(bfloat16_t(float(i)));", enabling("EXT_bfloat16"), {}, "bfloat16"),
         (
             "data[0] = gl_WarpIDNV;",
             enabling("NV_shader_sm_builtins"),

@@ -75,7 +75,8 @@
     I(GroupNonUniformLogicalXor) I(GroupNonUniformQuadBroadcast) I(GroupNonUniformQuadSwap) \
     I(GroupNonUniformRotateKHR) I(GroupNonUniformQuadAllKHR) I(GroupNonUniformQuadAnyKHR) \
     I(SubgroupBallotKHR) I(SubgroupFirstInvocationKHR) I(SubgroupAllKHR) I(SubgroupAnyKHR) \
-    I(SubgroupAllEqualKHR) I(SubgroupReadInvocationKHR)
+    I(SubgroupAllEqualKHR) I(SubgroupReadInvocationKHR) \
+    I(FDot2MixAcc32VALVE) I(FDot2MixAcc16VALVE) I(FDot4MixAcc32VALVE) I(BitcastExtractEXT)
 
 #define EXECUTION_MODES(I, H, R) \
     I(LocalSize) I(LocalSizeId) I(PixelCenterInteger) I(DenormFlushToZero) I(RoundingModeRTZ) \
@@ -119,6 +120,7 @@
     I(SpecId) I(Block) I(BufferBlock) I(RowMajor) I(ColMajor) I(ArrayStride) I(MatrixStride) \
     I(Offset) I(BuiltIn) I(Location) I(Component) I(Index) I(Binding) I(DescriptorSet) \
     I(InputAttachmentIndex) I(Flat) I(FPRoundingMode) \
+    I(SaturatedToLargestFloat8NormalConversionEXT) \
     /* Promises, and what a driver may or must not do beyond the plain meaning. */ \
     H(NoContraction) \
     H(Invariant) H(Restrict) H(Aliased) H(RestrictPointer) H(AliasedPointer) H(Volatile) \
@@ -136,7 +138,7 @@
     H(UserTypeGOOGLE) H(UTFEncodedKHR) H(WeightTextureQCOM) H(BlockMatchTextureQCOM) \
     H(BlockMatchSamplerQCOM) H(BoundSamplerNV) H(BoundImageNV) \
     R(CPacked) R(SaturatedConversion) R(FuncParamAttr) \
-    R(SaturatedToLargestFloat8NormalConversionEXT) R(NodeSharesPayloadLimitsWithAMDX) \
+    R(NodeSharesPayloadLimitsWithAMDX) \
     R(NodeMaxPayloadsAMDX) R(TrackFinishWritingAMDX) R(PayloadNodeNameAMDX) \
     R(PayloadNodeBaseIndexAMDX) R(PayloadNodeSparseArrayAMDX) R(PayloadNodeArraySizeAMDX) \
     R(PayloadDispatchIndirectAMDX) R(ArrayStrideIdEXT) R(OffsetIdEXT) R(MemberOffsetNV) \

@@ -3,6 +3,7 @@
 #include "program.h"
 #include "python/subjects.h"
 
+#include "core/analysis/values/arithmetic.h"
 #include "core/execute/support.h"
 
 static PyObject *engine_support(PyObject *Py_UNUSED(extension), PyObject *arguments) {
@@ -10,6 +11,15 @@ static PyObject *engine_support(PyObject *Py_UNUSED(extension), PyObject *argume
     uint32_t kind, value;
     if (!PyArg_ParseTuple(arguments, "II", &kind, &value)) return NULL;
     return Py_BuildValue("z", WORDS[sv_support_of(kind, value)]);
+}
+
+static PyObject *float_value(PyObject *Py_UNUSED(extension), PyObject *arguments) {
+    unsigned long long bits;
+    uint32_t width, encoding = SV_NONE;
+    if (!PyArg_ParseTuple(arguments, "KI|I", &bits, &width, &encoding)) return NULL;
+    const sv_float_format *format = sv_find_float_format(width, encoding);
+    if (format == NULL) return PyErr_Format(PyExc_ValueError, "no float has that format");
+    return PyFloat_FromDouble(sv_real_value(format, bits));
 }
 
 static bool add_rules(PyObject *extension) {
@@ -28,6 +38,7 @@ static bool add_rules(PyObject *extension) {
 }
 
 static PyMethodDef functions[] = {{"engine_support", engine_support, METH_VARARGS, NULL},
+                                  {"float_value", float_value, METH_VARARGS, NULL},
                                   {NULL, NULL, 0, NULL}};
 
 bool sv_add_execute(PyObject *extension) {

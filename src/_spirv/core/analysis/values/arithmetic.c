@@ -79,13 +79,29 @@ SV_INLINE float raise_ef(float x) { return sv_exp2(x * (1 / SV_LN_2)); }
 SV_INLINE float log_2f(float x) { return (float)sv_log2(x); }
 SV_INLINE float log_ef(float x) { return (float)(sv_log2(x) * SV_LN_2); }
 
+uint64_t sv_largest_bits(const sv_float_format *format) {
+    uint64_t ones = sv_low_bits(format->width - (format->style != SV_FLOAT_POWER));
+    if (format->style == SV_FLOAT_IEEE) return ones - ((uint64_t)1 << format->fraction_bits);
+    return ones - (format->style == SV_FLOAT_ONE_NAN || format->style == SV_FLOAT_POWER);
+}
+
+/* What lies past the largest number rounds to that, or else to infinity, with ties to even. */
+static double within_range(const sv_float_format *format, double value) {
+    uint64_t bits = sv_largest_bits(format);
+    double largest = sv_float_value(format, bits), size = fabs(value);
+    if (!(size > largest)) return value;
+    double tie = largest + (largest - sv_float_value(format, bits - 1)) / 2;
+    return copysign(size < tie || (size == tie && bits % 2 == 0) ? largest : INFINITY, value);
+}
+
 uint64_t sv_round_to(const sv_float_format *format, double value) {
     if (format->width == 64) return sv_double_bits(value);
     if (format->width == 32) return sv_float_bits((float)value);
+    if (format->encoding == SV_FPEncoding_BFloat16KHR) value = (float)value; /* as SPIR-V says */
     uint64_t bits = 0;
-    if (sv_encode_float(format, value, &bits) || isnan(value)) return bits;
-    if (sv_encode_float(format, copysign(INFINITY, value), &bits)) return bits;
-    return bits - (format->style == SV_FLOAT_ONE_NAN);
+    if (!sv_encode_float(format, within_range(format, value), &bits) && !isnan(value))
+        (void)sv_encode_float(format, copysign(INFINITY, value), &bits);
+    return bits;
 }
 
 double sv_real_value(const sv_float_format *format, uint64_t bits) {

@@ -174,7 +174,9 @@ const char *sv_operator_name(sv_operator code);
 uint32_t sv_possible_flaws(sv_operator code);
 double sv_real_value(const sv_float_format *format, uint64_t bits);
 
-/* The nearest value of a format. Past its range that is infinity, or its largest value. */
+/* Those of a format's largest finite number. */
+uint64_t sv_largest_bits(const sv_float_format *format);
+/* The nearest value of a format. Past its range that is infinity, else a NaN, else its largest. */
 uint64_t sv_round_to(const sv_float_format *format, double value);
 
 /* The same as sv_compute for each of `count` lanes. */

@@ -15,7 +15,7 @@ bool sv_require_support(sv_translator *self, sv_feature_kind kind, uint32_t valu
 
 static void read_fast_math_default(sv_translator *self) {
     uint32_t type = sv_word(self->instruction, SV_OpExecutionMode_Mode + 1);
-    uint32_t width = sv_shape_of(self->module, type).width;
+    uint32_t width = sv_mode_width(sv_scalar_format(self->module, type));
     uint64_t flags = 0;
     (void)sv_fixed_integer(self->module, sv_word(self->instruction, SV_OpExecutionMode_Mode + 2),
                            &flags);
@@ -70,6 +70,9 @@ void sv_read_features(sv_translator *self) {
         if (!sv_is_supported(SV_DECORATIONS, decoration) &&
             concerns_all(self, target, first_function))
             sv_require_support(self, SV_DECORATIONS, decoration);
+        if (decoration == SV_Decoration_SaturatedToLargestFloat8NormalConversionEXT &&
+            sv_definition(self->module, target).opcode == SV_OpSpecConstantOp)
+            sv_refuse(self, sv_say("the engine lacks saturated conversions of constants"));
     }
     if (self->recipe->flushes_denormals)
         self->modes.flushing_widths |= 32 & ~self->modes.preserving_widths;
@@ -99,6 +102,9 @@ void sv_read_traits(sv_translator *self) {
         case SV_Decoration_NoUnsignedWrap: traits->wraps |= SV_UNSIGNED_WRAPS; break;
         case SV_Decoration_RelaxedPrecision: traits->is_relaxed = true; break;
         case SV_Decoration_NonUniform: traits->is_non_uniform = true; break;
+        case SV_Decoration_SaturatedToLargestFloat8NormalConversionEXT:
+            traits->saturates = true;
+            break;
         case SV_Decoration_Uniform: traits->is_uniform = true; break;
         default: break;
         }

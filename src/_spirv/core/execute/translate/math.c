@@ -19,6 +19,45 @@ static sv_scalar component(const sv_translator *self, sv_scalars value, uint32_t
     return sv_scalar_at(self, value, value.count == 1 ? 0 : at);
 }
 
+/* A float or an integer as a float within the finite range of `to`. A NaN stays. */
+static sv_scalar saturated(sv_translator *self, sv_operation operation, sv_scalar value) {
+    sv_number_format wide =
+        operation.from.real && operation.from.width == 64 ? operation.from : SV_FLOAT32;
+    double largest = sv_float_value(operation.to.real, sv_largest_bits(operation.to.real));
+    sv_scalar most = sv_real(self, wide, largest), least = sv_real(self, wide, -largest);
+    value = sv_convert(self, operation.code, operation.from, wide, value);
+    value = sv_choose(self, sv_apply(self, SV_DO_FOrdGreaterThan, wide, value, most), most, value);
+    value = sv_choose(self, sv_apply(self, SV_DO_FOrdLessThan, wide, value, least), least, value);
+    return sv_convert(self, SV_DO_FConvert, wide, operation.to, value);
+}
+
+static void convert_to_floats(sv_translator *self, const operands *given) {
+    sv_operation operation = sv_plain(sv_opcode_operator(self->instruction.opcode),
+                                      format_at(self, FIRST), sv_format_of(self, given->result.id));
+    const sv_float_format *to = operation.to.real;
+    sv_float_style style = to ? to->style : SV_FLOAT_IEEE;
+    /* Their extension doesn't say how a number rounds to these. */
+    if (style == SV_FLOAT_POWER || style == SV_FLOAT_FIXED_POINT)
+        sv_refuse(self, sv_say("the engine lacks conversions to %s", to->name));
+    bool saturates = to != NULL && (self->traits.saturates || style == SV_FLOAT_FINITE);
+    for (uint32_t at = 0; at < given->a.count; at++) {
+        sv_scalar value = sv_scalar_at(self, given->a, at), none = sv_narrow(SV_ZERO);
+        sv_add_scalar(self, saturates ? saturated(self, operation, value)
+                                      : sv_operate(self, operation, value, none, none));
+    }
+}
+
+static void extract_bits(sv_translator *self, const operands *given) {
+    sv_number_format base = {.width = format_at(self, FIRST).width};
+    sv_scalar count = sv_constant(self, sv_format_of(self, given->result.id).width);
+    for (uint32_t at = 0; at < given->a.count; at++) {
+        sv_scalar field =
+            sv_operate(self, sv_plain(SV_DO_BitFieldUExtract, base, base),
+                       sv_scalar_at(self, given->a, at), sv_scalar_at(self, given->b, 0), count);
+        sv_add_scalar(self, sv_narrow(field.low));
+    }
+}
+
 static void by_component(sv_translator *self, const operands *given, sv_operator code) {
     sv_operation operation =
         sv_plain(code, format_at(self, FIRST), sv_format_of(self, given->result.id));
@@ -149,6 +188,25 @@ static void integer_dot(sv_translator *self, operands *given) {
                                   : sum);
 }
 
+/* The extension leaves the precision open. This sums in 32 bits, and rounds once to the result. */
+static void mixed_dot(sv_translator *self, operands *given) {
+    sv_number_format to = sv_format_of(self, given->result.id);
+    sv_scalars factors[] = {given->a, given->b};
+    for (uint32_t which = 0; which < SV_COUNT(factors); which++) {
+        sv_number_format from = format_at(self, FIRST + which);
+        for (uint32_t at = 0; at < factors[which].count; at++)
+            sv_add_scalar(self, sv_convert(self, SV_DO_FConvert, from, SV_FLOAT32,
+                                           sv_scalar_at(self, factors[which], at)));
+        factors[which] = sv_end_value(self, given->first);
+        given->first = sv_begin_value(self);
+    }
+    sv_scalar sum = sv_dot(self, SV_FLOAT32, factors[0], 1, factors[1], given->a.count);
+    sv_scalar start =
+        sv_convert(self, SV_DO_FConvert, to, SV_FLOAT32, sv_scalar_at(self, given->c, 0));
+    sv_add_scalar(self, sv_convert(self, SV_DO_FConvert, SV_FLOAT32, to,
+                                   sv_apply(self, SV_DO_FAdd, SV_FLOAT32, sum, start)));
+}
+
 uint32_t sv_derivative(sv_translator *self, uint32_t value, uint32_t axis, bool is_fine) {
     if (self->recipe->stage != SV_ExecutionModel_Fragment)
         sv_refuse(self, sv_say("the engine has derivatives only in fragment shaders"));
@@ -228,6 +286,13 @@ static bool compute(sv_translator *self, operands *given) {
     case SV_OpVectorTimesMatrix:
     case SV_OpMatrixTimesVector:
     case SV_OpMatrixTimesMatrix: product(self, given); break;
+    case SV_OpFDot2MixAcc32VALVE:
+    case SV_OpFDot2MixAcc16VALVE:
+    case SV_OpFDot4MixAcc32VALVE: mixed_dot(self, given); break;
+    case SV_OpFConvert:
+    case SV_OpConvertSToF:
+    case SV_OpConvertUToF: convert_to_floats(self, given); break;
+    case SV_OpBitcastExtractEXT: extract_bits(self, given); break;
     case SV_OpTranspose:
         for (uint32_t at = 0; at < given->a.count && given->result.rows != 0; at++)
             sv_add_scalar(self, sv_scalar_at(self, given->a,

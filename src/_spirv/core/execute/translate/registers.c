@@ -115,6 +115,11 @@ static sv_step completed(const sv_translator *self, sv_step step, uint32_t resul
     return step;
 }
 
+/* Floats of one width differ in their exponents. */
+static uint64_t format_key(sv_number_format format) {
+    return format.width << 4 | (format.real ? format.real->exponent_bits : 0);
+}
+
 /* What sets a steady step apart from others of its kind with the same operands. */
 static uint64_t steady_key(const sv_step *step) {
     const sv_operation *operation = &step->operate.operation;
@@ -125,8 +130,9 @@ static uint64_t steady_key(const sv_step *step) {
     case SV_STEP_MEASURE: return step->image.is_cube;
     case SV_STEP_OPERATE:
     case SV_STEP_OPERATE_WIDE:
-        return (uint64_t)step->operate.flaws << 32 | operation->rounding << 24 |
-               operation->code << 16 | operation->from.width << 8 | operation->to.width;
+        return (uint64_t)step->operate.flaws << 32 | operation->rounding << 30 |
+               (uint32_t)operation->code << 22 | format_key(operation->from) << 11 |
+               format_key(operation->to);
     default: return 0;
     }
 }
@@ -206,7 +212,7 @@ static sv_scalar operate(sv_translator *self, sv_operation operation, uint32_t f
 }
 
 static sv_scalar flushed(sv_translator *self, sv_number_format format, sv_scalar value) {
-    if (format.real == NULL || !(self->modes.flushing_widths & format.width) ||
+    if (!(self->modes.flushing_widths & sv_mode_width(format)) ||
         sv_register_at(self, value.low)->is_flushed)
         return value;
     sv_scalar least_normal = sv_constant(self, (uint64_t)1 << format.real->fraction_bits);
@@ -249,7 +255,7 @@ static uint32_t flaws_of(const sv_translator *self, const sv_operation *operatio
         operation->code == SV_DO_Ldexp)
         return flaws;
     bool has_default = traits->fast_math == SV_NONE;
-    uint32_t width = operation->from.width;
+    uint32_t width = sv_mode_width(operation->from);
     if (has_default ? self->modes.widths_without_nan & width
                     : traits->fast_math & SV_FPFastMathMode_NotNaN)
         flaws |= SV_IF(PROMISED_NUMBER);
@@ -289,7 +295,7 @@ sv_scalar sv_operate(sv_translator *self, sv_operation operation, sv_scalar a, s
                        c, c);
     }
     if (follows_rounding_mode(operation.code)) {
-        if (self->modes.truncating_widths & operation.to.width)
+        if (self->modes.truncating_widths & sv_mode_width(operation.to))
             operation.rounding = SV_FPRoundingMode_RTZ;
         if (self->traits.rounding <= SV_FPRoundingMode_RTN)
             operation.rounding = self->traits.rounding;

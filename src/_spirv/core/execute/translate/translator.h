@@ -50,12 +50,17 @@ typedef struct {
     bool has_integer_centres, has_derivative_groups;
 } sv_modes;
 
+/* A format's width in those sets. The modes are only about IEEE floats. */
+SV_INLINE uint32_t sv_mode_width(sv_number_format format) {
+    return format.real != NULL && format.real->encoding == SV_NONE ? format.width : 0;
+}
+
 /* What the decorations of an instruction's result ask for. */
 typedef struct {
     uint32_t rounding;  /* an FPRoundingMode, or SV_NONE */
     uint32_t fast_math; /* an FPFastMathMode, or SV_NONE */
     uint32_t wraps;     /* the flaws of overflow that it rules out */
-    bool is_relaxed, is_non_uniform, is_uniform;
+    bool is_relaxed, is_non_uniform, is_uniform, saturates;
 } sv_traits;
 
 typedef struct {

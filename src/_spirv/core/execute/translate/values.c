@@ -25,7 +25,7 @@ uint32_t sv_scalar_count(const sv_translator *self, uint32_t type) {
 }
 
 static bool is_computable(sv_number_format format) {
-    if (format.real != NULL) return format.real->encoding == SV_NONE;
+    if (format.real != NULL) return true;
     return format.width == 8 || format.width == 16 || format.width == 32 || format.width == 64;
 }
 
@@ -49,8 +49,6 @@ static sv_phrase describe_type(const sv_translator *self, const sv_type_row *typ
         return sv_say("an array whose length can't be computed");
     if (type->instruction.opcode == SV_OpTypeInt)
         return sv_say("an integer of %u bits", format.width);
-    if (type->instruction.opcode == SV_OpTypeFloat && format.real != NULL)
-        return sv_say("which is %s", format.real->name);
     if (type->instruction.opcode == SV_OpTypeFloat)
         return sv_say("a float of an unknown width or encoding");
     return sv_say("an %s", entry && type->instruction.count ? sv_string(grammar, entry->name)
