@@ -11,19 +11,23 @@ from collections.abc import Iterator, Sequence
 from numbers import Number as Scalar
 from typing import Any
 
-from .._analysis.types import FLOAT, STRUCT, scalar_of, scalar_size, without_arrays
+from .._analysis.types import FLOAT, STRUCT, Type, scalar_of, scalar_size, without_arrays
 from .._reflect.layout import Layout
 from .._reflect.members import Member
 from .._spirv import BufferBase, Error
 from .._support.escaping import printable
+from .._support.foreign_arrays import (
+    NAMES_BY_ENCODING,
+    Tensor,
+    has_ml_dtype,
+    is_numpy,
+    is_tensor,
+    plain_numbers,
+)
 
 Number = tuple[str, int]  # "float" or "integer", and its bits
 
 _FOREIGN_ORDERS = ">!" if sys.byteorder == "little" else "<"
-
-
-def is_numpy(value: object) -> bool:
-    return isinstance(value, getattr(sys.modules.get("numpy"), "ndarray", ()))
 
 
 def is_bytes_like(value: Any) -> bool:
@@ -34,8 +38,12 @@ def is_bytes_like(value: Any) -> bool:
     return True
 
 
-def as_array(value: Any, label: str) -> Any:
-    """A plain NumPy array, which may share the value's memory."""
+def as_array(value: Any, label: str, encoding: int | None = None) -> Any:
+    """A plain NumPy array, which may share the value's memory. Floats of `encoding` are bits."""
+    return plain_numbers(value if is_tensor(value) else _unwrapped(value, label), label, encoding)
+
+
+def _unwrapped(value: Any, label: str) -> Any:
     import numpy
 
     if isinstance(value, BufferBase):
@@ -57,11 +65,13 @@ def as_plain_array(value: Any, label: str) -> Any:
     """The same, for an array whose very bytes are wanted."""
     if value.dtype.hasobject:
         raise Error(f"{label} takes numbers, not objects: convert them with astype()")
-    return as_array(value, label)
+    return _unwrapped(value, label)
 
 
 def bytes_of(value: Any, label: str, wanted: str) -> memoryview:
     """An array's bytes, row after row. They may be the value's memory."""
+    if is_tensor(value):
+        value = Tensor(value, label).array
     if is_numpy(value):
         return memoryview(as_plain_array(value, label).ravel().view("u1"))
     if isinstance(value, Scalar) or not is_bytes_like(value):
@@ -72,6 +82,13 @@ def bytes_of(value: Any, label: str, wanted: str) -> memoryview:
 
 def warn_if_misread(value: Any, layouts: Sequence[Layout], label: str) -> None:
     """A buffer's bytes are never converted. `layouts` are the shader's views of them."""
+    narrow_name = value.dtype.name if has_ml_dtype(value) else None
+    if is_tensor(value):
+        tensor = Tensor(value, label)
+        value, narrow_name = tensor.array, tensor.narrow_name
+    if narrow_name:
+        _warn_if_all([_wrong_encoding(narrow_name, layout) for layout in layouts], label)
+        return
     try:
         view = memoryview(value)
     except (TypeError, ValueError):  # packed values, or a dtype that Python has no format for
@@ -87,6 +104,10 @@ def warn_if_misread(value: Any, layouts: Sequence[Layout], label: str) -> None:
             _wrong_type(set(numbers), name, layout) or _wrong_stride(view, layout)
             for layout in layouts
         ]
+    _warn_if_all(problems, label)
+
+
+def _warn_if_all(problems: list[str], label: str) -> None:
     if problems and all(problems):
         advice = "convert them, or pass a dict of members. If the bytes are meant, pass bytes"
         warnings.warn(printable(f"{label} {problems[0]}: {advice}"), stacklevel=1)
@@ -105,18 +126,32 @@ def _numbers_in(format: str) -> Iterator[tuple[Number, bool]]:
             yield ("float", 128) if code == "g" else ("text", 32), False
 
 
-def _numbers_of(members: list[Member]) -> Iterator[Number]:
+def _scalars_of(members: list[Member]) -> Iterator[Type]:
     for member in members:
         scalar = scalar_of(without_arrays(member.type))
         if scalar.opcode == STRUCT:
-            yield from _numbers_of(member.members)
+            yield from _scalars_of(member.members)
         else:
-            yield "float" if scalar.opcode == FLOAT else "integer", 8 * scalar_size(scalar)
+            yield scalar
+
+
+def _number_of(scalar: Type) -> Number:
+    """NumPy holds a float of another encoding as its bits."""
+    is_float = scalar.opcode == FLOAT and scalar._detail is None
+    return "float" if is_float else "integer", 8 * scalar_size(scalar)
+
+
+def _wrong_encoding(name: str, layout: Layout) -> str:
+    """Shaders often take narrow floats as integers, and decode them."""
+    for scalar in _scalars_of(layout.members):
+        if scalar.opcode != FLOAT or NAMES_BY_ENCODING.get(scalar._detail) == name:
+            return ""
+    return f"has no {name} member, but is given the bytes of such values"
 
 
 def _wrong_type(given: set[Number], name: object, layout: Layout) -> str:
     """A record may have fields for padding, and a block of several types takes any of them."""
-    held = set(_numbers_of(layout.members))
+    held = set(map(_number_of, _scalars_of(layout.members)))
     strange = given - held
     if strange != given or "ByteAddressBuffer" in str(layout.type):  # HLSL's untyped words
         strange = {(kind, bits) for kind, bits in strange if bits >= 64}

@@ -12,7 +12,8 @@ from .._analysis.types import MATRIX, scalar_size, without_arrays
 from .._reflect.layout import Layout
 from .._reflect.members import Member
 from .._spirv import Error
-from .arrays import as_plain_array, is_bytes_like, is_numpy
+from .._support.foreign_arrays import Tensor, is_numpy, is_tensor
+from .arrays import as_plain_array, is_bytes_like
 from .lasting import Buffer
 from .launch import MAX_BUFFER_SIZE, Memory
 
@@ -29,12 +30,13 @@ class BoundBuffer:
     ) -> None:
         self.layout, self.value, self.label = layout, value, label
         self.format = ""
+        self.tensor = Tensor(value, label) if is_tensor(value) else None
         self.written: bytearray | memoryview | None = None
         if isinstance(value, Buffer):
             data: Any = value._data()
             self.written = value._marks()
-        elif is_numpy(value):
-            self.array = as_plain_array(value, label).copy()
+        elif self.tensor or is_numpy(value):
+            self.array = (self.tensor.array if self.tensor else as_plain_array(value, label)).copy()
             data = self.array.reshape(-1).view("u1")
         elif is_bytes_like(value):
             data = bytearray(memoryview(value))
@@ -70,6 +72,8 @@ class BoundBuffer:
         value = self.value
         if isinstance(value, Buffer):
             return value
+        if self.tensor:
+            return self.tensor.like(self.array)
         if is_numpy(value):
             return self.array.view(type(value))
         if isinstance(value, (bytes, bytearray)):

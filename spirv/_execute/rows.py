@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy
 
-from .._analysis.types import ARRAYS, MATRIX, POINTERS, STRUCT, Type
+from .._analysis.types import ARRAYS, MATRIX, POINTERS, STRUCT, Type, scalar_of
 from .._reflect.dtypes import scalar_dtype
 from .._spirv import Error
 from .._support.escaping import printable
@@ -69,7 +69,7 @@ class Part:
             except ValueError:
                 problem = f"the members of {label} don't broadcast: {shapes}"
                 raise Error(printable(problem)) from None
-        shape: tuple[int, ...] = as_array(value, label).shape
+        shape: tuple[int, ...] = as_array(value, label, self._encoding).shape
         extra = len(shape) - len(self.shape)
         if extra < 0 or shape[extra:] != self.shape:
             raise Error(
@@ -90,7 +90,9 @@ class Part:
             for part, given, name in self._given_members(value, label):
                 part.write(given, name)
             return
-        numbers = as_array(value, label)
+        numbers = as_array(value, label, self._encoding)
+        if self._encoding is not None and numbers.dtype.kind == "f":
+            raise Error(printable(f"{label} takes a {self.type} or its bits, not other floats"))
         if numbers.dtype.kind not in "biuf":
             raise Error(printable(f"{label} takes numbers, not {value!r:.60}"))
         with numpy.errstate(all="ignore"):
@@ -102,6 +104,10 @@ class Part:
         if self.inner.opcode == STRUCT:
             return {name: part.read() for name, part in self.members()}
         return (self.view != 0 if self._is_bool else self.view)[()]
+
+    @property
+    def _encoding(self) -> Any:
+        return scalar_of(self.inner)._detail
 
     @property
     def _is_bool(self) -> bool:

@@ -8,19 +8,22 @@ from typing import Any
 
 import numpy
 
+from .._analysis.types import Type
 from .._spirv import Error
 from .._support.escaping import printable
+from .._support.foreign_arrays import plain_numbers
 from .._support.text_errors import suggestion
 
 Axes = Sequence[tuple[int | None, int]]
 
 
-def as_numbers(value: Any) -> object:
+def as_numbers(value: Any, scalar: Type) -> object:
     """The value as a number, a list or an array of the host's types, if it can be one."""
     if is_list(value) and not isinstance(value, (numpy.ndarray, memoryview)):
         return list(value)  # an array would round a mix of large and small integers
+    numbers = plain_numbers(value, f"a member of {scalar}", scalar._detail)
     try:
-        array = numpy.asarray(value)
+        array = numpy.asarray(numbers)
     except ValueError:
         return None
     if array.dtype.kind in "biuf":

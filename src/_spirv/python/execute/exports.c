@@ -1,5 +1,6 @@
 /* Program, Job and BufferBase. */
 #include "buffer.h"
+#include "dlpack.h"
 #include "program.h"
 #include "python/subjects.h"
 
@@ -38,6 +39,8 @@ static bool add_rules(PyObject *extension) {
 }
 
 static PyMethodDef functions[] = {{"engine_support", engine_support, METH_VARARGS, NULL},
+                                  {"dlpack_type", sv_dlpack_type, METH_O, NULL},
+                                  {"set_dlpack_type", sv_set_dlpack_type, METH_VARARGS, NULL},
                                   {"float_value", float_value, METH_VARARGS, NULL},
                                   {NULL, NULL, 0, NULL}};
 

@@ -243,7 +243,7 @@ static outcome pack_plain(packer *self, target to, PyObject *value) {
 static bool pack_numbers(packer *self, target to, PyObject *value) {
     outcome result = pack_plain(self, to, value);
     if (result != UNKNOWN) return result == PACKED;
-    PyObject *plain = PyObject_CallMethod(self->host, "as_numbers", "(O)", value);
+    PyObject *plain = PyObject_CallMethod(self->host, "as_numbers", "OO", value, to.field->scalar);
     SV_TRY(plain != NULL);
     result = pack_plain(self, to, plain);
     Py_DECREF(plain);
