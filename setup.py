@@ -6,6 +6,7 @@ import sysconfig
 from pathlib import Path
 
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
 
 SOURCE = Path("src/_spirv")
 # The stable ABI doesn't cover free-threaded builds.
@@ -21,7 +22,25 @@ if sanitizers := os.environ.get("SPIRV_SANITIZE"):
     link_flags = [f"-fsanitize={sanitizers}", "-fno-sanitize-recover=all"]
     compile_flags += [*link_flags, "-O1", "-g", "-fno-omit-frame-pointer", "-fno-wrapv", "-UNDEBUG"]
 
+
+class BuildExtension(build_ext):
+    """MSVC chooses the instruction set only for a whole file; see core/support/processor.h."""
+
+    def build_extension(self, extension: Extension) -> None:
+        if sysconfig.get_platform() == "win-amd64":
+            wide = [source for source in extension.sources if str(source).endswith("avx2.c")]
+            extension.sources = [source for source in extension.sources if source not in wide]
+            extension.extra_objects = self.compiler.compile(
+                wide,
+                output_dir=self.build_temp,
+                include_dirs=extension.include_dirs,
+                extra_postargs=[*compile_flags, "/arch:AVX2", "/GL-"],
+            )
+        super().build_extension(extension)
+
+
 setup(
+    cmdclass={"build_ext": BuildExtension},
     ext_modules=[
         Extension(
             "spirv._spirv",

@@ -184,6 +184,7 @@ typedef struct {
         struct {
             sv_operation operation;
             sv_kernel kernel;
+            uint32_t arity; /* the operands from this one on are zeros */
             uint32_t flaws; /* the bits of sv_flaw that the checks look for */
         } operate;
         struct {

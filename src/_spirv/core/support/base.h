@@ -89,6 +89,12 @@ SV_INLINE uint32_t sv_lowest_byte(uint64_t bytes) {
 #endif
 }
 
+SV_INLINE uint32_t sv_count_ones(uint64_t bits) {
+    bits -= bits >> 1 & 0x5555555555555555u;
+    bits = (bits & 0x3333333333333333u) + (bits >> 2 & 0x3333333333333333u);
+    return (uint32_t)(((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0Fu) * 0x0101010101010101u >> 56);
+}
+
 SV_INLINE uint32_t sv_min(uint32_t a, uint32_t b) { return a < b ? a : b; }
 SV_INLINE uint32_t sv_max(uint32_t a, uint32_t b) { return a > b ? a : b; }
 

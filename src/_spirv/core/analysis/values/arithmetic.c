@@ -1,83 +1,12 @@
-/* Each row of the tables becomes a loop over 32-bit lanes, and a case for all other widths. */
+/* Operations on one scalar. Each row of the tables becomes a case, for formats without a kernel. */
 #include "arithmetic.h"
 
 #include <fenv.h>
 #include <math.h>
 
-#include "exponentials.h"
+#include "formulas.h"
+#include "kernels.h"
 #include "generated/constants.h"
-
-SV_INLINE uint64_t bit_field(uint64_t bits, uint64_t offset, uint64_t count) {
-    return offset < 64 ? bits >> offset & sv_low_bits((uint32_t)count) : 0;
-}
-
-SV_INLINE uint64_t reversed(uint64_t bits) {
-    uint64_t result = 0;
-    for (int at = 0; at < 64; at++) result = result << 1 | (bits >> at & 1);
-    return result;
-}
-
-SV_INLINE uint32_t count_ones(uint64_t bits) {
-    uint32_t count = 0;
-    for (; bits != 0; bits &= bits - 1) count++;
-    return count;
-}
-
-SV_INLINE int64_t highest_bit(uint64_t bits) {
-    int64_t index = -1;
-    for (; bits != 0; bits >>= 1) index++;
-    return index;
-}
-
-SV_INLINE uint64_t unsigned_high(uint64_t a, uint64_t b, uint32_t width) {
-    if (width <= 32) return a * b >> width;
-    uint64_t a_low = (uint32_t)a, b_low = (uint32_t)b, a_high = a >> 32, b_high = b >> 32;
-    uint64_t middle = a_high * b_low + (a_low * b_low >> 32);
-    return a_high * b_high + (middle >> 32) + ((a_low * b_high + (uint32_t)middle) >> 32);
-}
-
-static double floored_remainder(double x, double y) {
-    double rest = fmod(x, y);
-    return rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;
-}
-
-static double quantized(double x) {
-    const sv_float_format *half = sv_find_float_format(16, SV_NONE);
-    double rounded = sv_float_value(half, sv_round_to(half, x));
-    return fabs(rounded) < 0x1p-14 ? copysign(0, x) : rounded;
-}
-
-/* Adding a large enough power of two drops the bits that a half lacks, with ties to even. */
-SV_INLINE float half_rounded(float x) {
-    float size = fabsf(x), power = sv_as_float(sv_float_bits(size) & 0x7F800000);
-    float rounder = (power > 0x1p-14f ? power : 0x1p-14f) * 0x1p13f;
-    return copysignf(size >= 65520 ? INFINITY : size + rounder - rounder, x);
-}
-
-static double significand_of(double x) { return frexp(x, &(int){0}); }
-
-static int exponent_of(double x) {
-    int exponent = 0;
-    (void)frexp(x, &exponent);
-    return isfinite(x) ? exponent : 0;
-}
-
-/* A negative base is undefined. Drivers compute exp2(y * log2(x)), which gives a NaN. */
-SV_INLINE double power(double x, double y) { return x < 0 ? NAN : pow(x, y); }
-SV_INLINE float powerf(float x, float y) {
-    float result = sv_exp2(y * sv_log2(x));
-    return x < 0 ? NAN : x == 1 || y == 0 ? 1 : result;
-}
-
-/* The tables' names for the rest, which the C library serves only for doubles. */
-SV_INLINE double raise_2(double x) { return exp2(x); }
-SV_INLINE double raise_e(double x) { return exp(x); }
-SV_INLINE double log_2(double x) { return log2(x); }
-SV_INLINE double log_e(double x) { return log(x); }
-SV_INLINE float raise_2f(float x) { return sv_exp2(x); }
-SV_INLINE float raise_ef(float x) { return sv_exp2(x * (1 / SV_LN_2)); }
-SV_INLINE float log_2f(float x) { return (float)sv_log2(x); }
-SV_INLINE float log_ef(float x) { return (float)(sv_log2(x) * SV_LN_2); }
 
 uint64_t sv_largest_bits(const sv_float_format *format) {
     uint64_t ones = sv_low_bits(format->width - (format->style != SV_FLOAT_POWER));
@@ -116,69 +45,13 @@ static uint64_t integer_to_float(const sv_float_format *format, uint64_t magnitu
     return sv_round_to(format, negative ? -(double)magnitude : (double)magnitude);
 }
 
-/* What is out of range is undefined. It saturates here, and a NaN gives zero. */
-SV_INLINE uint64_t float_to_unsigned(double x, uint32_t width) {
-    return x >= (double)sv_low_bits(width) ? sv_low_bits(width) : x > 0 ? (uint64_t)x : 0;
-}
-
-SV_INLINE uint64_t float_to_signed(double x, uint32_t width) {
-    uint64_t largest = sv_low_bits(width - 1);
-    if (x >= (double)largest) return largest;
-    return x < -(double)largest ? ~largest : x == x ? (uint64_t)(int64_t)x : 0;
-}
-
 /* NOLINTBEGIN(misc-redundant-expression,bugprone-branch-clone,bugprone-macro-parentheses) */
-#define KERNEL(name, result)                                                                       \
-    SV_WIDE void name(uint32_t *restrict out, const uint32_t *first, const uint32_t *second,       \
-                      const uint32_t *third, size_t count) {                                       \
-        const uint32_t width = 32;                                                                 \
-        for (size_t lane = 0; lane < count; lane++) {                                              \
-            uint32_t a = first[lane], b = second[lane], c = third[lane];                           \
-            int32_t sa = (int32_t)a, sb = (int32_t)b;                                              \
-            float x = sv_as_float(a), y = sv_as_float(b), z = sv_as_float(c);                      \
-            (void)width, (void)sa, (void)sb, (void)x, (void)y, (void)z;                            \
-            out[lane] = result;                                                                    \
-        }                                                                                          \
-    }
-#define INTEGER_KERNEL(name, result, flaws) KERNEL(lanes_##name, (uint32_t)(result))
-#define FLOAT_KERNEL(name, result, flaws) KERNEL(lanes_##name, sv_float_bits((float)(result)))
-#define F(function) function##f
-#define real float
-#define bits uint32_t
-SV_INTEGER_OPERATIONS(INTEGER_KERNEL)
-SV_FLOAT_TESTS(INTEGER_KERNEL)
-SV_FLOAT_OPERATIONS(FLOAT_KERNEL)
-KERNEL(lanes_ConvertUToF, sv_float_bits((float)a))
-KERNEL(lanes_ConvertSToF, sv_float_bits((float)sa))
-KERNEL(lanes_ConvertFToU, (uint32_t)float_to_unsigned(x, width))
-KERNEL(lanes_ConvertFToS, (uint32_t)float_to_signed(x, width))
-#undef F
-#undef real
-#undef bits
-
-sv_kernel sv_kernel_of(const sv_operation *operation) {
-#define CASE(name, result, flaws)                                                                  \
-    case SV_DO_##name: return lanes_##name;
-    if (operation->from.width != 32 || operation->to.width != 32 || operation->rounding != 0)
-        return NULL;
-    switch (operation->code) {
-        SV_INTEGER_OPERATIONS(CASE)
-        SV_FLOAT_OPERATIONS(CASE)
-        SV_FLOAT_TESTS(CASE)
-        CASE(ConvertUToF, 0, 0)
-        CASE(ConvertSToF, 0, 0)
-        CASE(ConvertFToU, 0, 0)
-        CASE(ConvertFToS, 0, 0)
-    default: return NULL;
-    }
-#undef CASE
-}
-
 #define INTEGER_CASE(name, result, flaws)                                                          \
     case SV_DO_##name: return (uint64_t)(result);
 #define FLOAT_CASE(name, result, flaws)                                                            \
     case SV_DO_##name: return sv_round_to(operation->to.real, (double)(result));
 #define F(function) function
+#define QUOTIENT(type, a, b) ((a) / (b))
 
 static uint64_t compute_integers(const sv_operation *operation, uint64_t a, uint64_t b,
                                  uint64_t c) {
@@ -210,11 +83,19 @@ static uint64_t compute_floats(const sv_operation *operation, uint64_t a, uint64
 }
 
 static uint64_t compute_plainly(const sv_operation *operation, uint64_t a, uint64_t b, uint64_t c) {
-    sv_kernel kernel = sv_kernel_of(operation);
-    if (kernel != NULL) {
-        uint32_t result, operands[] = {(uint32_t)a, (uint32_t)b, (uint32_t)c};
-        kernel(&result, &operands[0], &operands[1], &operands[2], 1);
-        return result;
+    if (sv_has_lane_kernel(operation)) {
+        const uint32_t words[] = {(uint32_t)a,         (uint32_t)(a >> 32), (uint32_t)b,
+                                  (uint32_t)(b >> 32), (uint32_t)c,         (uint32_t)(c >> 32)};
+        uint32_t low = 0, high = 0;
+        sv_compute_each(
+            operation,
+            &(sv_lanes){{{words, words + 1}, {words + 2, words + 3}, {words + 4, words + 5}},
+                        &low,
+                        &high,
+                        NULL,
+                        1,
+                        3});
+        return low | (uint64_t)high << 32;
     }
     uint64_t result = operation->from.real ? compute_floats(operation, a, b, c)
                                            : compute_integers(operation, a, b, c);

@@ -7,18 +7,23 @@
 
 /* A row has a name, the result, and the flaws that the result can have. The
  * operands are `a`, `b` and `c` as unsigned integers of `width` bits, `sa` and `sb` as signed ones,
- * and `x`, `y` and `z` as floats. `F(name)` is the C function for the floats' type. */
+ * and `x`, `y` and `z` as floats. `F(name)` is the C function for the floats' type, and
+ * `QUOTIENT` divides integers. */
 /* clang-format off */
+#define SV_FIELD_ONES (c < width ? ((bits)1 << c) - 1 : ~(bits)0)
+#define SV_FIELD_SIGN (SV_FIELD_ONES ^ SV_FIELD_ONES >> 1)
+#define SV_FIELD (b < width ? a >> b & SV_FIELD_ONES : 0)
+#define SV_REMAINDER (sa - QUOTIENT(signed_bits, sa, sb) * sb)
 #define SV_INTEGER_OPCODES(X) \
     X(IAdd, a + b, SV_IF(SIGNED_SUM) | SV_IF(UNSIGNED_SUM)) \
     X(ISub, a - b, SV_IF(SIGNED_DIFFERENCE) | SV_IF(UNSIGNED_DIFFERENCE)) \
     X(IMul, a * b, SV_IF(SIGNED_PRODUCT) | SV_IF(UNSIGNED_PRODUCT)) \
     X(SNegate, 0 - a, SV_IF(SIGNED_NEGATION)) \
-    X(UDiv, b ? a / b : ~b, SV_IF(ZERO_DIVISOR)) \
-    X(UMod, b ? a % b : ~b, SV_IF(ZERO_DIVISOR)) \
-    X(SDiv, sb == 0 ? 0 : sb == -1 ? 0 - a : (bits)(sa / sb), SV_IF(ZERO_DIVISOR) | SV_IF(DIVISION_OVERFLOW)) \
-    X(SRem, sb == 0 || sb == -1 ? 0 : sa % sb, SV_IF(ZERO_DIVISOR) | SV_IF(NEGATIVE_REMAINDER)) \
-    X(SMod, sb == 0 || sb == -1 ? 0 : sa % sb + (sa % sb && (sa < 0) != (sb < 0) ? sb : 0), SV_IF(ZERO_DIVISOR) | SV_IF(NEGATIVE_REMAINDER)) \
+    X(UDiv, b ? QUOTIENT(bits, a, b) : ~b, SV_IF(ZERO_DIVISOR)) \
+    X(UMod, b ? a - QUOTIENT(bits, a, b) * b : ~b, SV_IF(ZERO_DIVISOR)) \
+    X(SDiv, sb == 0 ? 0 : sb == -1 ? 0 - a : (bits)QUOTIENT(signed_bits, sa, sb), SV_IF(ZERO_DIVISOR) | SV_IF(DIVISION_OVERFLOW)) \
+    X(SRem, sb == 0 || sb == -1 ? 0 : SV_REMAINDER, SV_IF(ZERO_DIVISOR) | SV_IF(NEGATIVE_REMAINDER)) \
+    X(SMod, sb == 0 || sb == -1 ? 0 : SV_REMAINDER + (SV_REMAINDER && (sa < 0) != (sb < 0) ? sb : 0), SV_IF(ZERO_DIVISOR) | SV_IF(NEGATIVE_REMAINDER)) \
     X(Not, ~a, 0) \
     X(BitwiseAnd, a & b, 0) \
     X(BitwiseOr, a | b, 0) \
@@ -26,10 +31,10 @@
     X(ShiftLeftLogical, b < width ? a << b : 0, SV_IF(LONG_SHIFT) | SV_IF(SIGNED_SHIFT) | SV_IF(UNSIGNED_SHIFT)) \
     X(ShiftRightLogical, b < width ? a >> b : 0, SV_IF(LONG_SHIFT)) \
     X(ShiftRightArithmetic, sa >> (b < width ? b : width - 1), SV_IF(LONG_SHIFT)) \
-    X(BitFieldUExtract, bit_field(a, b, c), SV_IF(LONG_FIELD)) \
-    X(BitFieldSExtract, sv_sign_extend(bit_field(a, b, c), (uint32_t)c), SV_IF(LONG_FIELD)) \
+    X(BitFieldUExtract, SV_FIELD, SV_IF(LONG_FIELD)) \
+    X(BitFieldSExtract, (SV_FIELD ^ SV_FIELD_SIGN) - SV_FIELD_SIGN, SV_IF(LONG_FIELD)) \
     X(BitReverse, reversed(a) >> (64 - width), 0) \
-    X(BitCount, count_ones(a), 0) \
+    X(BitCount, sv_count_ones(a), 0) \
     X(IEqual, a == b, 0) \
     X(INotEqual, a != b, 0) \
     X(ULessThan, a < b, 0) \
@@ -61,7 +66,7 @@
     X(UMulHigh, unsigned_high(a, b, width), 0) \
     X(SMulHigh, unsigned_high(a, b, width) - (sa < 0 ? b : 0) - (sb < 0 ? a : 0), 0) \
     X(PlainOffset, a & 0x7FFFFFFF, 0) /* without the flag of an index out of bounds */ \
-    X(FieldMask, b < width ? sv_low_bits((uint32_t)c) << b : 0, SV_IF(LONG_FIELD))
+    X(FieldMask, b < width ? SV_FIELD_ONES << b : 0, SV_IF(LONG_FIELD))
 
 #define SV_FLOAT_OPCODES(X) \
     X(FAdd, x + y, SV_IF(MAKES_NAN)) \
@@ -150,7 +155,7 @@
     SV_INTEGER_OPERATIONS(X) SV_FLOAT_OPERATIONS(X) SV_FLOAT_TESTS(X) SV_CONVERSION_OPCODES(X)
 
 #define SV_DECLARE_OPERATION(name, result, flaws) SV_DO_##name,
-typedef enum { SV_DO_NOTHING, SV_OPERATIONS(SV_DECLARE_OPERATION) } sv_operator;
+typedef enum { SV_DO_NOTHING, SV_OPERATIONS(SV_DECLARE_OPERATION) SV_OPERATOR_COUNT } sv_operator;
 /* clang-format on */
 
 /* An operator with the formats of its first operand and of its result, of at most 64 bits. */
@@ -179,8 +184,8 @@ uint64_t sv_largest_bits(const sv_float_format *format);
 /* The nearest value of a format. Past its range that is infinity, else a NaN, else its largest. */
 uint64_t sv_round_to(const sv_float_format *format, double value);
 
-/* The same as sv_compute for each of `count` lanes. */
-typedef void (*sv_kernel)(uint32_t *restrict out, const uint32_t *a, const uint32_t *b,
+/* The same as sv_compute for each of `count` lanes. False only if no result is a NaN. */
+typedef bool (*sv_kernel)(uint32_t *restrict out, const uint32_t *a, const uint32_t *b,
                           const uint32_t *c, size_t count);
 /* NULL unless both formats are of 32 bits, and it rounds to the nearest. */
 sv_kernel sv_kernel_of(const sv_operation *operation);

@@ -59,13 +59,4 @@ struct sv_operation;
 uint32_t sv_find_flaws(const struct sv_operation *operation, uint32_t candidates,
                        const uint64_t operands[3], uint64_t result);
 
-/* The lanes of an operation on 32-bit numbers. */
-typedef struct {
-    const uint32_t *operands[3], *results, *mask;
-    size_t count;
-} sv_flaw_lanes;
-
-/* Whether a lane of the mask has the flaw. */
-bool sv_has_flaw_anywhere(sv_flaw flaw, const sv_flaw_lanes *lanes);
-
 #endif

@@ -45,27 +45,23 @@ SV_INLINE uint32_t room_for(const sv_access *access) {
     return (uint32_t)(region->size - end + 1);
 }
 
-SV_WIDE uint32_t highest(const sv_batch *self, const uint32_t *offsets) {
-    uint32_t most = 0;
-    SV_EACH_LANE(lane) most = sv_max(most, offsets[lane]);
-    return most;
+static uint32_t highest_offset(sv_batch *self) {
+    if (self->states[self->operands[SV_OFFSET]] & SV_HAS_CEILING)
+        return sv_uniform(self, SV_OFFSET);
+    return self->loops->highest(sv_operand(self, SV_OFFSET) + self->first, self->end - self->first);
 }
 
-/* Fills the batch's `places` and `inside`, and says whether all active lanes are inside. */
-SV_WIDE bool locate(const sv_batch *self, const uint32_t *offsets, const uint32_t *starts,
-                    const uint32_t *wanted, uint32_t room) {
-    uint32_t *restrict places = self->places, *restrict inside = self->inside, missing = 0;
-    const uint32_t *active = self->active;
-    SV_EACH_LANE(lane) {
-        uint32_t fits = 0u - (offsets[lane] < room);
-        places[lane] = (starts[lane] + offsets[lane]) & fits;
-        inside[lane] = wanted[lane] & fits;
-        missing |= active[lane] ^ inside[lane];
-    }
-    return missing == 0;
+/* Fills the batch's `places` and `inside`, and says whether all wanted lanes are inside. */
+static bool locate(const sv_batch *self, const sv_access *access, const uint32_t *starts,
+                   uint32_t room) {
+    size_t first = self->first;
+    const sv_spread offsets = {NULL, access->places + first, access->wanted + first,
+                               self->end - first, 0};
+    return !self->loops->locate(self->places + first, self->inside + first, &offsets,
+                                starts + first, room);
 }
 
-SV_WIDE void intersect(const sv_batch *self, uint32_t *to, const uint32_t *a, const uint32_t *b) {
+static void intersect(const sv_batch *self, uint32_t *to, const uint32_t *a, const uint32_t *b) {
     SV_EACH_LANE(lane) to[lane] = a[lane] & b[lane];
 }
 
@@ -87,8 +83,8 @@ SV_INLINE sv_access record_of(sv_batch *self, const sv_region *region, const uin
         return access;
     }
     access.places = sv_operand(self, SV_OFFSET);
-    if (starts != NULL || highest(self, access.places) >= room) {
-        access.is_whole = locate(self, access.places, starts ? starts : self->zeros, wanted, room);
+    if (starts != NULL || highest_offset(self) >= room) {
+        access.is_whole &= locate(self, &access, starts ? starts : self->zeros, room);
         access.places = self->places;
         access.inside = self->inside;
     }
@@ -123,7 +119,7 @@ static void take_marks(sv_batch *self) {
 }
 
 /* Moves the pending lanes whose pointers lead to a region into `wanted`. */
-SV_WIDE void choose_lanes(const sv_batch *self, const uint32_t *regions, uint32_t region) {
+static void choose_lanes(const sv_batch *self, const uint32_t *regions, uint32_t region) {
     uint32_t *restrict pending = self->pending, *restrict wanted = self->wanted;
     SV_EACH_LANE(lane) {
         wanted[lane] = pending[lane] & (0u - (regions[lane] == region));

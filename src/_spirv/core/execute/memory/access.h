@@ -30,6 +30,13 @@ SV_INLINE size_t sv_place_of(const sv_access *access, size_t lane) {
     return access->start + access->places[lane];
 }
 
+/* One word of an access, or all of a smaller one, from the first active lane on. */
+SV_INLINE sv_spread sv_spread_of(const sv_batch *self, const sv_access *access, uint32_t word) {
+    return (sv_spread){access->bytes + access->start + word * sizeof(uint32_t),
+                       access->places + self->first, access->inside + self->first,
+                       self->end - self->first, sv_min(access->size, 4)};
+}
+
 /* Whether a lane's part in an access is observed. */
 SV_INLINE bool sv_is_observed(const sv_batch *self, const sv_access *access, size_t lane) {
     return access->inside[lane] & self->real[lane];

@@ -9,17 +9,23 @@ static size_t granule_of(const sv_batch *self, size_t place) {
     return place >> sv_lowest_bit(self->program->granule);
 }
 
+static void forget_defined_bytes(sv_batch *self) {
+    if (self->program->workgroup_memory_size > 0)
+        memset(self->defined_bytes, 0, self->job->first_host_region * sizeof *self->defined_bytes);
+}
+
 void sv_start_definedness(sv_batch *self) {
     const sv_job *job = self->job;
     size_t group_size = self->program->workgroup_memory_size;
-    sv_fill_lanes(self->workgroup_shadow, SV_UNWRITTEN,
+    forget_defined_bytes(self);
+    sv_fill_lanes(self, self->workgroup_shadow, SV_UNWRITTEN,
                   granule_of(self, job->groups_in_batch * group_size));
     for (uint32_t at = 0; at < job->first_host_region; at++) {
         const sv_region *region = &job->regions[at];
         for (size_t group = 0; region->starts_defined && group < job->groups_in_batch; group++)
-            sv_fill_lanes(self->workgroup_shadow +
-                              granule_of(self, group * group_size + region->start),
-                          0, granule_of(self, region->size));
+            sv_fill_lanes(
+                self, self->workgroup_shadow + granule_of(self, group * group_size + region->start),
+                0, granule_of(self, region->size));
     }
 }
 
@@ -31,7 +37,7 @@ void sv_run_forget(sv_batch *self) {
         size_t place = (size_t)self->private_starts[lane] + region->start;
         memset(self->private_memory + place, 0, region->size);
         if (self->checks)
-            sv_fill_lanes(self->private_shadow + granule_of(self, place), SV_UNWRITTEN,
+            sv_fill_lanes(self, self->private_shadow + granule_of(self, place), SV_UNWRITTEN,
                           granule_of(self, region->size));
     }
     sv_spend(self, (uint64_t)self->active_count * (region->size / 64));
@@ -127,14 +133,46 @@ static pair_marks mixed(pair_marks a, pair_marks b) {
     return (pair_marks){{mark, mark}};
 }
 
-/* The usual case, in which nothing needs doing. */
-static bool reads_defined_granules(const sv_batch *self, const sv_access *access) {
-    if (!access->is_whole || access->size != self->program->granule) return false;
-    const uint32_t *shadow = access->shadow + granule_of(self, access->start);
-    const uint32_t *places = access->places, *active = self->active;
-    uint32_t shift = sv_lowest_bit(access->size), any = 0;
-    SV_EACH_LANE(lane) any |= shadow[places[lane] >> shift] & active[lane];
-    return any == 0;
+/* Whether all of a region is defined in all workgroups. Each call goes on where the last stopped.
+ */
+static bool is_wholly_defined(sv_batch *self, const sv_region *region) {
+    SV_TRY(region->kind == SV_REGION_WORKGROUP);
+    uint32_t *known = &self->defined_bytes[region - self->job->regions];
+    for (; *known < region->size; *known += self->program->granule)
+        for (size_t group = 0; group < self->job->groups_in_batch; group++)
+            SV_TRY(
+                self->workgroup_shadow[granule_of(
+                    self, group * self->program->workgroup_memory_size + region->start + *known)] ==
+                0);
+    return true;
+}
+
+/* With granules of a word, the shadow of a word has the same place as the word. */
+static bool has_word_shadows(const sv_batch *self, const sv_access *access, sv_spread *shadows) {
+    sv_access beside = *access;
+    beside.bytes = (uint8_t *)access->shadow;
+    *shadows = sv_spread_of(self, &beside, 0);
+    return access->size == 4 && self->program->granule == 4;
+}
+
+static void read_shadows(sv_batch *self, const sv_access *access) {
+    sv_spread shadows;
+    if (is_wholly_defined(self, access->region)) return;
+    if (has_word_shadows(self, access, &shadows) && access->is_whole) {
+        self->loops->gather(self->pending + self->first, &shadows);
+        if (!sv_any_lane(self, self->pending, self->active)) return;
+    }
+    SV_EACH_LANE(lane)
+    if (access->inside[lane]) give_marks(self, lane, stored_marks(self, access, lane));
+}
+
+static void write_shadows(sv_batch *self, const sv_access *access, bool is_good) {
+    sv_spread shadows;
+    if (is_good && is_wholly_defined(self, access->region)) return;
+    if (has_word_shadows(self, access, &shadows))
+        self->loops->scatter(&shadows, sv_operand_shadow(self, SV_VALUE) + self->first);
+    else SV_EACH_LANE(lane)
+    if (access->inside[lane]) store_marks(self, access, lane, value_marks(self, lane));
 }
 
 static void update_shadow(sv_batch *self, const sv_access *access, size_t lane) {
@@ -157,13 +195,13 @@ static void update_shadow(sv_batch *self, const sv_access *access, size_t lane) 
 void sv_transfer_shadows(sv_batch *self, const sv_access *access) {
     if (access->reads && access->region->host->written != NULL) read_unwritten(self, access);
     if (access->shadow == NULL) return;
-    if (self->step->kind == SV_STEP_ATOMIC) {
+    bool is_good =
+        !access->writes || (!sv_has_shadow(self, SV_VALUE) && !sv_has_shadow(self, SV_VALUE + 1));
+    if (!is_good && access->region->kind == SV_REGION_WORKGROUP) forget_defined_bytes(self);
+    if (self->step->kind != SV_STEP_ATOMIC) {
+        if (access->writes) write_shadows(self, access, is_good);
+        else read_shadows(self, access);
+    } else if (!is_good || !is_wholly_defined(self, access->region)) {
         SV_EACH_LANE(lane) if (access->inside[lane]) update_shadow(self, access, lane);
-    } else if (access->writes) {
-        SV_EACH_LANE(lane)
-        if (access->inside[lane]) store_marks(self, access, lane, value_marks(self, lane));
-    } else if (!reads_defined_granules(self, access)) {
-        SV_EACH_LANE(lane)
-        if (access->inside[lane]) give_marks(self, lane, stored_marks(self, access, lane));
     }
 }

@@ -22,8 +22,8 @@ void sv_run_length(sv_batch *self) { sv_compute_lanes(self, length); }
 
 /* Whether some active lane is out of bounds. Its offset is still right under the flag, if it fits,
  * since a pointer past the end may be compared. */
-SV_WIDE bool add_indices(const sv_batch *self, uint32_t *restrict out, const uint32_t *bases,
-                         const uint32_t *indices, const uint32_t *lengths) {
+static bool add_indices(const sv_batch *self, uint32_t *restrict out, const uint32_t *bases,
+                        const uint32_t *indices, const uint32_t *lengths) {
     uint32_t stride = self->step->array.stride, most = (SV_FAR_OFFSET - 1) / sv_max(stride, 1);
     uint32_t any_outside = 0;
     const uint32_t *active = self->active;
@@ -37,13 +37,35 @@ SV_WIDE bool add_indices(const sv_batch *self, uint32_t *restrict out, const uin
     return any_outside != 0;
 }
 
+/* The usual case, in which all lanes have one length, and all active ones are within it. */
+static bool adds_strides(sv_batch *self) {
+    size_t first = self->first;
+    bool has_bases = !sv_is_uniform(self, SV_INDEX_BASE),
+         has_indices = !sv_is_uniform(self, SV_INDEX);
+    SV_TRY(sv_is_uniform(self, SV_INDEX_LENGTH) && (has_bases || has_indices));
+    const sv_indexing given = {.bases = has_bases ? sv_operand(self, SV_INDEX_BASE) + first : NULL,
+                               .indices = has_indices ? sv_operand(self, SV_INDEX) + first : NULL,
+                               .mask = self->active + first,
+                               .base = sv_uniform(self, SV_INDEX_BASE),
+                               .index = sv_uniform(self, SV_INDEX),
+                               .stride = self->step->array.stride,
+                               .count = self->end - first};
+    sv_ceilings most = self->loops->add_strides(sv_result(self, 0) + first, &given);
+    SV_TRY(most.index < sv_uniform(self, SV_INDEX_LENGTH) && most.offset < SV_FAR_OFFSET &&
+           (uint64_t)most.index * given.stride < SV_FAR_OFFSET);
+    self->states[self->results[0]] = SV_HAS_CEILING;
+    self->uniforms[self->results[0]] = most.offset;
+    return true;
+}
+
 void sv_run_index(sv_batch *self) {
     sv_require_defined(self, SV_INDEX, SV_INDEX + 1, "an address");
     uint32_t index = sv_uniform(self, SV_INDEX);
     uint64_t offset = sv_uniform(self, SV_INDEX_BASE) + (uint64_t)index * self->step->array.stride;
     if (sv_all_uniform(self) && index < sv_uniform(self, SV_INDEX_LENGTH) && offset < SV_FAR_OFFSET)
         sv_set_uniform(self, 0, (uint32_t)offset);
-    else if (add_indices(self, sv_result(self, 0), sv_operand(self, SV_INDEX_BASE),
+    else if (!adds_strides(self) &&
+             add_indices(self, sv_result(self, 0), sv_operand(self, SV_INDEX_BASE),
                          sv_operand(self, SV_INDEX), sv_operand(self, SV_INDEX_LENGTH)) &&
              self->checks)
         sv_check_index(self);

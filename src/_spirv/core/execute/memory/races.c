@@ -220,10 +220,16 @@ static void check_words(const check *self, sv_touch touch) {
     const uint32_t *settled = self->settling ? self->past->settled : NULL;
     const uint32_t *inside = access->inside, *real = batch->real, *places = access->places;
     size_t start = (size_t)(access->bytes - self->first_byte) + access->start;
-    bool replaces_own =
-        access->writes && (self->now->is_private || !batch->program->has_vulkan_model);
+    bool replaces_mine = access->writes &&
+                         (self->now->is_private || !batch->program->has_vulkan_model) &&
+                         !self->orders->has_relays;
+    const uint32_t *invocations = batch->invocations;
+    const uint8_t *first_byte = self->first_byte;
+    sv_layer *const *pages = self->past->pages;
     touch.writes = access->writes;
     touch.bytes = 0xF;
+    sv_touch touches[2] = {touch, touch};
+    touches[true].is_redundant = true;
     for (size_t lane = batch->first, end = batch->end; lane < end; lane++) {
         size_t place = start + places[lane], word = place / 4, slot = word % SV_PAGE_WORDS;
         if (!(inside[lane] & real[lane])) continue;
@@ -232,15 +238,19 @@ static void check_words(const check *self, sv_touch touch) {
             continue;
         }
         if (settled != NULL && settled[word] == self->settling) continue;
-        sv_layer *layer = self->past->pages[word / SV_PAGE_WORDS];
-        touch.invocation = batch->invocations[lane] + 1;
-        touch.is_redundant = values != NULL && values[lane] == sv_load(self->first_byte, word);
-        if (layer != NULL &&
-            (layer->touches[slot].invocation == 0 ||
-             (replaces_own && layer->touches[slot].invocation == touch.invocation &&
-              layer->next == NULL && !self->orders->has_relays)))
-            layer->touches[slot] = touch;
-        else add_touch(self, word, touch, lane);
+        sv_layer *layer = pages[word / SV_PAGE_WORDS];
+        const sv_touch *added =
+            &touches[values != NULL && values[lane] == sv_load(first_byte, word)];
+        uint32_t invocation = invocations[lane] + 1,
+                 earlier = layer ? layer->touches[slot].invocation : SV_NONE;
+        if (earlier == 0 || (earlier == invocation && replaces_mine && layer->next == NULL)) {
+            layer->touches[slot] = *added;
+            layer->touches[slot].invocation = invocation;
+        } else {
+            touch = *added;
+            touch.invocation = invocation;
+            add_touch(self, word, touch, lane);
+        }
     }
 }
 

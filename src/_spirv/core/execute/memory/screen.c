@@ -53,12 +53,6 @@ void sv_reset_screen(sv_screen *screen) {
     screen->stamp = STAMP_STEP;
 }
 
-SV_WIDE void copy_places(const sv_batch *self, const sv_access *access, uint32_t *restrict places) {
-    const uint32_t *from = access->places, *inside = access->inside;
-    uint32_t start = (uint32_t)access->start;
-    SV_EACH_LANE(lane) places[lane] = (start + from[lane]) | ~inside[lane];
-}
-
 /* The granules of an access, as its lanes touch them. */
 #define EACH_GRANULE(granule, lane, logged, places)                                                \
     for (uint32_t part = 0; part < (logged)->size; part += 1u << shift)                            \
@@ -130,7 +124,8 @@ bool sv_passes_screen(sv_batch *self, const sv_access *access) {
     uint32_t *places = sv_items(&screen->places) + sv_length(&screen->places);
     sv_logged_access logged = {sv_step_index(self), self->order->time, access->size,
                                self->first,         self->end,         access->writes};
-    copy_places(self, access, places);
+    sv_spread spread = sv_spread_of(self, access, 0);
+    self->loops->list_places(places + self->first, &spread, (uint32_t)access->start);
     if (overwrites) {
         mark_readers(self, screen, shift);
         SV_TRY(claims_all(screen, logged, places, shift));

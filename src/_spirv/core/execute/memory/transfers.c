@@ -11,34 +11,16 @@ SV_INLINE uint64_t read_bytes(const uint8_t *bytes, uint32_t size) {
     return bits;
 }
 
-SV_INLINE void gather_sized(const sv_batch *self, const uint8_t *bytes, const uint32_t *places,
-                            uint32_t *restrict out, size_t size) {
-    for (size_t unit = self->first, end = self->end; unit < end; unit += SV_LANE_UNIT)
-        for (size_t lane = unit; lane < unit + SV_LANE_UNIT; lane++) {
-            uint32_t word = 0;
-            memcpy(&word, bytes + places[lane], size);
-            out[lane] = word;
-        }
-}
-
-/* Fills one result. Idle lanes read too, which is cheaper than asking. */
-static void gather(sv_batch *self, const sv_access *access, uint32_t word) {
-    const uint8_t *bytes = access->bytes + access->start + word * sizeof(uint32_t);
-    uint32_t *out = sv_result(self, word);
-    switch (access->size) {
-    case 1: gather_sized(self, bytes, access->places, out, 1); break;
-    case 2: gather_sized(self, bytes, access->places, out, 2); break;
-    default: gather_sized(self, bytes, access->places, out, 4);
-    }
-}
-
 static void load(sv_batch *self, const sv_access *access) {
     if (access->is_whole && access->is_uniform) {
         uint64_t bits = read_bytes(access->bytes + access->start, access->size);
         sv_set_uniform(self, 0, (uint32_t)bits);
         if (access->size > 4) sv_set_uniform(self, 1, (uint32_t)(bits >> 32));
     } else if (access->is_whole) {
-        for (uint32_t word = 0; word < self->step->result_count; word++) gather(self, access, word);
+        for (uint32_t word = 0; word < self->step->result_count; word++) {
+            sv_spread from = sv_spread_of(self, access, word);
+            self->loops->gather(sv_result(self, word) + self->first, &from);
+        }
     } else {
         SV_EACH_LANE(lane) {
             if (!access->wanted[lane]) continue;
@@ -53,17 +35,9 @@ static void load(sv_batch *self, const sv_access *access) {
 void sv_run_load(sv_batch *self) { sv_access_memory(self, load); }
 
 static void store(sv_batch *self, const sv_access *access) {
-    const uint32_t *inside = access->inside, *places = access->places;
-    uint8_t *bytes = access->bytes;
-    size_t start = access->start;
-    if (access->size == 4) {
-        const uint32_t *words = sv_operand(self, SV_VALUE);
-        SV_EACH_LANE(lane) if (inside[lane]) sv_store(bytes + start + places[lane], 0, words[lane]);
-        return;
-    }
-    SV_EACH_LANE(lane) {
-        uint64_t bits = sv_pair_at(self, SV_VALUE, lane);
-        if (inside[lane]) memcpy(bytes + start + places[lane], &bits, access->size);
+    for (uint32_t word = 0; word * 4 < access->size && access->bytes != NULL; word++) {
+        sv_spread to = sv_spread_of(self, access, word);
+        self->loops->scatter(&to, sv_operand(self, SV_VALUE + word) + self->first);
     }
 }
 

@@ -49,20 +49,13 @@ typedef struct {
     size_t first, end;
 } row;
 
-SV_WIDE bool all_share(const sv_batch *self, size_t first, size_t end) {
-    const uint32_t *knowledge_of = self->order->knowledge_of, *active = self->active;
-    uint32_t differences = 0;
-    for (size_t lane = first; lane < end; lane++)
-        differences |= ~active[lane] | (knowledge_of[lane] ^ knowledge_of[first]);
-    return differences == 0;
-}
-
 /* The next active lanes before `end` that share their knowledge. */
 static row next_run(const sv_batch *self, size_t first, size_t end) {
     const uint32_t *knowledge_of = self->order->knowledge_of, *active = self->active;
     while (first < end && !active[first]) first++;
     size_t last = first;
-    if (end - first >= SV_LANE_UNIT && first % SV_LANE_UNIT == 0 && all_share(self, first, end))
+    if (first < end && (first | end) % SV_LANE_UNIT == 0 &&
+        self->loops->are_same(knowledge_of + first, active + first, end - first))
         return (row){first, end};
     while (last < end && active[last] && knowledge_of[last] == knowledge_of[first]) last++;
     return (row){first, last};
@@ -73,7 +66,8 @@ static row next_run(const sv_batch *self, size_t first, size_t end) {
          (run) = next_run(self, (run).end, (lanes).end))
 
 static void give(const sv_batch *self, row lanes, uint32_t knowledge) {
-    sv_fill_lanes(self->order->knowledge_of + lanes.first, knowledge, lanes.end - lanes.first);
+    sv_fill_lanes(self, self->order->knowledge_of + lanes.first, knowledge,
+                  lanes.end - lanes.first);
 }
 
 static void change_all(sv_batch *self, void (*change)(const sv_batch *, sv_knowledge *)) {

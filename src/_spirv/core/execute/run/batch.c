@@ -5,7 +5,7 @@
 #include "core/execute/ordering/order.h"
 #include "core/execute/waiting/waiting.h"
 
-enum { LANE_ARRAYS = 17, CACHE_LINE = 64 };
+enum { LANE_ARRAYS = 16, CACHE_LINE = 64 };
 
 static uint64_t private_bytes(const sv_job *job) {
     return (uint64_t)job->lanes * job->program->private_size;
@@ -19,8 +19,9 @@ uint64_t sv_batch_bytes(const sv_job *job) {
     const sv_program *program = job->program;
     uint64_t registers = (uint64_t)job->lanes * program->register_count * sizeof(uint32_t);
     uint64_t memory = private_bytes(job) + workgroup_bytes(job);
-    if (!program->recipe.checks) return registers + memory;
-    return 2 * registers + memory + memory / program->granule * sizeof(uint32_t) +
+    uint64_t parked = (uint64_t)sv_block_count(program) * (job->lanes / 8 + 8);
+    if (!program->recipe.checks) return registers + memory + parked;
+    return 2 * registers + memory + parked + memory / program->granule * sizeof(uint32_t) +
            workgroup_bytes(job) * SV_HISTORY_BYTES;
 }
 
@@ -38,6 +39,8 @@ static void allocate(sv_batch *self) {
     self->uniforms = zeroed(self, registers, sizeof(uint32_t));
     self->states = zeroed(self, registers, 1);
     self->waiting = zeroed(self, sv_block_count(program), sizeof(uint32_t));
+    self->active_bits =
+        zeroed(self, (2 + (size_t)sv_block_count(program)) * sv_bit_words(self), sizeof(uint64_t));
     self->private_memory = zeroed(self, private_bytes(self->job), 1);
     self->workgroup_memory = zeroed(self, workgroup_bytes(self->job), 1);
     if (!self->checks) return;
@@ -46,21 +49,23 @@ static void allocate(sv_batch *self) {
     if (self->order != NULL) self->screen = sv_screen_new(self);
     self->private_shadow =
         zeroed(self, private_bytes(self->job) / program->granule, sizeof(uint32_t));
+    self->defined_bytes = zeroed(self, self->job->first_host_region, sizeof(uint32_t));
     self->workgroup_shadow =
+
         zeroed(self, workgroup_bytes(self->job) / program->granule, sizeof(uint32_t));
 }
 
 static void divide_allocation(sv_batch *self) {
     uint32_t **arrays[LANE_ARRAYS] = {
-        &self->active,       &self->real,   &self->parked,         &self->invocations,
-        &self->groups,       &self->locals, &self->local_ids[0],   &self->local_ids[1],
-        &self->local_ids[2], &self->zeros,  &self->private_starts, &self->workgroup_starts,
-        &self->pending,      &self->wanted, &self->inside,         &self->places,
-        &self->marks};
+        &self->active, &self->real,           &self->invocations,      &self->groups,
+        &self->locals, &self->local_ids[0],   &self->local_ids[1],     &self->local_ids[2],
+        &self->zeros,  &self->private_starts, &self->workgroup_starts, &self->pending,
+        &self->wanted, &self->inside,         &self->places,           &self->marks};
     /* A vector that straddles two cache lines takes twice as long. */
     size_t padding = (0 - (uintptr_t)self->allocation) % CACHE_LINE;
     uint32_t *next = (void *)((uint8_t *)self->allocation + padding);
     for (size_t at = 0; at < LANE_ARRAYS; at++, next += self->lanes) *arrays[at] = next;
+    self->parked = self->active_bits + 2 * sv_bit_words(self);
     self->registers = next;
     self->shadows = next + (size_t)self->program->register_count * self->lanes;
 }
@@ -89,7 +94,8 @@ static void set_up(sv_batch *self) {
         self->uniforms[constant.index] = constant.value;
         self->states[constant.index] = SV_IS_UNIFORM | SV_IS_UNFILLED;
     }
-    sv_resume(self, SV_SETUP_BLOCK);
+    sv_fill_lanes(self, self->pending, SV_NONE, self->lanes);
+    sv_activate(self, SV_SETUP_BLOCK, self->pending);
     sv_run_inner_steps(self);
 }
 
@@ -100,6 +106,7 @@ sv_batch *sv_batch_new(sv_machine *machine) {
     *self = (sv_batch){.machine = machine,
                        .job = job,
                        .program = job->program,
+                       .loops = sv_choose_loops(),
                        .lanes = job->lanes,
                        .checks = job->program->recipe.checks};
     allocate(self);
@@ -115,9 +122,10 @@ sv_batch *sv_batch_new(sv_machine *machine) {
 
 void sv_batch_free(sv_batch *self) {
     if (self == NULL) return;
-    void *memories[] = {self->allocation,     self->uniforms,        self->states,
-                        self->waiting,        self->private_memory,  self->workgroup_memory,
-                        self->private_shadow, self->workgroup_shadow};
+    void *memories[] = {self->allocation,     self->uniforms,         self->states,
+                        self->waiting,        self->private_memory,   self->workgroup_memory,
+                        self->private_shadow, self->workgroup_shadow, self->active_bits,
+                        self->defined_bytes};
     for (size_t at = 0; at < SV_COUNT(memories); at++) free(memories[at]);
     sv_buffer_free(&self->counted);
     sv_free_workgroup_history(self);
@@ -138,12 +146,12 @@ SV_WIDE void place_pixels(sv_batch *self) {
         xs[lane] = left + lane / 4 % (SV_TILE_SIDE / 2) * 2 + (lane & 1);
     for (uint32_t lane = 0; lane < lanes; lane++)
         ys[lane] = top + lane / 4 / (SV_TILE_SIDE / 2) * 2 + (lane >> 1 & 1);
-    uint32_t *real = self->real, *parked = self->parked, *invocations = self->invocations;
+    uint32_t *real = self->real, *running = self->pending, *invocations = self->invocations;
     for (size_t lane = 0; lane < lanes; lane++)
         real[lane] = 0u - ((xs[lane] < width) & (ys[lane] < height));
     for (size_t lane = 0; lane < lanes; lane++) {
         uint32_t quad_runs = 0u - (((xs[lane] & ~1u) < width) & ((ys[lane] & ~1u) < height));
-        parked[lane] = SV_ENTRY_BLOCK | ~quad_runs;
+        running[lane] = quad_runs;
         helpers |= quad_runs & ~real[lane];
     }
     for (size_t lane = 0; lane < lanes; lane++)
@@ -154,13 +162,12 @@ SV_WIDE void place_pixels(sv_batch *self) {
 SV_WIDE void place_groups(sv_batch *self) {
     const sv_job *job = self->job;
     const uint32_t *groups = self->groups, *locals = self->locals;
-    uint32_t *restrict real = self->real, *restrict parked = self->parked,
-                       *restrict invocations = self->invocations;
+    uint32_t *restrict real = self->real, *restrict invocations = self->invocations;
     uint32_t first = self->number * job->groups_in_batch, size = self->program->group_size;
     uint32_t count = sv_min(job->groups_in_batch, (uint32_t)sv_job_groups(job) - first);
     for (size_t lane = 0, lanes = self->lanes; lane < lanes; lane++) {
         real[lane] = 0u - ((groups[lane] < count) & (locals[lane] < size));
-        parked[lane] = SV_ENTRY_BLOCK | ~real[lane];
+
         invocations[lane] = ((first + groups[lane]) * size + locals[lane]) & real[lane];
     }
     self->has_helpers = false;
@@ -179,6 +186,6 @@ void sv_batch_start(sv_batch *self, uint32_t number) {
         sv_clear_workgroup_history(self);
     }
     if (self->waits != NULL) sv_start_waiting(self);
-    sv_resume(self, SV_ENTRY_BLOCK);
+    sv_activate(self, SV_ENTRY_BLOCK, self->has_helpers ? self->pending : self->real);
     self->live_count = self->active_count;
 }

@@ -5,31 +5,45 @@
 #define STEP_WEIGHT 16u
 #define DEFAULT_WORK_LIMIT ((uint64_t)1 << 31)
 
-SV_WIDE uint32_t wake(uint32_t *restrict active, const uint32_t *parked, uint32_t block,
-                      size_t lanes) {
-    uint32_t count = 0;
-    for (size_t lane = 0; lane < lanes; lane++)
-        count -= active[lane] = 0u - (parked[lane] == block);
-    return count;
+static uint64_t *parked_at(const sv_batch *self, uint32_t block) {
+    return self->parked + block * sv_bit_words(self);
 }
 
-static bool is_idle(const uint32_t *active) {
-    uint32_t any = 0;
-    for (size_t lane = 0; lane < SV_LANE_UNIT; lane++) any |= active[lane];
-    return any == 0;
+static bool is_idle(const sv_batch *self, uint32_t first_lane) {
+    return (self->active_bits[first_lane / 64] >> first_lane % 64 & sv_low_bits(SV_LANE_UNIT)) == 0;
 }
 
-void sv_resume(sv_batch *self, uint32_t block) {
+/* Brings `first`, `end` and `active` in line with the active bits. */
+static void follow_bits(sv_batch *self) {
+    uint32_t first = 0, end = self->lanes;
+    while (first + SV_LANE_UNIT < end && is_idle(self, first)) first += SV_LANE_UNIT;
+    while (first + SV_LANE_UNIT < end && is_idle(self, end - SV_LANE_UNIT)) end -= SV_LANE_UNIT;
+    uint32_t from = sv_min(first, self->first), to = sv_max(end, self->end);
+    self->loops->unpack_bits(self->active + from, (const uint8_t *)self->active_bits + from / 8,
+                             to - from);
+    self->first = first;
+    self->end = end;
+}
+
+void sv_activate(sv_batch *self, uint32_t block, const uint32_t *mask) {
+    self->loops->pack_bits((uint8_t *)self->active_bits, mask, self->lanes);
     self->block = block;
+    self->active_count = 0;
+    for (size_t at = 0; at < sv_bit_words(self); at++)
+        self->active_count += sv_count_ones(self->active_bits[at]);
+    follow_bits(self);
+}
+
+static void resume(sv_batch *self, uint32_t block) {
+    uint64_t *parked = parked_at(self, block);
+    for (size_t at = 0, words = sv_bit_words(self); at < words; at++) {
+        self->active_bits[at] = parked[at];
+        parked[at] = 0;
+    }
+    self->block = block;
+    self->active_count = self->waiting[block];
     self->waiting[block] = 0;
-    self->active_count = wake(self->active, self->parked, block, self->lanes);
-    self->first = 0;
-    self->end = self->lanes;
-    while (self->first + SV_LANE_UNIT < self->end && is_idle(self->active + self->first))
-        self->first += SV_LANE_UNIT;
-    while (self->first + SV_LANE_UNIT < self->end &&
-           is_idle(self->active + self->end - SV_LANE_UNIT))
-        self->end -= SV_LANE_UNIT;
+    follow_bits(self);
 }
 
 /* The first block from `from` on that has lanes waiting; or `limit`, if that comes first. */
@@ -40,14 +54,13 @@ static uint32_t first_waiting(const sv_batch *self, uint32_t from, uint32_t limi
 
 void sv_go_on_from(sv_batch *self, uint32_t from) {
     if (self->live_count > 0)
-        sv_resume(self, first_waiting(self, from, sv_block_count(self->program) - 1));
+        resume(self, first_waiting(self, from, sv_block_count(self->program) - 1));
 }
 
-SV_WIDE void park(sv_batch *self, const uint32_t *conditions, uint32_t if_true, uint32_t if_false) {
-    uint32_t *restrict parked = self->parked;
-    const uint32_t *active = self->active;
-    SV_EACH_LANE(lane)
-    parked[lane] = active[lane] ? (conditions[lane] ? if_true : if_false) : parked[lane];
+static void park(sv_batch *self, uint32_t block, const uint64_t *bits, uint32_t count) {
+    uint64_t *parked = parked_at(self, block);
+    for (size_t at = 0, words = sv_bit_words(self); at < words; at++) parked[at] |= bits[at];
+    self->waiting[block] += count;
 }
 
 /* If no other lane waits on the way or there, the masks stay as they are. */
@@ -58,21 +71,24 @@ static void jump(sv_batch *self, uint32_t target) {
         self->block = target;
         return;
     }
-    park(self, self->zeros, target, target);
-    self->waiting[target] += self->active_count;
+    park(self, target, self->active_bits, self->active_count);
     sv_go_on_from(self, sv_min(target, self->block + 1));
 }
 
 void sv_run_jump(sv_batch *self) { jump(self, sv_targets_of(self->program, self->step)->block); }
 
-SV_WIDE uint32_t count_active(const sv_batch *self, const uint32_t *conditions) {
-    uint32_t count = 0;
-    SV_EACH_LANE(lane) count += (self->active[lane] & conditions[lane]) != 0;
+/* Counts the active lanes whose word isn't zero, and leaves their bits after the active ones. */
+static uint32_t choose_active(const sv_batch *self, const uint32_t *words) {
+    uint64_t *chosen = self->active_bits + sv_bit_words(self);
+    uint32_t count = 0, first = self->first;
+    self->loops->pack_bits((uint8_t *)chosen + first / 8, words + first, self->end - first);
+    for (size_t at = 0, end = sv_bit_words(self); at < end; at++)
+        count += sv_count_ones(chosen[at] &= self->active_bits[at]);
     return count;
 }
 
 static uint32_t count_taken(sv_batch *self) {
-    if (!sv_is_uniform(self, 0)) return count_active(self, sv_operand(self, 0));
+    if (!sv_is_uniform(self, 0)) return choose_active(self, sv_operand(self, 0));
     return sv_uniform(self, 0) ? self->active_count : 0;
 }
 
@@ -85,9 +101,10 @@ void sv_run_branch(sv_batch *self) {
         return;
     }
     self->machine->divergences[self->block]++;
-    park(self, sv_operand(self, 0), if_true, if_false);
-    self->waiting[if_true] += taken;
-    self->waiting[if_false] += self->active_count - taken;
+    const uint64_t *chosen = self->active_bits + sv_bit_words(self);
+    for (size_t at = 0; at < sv_bit_words(self); at++) self->active_bits[at] ^= chosen[at];
+    park(self, if_true, chosen, taken);
+    park(self, if_false, self->active_bits, self->active_count - taken);
     sv_go_on_from(self, sv_min(sv_min(if_true, if_false), self->block + 1));
 }
 
@@ -101,7 +118,8 @@ void sv_run_switch(sv_batch *self) {
         uint64_t value = sv_pair_at(self, 0, lane);
         uint32_t at = 1;
         while (at < count && targets[at].value != value) at++;
-        uint32_t target = self->parked[lane] = targets[at < count ? at : 0].block;
+        uint32_t target = targets[at < count ? at : 0].block;
+        parked_at(self, target)[lane / 64] |= (uint64_t)1 << lane % 64;
         self->waiting[target]++;
         sv_spend(self, at / 8);
         diverges |= previous != SV_NONE && previous != target;
@@ -117,7 +135,7 @@ size_t sv_first_real_lane(const sv_batch *self) {
 }
 
 void sv_run_end(sv_batch *self) {
-    park(self, self->zeros, SV_GONE, SV_GONE);
+
     self->live_count -= self->active_count;
     sv_go_on_from(self, self->block + 1);
 }
@@ -180,7 +198,7 @@ void sv_run_block(sv_batch *self) {
     if (self->resumed_step == NULL) {
         if (self->waits != NULL && sv_spins(self)) return;
         self->machine->runs[self->block] +=
-            self->has_helpers ? count_active(self, self->real) : self->active_count;
+            self->has_helpers ? choose_active(self, self->real) : self->active_count;
     }
 
     if (!sv_run_inner_steps(self)) return;

@@ -32,8 +32,8 @@ static void workgroup_ids(sv_batch *self, uint32_t axis) {
         return;
     }
     for (uint32_t group = 0; group < self->job->groups_in_batch; group++)
-        sv_fill_lanes(sv_result(self, 0) + (size_t)group * lanes, workgroup_id(self, group, axis),
-                      lanes);
+        sv_fill_lanes(self, sv_result(self, 0) + (size_t)group * lanes,
+                      workgroup_id(self, group, axis), lanes);
 }
 
 static void global_ids(sv_batch *self, uint32_t axis) {
@@ -139,7 +139,7 @@ void sv_run_ballot(sv_batch *self) {
                 (uint32_t)(self->active[first + at] && sv_operand_at(self, 0, first + at))
                 << at % 32;
         for (uint32_t word = 0; word < 4; word++)
-            sv_fill_lanes(sv_result(self, word) + first, words[word], size);
+            sv_fill_lanes(self, sv_result(self, word) + first, words[word], size);
     }
 }
 

@@ -101,7 +101,7 @@ void sv_free_origins(sv_machine *machine) {
 
 void sv_run_undefined(sv_batch *self) {
     sv_set_uniform(self, 0, 0);
-    sv_fill_lanes(sv_result_shadow(self, 0), sv_mark_of(self, self->step->doubt.cause),
+    sv_fill_lanes(self, sv_result_shadow(self, 0), sv_mark_of(self, self->step->doubt.cause),
                   self->lanes);
 }
 

@@ -10,7 +10,7 @@ uint32_t *sv_result_shadow(sv_batch *self, uint32_t which) {
     return shadow;
 }
 
-SV_WIDE void merge(const sv_batch *self, uint32_t *restrict to, const uint32_t *from) {
+static void merge(const sv_batch *self, uint32_t *restrict to, const uint32_t *from) {
     SV_EACH_LANE(lane) to[lane] = sv_max(to[lane], from[lane]) & ~SV_IS_PARTIAL;
 }
 
@@ -186,36 +186,25 @@ static bool has_flaw_in(const sv_batch *self, size_t lane) {
 }
 
 /* The NaNs that a processor makes are quiet, which shows in the top word of any format. */
-SV_WIDE bool has_nan(const sv_batch *self, const uint32_t *words, uint32_t magnitude,
-                     uint32_t infinity) {
-    uint32_t any = 0;
-    SV_EACH_LANE(lane) any |= self->active[lane] & (0u - ((words[lane] & magnitude) > infinity));
-    return any != 0;
+static bool has_nan(const sv_batch *self, const sv_float_format *format) {
+    uint32_t skipped = format->width > 32 ? 32 : 0, first = self->first;
+    uint32_t size =
+        self->loops->highest_bits(sv_lanes_of(self, self->results[skipped / 32]) + first,
+                                  (uint32_t)(sv_low_bits(format->width - 1) >> skipped),
+                                  self->active + first, self->end - first);
+    return size > sv_low_bits(format->exponent_bits) << format->fraction_bits >> skipped;
 }
 
 static bool may_have_flaw(sv_batch *self) {
-    const sv_step *step = self->step;
-    uint32_t flaws = step->operate.flaws, first = self->first,
-             top = self->results[step->result_count - 1];
+    const sv_operation *operation = &self->step->operate.operation;
+    uint32_t flaws = self->step->operate.flaws;
     if (flaws == 0) return false;
-    if (self->states[self->results[0]] & SV_IS_UNIFORM) return has_flaw_in(self, first);
-    if (step->kind == SV_STEP_OPERATE) {
-        sv_flaw_lanes lanes = {.results = sv_lanes_of(self, top) + first,
-                               .mask = self->active + first,
-                               .count = self->end - first};
-        for (uint32_t at = 0; at < 3; at++)
-            lanes.operands[at] = sv_lanes_of(self, self->operands[at]) + first;
-        while (flaws != 0 && !sv_has_flaw_anywhere(sv_lowest_bit(flaws), &lanes))
-            flaws &= flaws - 1;
-        return flaws != 0;
-    }
-    if (flaws == SV_IF(MAKES_NAN)) {
-        const sv_float_format *format = step->operate.operation.to.real;
-        uint32_t skipped = format->width > 32 ? 32 : 0;
-        return has_nan(
-            self, sv_lanes_of(self, skipped ? top : self->results[0]),
-            (uint32_t)(sv_low_bits(format->width - 1) >> skipped),
-            (uint32_t)(sv_low_bits(format->exponent_bits) << format->fraction_bits >> skipped));
+    if (self->states[self->results[0]] & SV_IS_UNIFORM) return has_flaw_in(self, self->first);
+    if (flaws == SV_IF(MAKES_NAN) && operation->to.real->style == SV_FLOAT_IEEE)
+        return has_nan(self, operation->to.real);
+    if (self->step->kind == SV_STEP_OPERATE || sv_has_lane_kernel(operation)) {
+        sv_lanes lanes = sv_operation_lanes(self);
+        return sv_has_flaw_anywhere(operation, flaws, &lanes);
     }
     SV_EACH_LANE(lane) if (self->active[lane] && has_flaw_in(self, lane)) return true;
     return false;

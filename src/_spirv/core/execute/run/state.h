@@ -2,13 +2,16 @@
 #ifndef SV_EXECUTE_RUN_STATE_H
 #define SV_EXECUTE_RUN_STATE_H
 
+#include "core/analysis/values/kernels.h"
+#include "core/execute/lanes/loops.h"
 #include "core/execute/machine.h"
 
 /* What is known of a register. */
 enum {
     SV_IS_UNIFORM = 1,  /* all lanes have the value in `uniforms` */
     SV_IS_UNFILLED = 2, /* and the lanes themselves don't hold it yet */
-    SV_HAS_SHADOW = 4   /* its shadow counts; see shadows.h */
+    SV_HAS_SHADOW = 4,  /* its shadow counts; see shadows.h */
+    SV_HAS_CEILING = 8  /* it holds offsets, and `uniforms` has the highest */
 };
 
 typedef struct sv_batch sv_batch;
@@ -33,6 +36,7 @@ struct sv_batch {
     sv_machine *machine;
     const sv_job *job;
     const sv_program *program;
+    const sv_loops *loops;
     uint32_t lanes;
     bool checks;
 
@@ -46,11 +50,12 @@ struct sv_batch {
     uint8_t *states;               /* by register */
 
     uint32_t number, block;
-    uint32_t *active;    /* the mask of the lanes that run the block */
-    uint32_t *real;      /* the mask of those that are no helpers */
-    uint32_t *parked;    /* by lane: the block that it waits at */
-    uint32_t *waiting;   /* by block: how many do */
-    uint32_t first, end; /* all active lanes are between these */
+    uint32_t *active;      /* the mask of the lanes that run the block */
+    uint32_t *real;        /* the mask of those that are no helpers */
+    uint64_t *active_bits; /* the same as `active`, with a bit for each lane */
+    uint64_t *parked;      /* by block: such bits for the lanes that wait at it */
+    uint32_t *waiting;     /* by block: how many do */
+    uint32_t first, end;   /* all active lanes are between these */
     uint32_t active_count, live_count;
     uint32_t absent_count;       /* of lanes that wait for others, which aren't live meanwhile */
     const sv_step *resumed_step; /* where the block goes on, if not at its start */
@@ -71,6 +76,7 @@ struct sv_batch {
 
     uint8_t *private_memory, *workgroup_memory;
     uint32_t *private_shadow, *workgroup_shadow; /* by granule */
+    uint32_t *defined_bytes; /* by workgroup region: how many are known to be, from its start */
     struct sv_order *order;
     struct sv_history *workgroup_history;
     struct sv_screen *screen;
@@ -83,12 +89,22 @@ SV_STEPS(SV_DECLARE_RUNNER)
 #define SV_EACH_LANE(lane)                                                                         \
     for (size_t lane = self->first, lane##_end = self->end; (lane) < lane##_end; (lane)++)
 
-void sv_fill_lanes(uint32_t *lanes, uint32_t value, size_t count);
+SV_INLINE size_t sv_bit_words(const sv_batch *self) { return (self->lanes + 63) / 64; }
+
+SV_INLINE void sv_fill_lanes(const sv_batch *self, uint32_t *lanes, uint32_t value, size_t count) {
+    self->loops->fill(lanes, value, count);
+}
 /* Copies the lanes of a mask. */
-void sv_blend_lanes(const sv_batch *self, uint32_t *restrict to, const uint32_t *from,
-                    const uint32_t *mask);
+SV_INLINE void sv_blend_lanes(const sv_batch *self, uint32_t *to, const uint32_t *from,
+                              const uint32_t *mask) {
+    size_t first = self->first;
+    self->loops->blend(to + first, from + first, mask + first, self->end - first);
+}
 /* Whether `words` isn't zero in some lane of a mask. */
-bool sv_any_lane(const sv_batch *self, const uint32_t *words, const uint32_t *mask);
+SV_INLINE bool sv_any_lane(const sv_batch *self, const uint32_t *words, const uint32_t *mask) {
+    return self->loops->unite(words + self->first, mask + self->first, self->end - self->first) !=
+           0;
+}
 
 SV_INLINE uint32_t *sv_lanes_of(const sv_batch *self, uint32_t index) {
     return self->registers + (size_t)index * self->lanes;
@@ -96,7 +112,7 @@ SV_INLINE uint32_t *sv_lanes_of(const sv_batch *self, uint32_t index) {
 
 SV_INLINE uint32_t *sv_read(sv_batch *self, uint32_t index) {
     if (self->states[index] & SV_IS_UNFILLED) {
-        sv_fill_lanes(sv_lanes_of(self, index), self->uniforms[index], self->lanes);
+        sv_fill_lanes(self, sv_lanes_of(self, index), self->uniforms[index], self->lanes);
         self->states[index] ^= SV_IS_UNFILLED;
     }
     return sv_lanes_of(self, index);
@@ -150,6 +166,9 @@ SV_INLINE void sv_put_pair(sv_batch *self, size_t lane, uint64_t bits) {
 typedef void (*sv_lane_function)(const sv_batch *self, size_t lane, uint32_t *results);
 void sv_compute_lanes(sv_batch *self, sv_lane_function compute);
 
+/* The operands and results of the operation in hand, from the first active lane on. */
+sv_lanes sv_operation_lanes(sv_batch *self);
+
 /* Whether what a lane does counts. */
 SV_INLINE bool sv_is_real(const sv_batch *self, size_t lane) {
     return self->active[lane] & self->real[lane];
@@ -196,10 +215,8 @@ void sv_batch_free(sv_batch *self);
 void sv_batch_start(sv_batch *self, uint32_t number);
 
 /* flow.c */
-/* In `parked`, for a lane that has ended or never starts. */
-#define SV_GONE SV_NONE
-/* Goes on with the lanes that wait at a block. */
-void sv_resume(sv_batch *self, uint32_t block);
+/* Runs a block with the lanes of a mask, which may be `active` itself. */
+void sv_activate(sv_batch *self, uint32_t block, const uint32_t *mask);
 /* Goes on with the first lanes that wait at a block from `from` on, if any are live. */
 void sv_go_on_from(sv_batch *self, uint32_t from);
 size_t sv_first_real_lane(const sv_batch *self);

@@ -1,32 +1,6 @@
 /* The loop over a block's steps, and the steps that only compute and move. */
 #include "core/execute/waiting/waiting.h"
 
-SV_WIDE void fill(uint32_t *lanes, uint32_t value, size_t count) {
-    for (size_t lane = 0; lane < count; lane++) lanes[lane] = value;
-}
-
-SV_WIDE void blend(const sv_batch *self, uint32_t *restrict to, const uint32_t *from,
-                   const uint32_t *mask) {
-    SV_EACH_LANE(lane) to[lane] = (from[lane] & mask[lane]) | (to[lane] & ~mask[lane]);
-}
-
-SV_WIDE bool any_lane(const sv_batch *self, const uint32_t *words, const uint32_t *mask) {
-    uint32_t any = 0;
-    SV_EACH_LANE(lane) any |= words[lane] & mask[lane];
-    return any != 0;
-}
-
-void sv_fill_lanes(uint32_t *lanes, uint32_t value, size_t count) { fill(lanes, value, count); }
-
-void sv_blend_lanes(const sv_batch *self, uint32_t *restrict to, const uint32_t *from,
-                    const uint32_t *mask) {
-    blend(self, to, from, mask);
-}
-
-bool sv_any_lane(const sv_batch *self, const uint32_t *words, const uint32_t *mask) {
-    return any_lane(self, words, mask);
-}
-
 void sv_compute_lanes(sv_batch *self, sv_lane_function compute) {
     uint32_t words[SV_MEASURES], count = self->step->result_count;
     if (sv_all_uniform(self)) {
@@ -46,15 +20,17 @@ void sv_run_operate(sv_batch *self) {
     uint32_t a = self->operands[0], b = self->operands[1], c = self->operands[2];
     uint32_t states = self->states[a] | self->states[b] | self->states[c], first = self->first;
     sv_kernel kernel = self->step->operate.kernel;
+    bool has_nan;
     if (self->states[a] & self->states[b] & self->states[c] & SV_IS_UNIFORM) {
         uint32_t result;
-        kernel(&result, &self->uniforms[a], &self->uniforms[b], &self->uniforms[c], 1);
+        has_nan = kernel(&result, &self->uniforms[a], &self->uniforms[b], &self->uniforms[c], 1);
         sv_set_uniform(self, 0, result);
     } else {
-        kernel(sv_result(self, 0) + first, sv_read(self, a) + first, sv_read(self, b) + first,
-               sv_read(self, c) + first, self->end - first);
+        has_nan = kernel(sv_result(self, 0) + first, sv_read(self, a) + first,
+                         sv_read(self, b) + first, sv_read(self, c) + first, self->end - first);
     }
-    if (SV_UNLIKELY(states & SV_HAS_SHADOW || self->step->operate.flaws)) sv_shadow_operation(self);
+    uint32_t flaws = self->step->operate.flaws & (has_nan ? ~0u : ~SV_IF(MAKES_NAN));
+    if (SV_UNLIKELY(states & SV_HAS_SHADOW || flaws)) sv_shadow_operation(self);
 }
 
 static void operate_on_pairs(const sv_batch *self, size_t lane, uint32_t *results) {
@@ -64,8 +40,30 @@ static void operate_on_pairs(const sv_batch *self, size_t lane, uint32_t *result
     results[1] = (uint32_t)(bits >> 32);
 }
 
+sv_lanes sv_operation_lanes(sv_batch *self) {
+    size_t first = self->first, words = self->step->result_count;
+    sv_lanes lanes = {.low = sv_lanes_of(self, self->results[0]) + first,
+                      .high = sv_lanes_of(self, self->results[words - 1]) + first,
+                      .mask = self->active + first,
+                      .count = self->end - first,
+                      .arity = self->step->operate.arity};
+    for (uint32_t at = 0; at < 3; at++)
+        lanes.operands[at] = (sv_numbers){sv_operand(self, at * words) + first,
+                                          sv_operand(self, at * words + words - 1) + first};
+    return lanes;
+}
+
 void sv_run_operate_wide(sv_batch *self) {
-    sv_compute_lanes(self, operate_on_pairs);
+    const sv_operation *operation = &self->step->operate.operation;
+    if (sv_all_uniform(self) || !sv_has_lane_kernel(operation)) {
+        sv_compute_lanes(self, operate_on_pairs);
+    } else {
+        sv_lanes lanes = sv_operation_lanes(self);
+        sv_compute_each(operation, &lanes);
+        (void)sv_result(self, 0);
+        if (operation->to.width > 32) (void)sv_result(self, 1);
+        else sv_set_uniform(self, 1, 0);
+    }
     if (self->checks) sv_shadow_operation(self);
 }
 
@@ -84,10 +82,12 @@ void sv_run_move(sv_batch *self) {
         sv_run_copy(self);
         return;
     }
-    blend(self, sv_read(self, to), sv_read(self, from), self->active);
+    sv_blend_lanes(self, sv_read(self, to), sv_read(self, from), self->active);
     self->states[to] &= SV_HAS_SHADOW;
-    if ((self->states[to] | self->states[from]) & SV_HAS_SHADOW)
-        blend(self, sv_result_shadow(self, 0), sv_operand_shadow(self, 0), self->active);
+    if (!((self->states[to] | self->states[from]) & SV_HAS_SHADOW)) return;
+    uint32_t *shadow = sv_result_shadow(self, 0);
+    sv_blend_lanes(self, shadow, sv_operand_shadow(self, 0), self->active);
+    if (self->loops->highest(shadow, self->lanes) == 0) self->states[to] = 0;
 }
 
 static void record(sv_batch *self, sv_records *records, uint32_t limit, uint32_t invocation) {

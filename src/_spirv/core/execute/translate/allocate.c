@@ -48,8 +48,7 @@ static void drop_unused(allocator *self) {
     }
 }
 
-/* A copy is needless if it is only read in its own block, before its variable changes. With checks
- * it stays, since it also sheds the undefined values of lanes that aren't active. */
+/* A copy is needless if it is only read in its own block, before its variable changes.  */
 static void drop_copies(allocator *self) {
     for (uint32_t index = self->step_count, block_end = 0; index-- > 0;) {
         const sv_step *step = &self->steps[index];
@@ -60,7 +59,7 @@ static void drop_copies(allocator *self) {
         for (uint32_t at = step->result_count; at < argument_count(step); at++)
             self->lives[registers[at]].last_read =
                 sv_max(self->lives[registers[at]].last_read, index);
-        if (step->kind != SV_STEP_COPY || self->program->recipe.checks) continue;
+        if (step->kind != SV_STEP_COPY) continue;
         uint32_t last = self->lives[registers[0]].last_read,
                  next_move = self->lives[registers[1]].next_move;
         if (last > block_end || (next_move != 0 && next_move <= last)) continue;

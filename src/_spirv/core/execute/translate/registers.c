@@ -200,8 +200,18 @@ static sv_scalar operate(sv_translator *self, sv_operation operation, uint32_t f
     if (are_later_fixed && flaws & SV_FLAWS_OF_LATER_OPERANDS)
         flaws = (flaws & ~SV_FLAWS_OF_LATER_OPERANDS) |
                 sv_find_flaws(&operation, flaws & SV_FLAWS_OF_LATER_OPERANDS, bits, 0);
+    bool divides = operation.code == SV_DO_UDiv || operation.code == SV_DO_UMod;
+    if (divides && are_later_fixed && sv_count_ones(bits[1]) == 1) {
+        bool is_quotient = operation.code == SV_DO_UDiv;
+        b = sv_constant(self, is_quotient ? sv_count_ones(bits[1] - 1) : bits[1] - 1);
+        operation.code = is_quotient ? SV_DO_ShiftRightLogical : SV_DO_BitwiseAnd;
+    }
     sv_step step = {.kind = SV_STEP_OPERATE,
-                    .operate = {operation, sv_kernel_of(&operation), flaws}};
+                    .operate = {operation, sv_kernel_of(&operation),
+                                c.low | c.high   ? 3
+                                : b.low | b.high ? 2
+                                                 : 1,
+                                flaws}};
     if (step.operate.kernel != NULL)
         return sv_narrow(sv_emit_one(self, step, (const uint32_t[]){a.low, b.low, c.low}, 3));
     uint32_t results[2];

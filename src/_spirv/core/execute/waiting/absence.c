@@ -11,7 +11,7 @@ bool sv_add_waiting(sv_batch *self) {
     waits->steps = waits->intervals + blocks;
     waits->blocks = waits->steps + lanes;
     waits->rounds = waits->blocks + lanes;
-    sv_fill_lanes(waits->steps, SV_NONE, lanes);
+    sv_fill_lanes(self, waits->steps, SV_NONE, lanes);
     return true;
 }
 
@@ -74,7 +74,7 @@ static void leave(sv_batch *self, const uint32_t *mask, uint32_t step, uint32_t 
         waits->steps[lane] = step;
         waits->blocks[lane] = self->block;
         waits->rounds[lane] = round;
-        self->parked[lane] = SV_GONE;
+        self->active_bits[lane / 64] ^= (uint64_t)1 << lane % 64;
         self->active[lane] = 0;
         self->active_count--;
         self->live_count--;
@@ -120,7 +120,7 @@ static void find_incomplete(sv_batch *self, uint32_t step, bool wants_to_join) {
             else if (other == step) is_lacking |= wants_to_join;
             else is_lacking |= company == SV_TO_WORKGROUP && company_of(self, other) != company;
         }
-        sv_fill_lanes(self->wanted + first, 0u - is_lacking, end - first);
+        sv_fill_lanes(self, self->wanted + first, 0u - is_lacking, end - first);
     }
 }
 
@@ -139,13 +139,14 @@ static bool bring_back(sv_batch *self, uint32_t step, bool spins, const uint32_t
     sv_waiting *waits = self->waits;
     uint32_t block = SV_NONE;
     for (size_t lane = 0; lane < self->lanes; lane++) {
-        if (waits->steps[lane] != step || (waits->rounds[lane] != 0) != spins || staying[lane])
-            continue;
-        block = self->parked[lane] = waits->blocks[lane];
+        self->pending[lane] =
+            waits->steps[lane] == step && (waits->rounds[lane] != 0) == spins && !staying[lane];
+        if (!self->pending[lane]) continue;
+        block = waits->blocks[lane];
         waits->steps[lane] = SV_NONE;
     }
     SV_TRY(block != SV_NONE);
-    sv_resume(self, block);
+    sv_activate(self, block, self->pending);
     self->live_count = self->active_count;
     self->absent_count -= self->active_count;
     restore_registers(self);

@@ -1,0 +1,79 @@
+/* The functions that the table of operations names, beside the C library's. */
+#ifndef SV_ANALYSIS_VALUES_FORMULAS_H
+#define SV_ANALYSIS_VALUES_FORMULAS_H
+
+#include "exponentials.h"
+
+SV_INLINE uint64_t reversed(uint64_t bits) {
+    uint64_t result = 0;
+    for (int at = 0; at < 64; at++) result = result << 1 | (bits >> at & 1);
+    return result;
+}
+
+SV_INLINE int64_t highest_bit(uint64_t bits) {
+    for (int shift = 1; shift < 64; shift *= 2) bits |= bits >> shift;
+    return (int64_t)sv_count_ones(bits) - 1;
+}
+
+SV_INLINE uint64_t unsigned_high(uint64_t a, uint64_t b, uint32_t width) {
+    if (width <= 32) return a * b >> width;
+    uint64_t a_low = (uint32_t)a, b_low = (uint32_t)b, a_high = a >> 32, b_high = b >> 32;
+    uint64_t middle = a_high * b_low + (a_low * b_low >> 32);
+    return a_high * b_high + (middle >> 32) + ((a_low * b_high + (uint32_t)middle) >> 32);
+}
+
+SV_INLINE double floored_remainder(double x, double y) {
+    double rest = fmod(x, y);
+    return rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;
+}
+
+SV_INLINE double quantized(double x) {
+    const sv_float_format *half = sv_find_float_format(16, SV_NONE);
+    double rounded = sv_float_value(half, sv_round_to(half, x));
+    return fabs(rounded) < 0x1p-14 ? copysign(0, x) : rounded;
+}
+
+/* Adding a large enough power of two drops the bits that a half lacks, with ties to even. */
+SV_INLINE float half_rounded(float x) {
+    float size = fabsf(x), power = sv_as_float(sv_float_bits(size) & 0x7F800000);
+    float rounder = (power > 0x1p-14f ? power : 0x1p-14f) * 0x1p13f;
+    return copysignf(size >= 65520 ? INFINITY : size + rounder - rounder, x);
+}
+
+SV_INLINE double significand_of(double x) { return frexp(x, &(int){0}); }
+
+SV_INLINE int exponent_of(double x) {
+    int exponent = 0;
+    (void)frexp(x, &exponent);
+    return isfinite(x) ? exponent : 0;
+}
+
+/* A negative base is undefined. Drivers compute exp2(y * log2(x)), which gives a NaN. */
+SV_INLINE double power(double x, double y) { return x < 0 ? NAN : pow(x, y); }
+SV_INLINE float powerf(float x, float y) {
+    float result = sv_exp2(y * sv_log2(x));
+    return x < 0 ? NAN : x == 1 || y == 0 ? 1 : result;
+}
+
+/* The tables' names for the rest, which the C library serves only for doubles. */
+SV_INLINE double raise_2(double x) { return exp2(x); }
+SV_INLINE double raise_e(double x) { return exp(x); }
+SV_INLINE double log_2(double x) { return log2(x); }
+SV_INLINE double log_e(double x) { return log(x); }
+SV_INLINE float raise_2f(float x) { return sv_exp2(x); }
+SV_INLINE float raise_ef(float x) { return sv_exp2(x * (1 / SV_LN_2)); }
+SV_INLINE float log_2f(float x) { return (float)sv_log2(x); }
+SV_INLINE float log_ef(float x) { return (float)(sv_log2(x) * SV_LN_2); }
+
+/* What is out of range is undefined. It saturates here, and a NaN gives zero. */
+SV_INLINE uint64_t float_to_unsigned(double x, uint32_t width) {
+    return x >= (double)sv_low_bits(width) ? sv_low_bits(width) : x > 0 ? (uint64_t)x : 0;
+}
+
+SV_INLINE uint64_t float_to_signed(double x, uint32_t width) {
+    uint64_t largest = sv_low_bits(width - 1);
+    if (x >= (double)largest) return largest;
+    return x < -(double)largest ? ~largest : x == x ? (uint64_t)(int64_t)x : 0;
+}
+
+#endif
