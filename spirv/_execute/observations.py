@@ -7,6 +7,7 @@ import struct
 from array import array
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from operator import add
 from typing import Any, NamedTuple
 
@@ -158,11 +159,15 @@ def _records(data: bytes) -> Iterator[tuple[int, int, int, Iterator[int]]]:
 
 def _value(type: Type, scalars: Iterator[int]) -> Any:
     """None once the scalars have run out, since only the first of a large value are kept."""
+    if type.opcode == Op.OpTypeCooperativeMatrixKHR and type.element:
+        # Only the run knew how many elements an invocation holds, so it takes all that are left.
+        return tuple(iter(partial(_value, type.element, scalars), None)) or None
     if type.opcode == STRUCT or type.count is not None:
         parts = type.members or (type.element or type,) * min(type.count or 0, 64)
         values = []
         for part in parts:
-            if (value := _value(part, scalars)) is None:
+            is_sized = part.opcode != Op.OpTypeCooperativeMatrixKHR
+            if not is_sized or (value := _value(part, scalars)) is None:
                 break
             values.append(value)
         return tuple(values) or None

@@ -92,11 +92,18 @@ def test_every_kind_of_step_prints_its_name():
         """layout(location = 0) in vec2 uv; layout(binding = 0) uniform sampler2D t[1];
         vec4 never(vec2 at) { if (at.x > 0) return vec4(1); else return vec4(2); }""",
     )
+    matrices = compute(
+        "coopMatStore(coopMatMulAdd(M(A)(1), M(B)(1), M(Accumulator)(1)), data, 0, 1, 0);",
+        """\n#extension GL_KHR_cooperative_matrix : enable
+        #extension GL_KHR_memory_scope_semantics : enable
+        #define M(use) coopmat<uint, gl_ScopeSubgroup, 1, 1, gl_MatrixUse##use>""",
+    )
     editor = spirv.Editor(pixels)
     editor.replace(pixels.find("OpReturnValue")[0], "OpUnreachable")
     given = {"D": bytes(32), "canvas": np.ones((1, 1), "f4")}
     results = [
         spirv.run(kernel, given, push={"mode": 0}, trace=0),
+        spirv.run(matrices, {"D": bytes(4)}, subgroup_size=1),
         spirv.run(editor.build(), {"t": [np.ones((1, 1))]}, inputs={"uv": np.zeros((1, 1, 2))}),
     ]
     printed = "".join(str(result._program) for result in results)

@@ -76,15 +76,17 @@ static void measure_repeated(const sv_type_row *element, sv_type_row *type) {
 
 void sv_measure(const sv_types *types, sv_type_row *type) {
     uint32_t opcode = type->instruction.opcode;
+    bool is_flat =
+        sv_is_vector(opcode) || (opcode == SV_OpTypeCooperativeMatrixKHR && type->has_count);
     type->locations = 1;
     if (opcode == SV_OpTypeStruct) measure_struct(types, type);
     if (sv_is_number(opcode)) type->width = sv_word(type->instruction, SV_OpTypeInt_Width);
     type->scalar_size = sv_scalar_size(opcode, type->width);
-    if (sv_is_array(opcode) || sv_is_vector(opcode) || opcode == SV_OpTypeMatrix)
+    if (sv_is_array(opcode) || is_flat || opcode == SV_OpTypeMatrix)
         measure_repeated(sv_type_at(types, type->element), type);
-    if (type->scalar_size == 0 && !sv_is_vector(opcode)) return;
+    if (type->scalar_size == 0 && !is_flat) return;
     if (opcode == SV_OpTypeMatrix) return;
-    uint64_t count = sv_is_vector(opcode) ? type->count : 1;
+    uint64_t count = is_flat ? type->count : 1;
     type->size = sv_product(type->scalar_size, count);
     /* A location holds four components of 32 bits, and a narrower one takes as much room. */
     uint64_t bits = sv_product(count, type->width < 32 ? 32 : type->width);

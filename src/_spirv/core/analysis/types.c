@@ -103,11 +103,24 @@ static bool push(builder *self, uint32_t id, uint32_t user) {
     return !types->members.failed || sv_no_memory(self->error);
 }
 
+/* Its count is that of the elements that one invocation holds. */
+static bool read_matrix_count(builder *self, sv_type_row *type) {
+    uint32_t index;
+    SV_TRY(sv_evaluate_null(self->types->constants, type->id, &index, self->error));
+    const sv_value *null = sv_value_at(self->types->constants, index);
+    type->has_count = sv_has_parts(null);
+    type->count = null->count;
+    type->why_uncounted =
+        null->reason ? null->reason : "a cooperative matrix whose size can't be computed";
+    return true;
+}
+
 static bool read_count(builder *self, sv_type_row *type) {
     uint32_t opcode = type->instruction.opcode, index;
     uint32_t operand = sv_word(type->instruction, SV_OpTypeArray_Length);
     type->has_count = opcode == SV_OpTypeVector || opcode == SV_OpTypeMatrix;
     if (type->has_count) type->count = operand;
+    if (sv_is_dealt_out(self->types->constants, opcode)) return read_matrix_count(self, type);
     if (opcode != SV_OpTypeArray && opcode != SV_OpTypeVectorIdEXT) return true;
     SV_TRY(sv_evaluate(self->types->constants, operand, type->id, &index, self->error));
     const sv_value *length = sv_value_at(self->types->constants, index);

@@ -24,6 +24,7 @@ typedef struct {
     uint32_t scalar_size; /* of the same, and of bools and pointers, in bytes */
     uint32_t on_any_member, on_every_member; /* bits of sv_decoration */
     bool has_count;
+    const char *why_uncounted;  /* for a cooperative matrix: words for what it is */
     uint64_t count;             /* of components, columns or elements */
     uint64_t size;              /* in bytes; see sv_size_of for arrays and matrices */
     uint64_t locations;         /* that it takes as an input or an output */

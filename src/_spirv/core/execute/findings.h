@@ -60,6 +60,8 @@ typedef enum { SV_RULE_ROWS(SV_DECLARE_RULE) SV_RULE_COUNT } sv_rule;
 #define SV_BROKEN_PROMISES(X) \
     X(ASSUMPTION, ARITHMETIC, "the condition that it assumes is false") \
     X(ALIGNMENT, MISALIGNED, "the address isn't a multiple of its alignment") \
+    X(MATRIX_ALIGNMENT, MISALIGNED, "a cooperative matrix's pointer and stride must be aligned to 16 bytes, or to a shorter row or column") \
+    X(PARTIAL_SUBGROUP, NON_UNIFORM, "only some invocations of the subgroup work on its cooperative matrix") \
     X(DESCRIPTOR_INDEX, NON_UNIFORM, "the descriptor differs within a subgroup, and its index lacks NonUniform") \
     X(UNIFORM_OPERAND, NON_UNIFORM, "a value that must be uniform differs between invocations")
 #define SV_DECLARE_CAUSE(name, ...) SV_CAUSE_##name,

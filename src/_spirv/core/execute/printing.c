@@ -56,6 +56,10 @@ static sv_phrase fields_of(const printer *self, const sv_step *step) {
         return sv_say("%s %s cluster=%u", operation_name(&step->reduce.operation).text,
                       enumerant(self, "GroupOperation", step->reduce.how),
                       step->reduce.cluster_size);
+    case SV_STEP_MULTIPLY:
+        return sv_say(" %ux%ux%u %s.%u", step->product.rows, step->product.columns,
+                      step->product.depth, step->product.is_float ? "float" : "integer",
+                      step->product.words * 32);
     case SV_STEP_DOUBT:
     case SV_STEP_EXPECT:
     case SV_STEP_EXPECT_UNIFORM: return sv_say(" \"%s\"", SV_CAUSES[step->doubt.cause].words);

@@ -82,6 +82,8 @@ typedef enum {
     X(SHUFFLE, shuffle, 1, 2, 0) \
     /* a pair; a pair, and the identity's; `reduce` */ \
     X(REDUCE, reduce, 2, 4, 0) \
+    /* a cooperative matrix's scalars; those of A, B and C; `product`. High words follow low ones */ \
+    X(MULTIPLY, multiply, SV_VARIES, SV_VARIES, 0) \
     /* the first region of `variable`, and how many it has; none */ \
     X(BINDING, binding, 2, 0, SV_IS_PURE) \
     /* how many elements fit before the region's end; a pointer; `array` */ \
@@ -199,6 +201,11 @@ typedef struct {
             uint32_t how; /* a GroupOperation */
             uint32_t cluster_size;
         } reduce;
+        struct {
+            uint32_t rows, columns, depth; /* A has `depth` columns, and B as many rows */
+            uint32_t words;                /* of each number */
+            bool is_float;
+        } product;
         struct {
             uint32_t stride;
             uint32_t padding; /* the part of a stride that the last element doesn't need */

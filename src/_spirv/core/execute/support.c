@@ -10,9 +10,10 @@
     I(TypeVoid) I(TypeBool) I(TypeInt) I(TypeFloat) I(TypeVector) I(TypeMatrix) I(TypeImage) \
     I(TypeSampler) I(TypeSampledImage) I(TypeArray) I(TypeRuntimeArray) I(TypeStruct) \
     I(TypePointer) I(TypeFunction) I(TypeForwardPointer) I(TypeUntypedPointerKHR) \
+    I(TypeCooperativeMatrixKHR) \
     R(TypeOpaque) R(TypeEvent) R(TypeDeviceEvent) R(TypeReserveId) R(TypeQueue) R(TypePipe) \
     R(TypePipeStorage) R(TypeNamedBarrier) R(TypeTensorARM) R(TypeGraphARM) \
-    R(TypeCooperativeMatrixKHR) R(TypeRayQueryKHR) R(TypeNodePayloadArrayAMDX) \
+    R(TypeRayQueryKHR) R(TypeNodePayloadArrayAMDX) \
     R(TypeBufferEXT) R(TypeHitObjectNV) R(TypeVectorIdEXT) R(TypeHitObjectEXT) \
     R(TypeAccelerationStructureKHR) R(TypeCooperativeMatrixNV) R(TypeTensorLayoutNV) \
     R(TypeTensorViewNV) R(TypeVmeImageINTEL) R(TypeAvcImePayloadINTEL) \
@@ -50,6 +51,8 @@
     I(All) I(BitFieldInsert) I(SDot) I(UDot) I(SUDot) I(SDotAccSat) I(UDotAccSat) \
     I(SUDotAccSat) I(DPdx) I(DPdy) I(Fwidth) I(DPdxFine) I(DPdyFine) I(FwidthFine) \
     I(DPdxCoarse) I(DPdyCoarse) I(FwidthCoarse) \
+    I(CooperativeMatrixLoadKHR) I(CooperativeMatrixStoreKHR) I(CooperativeMatrixMulAddKHR) \
+    I(CooperativeMatrixLengthKHR) \
     I(ImageTexelPointer) I(SampledImage) I(ImageSampleImplicitLod) I(ImageSampleExplicitLod) \
     I(ImageSampleDrefImplicitLod) I(ImageSampleDrefExplicitLod) I(ImageSampleProjImplicitLod) \
     I(ImageSampleProjExplicitLod) I(ImageSampleProjDrefImplicitLod) \

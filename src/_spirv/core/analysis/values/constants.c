@@ -51,6 +51,14 @@ static bool repeats(uint32_t opcode) {
     return sv_is_vector(opcode) || opcode == SV_OpTypeMatrix || opcode == SV_OpTypeArray;
 }
 
+/* The one constituent of a cooperative matrix stands for all its elements. */
+static bool is_replicated(const evaluator *self, sv_instruction instruction) {
+    if (!sv_is_composite_constant(instruction.opcode))
+        return sv_is_replicated_constant(instruction.opcode);
+    uint32_t type_id = sv_word(instruction, SV_OpConstantComposite_ResultType);
+    return sv_is_dealt_out(self->constants, sv_definition(self->module, type_id).opcode);
+}
+
 static void add_need(void *context, uint32_t at, uint32_t id, uint32_t form) {
     if (form == SV_FORM_ID && at > SV_OpConstant_Result) sv_push(context, id);
 }
@@ -60,7 +68,11 @@ static bool find_needs(evaluator *self, sv_instruction instruction) {
     self->needs.size = 0;
     uint32_t opcode = instruction.opcode;
     SV_TRY(sv_check_operands(self->module, instruction, self->error));
-    if (is_null(opcode) || sv_is_replicated_constant(opcode))
+    for (uint32_t at = SV_OpTypeCooperativeMatrixKHR_ComponentType;
+         sv_is_dealt_out(self->constants, opcode) && at <= SV_OpTypeCooperativeMatrixKHR_Columns;
+         at++)
+        sv_push(&self->needs, sv_word(instruction, at));
+    if (is_null(opcode) || is_replicated(self, instruction))
         sv_push(&self->needs, sv_word(instruction, SV_OpConstantNull_ResultType));
     if (repeats(opcode) ||
         (opcode == SV_OpTypeStruct && instruction.count > SV_OpTypeStruct_Member0Type))
@@ -163,6 +175,32 @@ static bool read_repeated(evaluator *self, sv_instruction instruction, sv_value 
     return true;
 }
 
+/* The null value of a cooperative matrix, which is unknown unless a subgroup shares it evenly. */
+static void read_matrix(evaluator *self, sv_value *value) {
+    enum { COMPONENT, SCOPE, ROWS, COLUMNS };
+    uint64_t rows = need(self, ROWS)->bits, columns = need(self, COLUMNS)->bits;
+    uint32_t size = self->constants->subgroup_size, component = sv_items(&self->needs)[COMPONENT];
+    if (!sv_is_number(sv_definition(self->module, component).opcode))
+        value->reason = "a cooperative matrix whose elements aren't numbers";
+    else if (need(self, SCOPE)->bits != SV_Scope_Subgroup)
+        value->reason = "a cooperative matrix whose scope isn't the subgroup";
+    else if (rows - 1 >= SV_MAX_MATRIX_SIDE || columns - 1 >= SV_MAX_MATRIX_SIDE)
+        value->reason = "a cooperative matrix whose sides aren't from 1 to 1,024";
+    else if (rows * columns % size != 0)
+        value->reason = "a cooperative matrix whose size isn't a multiple of the subgroup's";
+    value->kind = value->reason ? SV_VALUE_UNKNOWN : SV_VALUE_REPEATED;
+    value->count = value->reason ? 0 : (uint32_t)(rows * columns / size);
+    value->first = known(self, component);
+}
+
+/* Whether it is an OpSpecConstantOp that gives the length of a cooperative matrix that has one. */
+static bool is_matrix_length(const evaluator *self, sv_instruction instruction) {
+    return instruction.opcode == SV_OpSpecConstantOp && sv_length(&self->needs) == 1 &&
+           sv_word(instruction, SV_OpSpecConstantOp_Opcode) == SV_OpCooperativeMatrixLengthKHR &&
+           sv_is_dealt_out(self->constants,
+                           sv_definition(self->module, sv_items(&self->needs)[0]).opcode);
+}
+
 /* For an instruction whose value isn't made of other values. */
 static bool read_opaque(const evaluator *self, sv_instruction instruction, uint32_t id,
                         sv_value *value) {
@@ -206,10 +244,17 @@ static bool compute(evaluator *self, uint32_t id, uint32_t *index) {
         *index = known(self, sv_items(&self->needs)[decisive]);
         return true;
     }
+    if (is_matrix_length(self, instruction)) {
+        value = zero_of(self->module, sv_type_of(self->module, instruction), value.number);
+        value.bits = need(self, 0)->count & sv_low_bits(value.format.width);
+        *index = sv_add_value(constants, value);
+        return true;
+    }
     if (opcode == SV_OpSpecConstantOp)
         return sv_evaluate_expression(constants, value.number, &self->parts_spent, index,
                                       self->error);
-    if (opcode == SV_OpTypeStruct || sv_is_composite_constant(opcode)) {
+    if (opcode == SV_OpTypeStruct ||
+        (sv_is_composite_constant(opcode) && !is_replicated(self, instruction))) {
         uint32_t first = sv_length(&constants->parts);
         for (uint32_t at = 0; at < need_count; at++)
             sv_push(&constants->parts, known(self, sv_items(&self->needs)[at]));
@@ -219,6 +264,8 @@ static bool compute(evaluator *self, uint32_t id, uint32_t *index) {
     if (is_null(opcode) && need_count > 0) {
         value = *need(self, 0);
         value.is_undefined = opcode == SV_OpUndef;
+    } else if (sv_is_dealt_out(constants, opcode)) {
+        read_matrix(self, &value);
     } else if (need_count > (repeats(opcode) ? 0 : 1)) {
         SV_TRY(read_repeated(self, instruction, &value));
     } else if (sv_is_scalar_constant(opcode)) {
@@ -259,13 +306,8 @@ static bool take_next(evaluator *self) {
     return (index != SV_NONE && !self->constants->index_of.failed) || sv_no_memory(self->error);
 }
 
-bool sv_evaluate(sv_constants *constants, uint32_t id, uint32_t user, uint32_t *index,
-                 sv_error *error) {
+static bool evaluate(sv_constants *constants, uint32_t id, uint32_t *index, sv_error *error) {
     evaluator self = {.constants = constants, .module = constants->module, .error = error};
-    sv_instruction instruction = sv_definition(self.module, id);
-    if (instruction.count == 0) return blame(&self, user, id, "is not defined");
-    if (sv_type_of(self.module, instruction) == 0)
-        return blame(&self, user ? user : id, id, "isn't a constant");
     if (known(&self, id) == SV_NONE) sv_push(&self.pending, id);
     bool ok = !self.pending.failed || sv_no_memory(error);
     while (ok && self.pending.size > 0) ok = take_next(&self);
@@ -274,6 +316,20 @@ bool sv_evaluate(sv_constants *constants, uint32_t id, uint32_t user, uint32_t *
     sv_buffer_free(&self.needs);
     sv_idmap_free(&self.opened);
     return ok;
+}
+
+bool sv_evaluate(sv_constants *constants, uint32_t id, uint32_t user, uint32_t *index,
+                 sv_error *error) {
+    const evaluator self = {.module = constants->module, .error = error};
+    sv_instruction instruction = sv_definition(self.module, id);
+    if (instruction.count == 0) return blame(&self, user, id, "is not defined");
+    if (sv_type_of(self.module, instruction) == 0)
+        return blame(&self, user ? user : id, id, "isn't a constant");
+    return evaluate(constants, id, index, error);
+}
+
+bool sv_evaluate_null(sv_constants *constants, uint32_t type_id, uint32_t *index, sv_error *error) {
+    return evaluate(constants, type_id, index, error);
 }
 
 bool sv_explain_unknown(const sv_constants *constants, const sv_value *value, sv_error *error) {

@@ -7,6 +7,8 @@
 
 /* The most components, elements and members that one constant may have or take to compute. */
 #define SV_MAX_CONSTANT_PARTS (1u << 22)
+/* The most rows or columns of a cooperative matrix. */
+#define SV_MAX_MATRIX_SIDE 1024u
 
 typedef enum {
     SV_VALUE_BOOL,
@@ -43,6 +45,9 @@ typedef struct {
     const sv_module *module;
     const sv_annotations *annotations; /* needed only with specializations */
     sv_buffer specializations;         /* owned, and in order of SpecId */
+    /* Zero if only a driver knows it. Set it before anything that has a cooperative matrix is
+     * evaluated. */
+    uint32_t subgroup_size;
     /* The rest starts zeroed. */
     sv_buffer values, parts;
     sv_idmap index_of; /* id to index + 1; a type's value is its null value */
@@ -67,6 +72,12 @@ SV_INLINE uint32_t sv_value_part(const sv_constants *constants, const sv_value *
 /* The index of a constant's value. `user` is the id to blame if `id` is no constant. */
 bool sv_evaluate(sv_constants *constants, uint32_t id, uint32_t user, uint32_t *index,
                  sv_error *error);
+/* The same for a type's null value. */
+bool sv_evaluate_null(sv_constants *constants, uint32_t type_id, uint32_t *index, sv_error *error);
+/* Whether a type is a cooperative matrix whose value is the elements of one invocation. */
+SV_INLINE bool sv_is_dealt_out(const sv_constants *constants, uint32_t type_opcode) {
+    return type_opcode == SV_OpTypeCooperativeMatrixKHR && constants->subgroup_size != 0;
+}
 /* Fails with the reason why a value is unknown. */
 bool sv_explain_unknown(const sv_constants *constants, const sv_value *value, sv_error *error);
 void sv_constants_free(sv_constants *constants);

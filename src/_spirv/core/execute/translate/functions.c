@@ -335,8 +335,8 @@ void sv_translate_plain(sv_translator *self) {
     sv_read_traits(self);
     bool is_done =
         sv_is_supported(SV_OPCODES, self->instruction.opcode) &&
-        (sv_translate_memory(self) || translate_other(self) || sv_translate_image(self) ||
-         sv_translate_subgroup(self) || sv_translate_math(self));
+        (sv_translate_matrix(self) || sv_translate_memory(self) || translate_other(self) ||
+         sv_translate_image(self) || sv_translate_subgroup(self) || sv_translate_math(self));
     if (!is_done) sv_refuse_instruction(self);
     sv_apply_traits(self);
 }

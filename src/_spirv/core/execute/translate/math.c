@@ -147,8 +147,8 @@ static void two_results(sv_translator *self, const operands *given) {
                                      sv_scalar_at(self, given->b, at)));
 }
 
-static sv_scalar saturating_sum(sv_translator *self, sv_number_format format, bool is_signed,
-                                sv_scalar a, sv_scalar b) {
+sv_scalar sv_saturating_sum(sv_translator *self, sv_number_format format, bool is_signed,
+                            sv_scalar a, sv_scalar b) {
     sv_scalar sum = sv_apply(self, SV_DO_IAdd, format, a, b), zero = sv_narrow(SV_ZERO);
     if (!is_signed)
         return sv_choose(self, sv_apply(self, SV_DO_ULessThan, format, sum, a),
@@ -183,8 +183,8 @@ static void integer_dot(sv_translator *self, operands *given) {
                                  to, sv_scalar_at(self, given->b, at));
         sum = sv_apply(self, SV_DO_IAdd, to, sum, sv_apply(self, SV_DO_IMul, to, a, b));
     }
-    sv_add_scalar(self, saturates ? saturating_sum(self, to, opcode != SV_OpUDot, sum,
-                                                   sv_scalar_at(self, given->c, 0))
+    sv_add_scalar(self, saturates ? sv_saturating_sum(self, to, opcode != SV_OpUDot, sum,
+                                                      sv_scalar_at(self, given->c, 0))
                                   : sum);
 }
 
@@ -278,7 +278,9 @@ static bool compute(sv_translator *self, operands *given) {
                                           sv_scalar_at(self, given->c, at)));
         break;
     case SV_OpVectorTimesScalar:
-    case SV_OpMatrixTimesScalar: by_component(self, given, SV_DO_FMul); break;
+    case SV_OpMatrixTimesScalar: /* a cooperative matrix may have integers */
+        by_component(self, given, format_at(self, FIRST).real ? SV_DO_FMul : SV_DO_IMul);
+        break;
     case SV_OpConvertPtrToU:
     case SV_OpConvertUToPtr: by_component(self, given, SV_DO_UConvert); break;
     case SV_OpDot:
@@ -331,6 +333,10 @@ static sv_scalars part_of(sv_translator *self, uint32_t composite_at, sv_scalars
          word++) {
         const sv_type_row *row = sv_row(self, type);
         uint32_t index = sv_word(self->instruction, word);
+        if (row->instruction.opcode == SV_OpTypeCooperativeMatrixKHR && index >= row->count)
+            sv_refuse(self, sv_say("the index is %u, but an invocation holds %u of the cooperative "
+                                   "matrix's elements",
+                                   index, (uint32_t)row->count));
         if (row->element != SV_NONE) {
             type = row->element;
             first += (uint64_t)index * sv_scalar_count(self, type);

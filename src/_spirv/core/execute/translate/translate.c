@@ -209,6 +209,7 @@ bool sv_translate(sv_program *program, const sv_recipe *recipe, sv_error *error)
         return sv_fail(error, SV_BAD_MEANING, 0, "a subgroup's size is a power of two, up to 128");
     if (sv_product((uint64_t)size[0] * size[1], size[2]) - 1 >= SV_MAX_WORKGROUP_SIZE)
         return refuse_workgroup_size(program, error);
+    recipe->constants->subgroup_size = recipe->subgroup_size;
     program->group_size = size[0] * size[1] * size[2];
     sv_selection usage;
     bool ok = sv_selection_of_function(&usage, recipe->context, recipe->function, error) &&

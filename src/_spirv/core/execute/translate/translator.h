@@ -102,7 +102,7 @@ typedef struct {
     uint32_t depth;        /* of calls */
     uint32_t call;         /* the index + 1 of the one in hand, or zero */
     sv_idmap first_access; /* an output to the number of its first load or store */
-    bool has_workgroup_blocks;
+    bool has_workgroup_blocks, has_matrix_types;
     sv_buffer labels, registers, scalars, values, leaves, type_facts;
     sv_idmap constant_registers; /* bits to register */
     sv_idmap value_of;           /* id to index + 1 */
@@ -300,6 +300,8 @@ bool sv_translate_math(sv_translator *self);
 bool sv_translate_glsl(sv_translator *self);
 bool sv_translate_subgroup(sv_translator *self);
 bool sv_translate_image(sv_translator *self);
+/* It also claims, and refuses, any instruction that misuses a cooperative matrix. */
+bool sv_translate_matrix(sv_translator *self);
 /* math.c: the sum of products of `count` scalars of each, which are `step` apart in `a`. */
 sv_scalar sv_dot(sv_translator *self, sv_number_format format, sv_scalars a, uint32_t step,
                  sv_scalars b, uint32_t count);
@@ -308,6 +310,8 @@ SV_INLINE sv_scalars sv_slice(sv_scalars value, uint64_t first, uint32_t count) 
     return (sv_scalars){.first = value.first + skipped,
                         .count = sv_min(count, value.count - skipped)};
 }
+sv_scalar sv_saturating_sum(sv_translator *self, sv_number_format format, bool is_signed,
+                            sv_scalar a, sv_scalar b);
 /* Adds the scalars of another width that have the same bits. */
 void sv_add_recast(sv_translator *self, sv_scalars value, uint32_t from_width, uint32_t to_width);
 uint32_t sv_derivative(sv_translator *self, uint32_t value, uint32_t axis, bool is_fine);

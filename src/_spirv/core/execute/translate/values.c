@@ -2,7 +2,8 @@
 #include "translator.h"
 
 static bool repeats(uint32_t opcode) {
-    return opcode == SV_OpTypeArray || opcode == SV_OpTypeVector || opcode == SV_OpTypeMatrix;
+    return opcode == SV_OpTypeArray || opcode == SV_OpTypeCooperativeMatrixKHR ||
+           opcode == SV_OpTypeVector || opcode == SV_OpTypeMatrix;
 }
 
 static bool is_handle(uint32_t opcode) {
@@ -47,6 +48,8 @@ static sv_phrase describe_type(const sv_translator *self, const sv_type_row *typ
     sv_number_format format = sv_scalar_format(self->module, type->id);
     if (type->instruction.opcode == SV_OpTypeArray)
         return sv_say("an array whose length can't be computed");
+    if (type->instruction.opcode == SV_OpTypeCooperativeMatrixKHR)
+        return sv_say("%s", type->why_uncounted);
     if (type->instruction.opcode == SV_OpTypeInt)
         return sv_say("an integer of %u bits", format.width);
     if (type->instruction.opcode == SV_OpTypeFloat)
@@ -141,6 +144,9 @@ uint32_t sv_find_leaves(sv_translator *self, uint32_t type_id, sv_scalars pointe
 }
 
 sv_number_format sv_format_of(sv_translator *self, uint32_t type_id) {
+    sv_instruction type = sv_definition(self->module, type_id);
+    if (type.opcode == SV_OpTypeCooperativeMatrixKHR)
+        type_id = sv_word(type, SV_OpTypeCooperativeMatrixKHR_ComponentType);
     sv_shape shape = sv_shape_of(self->module, type_id);
     sv_number_format format =
         sv_is_pointer(shape.opcode) ? SV_UINT64 : sv_scalar_format(self->module, type_id);

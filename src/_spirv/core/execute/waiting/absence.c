@@ -97,6 +97,7 @@ static sv_reach company_of(const sv_batch *self, uint32_t index) {
     case SV_STEP_BALLOT:
     case SV_STEP_SHUFFLE:
     case SV_STEP_REDUCE:
+    case SV_STEP_MULTIPLY:
     case SV_STEP_DERIVATIVE: return SV_TO_SUBGROUP;
     default: return SV_TO_INVOCATION;
     }
