@@ -74,6 +74,36 @@ SV_INLINE uint64_t pair_at(sv_numbers numbers, size_t lane) {
     return numbers.low[lane] | (uint64_t)numbers.high[lane] << 32;
 }
 
+/* Pairs go by runs, within which their order is free. That halves the work of joining words. */
+#ifdef USES_AVX2
+enum { PAIR_RUN = 8 };
+
+SV_INLINE void join_run(uint64_t *pairs, sv_numbers numbers, size_t lane) {
+    __m256i low = _mm256_loadu_si256((const void *)(numbers.low + lane));
+    __m256i high = _mm256_loadu_si256((const void *)(numbers.high + lane));
+    _mm256_storeu_si256((void *)pairs, _mm256_unpacklo_epi32(low, high));
+    _mm256_storeu_si256((void *)(pairs + 4), _mm256_unpackhi_epi32(low, high));
+}
+
+SV_INLINE void split_run(const uint64_t *pairs, uint32_t *low, uint32_t *high) {
+    __m256 front = _mm256_loadu_ps((const void *)pairs),
+           back = _mm256_loadu_ps((const void *)(pairs + 4));
+    _mm256_storeu_ps((void *)low, _mm256_shuffle_ps(front, back, _MM_SHUFFLE(2, 0, 2, 0)));
+    _mm256_storeu_ps((void *)high, _mm256_shuffle_ps(front, back, _MM_SHUFFLE(3, 1, 3, 1)));
+}
+#else
+enum { PAIR_RUN = 1 };
+
+SV_INLINE void join_run(uint64_t *pairs, sv_numbers numbers, size_t lane) {
+    *pairs = pair_at(numbers, lane);
+}
+
+SV_INLINE void split_run(const uint64_t *pairs, uint32_t *low, uint32_t *high) {
+    *low = (uint32_t)*pairs;
+    *high = (uint32_t)(*pairs >> 32);
+}
+#endif
+
 #define BEGIN_PAIRS                                                                                \
     const sv_numbers first = lanes->operands[0], second = lanes->operands[1];                      \
     const sv_numbers third = lanes->operands[2];                                                   \
@@ -81,25 +111,27 @@ SV_INLINE uint64_t pair_at(sv_numbers numbers, size_t lane) {
     const uint64_t sign = (uint64_t)1 << (width - 1), kept = sv_low_bits(to_width);                \
     const size_t count = lanes->count
 
-#define READ_PAIRS(lane)                                                                           \
-    uint64_t a = pair_at(first, lane), b = pair_at(second, lane), c = pair_at(third, lane);        \
+#define READ_PAIRS(first_pair, second_pair, third_pair)                                            \
+    uint64_t a = first_pair, b = second_pair, c = third_pair;                                      \
     int64_t sa = (int64_t)((a ^ sign) - sign), sb = (int64_t)((b ^ sign) - sign);                  \
     double x = sv_as_double(a), y = sv_as_double(b), z = sv_as_double(c);                          \
     (void)sa, (void)sb, (void)x, (void)y, (void)z, (void)kept
 
 #define PAIR_KERNEL(name, result)                                                                  \
-    SV_INLINE void fill_##name(const sv_operation *operation, const sv_lanes *lanes,               \
-                               uint32_t *restrict low, uint32_t *restrict high) {                  \
-        BEGIN_PAIRS;                                                                               \
-        for (size_t lane = 0; lane < count; lane++) {                                              \
-            READ_PAIRS(lane);                                                                      \
-            uint64_t pair = result;                                                                \
-            low[lane] = (uint32_t)pair;                                                            \
-            high[lane] = (uint32_t)(pair >> 32);                                                   \
-        }                                                                                          \
-    }                                                                                              \
     static void pairs_##name(const sv_operation *operation, const sv_lanes *lanes) {               \
-        fill_##name(operation, lanes, lanes->low, lanes->high);                                    \
+        BEGIN_PAIRS;                                                                               \
+        uint32_t *low = lanes->low, *high = lanes->high;                                           \
+        for (size_t lane = 0; lane < count; lane += PAIR_RUN) {                                    \
+            uint64_t firsts[PAIR_RUN], seconds[PAIR_RUN], thirds[PAIR_RUN], results[PAIR_RUN];     \
+            join_run(firsts, first, lane);                                                         \
+            join_run(seconds, second, lane);                                                       \
+            join_run(thirds, third, lane);                                                         \
+            for (size_t at = 0; at < PAIR_RUN; at++) {                                             \
+                READ_PAIRS(firsts[at], seconds[at], thirds[at]);                                   \
+                results[at] = result;                                                              \
+            }                                                                                      \
+            split_run(results, low + lane, high + lane);                                           \
+        }                                                                                          \
     }
 
 #define PAIR_SCREEN(name, condition, ...)                                                          \
@@ -109,7 +141,7 @@ SV_INLINE uint64_t pair_at(sv_numbers numbers, size_t lane) {
         const double range = 2 * (double)((uint64_t)1 << (to_width - 1));                          \
         uint32_t any = 0;                                                                          \
         for (size_t lane = 0; lane < count; lane++) {                                              \
-            READ_PAIRS(lane);                                                                      \
+            READ_PAIRS(pair_at(first, lane), pair_at(second, lane), pair_at(third, lane));         \
             uint64_t r = pair_at((sv_numbers){lanes->low, lanes->high}, lane);                     \
             int64_t sr = (int64_t)((r ^ sign) - sign);                                             \
             double fr = sv_as_double(r);                                                           \
@@ -174,26 +206,26 @@ SV_INLINE uint32_t to_half(uint32_t word) {
 }
 
 static void from_halves(uint32_t *restrict out, const uint32_t *in, size_t count) {
-    size_t lane = 0;
 #ifdef USES_AVX2
-    for (; lane + 8 <= count; lane += 8) {
+    for (size_t lane = 0; lane < count; lane += 8) {
         const __m128i *words = (const void *)(in + lane);
         __m128i halves = _mm_packus_epi32(_mm_loadu_si128(words), _mm_loadu_si128(words + 1));
         _mm256_storeu_ps((void *)(out + lane), _mm256_cvtph_ps(halves));
     }
+#else
+    for (size_t lane = 0; lane < count; lane++) out[lane] = from_half(in[lane]);
 #endif
-    for (; lane < count; lane++) out[lane] = from_half(in[lane]);
 }
 
 static void to_halves(uint32_t *restrict out, const uint32_t *in, size_t count) {
-    size_t lane = 0;
 #ifdef USES_AVX2
-    for (; lane + 8 <= count; lane += 8) {
+    for (size_t lane = 0; lane < count; lane += 8) {
         __m128i halves = _mm256_cvtps_ph(_mm256_loadu_ps((const void *)(in + lane)), 0);
         _mm256_storeu_si256((void *)(out + lane), _mm256_cvtepu16_epi32(halves));
     }
+#else
+    for (size_t lane = 0; lane < count; lane++) out[lane] = to_half(in[lane]);
 #endif
-    for (; lane < count; lane++) out[lane] = to_half(in[lane]);
 }
 
 static void from_bfloats(uint32_t *restrict out, const uint32_t *in, size_t count) {

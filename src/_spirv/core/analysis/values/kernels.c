@@ -7,10 +7,11 @@
 
 enum { CHUNK = 256 };
 
-static const sv_kernels *kernels(void) {
+static const sv_kernels *kernels(size_t count) {
 #if SV_BUILDS_AVX2
-    if (sv_has_avx2()) return &sv_avx2_kernels;
+    if (count % 8 == 0 && sv_has_avx2()) return &sv_avx2_kernels;
 #endif
+    (void)count;
     return &sv_portable_kernels;
 }
 
@@ -20,7 +21,7 @@ static bool is_plain(const sv_operation *operation) {
 
 sv_kernel sv_kernel_of(const sv_operation *operation) {
     bool is_words = operation->from.width == 32 && operation->to.width == 32;
-    return is_words && operation->rounding == 0 ? kernels()->words[operation->code] : NULL;
+    return is_words && operation->rounding == 0 ? kernels(CHUNK)->words[operation->code] : NULL;
 }
 
 static bool is_narrow_float(sv_number_format format) { return format.real && format.width < 32; }
@@ -60,7 +61,7 @@ static sv_lanes chunk_of(const sv_lanes *lanes, size_t first) {
 /* A float of at most 32 bits as one of 32 or 64, in a row of the scratch. */
 static sv_numbers widened(sv_number_format format, const uint32_t *in, size_t count, bool to_double,
                           scratch *room, size_t row) {
-    const sv_kernels *all = kernels();
+    const sv_kernels *all = kernels(count);
     if (format.width == 16) {
         (format.real->encoding == SV_NONE ? all->from_halves : all->from_bfloats)(room->floats[row],
                                                                                   in, count);
@@ -83,45 +84,49 @@ static void widen_operands(const sv_operation *operation, sv_lanes *lanes, bool 
 }
 
 /* The operands are of at most 32 bits, and the result is a float of at most 32 or a bool. */
-static void compute_as_words(const sv_operation *operation, sv_lanes lanes, scratch *room) {
-    const sv_kernels *all = kernels();
-    widen_operands(operation, &lanes, false, room);
-    const uint32_t *first = lanes.operands[0].low;
+static void compute_as_words(const sv_operation *operation, sv_lanes *lanes, scratch *room) {
+    const sv_kernels *all = kernels(lanes->count);
+    widen_operands(operation, lanes, false, room);
+    const uint32_t *first = lanes->operands[0].low;
     if (operation->code == SV_DO_ConvertSToF) {
-        sv_lanes extended = lanes;
+        sv_lanes extended = *lanes;
         first = extended.low = room->floats[0];
         all->resize(&(sv_operation){SV_DO_SConvert, operation->from, {NULL, 32, true}, 0},
                     &extended);
     }
     bool narrows = is_narrow_float(operation->to);
-    all->words[operation->code](narrows ? room->floats[3] : lanes.low, first, lanes.operands[1].low,
-                                lanes.operands[2].low, lanes.count);
+    all->words[operation->code](narrows ? room->floats[3] : lanes->low, first,
+                                lanes->operands[1].low, lanes->operands[2].low, lanes->count);
     if (narrows)
         (operation->to.real->encoding == SV_NONE ? all->to_halves : all->to_bfloats)(
-            lanes.low, room->floats[3], lanes.count);
+            lanes->low, room->floats[3], lanes->count);
 }
 
-static void compute_chunk(const sv_operation *operation, sv_lanes lanes, scratch *room) {
-    const sv_kernels *all = kernels();
+static void compute_chunk(const sv_operation *operation, sv_lanes *lanes, scratch *room) {
+    const sv_kernels *all = kernels(lanes->count);
     sv_number_format from = operation->from, to = operation->to;
     bool resizes = operation->code == SV_DO_UConvert || operation->code == SV_DO_SConvert;
-    if (to.width <= 32) lanes.high = room->unused;
+    if (to.width <= 32) lanes->high = room->unused;
     if (from.width <= 32 && to.width <= 32 && resizes) {
-        all->resize(operation, &lanes);
+        all->resize(operation, lanes);
     } else if (from.width <= 32 && to.width <= 32 && (to.real || (from.real && to.width == 32))) {
         compute_as_words(operation, lanes, room);
     } else if (to.real && to.width == 32) {
-        all->to_floats(operation, &lanes);
+        all->to_floats(operation, lanes);
     } else {
-        widen_operands(operation, &lanes, true, room);
-        all->pairs[operation->code](operation, &lanes);
+        widen_operands(operation, lanes, true, room);
+        all->pairs[operation->code](operation, lanes);
     }
 }
 
-void sv_compute_each(const sv_operation *operation, const sv_lanes *lanes) {
+void sv_compute_each(const sv_operation *operation, sv_lanes *lanes) {
     scratch room;
-    for (size_t first = 0; first < lanes->count; first += CHUNK)
-        compute_chunk(operation, chunk_of(lanes, first), &room);
+    for (size_t first = CHUNK; first < lanes->count; first += CHUNK) {
+        sv_lanes chunk = chunk_of(lanes, first);
+        compute_chunk(operation, &chunk, &room);
+    }
+    if (lanes->count > CHUNK) lanes->count = CHUNK;
+    compute_chunk(operation, lanes, &room);
 }
 
 static bool passes_screens(const sv_flaw_screen *screens, const sv_operation *operation,
@@ -143,7 +148,8 @@ SV_NOINLINE bool has_flaw_in_pairs(const sv_operation *operation, uint32_t flaws
         } else if (operation->to.width <= 32) {
             chunk.high = memset(room.unused, 0, sizeof room.unused);
         }
-        if (!passes_screens(kernels()->pair_screens, operation, flaws, &chunk)) return true;
+        if (!passes_screens(kernels(chunk.count)->pair_screens, operation, flaws, &chunk))
+            return true;
     }
     return false;
 }
@@ -151,5 +157,5 @@ SV_NOINLINE bool has_flaw_in_pairs(const sv_operation *operation, uint32_t flaws
 bool sv_has_flaw_anywhere(const sv_operation *operation, uint32_t flaws, const sv_lanes *lanes) {
     if (operation->from.width != 32 || operation->to.width != 32)
         return has_flaw_in_pairs(operation, flaws, lanes);
-    return !passes_screens(kernels()->word_screens, operation, flaws, lanes);
+    return !passes_screens(kernels(lanes->count)->word_screens, operation, flaws, lanes);
 }

@@ -21,7 +21,8 @@ typedef void (*sv_pair_kernel)(const sv_operation *operation, const sv_lanes *la
 typedef bool (*sv_flaw_screen)(const sv_operation *operation, const sv_lanes *lanes);
 typedef void (*sv_recoder)(uint32_t *restrict out, const uint32_t *in, size_t count);
 
-/* Words are 32-bit integers and floats. Pairs are doubles, and integers of any width. */
+/* Words are 32-bit integers and floats. Pairs are doubles, and integers of any width. With AVX2,
+ * only `words` takes a count that isn't a multiple of eight. */
 typedef struct {
     sv_kernel words[SV_OPERATOR_COUNT];
     sv_pair_kernel pairs[SV_OPERATOR_COUNT];
@@ -35,7 +36,8 @@ extern const sv_kernels sv_portable_kernels, sv_avx2_kernels;
 
 /* The same as sv_compute for each lane, if sv_has_lane_kernel says so. */
 bool sv_has_lane_kernel(const sv_operation *operation);
-void sv_compute_each(const sv_operation *operation, const sv_lanes *lanes);
+/* It may change the pointers in `lanes`. */
+void sv_compute_each(const sv_operation *operation, sv_lanes *lanes);
 /* Whether a lane of such an operation has one of these flaws. */
 bool sv_has_flaw_anywhere(const sv_operation *operation, uint32_t flaws, const sv_lanes *lanes);
 

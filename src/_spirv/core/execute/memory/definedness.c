@@ -60,6 +60,7 @@ static void read_unwritten(sv_batch *self, const sv_access *access) {
     const sv_step *step = self->step;
     sv_cause cause =
         access->region->host->lacks_members ? SV_CAUSE_MISSING_MEMBER : SV_CAUSE_UNWRITTEN;
+    if (access->is_uniform && is_written(access, self->first)) return;
     bool writes_back =
         access->writes && step->atomic.action != SV_ATOMIC_EXCHANGE && cause == SV_CAUSE_UNWRITTEN;
     SV_EACH_LANE(lane) {

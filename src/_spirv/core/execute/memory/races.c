@@ -213,44 +213,77 @@ static void check_lane(const check *self, sv_touch touch, size_t lane) {
 }
 
 /* Plain accesses to one word each. Most find it untouched, or touched only by themselves. */
+typedef struct {
+    const uint32_t *values; /* of a store */
+    size_t start;           /* in the history's memory */
+    bool replaces_mine;     /* nothing that the same invocation did before need be kept */
+    sv_touch touches[2];    /* by whether it is redundant */
+} word_check;
+
+SV_INLINE sv_touch touch_of(const check *self, const word_check *words, size_t word, size_t lane) {
+    sv_touch touch = words->touches[words->values != NULL &&
+                                    words->values[lane] == sv_load(self->first_byte, word)];
+    touch.invocation = self->batch->invocations[lane] + 1;
+    return touch;
+}
+
+/* False unless a unit of lanes has words in a row, on one page, that no one else has touched. */
+SV_INLINE bool claims_unit(const check *self, const word_check *words, size_t first) {
+    const uint32_t *places = self->access.places + first, *inside = self->access.inside + first;
+    const uint32_t *real = self->batch->real + first,
+                   *invocations = self->batch->invocations + first;
+    size_t place = words->start + places[0], word = place / 4;
+    uint32_t faults = place % 4 != 0 || word % SV_PAGE_WORDS + SV_LANE_UNIT > SV_PAGE_WORDS;
+    for (uint32_t at = 0; at < SV_LANE_UNIT; at++)
+        faults |= ~(inside[at] & real[at]) | (places[at] ^ (places[0] + 4 * at));
+    SV_TRY(faults == 0);
+    sv_layer **page = &self->past->pages[word / SV_PAGE_WORDS];
+    SV_TRY(*page != NULL || (*page = sv_new_layer(self->batch)) != NULL);
+    sv_touch *touches = &(*page)->touches[word % SV_PAGE_WORDS];
+    uint32_t replaces = 0u - (words->replaces_mine && (*page)->next == NULL);
+    for (size_t at = 0; at < SV_LANE_UNIT; at++)
+        faults |= sv_min(touches[at].invocation,
+                         touches[at].invocation ^ ((invocations[at] + 1) & replaces));
+    SV_TRY(faults == 0);
+    for (size_t at = 0; at < SV_LANE_UNIT; at++)
+        touches[at] = touch_of(self, words, word + at, first + at);
+    return true;
+}
+
+static void check_word(const check *self, const word_check *words, size_t lane) {
+    size_t place = words->start + self->access.places[lane], word = place / 4;
+    if (place % 4 != 0) {
+        check_lane(self, words->touches[false], lane);
+        return;
+    }
+    if (self->settling && self->past->settled && self->past->settled[word] == self->settling)
+        return;
+    sv_layer *layer = self->past->pages[word / SV_PAGE_WORDS];
+    sv_touch touch = touch_of(self, words, word, lane);
+    sv_touch *earlier = layer ? &layer->touches[word % SV_PAGE_WORDS] : NULL;
+    if (earlier != NULL &&
+        (earlier->invocation == 0 ||
+         (earlier->invocation == touch.invocation && words->replaces_mine && layer->next == NULL)))
+        *earlier = touch;
+    else add_touch(self, word, touch, lane);
+}
+
 static void check_words(const check *self, sv_touch touch) {
     sv_batch *batch = self->batch;
     const sv_access *access = &self->access;
-    const uint32_t *values = access->writes ? sv_operand(batch, SV_VALUE) : NULL;
-    const uint32_t *settled = self->settling ? self->past->settled : NULL;
-    const uint32_t *inside = access->inside, *real = batch->real, *places = access->places;
-    size_t start = (size_t)(access->bytes - self->first_byte) + access->start;
-    bool replaces_mine = access->writes &&
-                         (self->now->is_private || !batch->program->has_vulkan_model) &&
-                         !self->orders->has_relays;
-    const uint32_t *invocations = batch->invocations;
-    const uint8_t *first_byte = self->first_byte;
-    sv_layer *const *pages = self->past->pages;
     touch.writes = access->writes;
     touch.bytes = 0xF;
-    sv_touch touches[2] = {touch, touch};
-    touches[true].is_redundant = true;
-    for (size_t lane = batch->first, end = batch->end; lane < end; lane++) {
-        size_t place = start + places[lane], word = place / 4, slot = word % SV_PAGE_WORDS;
-        if (!(inside[lane] & real[lane])) continue;
-        if (SV_UNLIKELY(place % 4 != 0)) {
-            check_lane(self, touch, lane);
-            continue;
-        }
-        if (settled != NULL && settled[word] == self->settling) continue;
-        sv_layer *layer = pages[word / SV_PAGE_WORDS];
-        const sv_touch *added =
-            &touches[values != NULL && values[lane] == sv_load(first_byte, word)];
-        uint32_t invocation = invocations[lane] + 1,
-                 earlier = layer ? layer->touches[slot].invocation : SV_NONE;
-        if (earlier == 0 || (earlier == invocation && replaces_mine && layer->next == NULL)) {
-            layer->touches[slot] = *added;
-            layer->touches[slot].invocation = invocation;
-        } else {
-            touch = *added;
-            touch.invocation = invocation;
-            add_touch(self, word, touch, lane);
-        }
+    word_check words = {.values = access->writes ? sv_operand(batch, SV_VALUE) : NULL,
+                        .start = (size_t)(access->bytes - self->first_byte) + access->start,
+                        .replaces_mine =
+                            access->writes && !self->orders->has_relays &&
+                            (self->now->is_private || !batch->program->has_vulkan_model),
+                        .touches = {touch, touch}};
+    words.touches[true].is_redundant = true;
+    for (size_t first = batch->first; first < batch->end; first += SV_LANE_UNIT) {
+        if (claims_unit(self, &words, first)) continue;
+        for (size_t lane = first; lane < first + SV_LANE_UNIT; lane++)
+            if (sv_is_observed(batch, access, lane)) check_word(self, &words, lane);
     }
 }
 

@@ -167,7 +167,7 @@ typedef void (*sv_lane_function)(const sv_batch *self, size_t lane, uint32_t *re
 void sv_compute_lanes(sv_batch *self, sv_lane_function compute);
 
 /* The operands and results of the operation in hand, from the first active lane on. */
-sv_lanes sv_operation_lanes(sv_batch *self);
+void sv_find_operation_lanes(sv_batch *self, sv_lanes *lanes);
 
 /* Whether what a lane does counts. */
 SV_INLINE bool sv_is_real(const sv_batch *self, size_t lane) {

@@ -40,17 +40,17 @@ static void operate_on_pairs(const sv_batch *self, size_t lane, uint32_t *result
     results[1] = (uint32_t)(bits >> 32);
 }
 
-sv_lanes sv_operation_lanes(sv_batch *self) {
+void sv_find_operation_lanes(sv_batch *self, sv_lanes *lanes) {
     size_t first = self->first, words = self->step->result_count;
-    sv_lanes lanes = {.low = sv_lanes_of(self, self->results[0]) + first,
-                      .high = sv_lanes_of(self, self->results[words - 1]) + first,
-                      .mask = self->active + first,
-                      .count = self->end - first,
-                      .arity = self->step->operate.arity};
-    for (uint32_t at = 0; at < 3; at++)
-        lanes.operands[at] = (sv_numbers){sv_operand(self, at * words) + first,
-                                          sv_operand(self, at * words + words - 1) + first};
-    return lanes;
+    for (uint32_t at = 0; at < 3; at++) {
+        lanes->operands[at].low = sv_operand(self, at * words) + first;
+        lanes->operands[at].high = sv_operand(self, at * words + words - 1) + first;
+    }
+    lanes->low = sv_lanes_of(self, self->results[0]) + first;
+    lanes->high = sv_lanes_of(self, self->results[words - 1]) + first;
+    lanes->mask = self->active + first;
+    lanes->count = self->end - first;
+    lanes->arity = self->step->operate.arity;
 }
 
 void sv_run_operate_wide(sv_batch *self) {
@@ -58,7 +58,8 @@ void sv_run_operate_wide(sv_batch *self) {
     if (sv_all_uniform(self) || !sv_has_lane_kernel(operation)) {
         sv_compute_lanes(self, operate_on_pairs);
     } else {
-        sv_lanes lanes = sv_operation_lanes(self);
+        sv_lanes lanes;
+        sv_find_operation_lanes(self, &lanes);
         sv_compute_each(operation, &lanes);
         (void)sv_result(self, 0);
         if (operation->to.width > 32) (void)sv_result(self, 1);
