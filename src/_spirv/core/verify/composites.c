@@ -7,7 +7,7 @@ static uint32_t part_count(const sv_verifier *self, sv_instruction type) {
     if (type.opcode == SV_OpTypeStruct) return type.count - SV_OpTypeStruct_Member0Type;
     if (type.opcode == SV_OpTypeVector || type.opcode == SV_OpTypeMatrix)
         return sv_word(type, SV_OpTypeVector_ComponentCount);
-    if (type.opcode == SV_OpTypeArray)
+    if (type.opcode == SV_OpTypeArray || type.opcode == SV_OpTypeVectorIdEXT)
         (void)sv_fixed_integer(self->module, sv_word(type, SV_OpTypeArray_Length), &length);
     return length < SV_NONE ? (uint32_t)length : SV_NONE;
 }
@@ -24,16 +24,19 @@ void sv_check_constituents(sv_verifier *self) {
         return;
     }
     bool takes_vectors =
-        type.opcode == SV_OpTypeVector && self->instruction.opcode == SV_OpCompositeConstruct;
+        sv_is_vector(type.opcode) && self->instruction.opcode == SV_OpCompositeConstruct;
     uint32_t wanted = part_count(self, type), given = 0;
     for (uint32_t at = SV_OpCompositeConstruct_Constituents; at < self->instruction.count;
          at++, given++) {
         sv_shape part = sv_operand_shape(self, at);
         if (takes_vectors && sv_is_foreign_type(self, part.id)) return;
         if (takes_vectors && part.opcode == SV_OpTypeVector &&
-            part.scalar_id == sv_part_type(type, 0))
-            given += part.rows - 1;
-        else if (given < wanted && !sv_expect_type(self, at, sv_part_type(type, given))) return;
+            part.scalar_id == sv_part_type(type, 0)) {
+            given += sv_max(part.rows, 1) - 1;
+            if (part.rows == 0) wanted = SV_NONE;
+        } else if (given < wanted && !sv_expect_type(self, at, sv_part_type(type, given))) {
+            return;
+        }
     }
     if (wanted != SV_NONE && given != wanted)
         sv_report(self, "composites", "it has %u parts, but its type has %u", given, wanted);
@@ -69,7 +72,7 @@ static void check_insert(sv_verifier *self) {
 }
 
 static void check_shuffle(sv_verifier *self) {
-    sv_shape result = sv_shape_of(self->module, sv_result_type(self));
+    sv_shape result = sv_value_shape(self, sv_result_type(self));
     sv_shape a = sv_operand_shape(self, SV_OpVectorShuffle_Vector1),
              b = sv_operand_shape(self, SV_OpVectorShuffle_Vector2);
     if (sv_is_foreign_type(self, result.id) || sv_is_foreign_type(self, a.id) ||
@@ -82,11 +85,11 @@ static void check_shuffle(sv_verifier *self) {
                   "its operands and result must be vectors of one component type");
         return;
     }
-    if (self->instruction.count - SV_OpVectorShuffle_Components != result.rows)
+    if (!sv_rows_may_agree(self->instruction.count - SV_OpVectorShuffle_Components, result.rows))
         sv_report(self, "composites", "it needs an index for each of its %u components",
                   result.rows);
     for (uint32_t at = SV_OpVectorShuffle_Components; at < self->instruction.count; at++)
-        if (sv_operand_word(self, at) != SV_NONE &&
+        if (sv_operand_word(self, at) != SV_NONE && a.rows != 0 && b.rows != 0 &&
             sv_operand_word(self, at) >= (uint64_t)a.rows + b.rows)
             sv_report(self, "composites", "the index %u is past both vectors",
                       sv_operand_word(self, at));
@@ -94,7 +97,7 @@ static void check_shuffle(sv_verifier *self) {
 
 static void check_product(sv_verifier *self) {
     uint32_t opcode = self->instruction.opcode;
-    sv_shape result = sv_shape_of(self->module, sv_result_type(self));
+    sv_shape result = sv_value_shape(self, sv_result_type(self));
     sv_shape a = sv_operand_shape(self, SV_OpMatrixTimesMatrix_LeftMatrix);
     sv_shape b =
         opcode == SV_OpTranspose ? a : sv_operand_shape(self, SV_OpMatrixTimesMatrix_RightMatrix);
@@ -117,23 +120,25 @@ static void check_product(sv_verifier *self) {
 
 static void check_select(sv_verifier *self) {
     sv_shape condition = sv_operand_shape(self, SV_OpSelect_Condition);
-    sv_shape result = sv_shape_of(self->module, sv_result_type(self));
+    sv_shape result = sv_value_shape(self, sv_result_type(self));
     sv_expect_type(self, SV_OpSelect_Object1, result.id);
     sv_expect_type(self, SV_OpSelect_Object2, result.id);
     if (sv_is_foreign_type(self, result.id) || sv_is_foreign_type(self, condition.id)) return;
     bool chooses_all = condition.opcode == SV_OpTypeBool;
-    bool chooses_each = result.opcode == SV_OpTypeVector && condition.rows == result.rows;
+    bool chooses_each =
+        result.opcode == SV_OpTypeVector && sv_rows_may_agree(condition.rows, result.rows);
     if (condition.scalar != SV_OpTypeBool || !(chooses_all || chooses_each))
         sv_report(self, "types", "its condition must be a bool for each component");
 }
 
 static void check_bitcast(sv_verifier *self) {
-    sv_shape to = sv_shape_of(self->module, sv_result_type(self)),
+    sv_shape to = sv_value_shape(self, sv_result_type(self)),
              from = sv_operand_shape(self, SV_OpBitcast_Operand);
     if (sv_is_foreign_type(self, to.id) || sv_is_foreign_type(self, from.id)) return;
     bool fits = sv_is_number(to.scalar) && sv_is_number(from.scalar) && to.columns == 1 &&
                 from.columns == 1 &&
-                (uint64_t)to.rows * to.width == (uint64_t)from.rows * from.width;
+                (to.rows == 0 || from.rows == 0 ||
+                 (uint64_t)to.rows * to.width == (uint64_t)from.rows * from.width);
     if (sv_is_pointer(to.scalar)) fits = sv_is_pointer(from.scalar) || from.scalar == SV_OpTypeInt;
     else if (sv_is_pointer(from.scalar)) fits = to.scalar == SV_OpTypeInt;
     if (!fits)
@@ -147,8 +152,7 @@ static void check_pair(sv_verifier *self) {
     uint32_t member = sv_part_type(type, 0);
     if (type.opcode != SV_OpTypeStruct || part_count(self, type) != 2 ||
         sv_part_type(type, 1) != member ||
-        (sv_shape_of(self->module, member).scalar != SV_OpTypeInt &&
-         !sv_is_foreign_type(self, member)))
+        (sv_value_shape(self, member).scalar != SV_OpTypeInt && !sv_is_foreign_type(self, member)))
         sv_report(self, "types", "its result must be a struct of two like integers");
     else if (sv_expect_type(self, SV_OpIAddCarry_Operand1, member))
         sv_expect_type(self, SV_OpIAddCarry_Operand2, member);

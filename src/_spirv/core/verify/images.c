@@ -28,7 +28,7 @@ static void expect_numbers(sv_verifier *self, uint32_t at, uint32_t scalar, uint
 static void check_texel(sv_verifier *self, const sv_image_words *words, sv_instruction image) {
     uint32_t type = words->texel ? sv_operand_type(self, words->texel) : sv_result_type(self);
     if (words->is_sparse) type = sv_part_type(sv_definition(self->module, type), 1);
-    sv_shape texel = sv_shape_of(self->module, type);
+    sv_shape texel = sv_value_shape(self, type);
     uint32_t sampled = sv_word(image, SV_OpTypeImage_SampledType), rows = 4;
     if (words->action == SV_IMAGE_READ || words->action == SV_IMAGE_WRITE) rows = texel.rows;
     else if (words->action == SV_IMAGE_SAMPLE && words->reference) rows = 1;

@@ -153,13 +153,14 @@ static bool has_kind(sv_shape shape, uint32_t rule) {
     uint32_t kinds = rule & (VALUE | POINTER), forms = rule & (SCALAR | VECTOR | MATRIX);
     uint32_t count = rule & TWO ? 2 : rule & THREE ? 3 : rule & FOUR ? 4 : shape.rows;
     return (kinds ? kinds : VALUE | POINTER) & kind && (forms ? forms : SCALAR | VECTOR) & form &&
-           shape.rows == count && !(rule & UNSIGNED && shape.is_signed) &&
+           sv_rows_may_agree(shape.rows, count) && !(rule & UNSIGNED && shape.is_signed) &&
            !(rule & BITS_32 && shape.width != 32) &&
            !(rule & SQUARE && shape.rows != shape.columns);
 }
 
 static bool fits(sv_shape shape, uint32_t rule, sv_shape result, sv_shape first) {
-    return has_kind(shape, rule) && !(rule & COUNT && shape.rows != result.rows) &&
+    return has_kind(shape, rule) &&
+           !(rule & COUNT && !sv_rows_may_agree(shape.rows, result.rows)) &&
            !(rule & WIDTH && shape.width != result.width) &&
            !(rule & OF_RESULTS && shape.scalar_id != result.id) &&
            !(rule & FIRST_WIDTH && shape.width != first.width);
@@ -196,7 +197,7 @@ static void report(sv_verifier *self, uint32_t id, uint32_t rule) {
 }
 
 static void check(sv_verifier *self, const signature *rules, uint32_t first_word) {
-    sv_shape result = sv_shape_of(self->module, sv_result_type(self)), first = {0};
+    sv_shape result = sv_value_shape(self, sv_result_type(self)), first = {0};
     if (rules->result != ANY && !has_kind(result, rules->result)) {
         if (!sv_is_foreign_type(self, result.id)) report(self, 0, rules->result);
         return;

@@ -65,8 +65,11 @@ SV_INLINE uint32_t sv_operand_word(const sv_verifier *self, uint32_t at) {
 SV_INLINE uint32_t sv_operand_type(const sv_verifier *self, uint32_t at) {
     return sv_value_type(self->module, sv_operand_word(self, at));
 }
+/* An OpTypeVectorIdEXT passes for a vector, which has no rows if specialization decides them. */
+sv_shape sv_value_shape(const sv_verifier *self, uint32_t type_id);
+SV_INLINE bool sv_rows_may_agree(uint32_t a, uint32_t b) { return a == b || a == 0 || b == 0; }
 SV_INLINE sv_shape sv_operand_shape(const sv_verifier *self, uint32_t at) {
-    return sv_shape_of(self->module, sv_operand_type(self, at));
+    return sv_value_shape(self, sv_operand_type(self, at));
 }
 SV_INLINE uint32_t sv_result_type(const sv_verifier *self) {
     return sv_operand_word(self, SV_OpUndef_ResultType);

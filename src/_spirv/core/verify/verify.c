@@ -71,7 +71,21 @@ bool sv_is_data_type(const sv_verifier *self, uint32_t id) {
 
 bool sv_is_foreign_type(const sv_verifier *self, uint32_t type_id) {
     uint32_t opcode = sv_opcode_of(self, type_id);
-    return opcode >= SV_FIRST_EXTENSION_OPCODE && opcode != SV_NONE && !sv_is_pointer(opcode);
+    return opcode >= SV_FIRST_EXTENSION_OPCODE && opcode != SV_NONE && !sv_is_pointer(opcode) &&
+           !sv_is_vector(opcode);
+}
+
+sv_shape sv_value_shape(const sv_verifier *self, uint32_t type_id) {
+    sv_instruction type = sv_definition(self->module, type_id);
+    if (type.opcode != SV_OpTypeVectorIdEXT) return sv_shape_of(self->module, type_id);
+    sv_shape shape = sv_shape_of(self->module, sv_word(type, SV_OpTypeVectorIdEXT_ComponentType));
+    uint64_t count = 0;
+    (void)sv_fixed_integer(self->module, sv_word(type, SV_OpTypeVectorIdEXT_ComponentCount),
+                           &count);
+    shape.id = type_id;
+    shape.opcode = SV_OpTypeVector;
+    shape.rows = (uint32_t)count;
+    return shape;
 }
 
 static bool check_family(sv_verifier *self) {
