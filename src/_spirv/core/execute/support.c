@@ -10,11 +10,11 @@
     I(TypeVoid) I(TypeBool) I(TypeInt) I(TypeFloat) I(TypeVector) I(TypeMatrix) I(TypeImage) \
     I(TypeSampler) I(TypeSampledImage) I(TypeArray) I(TypeRuntimeArray) I(TypeStruct) \
     I(TypePointer) I(TypeFunction) I(TypeForwardPointer) I(TypeUntypedPointerKHR) \
-    I(TypeCooperativeMatrixKHR) \
+    I(TypeCooperativeMatrixKHR) I(TypeVectorIdEXT) \
     R(TypeOpaque) R(TypeEvent) R(TypeDeviceEvent) R(TypeReserveId) R(TypeQueue) R(TypePipe) \
     R(TypePipeStorage) R(TypeNamedBarrier) R(TypeTensorARM) R(TypeGraphARM) \
     R(TypeRayQueryKHR) R(TypeNodePayloadArrayAMDX) \
-    R(TypeBufferEXT) R(TypeHitObjectNV) R(TypeVectorIdEXT) R(TypeHitObjectEXT) \
+    R(TypeBufferEXT) R(TypeHitObjectNV) R(TypeHitObjectEXT) \
     R(TypeAccelerationStructureKHR) R(TypeCooperativeMatrixNV) R(TypeTensorLayoutNV) \
     R(TypeTensorViewNV) R(TypeVmeImageINTEL) R(TypeAvcImePayloadINTEL) \
     R(TypeAvcRefPayloadINTEL) R(TypeAvcSicPayloadINTEL) R(TypeAvcMcePayloadINTEL) \

@@ -49,7 +49,9 @@ static void push_scalar(expression *self, uint64_t bits) {
     const sv_module *module = self->constants->module;
     sv_value value = {.kind = SV_VALUE_NUMBER, .bits = bits, .number = self->number};
     value.format = sv_scalar_format(module, self->type);
-    if (sv_shape_of(module, self->type).scalar == SV_OpTypeBool) value.kind = SV_VALUE_BOOL;
+    uint32_t component = sv_part_type(sv_definition(module, self->type), 0);
+    if (sv_definition(module, component ? component : self->type).opcode == SV_OpTypeBool)
+        value.kind = SV_VALUE_BOOL;
     sv_push(&self->constants->parts, sv_add_value(self->constants, value));
     self->parts_spent += 8;
 }

@@ -66,7 +66,7 @@ static void atomic(sv_translator *self) {
     sv_step step = {.kind = SV_STEP_ATOMIC,
                     .variable = sv_operand_value(self, at).variable,
                     .atomic = {sv_plain(operator_of(opcode), format, format), action}};
-    if (sv_shape_of(self->module, type).rows != 1 ||
+    if (sv_is_vector(sv_definition(self->module, type).opcode) ||
         (action == SV_ATOMIC_OPERATE && !sv_operation_is_sound(&step.atomic.operation)))
         sv_refuse_instruction(self);
     if (!sv_goes_on(self)) return;

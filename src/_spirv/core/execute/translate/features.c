@@ -58,6 +58,7 @@ void sv_read_features(sv_translator *self) {
         uint32_t opcode = self->instruction.opcode;
         uint32_t target = sv_word(self->instruction, SV_OpDecorate_Target);
         self->has_matrix_types |= opcode == SV_OpTypeCooperativeMatrixKHR;
+        self->has_vectors_by_id |= opcode == SV_OpTypeVectorIdEXT;
         if (opcode == SV_OpMemoryModel)
             self->program->has_vulkan_model =
                 sv_word(self->instruction, SV_OpMemoryModel_MemoryModel) == SV_MemoryModel_Vulkan;

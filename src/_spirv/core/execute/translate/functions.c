@@ -338,6 +338,8 @@ void sv_translate_plain(sv_translator *self) {
         (sv_translate_matrix(self) || sv_translate_memory(self) || translate_other(self) ||
          sv_translate_image(self) || sv_translate_subgroup(self) || sv_translate_math(self));
     if (!is_done) sv_refuse_instruction(self);
+    else if (sv_type_of(self->module, self->instruction) != 0)
+        sv_require_filled(self, sv_word(self->instruction, SV_OpUndef_Result));
     sv_apply_traits(self);
 }
 

@@ -305,6 +305,7 @@ bool sv_translate_glsl(sv_translator *translator) {
     call self = {.translator = translator,
                  .format =
                      sv_format_of(translator, sv_operand_type(translator, SV_OpExtInst_Operand1))};
+    sv_require_like_vectors(translator, SV_OpExtInst_Operand1, translator->instruction.count);
     self.x = sv_operand_value(translator, SV_OpExtInst_Operand1);
     self.y = sv_operand_value(translator, SV_OpExtInst_Operand1 + 1);
     self.z = sv_operand_value(translator, SV_OpExtInst_Operand1 + 2);

@@ -83,6 +83,7 @@ static void product(sv_translator *self, const operands *given) {
     uint32_t opcode = self->instruction.opcode;
     sv_number_format format = sv_format_of(self, given->result.id);
     uint32_t rows = opcode == SV_OpVectorTimesMatrix || opcode == SV_OpDot ? 1 : given->result.rows;
+    if (opcode == SV_OpMatrixTimesVector) rows = given->a.count / sv_max(given->b.count, 1);
     uint32_t inner = given->a.count / sv_max(rows, 1), columns = given->b.count / sv_max(inner, 1);
     for (uint32_t column = 0; column < columns && sv_goes_on(self); column++)
         for (uint32_t row = 0; row < rows; row++)
@@ -92,6 +93,8 @@ static void product(sv_translator *self, const operands *given) {
 
 void sv_add_recast(sv_translator *self, sv_scalars value, uint32_t from_width, uint32_t to_width) {
     uint32_t words[2] = {SV_ZERO, SV_ZERO}, piece = sv_min(sv_min(from_width, to_width), 32);
+    if (value.count * from_width % to_width != 0)
+        sv_refuse(self, sv_say("its operand and its result have different sizes"));
     for (uint32_t bit = 0; bit < value.count * from_width; bit += piece) {
         sv_scalar source = sv_scalar_at(self, value, bit / from_width);
         uint32_t from = bit % from_width, to = bit % to_width,
@@ -168,7 +171,8 @@ static void integer_dot(sv_translator *self, operands *given) {
     bool saturates = opcode >= SV_OpSDotAccSat;
     if (saturates) opcode -= SV_OpSDotAccSat - SV_OpSDot;
     sv_number_format from = format_at(self, FIRST), to = sv_format_of(self, given->result.id);
-    if (given->a.count == 1) { /* four bytes in each word */
+    if (!sv_is_vector(sv_definition(self->module, sv_operand_type(self, FIRST))
+                          .opcode)) { /* four bytes in each word */
         sv_add_recast(self, given->a, 32, from.width = 8);
         sv_add_recast(self, given->b, 32, 8);
         given->a = sv_slice(sv_end_value(self, given->first), 0, 4);
@@ -337,6 +341,8 @@ static sv_scalars part_of(sv_translator *self, uint32_t composite_at, sv_scalars
             sv_refuse(self, sv_say("the index is %u, but an invocation holds %u of the cooperative "
                                    "matrix's elements",
                                    index, (uint32_t)row->count));
+        if (sv_is_vector(row->instruction.opcode) && index >= row->count)
+            sv_refuse(self, sv_say("the index %u is past the end of its vector", index));
         if (row->element != SV_NONE) {
             type = row->element;
             first += (uint64_t)index * sv_scalar_count(self, type);
@@ -363,14 +369,20 @@ static void insert(sv_translator *self) {
 
 static void construct(sv_translator *self) {
     sv_buffer parts = {0};
+    uint64_t given = 0;
     for (uint32_t word = FIRST; word < self->instruction.count; word++) {
         sv_scalars part = sv_operand_value(self, word);
         sv_append(&parts, &part, sizeof part);
+        given += part.count;
     }
     uint32_t first = sv_begin_value(self);
     uint32_t count =
         sv_find_leaves(self, sv_type_of(self->module, self->instruction), (sv_scalars){0});
     self->failed |= parts.failed && !sv_no_memory(self->error);
+    if (self->instruction.opcode == SV_OpCompositeConstruct && given != count &&
+        sv_is_vector(
+            sv_definition(self->module, sv_type_of(self->module, self->instruction)).opcode))
+        sv_refuse(self, sv_say("its parts don't add up to its %u components", count));
     /* The one part of OpCompositeConstructReplicateEXT repeats. */
     uint32_t most = parts.size > 0 ? count + SV_ROW_COUNT(sv_scalars, &parts) : 0;
     for (uint32_t which = 0;
@@ -389,6 +401,8 @@ static void shuffle(sv_translator *self) {
     uint32_t first = sv_begin_value(self);
     for (uint32_t word = SV_OpVectorShuffle_Components; word < self->instruction.count; word++) {
         uint32_t at = sv_word(self->instruction, word);
+        if (at != SV_NONE && at >= a.count + b.count)
+            sv_refuse(self, sv_say("the index %u is past both vectors", at));
         if (at == SV_NONE) sv_add_scalar(self, undefined_component(self));
         else
             sv_add_scalar(self, at < a.count ? sv_scalar_at(self, a, at)
@@ -426,6 +440,8 @@ bool sv_translate_math(sv_translator *self) {
     for (uint32_t at = 0; at < SV_COUNT(values) && FIRST + at <= entry->leading_ids; at++)
         if (sv_operand_type(self, FIRST + at) != 0)
             *values[at] = sv_operand_value(self, FIRST + at);
+    if (self->instruction.opcode != SV_OpOuterProduct)
+        sv_require_like_vectors(self, FIRST, entry->leading_ids + 1u);
     bool inserts_bits = self->instruction.opcode == SV_OpBitFieldInsert;
     sv_scalar count =
         inserts_bits ? sv_operand_scalar(self, SV_OpBitFieldInsert_Count) : sv_narrow(SV_ZERO);

@@ -102,7 +102,7 @@ typedef struct {
     uint32_t depth;        /* of calls */
     uint32_t call;         /* the index + 1 of the one in hand, or zero */
     sv_idmap first_access; /* an output to the number of its first load or store */
-    bool has_workgroup_blocks, has_matrix_types;
+    bool has_workgroup_blocks, has_matrix_types, has_vectors_by_id;
     sv_buffer labels, registers, scalars, values, leaves, type_facts;
     sv_idmap constant_registers; /* bits to register */
     sv_idmap value_of;           /* id to index + 1 */
@@ -221,6 +221,10 @@ sv_scalars sv_single(sv_translator *self, sv_scalar scalar);
 void sv_define(sv_translator *self, uint32_t id, sv_scalars value);
 /* Defines the result of the instruction in hand as the scalars from `first` on. */
 void sv_define_result(sv_translator *self, uint32_t first);
+/* The verifier can't count the components that specialization decides. These refuse a value that
+ * doesn't fill its vector type, and vectors of unlike lengths among the operands from a word on. */
+void sv_require_filled(sv_translator *self, uint32_t id);
+void sv_require_like_vectors(sv_translator *self, uint32_t first_word, uint32_t end_word);
 /* Registers for a value of a type that only moves may write. */
 sv_scalars sv_new_variables(sv_translator *self, uint32_t type_id);
 void sv_move_all(sv_translator *self, sv_scalars to, sv_scalars from);

@@ -3,7 +3,7 @@
 
 static bool repeats(uint32_t opcode) {
     return opcode == SV_OpTypeArray || opcode == SV_OpTypeCooperativeMatrixKHR ||
-           opcode == SV_OpTypeVector || opcode == SV_OpTypeMatrix;
+           sv_is_vector(opcode) || opcode == SV_OpTypeMatrix;
 }
 
 static bool is_handle(uint32_t opcode) {
@@ -36,6 +36,7 @@ static uint32_t find_refused_part(const sv_translator *self, uint32_t index) {
     if (!sv_is_supported(SV_OPCODES, opcode) || (repeats(opcode) && !type->has_count) ||
         (sv_is_number(opcode) && !is_computable(sv_scalar_format(self->module, type->id))))
         return index + 1;
+    if (sv_is_vector(opcode) && type->count == 0) return index + 1;
     uint32_t found = repeats(opcode) ? facts_of(self, type->element).refused_part : 0;
     for (uint32_t at = 0; opcode == SV_OpTypeStruct && found == 0 && at < type->member_count; at++)
         found = facts_of(self, sv_member_at(&self->program->types, type, at)->type).refused_part;
@@ -50,6 +51,8 @@ static sv_phrase describe_type(const sv_translator *self, const sv_type_row *typ
         return sv_say("an array whose length can't be computed");
     if (type->instruction.opcode == SV_OpTypeCooperativeMatrixKHR)
         return sv_say("%s", type->why_uncounted);
+    if (sv_is_vector(type->instruction.opcode))
+        return sv_say("a vector whose length is zero, or can't be computed");
     if (type->instruction.opcode == SV_OpTypeInt)
         return sv_say("an integer of %u bits", format.width);
     if (type->instruction.opcode == SV_OpTypeFloat)
@@ -150,7 +153,7 @@ sv_number_format sv_format_of(sv_translator *self, uint32_t type_id) {
     sv_shape shape = sv_shape_of(self->module, type_id);
     sv_number_format format =
         sv_is_pointer(shape.opcode) ? SV_UINT64 : sv_scalar_format(self->module, type_id);
-    if (is_computable(format) && shape.opcode != SV_OpTypeVectorIdEXT) return format;
+    if (is_computable(format)) return format;
     if (sv_require_type(self, sv_type_index(self, type_id))) sv_refuse_instruction(self);
     return SV_UINT32;
 }
@@ -183,6 +186,34 @@ void sv_define(sv_translator *self, uint32_t id, sv_scalars value) {
 
 void sv_define_result(sv_translator *self, uint32_t first) {
     sv_define(self, sv_word(self->instruction, SV_OpUndef_Result), sv_end_value(self, first));
+}
+
+static bool is_vector_value(const sv_translator *self, uint32_t id) {
+    return sv_is_vector(sv_definition(self->module, sv_value_type(self->module, id)).opcode);
+}
+
+static void require_count(sv_translator *self, uint32_t id, uint32_t count) {
+    if (!self->has_vectors_by_id || !is_vector_value(self, id)) return;
+    uint32_t type = sv_type_index(self, sv_value_type(self->module, id));
+    if (sv_goes_on(self) && sv_require_type(self, type) && count != sv_scalar_count(self, type))
+        sv_refuse(self, sv_say("%%%u has %u components, but its type has %llu", id, count,
+                               (unsigned long long)sv_row(self, type)->count));
+}
+
+void sv_require_filled(sv_translator *self, uint32_t id) {
+    if (self->has_vectors_by_id && sv_idmap_get(&self->value_of, id))
+        require_count(self, id, sv_value_of(self, id).count);
+}
+
+void sv_require_like_vectors(sv_translator *self, uint32_t first_word, uint32_t end_word) {
+    for (uint32_t word = first_word, before = 0; self->has_vectors_by_id && word < end_word;
+         word++) {
+        if (!is_vector_value(self, sv_word(self->instruction, word))) continue;
+        uint32_t count = sv_operand_value(self, word).count;
+        if (before != 0 && count != before)
+            sv_refuse(self, sv_say("its vectors have %u and %u components", before, count));
+        before = count;
+    }
 }
 
 /* `undefined` is a register for the parts that come from an OpUndef. */
@@ -218,6 +249,7 @@ sv_scalars sv_value_of(sv_translator *self, uint32_t id) {
     if (sv_require_type(self, sv_type_index(self, sv_value_type(self->module, id))) &&
         !self->failed)
         add_constant(self, index, 0, SV_NONE);
+    require_count(self, id, sv_begin_value(self) - first);
     if (steps == self->program->steps.size && sv_goes_on(self))
         sv_define(self, id, sv_end_value(self, first));
     return sv_end_value(self, first);
