@@ -42,15 +42,19 @@ def row_dtype(type: Type) -> numpy.dtype[Any]:
 
 
 class Part:
-    """A value in some rows, as its source language sees it."""
+    """A value in some rows, as its source language sees it.
 
-    def __init__(self, rows: Array, type: Type, transposed: bool) -> None:
+    With `per_vertex`, a row holds a value for each vertex, and the vertices are its first axis.
+    """
+
+    def __init__(self, rows: Array, type: Type, transposed: bool, per_vertex: bool = False) -> None:
         inner = type
         while inner.opcode in ARRAYS and inner.element:
             inner = inner.element
         self.type, self.inner, self.transposed = type, inner, transposed
         self.view = rows.swapaxes(-1, -2) if inner.opcode == MATRIX and not transposed else rows
-        self.shape = self.view.shape[self.view.ndim - len(row_dtype(type).shape) :]
+        self.shape = self.view.shape[self.view.ndim - len(row_dtype(type).shape) - per_vertex :]
+        self.per_vertex = per_vertex
 
     def members(self) -> Iterator[tuple[str, Part]]:
         for at, (name, type) in enumerate(
@@ -72,9 +76,10 @@ class Part:
         shape: tuple[int, ...] = as_array(value, label, self._encoding).shape
         extra = len(shape) - len(self.shape)
         if extra < 0 or shape[extra:] != self.shape:
+            what = f"{self.type}{' for each vertex' * self.per_vertex}"
             raise Error(
                 printable(
-                    f"{label} is a {self.type}, so its shape must end in {self.shape}; not {shape}"
+                    f"{label} is a {what}, so its shape must end in {self.shape}; not {shape}"
                 )
             )
         return shape[:extra]

@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy
 
-from .._analysis.types import VECTORS
+from .._analysis.types import VECTORS, Type
 from .._module.module import Module
 from .._reflect.interface import InterfaceVariable
 from .._reflect.reflection import EntryPoint
 from .._spirv import Error
 from .._support.escaping import label, printable
 from .._support.records import names_of
-from .errors import unsupported
 from .launch import Memory
 from .rows import Array, Part, memory_of, new_rows, row_dtype
 
@@ -94,15 +93,13 @@ class Interface:
             if self.given.setdefault(id(variable), value) is not value:
                 raise Error(f"the input {describe(variable)} is given twice")
         for variable in entry.inputs:
-            if variable.arrayed:
-                raise unsupported(f"the input {describe(variable)} has a value for each vertex")
             if variable.used and variable.built_in is None and id(variable) not in self.given:
                 raise Error(f"the shader needs the input {describe(variable)}")
 
     def rows_given(self) -> dict[int, tuple[int, ...]]:
         """For each given input, by its Python id, the axes that its value has before its own."""
         return {
-            id(v): Part(new_rows((), v.type), v.type, self.transposed).rows_in(
+            id(v): self._part_of(new_rows((), self._type_of(v)), v).rows_in(
                 self.given[id(v)], f"the input {describe(v)}"
             )
             for v in self.entry.inputs
@@ -143,7 +140,7 @@ class Interface:
     ) -> Memory | None:
         """The caller's own array, if a plain vector's rows are already as the engine reads them."""
         first, value = variables[0], self.given.get(id(variables[0]))
-        if type(value) is not numpy.ndarray or first.type.opcode not in VECTORS:
+        if type(value) is not numpy.ndarray or first.arrayed or first.type.opcode not in VECTORS:
             return None
         row = row_dtype(first.type)
         fits = (value.dtype, value.shape) == (
@@ -160,17 +157,21 @@ class Interface:
         is_output: bool,
         memories: list[Memory],
     ) -> list[tuple[InterfaceVariable, Part]]:
-        variable_id = variables[0].id
-        type = self.module._specialized_type(variable_id, self.specialization).element
-        assert type is not None
+        type = self._type_of(variables[0])
         rows = new_rows(shape, type)
-        memories.append(memory_of(variable_id, rows, type, bool(shape), is_output))
+        memories.append(memory_of(variables[0].id, rows, type, bool(shape), is_output))
         return [(v, self._part_of(rows, v)) for v in variables]
+
+    def _type_of(self, variable: InterfaceVariable) -> Type:
+        """That of the whole variable, with all its members and vertices."""
+        type = self.module._specialized_type(variable.id, self.specialization).element
+        assert type is not None
+        return type
 
     def _part_of(self, rows: Array, variable: InterfaceVariable) -> Part:
         for member in variable._path:
             rows = rows[str(member)]
-        return Part(rows, variable.type, self.transposed)
+        return Part(rows, variable.type, self.transposed, variable.arrayed)
 
 
 def _by_id(variables: list[InterfaceVariable]) -> dict[int, list[InterfaceVariable]]:

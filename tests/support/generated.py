@@ -13,7 +13,9 @@ def numbers(type, seed, rows=()):
     """Small integers, or floats from 0 to 1, in the shape of a type."""
     if type.opcode == Op.OpTypeStruct:
         members = enumerate(zip(type.member_names, type.members, strict=True))
-        return {name or f"member{n}": numbers(own, (*seed, n), rows) for n, (name, own) in members}
+        return {
+            name or f"member{n}": numbers(item, (*seed, n), rows) for n, (name, item) in members
+        }
     if type.opcode == Op.OpTypeMatrix:
         return np.random.default_rng(seed).random((*rows, type.element.count, type.count))
     if type.count is not None:
@@ -89,21 +91,21 @@ def arguments(module, entry, changed=lambda id: False):
     rows = SIZE[::-1] if entry.stage == spirv.ExecutionModel.Fragment else SIZE[:1]
     transposed = module._has_transposed_source
     inputs = {}
-    for own in entry.inputs:
-        if own.used and own.built_in is None:
-            value = numbers(
-                own.type, (int(changed(own.id)), own.location or 0, own.component), rows
-            )
-            is_matrix = "mat" in str(own.type) and not isinstance(value, dict)
-            shared = sum(other.location == own.location for other in entry.inputs) > 1
-            key = own.name if shared or own.location is None else own.location
+    for item in entry.inputs:
+        if item.used and item.built_in is None:
+            vertices = (module.type(item.id).element.count,) if item.arrayed else ()
+            seed = (int(changed(item.id)), item.location or 0, item.component)
+            value = numbers(item.type, seed, rows + vertices)
+            is_matrix = "mat" in str(item.type) and not isinstance(value, dict)
+            shared = sum(other.location == item.location for other in entry.inputs) > 1
+            key = item.name if shared or item.location is None else item.location
             inputs[key] = value.swapaxes(-1, -2) if is_matrix and transposed else value
     # Of variables that share a slot, the largest comes last.
     given = [b for b in entry.bindings if b.image or b.descriptor_type.name.endswith("BUFFER")]
     resources = {
         _key(b, given): resource(b, int(changed(b.id))) for b in sorted(given, key=lambda b: b.size)
     }
-    push = next((block(own, int(changed(own.id))) for own in entry.push_constants), None)
+    push = next((block(item, int(changed(item.id))) for item in entry.push_constants), None)
     size = None if is_compute else rows[::-1]
     return {"resources": resources, "inputs": inputs, "push": push, "size": size}
 

@@ -122,7 +122,7 @@
     I(RelaxedPrecision) I(FPFastMathMode) I(NoSignedWrap) I(NoUnsignedWrap) \
     I(SpecId) I(Block) I(BufferBlock) I(RowMajor) I(ColMajor) I(ArrayStride) I(MatrixStride) \
     I(Offset) I(BuiltIn) I(Location) I(Component) I(Index) I(Binding) I(DescriptorSet) \
-    I(InputAttachmentIndex) I(Flat) I(FPRoundingMode) \
+    I(InputAttachmentIndex) I(Flat) I(PerVertexKHR) I(FPRoundingMode) \
     I(SaturatedToLargestFloat8NormalConversionEXT) \
     /* Promises, and what a driver may or must not do beyond the plain meaning. */ \
     H(NoContraction) \
@@ -135,7 +135,6 @@
     H(NoPerspective) H(Centroid) H(Sample) H(Patch) H(Stream) H(XfbBuffer) H(XfbStride) \
     H(ExplicitInterpAMD) H(OverrideCoverageNV) H(PassthroughNV) H(ViewportRelativeNV) \
     H(SecondaryViewportRelativeNV) H(PerPrimitiveEXT) H(PerViewNV) H(PerTaskNV) \
-    H(PerVertexKHR) \
     /* For the host, or for instructions that are refused. */ \
     H(GLSLShared) H(GLSLPacked) H(LinkageAttributes) H(CounterBuffer) H(UserSemantic) \
     H(UserTypeGOOGLE) H(UTFEncodedKHR) H(WeightTextureQCOM) H(BlockMatchTextureQCOM) \

@@ -95,8 +95,8 @@ static bool is_smooth(sv_translator *self, uint32_t id, sv_leaf leaf) {
         return false;
     self->failed |= !sv_read_decorations(&decorations, self->module,
                                          self->program->types.annotations, id, self->error);
-    return !sv_has(&decorations, SV_HAS_Flat) &&
-           !sv_has(sv_member_decorations(self, leaf.member), SV_HAS_Flat);
+    uint32_t present = decorations.present | sv_member_decorations(self, leaf.member)->present;
+    return !(present & (1u << SV_HAS_Flat | 1u << SV_HAS_PerVertexKHR));
 }
 
 /* A slot without rows has one value for all invocations. */
