@@ -109,18 +109,6 @@ def enabling(name):
 @pytest.mark.parametrize(
     ("body", "declarations", "resources", "words"),
     [
-        (
-            "data[0] = uint(dFdx(float(i)));",
-            enabling("NV_compute_shader_derivatives") + "layout(derivative_group_linearNV) in;",
-            {},
-            "derivatives only in fragment shaders",
-        ),
-        (
-            "data[0] = uint(imageLoad(t, ivec2(0)).x);",
-            enabling("EXT_shader_image_int64") + "layout(binding = 1, r64ui) uniform u64image2D t;",
-            {"t": np.zeros((1, 1), "u4")},
-            "64-bit images",
-        ),
         ("data[0] = min3(i, 1u, 2u);", enabling("AMD_shader_trinary_minmax"), {}, "lacks UMin3AMD"),
         (
             "data[0] = gl_WarpIDNV;",

@@ -27,6 +27,12 @@ _FLAG_PREFIXES = {
     "subgroupSupportedOperations": "VK_SUBGROUP_FEATURE_",
     "subgroupSupportedStages": "VK_SHADER_STAGE_",
 }
+# The vulkan package is older than these structs' promotion.
+_EARLIER_NAMES = {
+    "VkPhysicalDeviceComputeShaderDerivativesFeaturesKHR": (
+        "VkPhysicalDeviceComputeShaderDerivativesFeaturesNV"
+    )
+}
 
 
 def feature_chain(
@@ -48,9 +54,8 @@ def feature_chain(
         structs[_SUBSET_FEATURES] = SubsetFeatures(**subset)
         link = vk.ffi.from_buffer(structs[_SUBSET_FEATURES])
     for struct, values in reversed(members.items()):
-        make = next(
-            filter(None, (getattr(vk, struct + end, None) for end in ("", "KHR", "EXT"))), None
-        )
+        names = (struct, f"{struct}KHR", f"{struct}EXT", _EARLIER_NAMES.get(struct, struct))
+        make = next(filter(None, (getattr(vk, name, None) for name in names)), None)
         if make is None:
             raise unsupported(f"the vulkan package doesn't know the feature {next(iter(values))}")
         if struct == _CORE_FEATURES:

@@ -91,6 +91,7 @@ typedef struct {
     uint32_t group_size, private_size, workgroup_memory_size;
     uint32_t granule; /* the smallest access, in bytes */
     bool uses_subgroups;
+    bool has_square_quads; /* DerivativeGroupQuadsKHR */
     bool has_vulkan_model; /* else it has GLSL450's */
 } sv_program;
 
@@ -114,6 +115,14 @@ SV_INLINE const sv_step *sv_last_step(const sv_program *program, uint32_t block)
 }
 SV_INLINE const sv_target *sv_targets_of(const sv_program *program, const sv_step *step) {
     return SV_ROWS(sv_target, &program->targets) + step->targets.first;
+}
+
+/* The engine numbers a workgroup's invocations in the order of their lanes, where four in a row are
+ * a quad. This gives an invocation's number as the host counts, by LocalInvocationIndex. */
+SV_INLINE uint32_t sv_host_invocation(const sv_program *program, uint32_t invocation) {
+    if (!program->has_square_quads) return invocation;
+    uint32_t width = program->recipe.workgroup_size[0], place = invocation % (2 * width);
+    return invocation - place + (place >> 1 & 1) * width + place / 4 * 2 + (place & 1);
 }
 
 /* The built-ins that SV_STEP_BUILT_IN computes. */

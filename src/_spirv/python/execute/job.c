@@ -76,28 +76,29 @@ static void dealloc(job_object *self) {
     sv_free_object(self);
 }
 
-static PyObject *event_of(sv_event event) {
+static PyObject *event_of(const sv_program *program, sv_event event) {
+    uint32_t invocation = sv_host_invocation(program, event.invocation);
     return Py_BuildValue("NIN", sv_optional(event.number ? event.number : SV_NONE), event.call,
-                         sv_optional(event.has_invocation ? event.invocation : SV_NONE));
+                         sv_optional(event.has_invocation ? invocation : SV_NONE));
 }
 
-static PyObject *finding_of(const sv_finding *finding, uint32_t count) {
-    return Py_BuildValue("{ss sI sz sN sN sN sI sI sN sN}", "rule", SV_RULES[finding->rule].name,
-                         "count", count, "other_is", finding->other_is, "may_be_unused",
-                         PyBool_FromLong(finding->may_be_unused), "event", event_of(finding->event),
-                         "other", event_of(finding->other), "variable", finding->variable,
-                         "reached", finding->reached, "path",
-                         sv_text(finding->path.text, strlen(finding->path.text)), "detail",
-                         sv_text(finding->detail.text, strlen(finding->detail.text)));
+static PyObject *finding_of(const sv_program *program, const sv_finding *finding, uint32_t count) {
+    return Py_BuildValue(
+        "{ss sI sz sN sN sN sI sI sN sN}", "rule", SV_RULES[finding->rule].name, "count", count,
+        "other_is", finding->other_is, "may_be_unused", PyBool_FromLong(finding->may_be_unused),
+        "event", event_of(program, finding->event), "other", event_of(program, finding->other),
+        "variable", finding->variable, "reached", finding->reached, "path",
+        sv_text(finding->path.text, strlen(finding->path.text)), "detail",
+        sv_text(finding->detail.text, strlen(finding->detail.text)));
 }
 
-static PyObject *findings_of(const sv_report *report) {
+static PyObject *findings_of(const sv_program *program, const sv_report *report) {
     const sv_buffer *findings = &report->findings;
     PyObject *list = PyList_New(0);
     bool ok = list != NULL;
     for (uint32_t at = 0; ok && at < SV_ROW_COUNT(sv_finding, findings); at++)
-        ok = sv_list_add(
-            list, finding_of(&SV_ROWS(sv_finding, findings)[at], sv_items(&report->counts)[at]));
+        ok = sv_list_add(list, finding_of(program, &SV_ROWS(sv_finding, findings)[at],
+                                          sv_items(&report->counts)[at]));
     return sv_keep_if(ok, list);
 }
 
@@ -114,7 +115,7 @@ static PyObject *report_of(const job_object *self, const sv_machine *machine) {
     sv_machine_add_counts(machine, counts, counts + count);
     Py_ssize_t size = (Py_ssize_t)(count * sizeof *counts);
     PyObject *result = Py_BuildValue(
-        "{sN sy# sy# sy# sN sN}", "findings", findings_of(report), "suspects",
+        "{sN sy# sy# sy# sN sN}", "findings", findings_of(self->job.program, report), "suspects",
         report->suspects.size ? report->suspects.data : "", (Py_ssize_t)report->suspects.size,
         "runs", counts, size, "divergences", counts + count, size, "printed",
         records_of(&report->printed), "trace", records_of(&report->trace));

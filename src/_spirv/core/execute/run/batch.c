@@ -75,7 +75,8 @@ static void number_lanes(sv_batch *self) {
     const sv_program *program = self->program;
     const uint32_t *size = program->recipe.workgroup_size;
     for (uint32_t lane = 0; lane < self->lanes; lane++) {
-        uint32_t local = self->locals[lane] = lane % job->group_lanes;
+        self->locals[lane] = lane % job->group_lanes;
+        uint32_t local = sv_host_invocation(program, self->locals[lane]);
         uint32_t group = self->groups[lane] = lane / job->group_lanes;
         self->private_starts[lane] = lane * program->private_size;
         self->workgroup_starts[lane] =

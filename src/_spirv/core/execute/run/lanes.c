@@ -60,7 +60,8 @@ static uint32_t built_in_of(const sv_batch *self, size_t lane) {
              at = self->step->built_in.component;
     switch (self->step->built_in.which) {
     case SV_BuiltIn_LocalInvocationId: return self->local_ids[at % 3][lane];
-    case SV_BuiltIn_LocalInvocationIndex: return self->locals[lane];
+    case SV_BuiltIn_LocalInvocationIndex:
+        return sv_host_invocation(self->program, self->locals[lane]);
     case SV_BuiltIn_SubgroupId: return self->locals[lane] / size;
     case SV_BuiltIn_SubgroupLocalInvocationId: return place;
     case SV_BuiltIn_SubgroupEqMask: return mask_word(place, place + 1, at);

@@ -93,14 +93,13 @@ void sv_run_move(sv_batch *self) {
 
 static void record(sv_batch *self, sv_records *records, uint32_t limit, uint32_t invocation) {
     SV_EACH_LANE(lane) {
-        if (!sv_is_real(self, lane) ||
-            (invocation != SV_NONE && self->invocations[lane] != invocation))
-            continue;
+        uint32_t recorder = sv_host_invocation(self->program, self->invocations[lane]);
+        if (!sv_is_real(self, lane) || (invocation != SV_NONE && recorder != invocation)) continue;
         records->count += records->count < SV_NONE;
         if (records->count > limit) return;
         sv_push(&records->words, self->step->number);
         sv_push(&records->words, self->step->call);
-        sv_push(&records->words, self->invocations[lane]);
+        sv_push(&records->words, recorder);
         sv_push(&records->words, self->step->operand_count);
         for (uint32_t which = 0; which < self->step->operand_count; which++)
             sv_push(&records->words, sv_operand_at(self, which, lane));

@@ -23,6 +23,19 @@ static void read_fast_math_default(sv_translator *self) {
     if (flags & SV_FPFastMathMode_NotInf) self->modes.widths_without_infinity |= width;
 }
 
+/* A quad is two by two invocations, or four in a row. */
+static void read_derivative_groups(sv_translator *self, bool are_square) {
+    const uint32_t *size = self->recipe->workgroup_size;
+    if (self->recipe->stage != SV_ExecutionModel_GLCompute) return;
+    if (are_square && (size[0] | size[1]) % 2 != 0)
+        sv_refuse(self,
+                  sv_say("for derivatives in quads, a workgroup's width and height must be even"));
+    else if (self->program->group_size % 4 != 0)
+        sv_refuse(self, sv_say("for derivatives, a workgroup's size must be a multiple of 4"));
+    self->modes.has_derivative_groups = true;
+    self->program->has_square_quads = are_square;
+}
+
 static void read_mode(sv_translator *self) {
     uint32_t mode = sv_word(self->instruction, SV_OpExecutionMode_Mode);
     uint32_t width = sv_word(self->instruction, SV_OpExecutionMode_Mode + 1);
@@ -34,8 +47,8 @@ static void read_mode(sv_translator *self) {
     case SV_ExecutionMode_DenormPreserve: modes->preserving_widths |= width; break;
     case SV_ExecutionMode_FPFastMathDefault: read_fast_math_default(self); break;
     case SV_ExecutionMode_PixelCenterInteger: modes->has_integer_centres = true; break;
-    case SV_ExecutionMode_DerivativeGroupQuadsKHR:
-    case SV_ExecutionMode_DerivativeGroupLinearKHR: modes->has_derivative_groups = true; break;
+    case SV_ExecutionMode_DerivativeGroupQuadsKHR: read_derivative_groups(self, true); break;
+    case SV_ExecutionMode_DerivativeGroupLinearKHR: read_derivative_groups(self, false); break;
     default: break;
     }
 }

@@ -125,12 +125,10 @@ static void project(sv_translator *self, lookup *request, uint32_t word) {
     }
 }
 
-/* Outside a fragment shader, an implicit level is the first. */
+/* Without quads, an implicit level is the first. */
 static void add_gradients(sv_translator *self, lookup *request, const sv_image_words *words) {
     sv_lookup_form *form = &request->step.image;
-    bool is_implicit = words->is_implicit &&
-                       (self->recipe->stage == SV_ExecutionModel_Fragment ||
-                        (self->recipe->stage != SV_NONE && self->modes.has_derivative_groups));
+    bool is_implicit = words->is_implicit && sv_has_quads(self);
     form->has_gradients = is_implicit || words->gradients != 0;
     for (uint32_t along = 0; form->has_gradients && along < 2; along++) {
         uint32_t *gradient = &request->operands[SV_LOOKUP_GRADIENTS + along * 3];

@@ -212,8 +212,11 @@ static void mixed_dot(sv_translator *self, operands *given) {
 }
 
 uint32_t sv_derivative(sv_translator *self, uint32_t value, uint32_t axis, bool is_fine) {
-    if (self->recipe->stage != SV_ExecutionModel_Fragment)
-        sv_refuse(self, sv_say("the engine has derivatives only in fragment shaders"));
+    if (!sv_has_quads(self))
+        sv_refuse(
+            self,
+            sv_say(
+                "derivatives need a fragment shader, or a compute shader with derivative groups"));
     if (sv_register_at(self, value)->is_constant) return SV_ZERO;
     return sv_emit_one(self, (sv_step){.kind = SV_STEP_DERIVATIVE, .derivative = {axis, is_fine}},
                        &value, 1);

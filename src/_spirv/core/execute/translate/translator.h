@@ -126,6 +126,10 @@ SV_INLINE void sv_turn_to_instruction(sv_translator *self, uint32_t number) {
     self->instruction = sv_instruction_at(self->module, number);
 }
 
+SV_INLINE bool sv_has_quads(const sv_translator *self) {
+    return self->recipe->stage == SV_ExecutionModel_Fragment || self->modes.has_derivative_groups;
+}
+
 /* registers.c */
 bool sv_goes_on(sv_translator *self);
 /* These return false. */
