@@ -129,11 +129,16 @@ def _channel_type(binding: Binding) -> str:
     sampled = binding.type
     while sampled.element is not None:
         sampled = sampled.element
-    return "f4" if sampled.opcode == FLOAT else "i4" if sampled.signed else "u4"
+    if sampled.opcode == FLOAT:
+        return "f4"
+    return f"{'i' if sampled.signed else 'u'}{8 if sampled.width == 64 else 4}"
 
 
 class BoundImage:
-    """An image in the engine's form: 32 bits for each channel, and all levels in one array."""
+    """An image in the engine's form: 32 bits for each channel, and all levels in one array.
+
+    A 64-bit image has one channel, whose two words the engine counts as channels.
+    """
 
     def __init__(self, binding: Binding, value: Any, label: str) -> None:
         import numpy
@@ -150,18 +155,24 @@ class BoundImage:
         self.data = self._decoded()
         self.fields["format"] = self._storage(self.levels[0])[1]
 
+    @property
+    def channels(self) -> int:
+        return int(self.fields["channels"] * 4 // self.dtype.itemsize)
+
     def serves(self, binding: Binding) -> bool:
         """Whether another variable of its slot can use it. Only unconverted bits can be recast."""
         if binding.image is None or axes_of(binding) != self.axes:
             return False
-        return self.dtype in (_channel_type(binding), self.levels[0].dtype)
+        wanted = _channel_type(binding)
+        is_as_wide = self.dtype.str[-1] == wanted[-1]
+        return is_as_wide and self.dtype in (wanted, self.levels[0].dtype)
 
     def _texels(self, level: Any) -> Any:
         """Integers keep what a Pillow image stores, such as its palette's indices."""
         if self.dtype.kind == "f" and getattr(level, "mode", None) in _INDIRECT_MODES:
             level = level.convert("RGBA")
         array = as_array(level, self.label)
-        is_narrowed = self.dtype.kind != "f" and array.dtype.kind in "iu" and array.itemsize > 4
+        is_narrowed = self.dtype in ("i4", "u4") and array.dtype.kind in "iu" and array.itemsize > 4
         if is_narrowed and ((array < -(1 << 31)) | (array >= 1 << 32)).any():
             warnings.warn(f"{self.label} keeps only the low 32 bits of its values", stacklevel=1)
         return array
@@ -176,6 +187,8 @@ class BoundImage:
                 f"{self.label} takes an array of the shape ({', '.join(axes)}, channels), "
                 f"with 1 to 4 channels; not {self.levels[0].shape}"
             )
+        if self.dtype.itemsize == 8 and shape[-1] != 1:
+            raise Error(f"{self.label} is a 64-bit image, which has one channel; not {shape[-1]}")
         if is_cube and (shape[0] % 6 or shape[1] != shape[2]):
             raise Error(
                 f"{self.label} is a cube, which has six square layers; not the shape {shape}"
@@ -194,9 +207,8 @@ class BoundImage:
                     f"{wanted}; not {level.dtype} of {level.shape}"
                 )
         ones = dict.fromkeys(("width", "height", "depth", "layers", "samples"), 1)
-        return (
-            ones | dict(zip((*axes, "channels"), shape, strict=True)) | {"levels": len(self.levels)}
-        )
+        counts = {"channels": shape[-1] * self.dtype.itemsize // 4, "levels": len(self.levels)}
+        return ones | dict(zip(axes, shape[:-1], strict=True)) | counts
 
     def _check_level_count(self, binding: Binding) -> None:
         """The last level has one texel. Texel buffers and multisampled images have no mips."""
@@ -213,8 +225,7 @@ class BoundImage:
             dtype = level.dtype.newbyteorder("=")
         else:
             dtype, kind = self.dtype, "FLOAT" if self.dtype.kind == "f" else "UINT"
-        channels = self.fields["channels"]
-        bits = (8 * dtype.itemsize,) * channels + (0,) * (4 - channels)
+        bits = (8 * dtype.itemsize,) * self.channels + (0,) * (4 - self.channels)
         return dtype, (TEXEL_KINDS[kind], bits, self.srgb)
 
     def _parts(self, data: Any) -> Iterator[tuple[Any, Any]]:

@@ -41,11 +41,15 @@ def block(layout, seed):
     return data.tobytes()
 
 
+def _is_wide(type):
+    return _is_wide(type.element) if type.element else type.width == 64
+
+
 def image(binding, seed):
     dim, _, arrayed, multisampled, *_ = binding.image
     shape = (4,) if dim in (Dim.Dim1D, Dim.Buffer) else (4, 4)
     layers = (6,) if dim == Dim.Cube else (2,) if arrayed or dim == Dim.Dim3D else ()
-    shape = (*layers, *shape, *((2, 4) if multisampled else (4,)))
+    shape = (*layers, *shape, *((2,) if multisampled else ()), 1 if _is_wide(binding.type) else 4)
     return np.random.default_rng(seed).integers(0, 256, shape, "u1")
 
 

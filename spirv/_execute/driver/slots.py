@@ -120,8 +120,6 @@ class _Filler:
                 f"{' and '.join(map(label_of, variables)):.400} are unlike images, "
                 "and a driver takes one view for each slot"
             )
-        if _sampled_type(variables[0]).width == 64:
-            raise unsupported(f"a driver can't be given {slot.label}, a 64-bit image")
         info = max(infos, key=lambda info: info.format)
         all_uses = [use for variable in variables for use in self.uses.of_image(variable)]
         images = self.resources.bound[slot.key]

@@ -77,7 +77,7 @@ def texture_of(image: BoundImage, info: ImageInfo, uses: list[Use], is_written: 
         raise unsupported(f"a driver can't be given the samples of {image.label}")
     if info.dim not in _DIMS:
         raise unsupported(f"a driver can't be given {image.label}, a {label(info.dim)} image")
-    if is_depth and fields["channels"] > 1 and any(use.reads_colors for use in uses):
+    if is_depth and image.channels > 1 and any(use.reads_colors for use in uses):
         raise unsupported(f"{image.label} is compared as depth, so a driver takes only one channel")
     texture = Texture(
         image.label,
@@ -85,7 +85,7 @@ def texture_of(image: BoundImage, info: ImageInfo, uses: list[Use], is_written: 
         (fields["width"], fields["height"], fields["depth"]),
         fields["layers"],
         fields["levels"],
-        fields["channels"],
+        image.channels,
         _depth_format(image) if is_depth else _color_format(image, info, is_written),
         is_depth,
         has_atomics=any(use.is_atomic for use in uses),
@@ -127,11 +127,11 @@ def _color_format(image: BoundImage, info: ImageInfo, is_written: bool) -> Texel
     """The declared one; or the array's, which rounds what is written; or 32 bits a channel."""
     if info.format:
         declared = image_format(info.format)
-        if declared is None or 64 in declared[1]:
+        if declared is None or (64 in declared[1]) != (image.dtype.itemsize == 8):
             raise unsupported(f"a driver can't be given {image.label}, as {label(info.format)}")
         return declared
     kind, (bits, *_), is_srgb = image.fields["format"]
     if bits == 32 or is_srgb or not is_written:
-        kind, bits = TEXEL_KINDS[_WHOLE_WORDS[image.dtype.kind]], 32
-    channels = 4 if image.fields["channels"] == 3 else image.fields["channels"]  # few have RGB
+        kind, bits = TEXEL_KINDS[_WHOLE_WORDS[image.dtype.kind]], 8 * image.dtype.itemsize
+    channels = 4 if image.channels == 3 else image.channels  # few have RGB
     return kind, (bits,) * channels + (0,) * (4 - channels), False

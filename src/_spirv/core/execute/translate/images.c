@@ -10,6 +10,7 @@ typedef struct {
     sv_instruction type;
     sv_lookup_form form;
     uint32_t variable, region, sampler;
+    bool is_wide; /* it has one channel of 64 bits, whose words pass for two channels */
 } image;
 
 /* The operand at a word as 32-bit numbers, in up to `count` registers. An absent one gives zeros.
@@ -42,8 +43,11 @@ static image image_of(sv_translator *self, uint32_t type_id, sv_scalars value) {
     sv_instruction type = sv_image_type(self->module, type_id);
     uint32_t dim = sv_word(type, SV_OpTypeImage_Dim);
     sv_shape texel = sv_shape_of(self->module, sv_word(type, SV_OpTypeImage_SampledType));
-    if (texel.width > 32 || dim > SV_Dim_SubpassData)
-        sv_refuse(self, sv_say("the engine lacks 64-bit images and tile images"));
+    bool is_wide = texel.width > 32;
+    sv_texel_format format = declared_format(type, texel);
+    if (dim > SV_Dim_SubpassData) sv_refuse(self, sv_say("the engine lacks tile images"));
+    if (is_wide && (texel.scalar != SV_OpTypeInt || (format.bits[0] != 0 && format.bits[0] != 64)))
+        sv_refuse(self, sv_say("a 64-bit image must have the format R64i or R64ui"));
     sv_scalar regions = sv_scalar_at(self, value, 0);
     sv_expect_uniform_descriptor(self, value, regions.low);
     const sv_scalars sampler = {.variable = value.sampler_variable,
@@ -54,10 +58,11 @@ static image image_of(sv_translator *self, uint32_t type_id, sv_scalars value) {
                     .is_cube = dim == SV_Dim_Cube,
                     .is_unnormalized = dim == SV_Dim_Rect,
                     .is_integer = texel.scalar == SV_OpTypeInt,
-                    .format = declared_format(type, texel)},
+                    .format = format},
                    value.variable,
                    regions.low,
-                   regions.high};
+                   regions.high,
+                   is_wide};
 }
 
 static image image_at(sv_translator *self, uint32_t word) {
@@ -105,7 +110,13 @@ static void access_texel(sv_translator *self, const sv_image_words *words, uint3
         return;
     }
     step.kind = SV_STEP_WRITE_TEXEL;
-    fill(self, &operands[SV_VALUE], 4, words->texel, 0);
+    if (source.is_wide) {
+        sv_scalar red = sv_operand_scalar(self, words->texel);
+        operands[SV_VALUE] = red.low;
+        operands[SV_VALUE + 1] = red.high;
+    } else {
+        fill(self, &operands[SV_VALUE], 4, words->texel, 0);
+    }
     sv_emit(self, step, NULL, 0, operands, SV_COUNT(operands));
 }
 
@@ -144,6 +155,7 @@ static lookup lookup_of(sv_translator *self, const sv_image_words *words, sv_loo
     lookup request = {{.kind = SV_STEP_SAMPLE, .variable = source.variable, .image = source.form},
                       {source.region, source.sampler}};
     uint32_t *operands = request.operands, axes = source.form.axes;
+    if (source.is_wide) sv_refuse(self, sv_say("the engine can't sample a 64-bit image"));
     request.step.image.action = action;
     request.step.image.compares = words->reference != 0;
     operands[SV_LOOKUP_MIN_LOD] = sv_real(self, SV_FLOAT32, -INFINITY).low;
@@ -181,17 +193,25 @@ static void look_up(sv_translator *self, const sv_image_words *words, sv_lookup_
             sv_doubted(self, SV_CAUSE_NO_COMPONENT, sv_narrow(results[at]), is_missing).low;
 }
 
+static sv_scalar wide_channel(sv_translator *self, const uint32_t words[4], uint32_t channel) {
+    return channel == 0 ? (sv_scalar){words[0], words[1]} : sv_constant(self, channel == 3);
+}
+
 /* Every texel is resident, and the code for that is zero. */
-static void define_result(sv_translator *self, const uint32_t results[4], bool is_sparse) {
+static void define_result(sv_translator *self, const uint32_t results[4], bool is_sparse,
+                          bool is_texel) {
     uint32_t type = sv_type_of(self->module, self->instruction);
     if (is_sparse) type = sv_part_type(sv_definition(self->module, type), 1);
     sv_number_format format = sv_format_of(self, type);
     uint32_t first = sv_begin_value(self);
     if (is_sparse) sv_add_scalar(self, sv_narrow(SV_ZERO));
-    for (uint32_t at = 0; at < sv_min(sv_shape_of(self->module, type).rows, 4); at++)
-        sv_add_scalar(self, sv_convert(self, format.real ? SV_DO_FConvert : SV_DO_UConvert,
-                                       format.real ? SV_FLOAT32 : SV_UINT32, format,
-                                       sv_narrow(results[at])));
+    uint32_t count = sv_min(sv_scalar_count(self, sv_type_index(self, type)), 4);
+    for (uint32_t at = 0; at < count; at++)
+        sv_add_scalar(self, is_texel && format.width > 32
+                                ? wide_channel(self, results, at)
+                                : sv_convert(self, format.real ? SV_DO_FConvert : SV_DO_UConvert,
+                                             format.real ? SV_FLOAT32 : SV_UINT32, format,
+                                             sv_narrow(results[at])));
     sv_define_result(self, first);
 }
 
@@ -202,7 +222,7 @@ static void access(sv_translator *self, const sv_image_words *words) {
     if (words->action == SV_IMAGE_SAMPLE) look_up(self, words, SV_FILTER, results);
     else if (words->action == SV_IMAGE_GATHER) look_up(self, words, SV_GATHER, results);
     else access_texel(self, words, results);
-    if (words->action != SV_IMAGE_WRITE) define_result(self, results, words->is_sparse);
+    if (words->action != SV_IMAGE_WRITE) define_result(self, results, words->is_sparse, true);
 }
 
 static void query_lod(sv_translator *self) {
@@ -211,7 +231,7 @@ static void query_lod(sv_translator *self) {
                                   .coordinate = SV_OpImageQueryLod_Coordinate};
     uint32_t results[4] = {SV_ZERO};
     look_up(self, &words, SV_FIND_LOD, results);
-    define_result(self, results, false);
+    define_result(self, results, false, false);
 }
 
 static void measure(sv_translator *self) {
@@ -232,7 +252,7 @@ static void measure(sv_translator *self) {
             results[at] =
                 sv_doubted(self, SV_CAUSE_NO_LEVEL, sv_narrow(results[at]), is_missing).low;
     }
-    define_result(self, results, false);
+    define_result(self, results, false, false);
 }
 
 static void texel_pointer(sv_translator *self) {
