@@ -1,9 +1,9 @@
 """What is past a limit or missing from the engine is refused by name, and nothing is left over."""
 
 import contextlib
+import re
 
 import heap
-import numpy as np
 import pytest
 from execution import assembly
 from execution.tables import LANES, NOBODY, Launch, Table, verdict
@@ -140,6 +140,40 @@ def enabling(name):
 def test_what_is_lacking(body, declarations, resources, words):
     resources = resources | {"D": bytes(4)} if "data" in body else {}
     assert words in refusal(compute(body, declarations, 4), resources)
+
+
+@pytest.mark.parametrize(
+    ("extension", "body", "declarations", "name"),
+    [
+        (
+            "NV_cooperative_matrix2",
+            "setTensorLayoutDimensionNV(createTensorLayoutNV(2), i, i);",
+            "",
+            "TensorLayoutNV",
+        ),
+        (
+            "ARM_tensors",
+            "data[0] = tensorSizeARM(t, 0);",
+            "layout(binding = 1) uniform tensorARM<uint, 2> t;",
+            "(?i)tensor",
+        ),
+        (
+            "EXT_descriptor_heap",
+            "data[0] = heap[i].value;",
+            "layout(descriptor_heap) buffer H { uint value; } heap[];",
+            "(?i)heap|ArrayStrideIdEXT",
+        ),
+        ("EXT_ray_query", "rayQueryEXT q; data[0] = uint(rayQueryProceedEXT(q));", "", "RayQuery"),
+    ],
+    ids=["second matrix extension", "tensors", "descriptor heaps", "ray queries"],
+)
+def test_extensions_that_stay_refused(extension, body, declarations, name):
+    module = compute(
+        f"data[0] = 1; {body}",
+        enabling(extension) + declarations,
+        flags=("--target-env", "vulkan1.3"),
+    )
+    assert re.search(name, refusal(module, {"D": bytes(4)}))
 
 
 LOOP = "for (uint n = 0; n < (i == LANE ? 1000 : 1); n++) seen[i]++;"
