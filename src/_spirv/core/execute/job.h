@@ -39,8 +39,8 @@ typedef struct {
  * follow each other, with one id. */
 typedef struct sv_host_memory {
     sv_slot slot;
+    uint32_t size; /* of the whole, or of a row */
     uint8_t *data;
-    uint32_t size;    /* of the whole, or of a row */
     uint64_t address; /* its device address, or zero */
     /* NULL, or a byte for each of the data's, which is zero until that is written. */
     uint8_t *written;

@@ -12,6 +12,7 @@
 /* In an offset: an index on the way to it was out of bounds. */
 #define SV_FAR_OFFSET 0x80000000u
 
+/* NOLINTBEGIN(cert-int09-c): some operands take several places. */
 /* The operands of the steps that go to memory. */
 enum { SV_OFFSET, SV_REGION, SV_VALUE, SV_COMPARATOR = SV_VALUE + 2 };
 /* Those of `index`. */
@@ -39,6 +40,7 @@ enum {
     SV_LOOKUP_GRADIENTS = SV_LOOKUP_OFFSETS + 3, /* three along x, and three along y */
     SV_LOOKUP_OPERANDS = SV_LOOKUP_GRADIENTS + 6
 };
+/* NOLINTEND(cert-int09-c) */
 /* The results of `measure`. */
 enum { SV_MEASURE_LAYERS = 3, SV_MEASURE_LEVELS, SV_MEASURE_SAMPLES, SV_MEASURES };
 

@@ -27,6 +27,7 @@ static uint32_t saved_registers(void) {
     return (uint32_t)_xgetbv(0);
 #else
     uint32_t low, high;
+    /* NOLINTNEXTLINE(portability-no-assembler): the intrinsic needs a compiler flag. */
     __asm__("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
     return low;
 #endif

@@ -308,6 +308,7 @@ static bool take_next(evaluator *self) {
 
 static bool evaluate(sv_constants *constants, uint32_t id, uint32_t *index, sv_error *error) {
     evaluator self = {.constants = constants, .module = constants->module, .error = error};
+    assert(sv_definition(self.module, id).count != 0);
     if (known(&self, id) == SV_NONE) sv_push(&self.pending, id);
     bool ok = !self.pending.failed || sv_no_memory(error);
     while (ok && self.pending.size > 0) ok = take_next(&self);

@@ -49,6 +49,7 @@ typedef struct {
     X(void, gather, (uint32_t *restrict out, const sv_spread *from)) \
     /* writes up to four bytes in the lanes of the mask, in their order */ \
     X(void, scatter, (const sv_spread *to, const uint32_t *values))
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it makes a declaration. */
 #define SV_DECLARE_LOOP(result, name, parameters) result (*name) parameters;
 typedef struct { SV_LOOPS(SV_DECLARE_LOOP) } sv_loops;
 /* clang-format on */

@@ -27,7 +27,7 @@ SV_INLINE void multiply_strip(const product *self, size_t column, size_t width, 
     const uint32_t *b = self->given + self->b + column, *c = self->given + self->c + column;
     for (size_t row = 0; row < self->rows; row++) {
         const uint32_t *a = self->given + row * depth;
-        uint32_t sums[STRIP];
+        uint32_t sums[STRIP] = {0};
         memcpy(sums, c + row * columns, width * sizeof *sums);
         for (size_t inner = 0; inner < depth; inner++)
             for (size_t at = 0; at < width; at++)

@@ -163,12 +163,19 @@ SV_INLINE survivors sift(const check *self, size_t word, uint32_t bytes, size_t 
                 sv_end_sequence(self->batch,
                                 self->first_byte + word * 4 + sv_lowest_bit(earlier.bytes));
         }
-        if (fate == DROP && (earlier.bytes &= ~bytes) == 0) continue;
+        if (fate == DROP) earlier.bytes = (uint32_t)earlier.bytes & ~bytes & 0xF;
+        if (earlier.bytes == 0) continue;
         if (fate == ALIKE && earlier.bytes == bytes) note_alike(self, &kept, earlier, lane);
         (*kept.end)->touches[slot] = earlier;
         kept.end = &(*kept.end)->next;
     }
     return kept;
+}
+
+/* Adds one if there is none. False if the run has ended. */
+SV_INLINE bool has_layer(const check *self, sv_layer **layer) {
+    if (*layer == NULL) *layer = sv_new_layer(self->batch);
+    return *layer != NULL;
 }
 
 static bool has_room(const check *self, const survivors *kept) {
@@ -190,7 +197,7 @@ SV_NOINLINE void add_touch(const check *self, size_t word, sv_touch touch, size_
         for (; &kept.spare->next != kept.end; kept.spare = kept.spare->next)
             kept.spare->touches[slot] = kept.spare->next->touches[slot];
         kept.spare->touches[slot] = touch;
-    } else if (*kept.end != NULL || (*kept.end = sv_new_layer(self->batch)) != NULL) {
+    } else if (has_layer(self, kept.end)) {
         (*kept.end)->touches[slot] = touch;
     }
 }
@@ -238,7 +245,7 @@ SV_INLINE bool claims_unit(const check *self, const word_check *words, size_t fi
         faults |= ~(inside[at] & real[at]) | (places[at] ^ (places[0] + 4 * at));
     SV_TRY(faults == 0);
     sv_layer **page = &self->past->pages[word / SV_PAGE_WORDS];
-    SV_TRY(*page != NULL || (*page = sv_new_layer(self->batch)) != NULL);
+    SV_TRY(has_layer(self, page));
     sv_touch *touches = &(*page)->touches[word % SV_PAGE_WORDS];
     uint32_t replaces = 0u - (words->replaces_mine && (*page)->next == NULL);
     for (size_t at = 0; at < SV_LANE_UNIT; at++)

@@ -53,11 +53,11 @@ void sv_reset_screen(sv_screen *screen) {
     screen->stamp = STAMP_STEP;
 }
 
-/* The granules of an access, as its lanes touch them. */
-#define EACH_GRANULE(granule, lane, logged, places)                                                \
-    for (uint32_t part = 0; part < (logged)->size; part += 1u << shift)                            \
-        for (uint32_t lane = (logged)->first, granule; (lane) < (logged)->end; (lane)++)           \
-            if ((granule) = ((places)[lane] + part) >> shift, (places)[lane] != SV_NONE)
+/* The lanes that take part in an access, once for each of its granules. */
+#define EACH_PART(part, lane, logged, places)                                                      \
+    for (uint32_t part = 0; (part) < (logged).size; (part) += 1u << shift)                         \
+        for (uint32_t lane = (logged).first; (lane) < (logged).end; (lane)++)                      \
+            if ((places)[lane] != SV_NONE)
 
 static bool is_others(uint32_t mark, uint32_t stamp, uint32_t lane) {
     return mark >= stamp && mark != stamp + lane;
@@ -68,17 +68,18 @@ static void mark_readers(const sv_batch *self, sv_screen *screen, uint32_t shift
     for (; screen->marked < SV_ROW_COUNT(sv_logged_access, &screen->accesses); screen->marked++) {
         sv_logged_access logged = SV_ROWS(sv_logged_access, &screen->accesses)[screen->marked];
         const uint32_t *places = sv_items(&screen->places) + (size_t)screen->marked * self->lanes;
-        EACH_GRANULE(granule, lane, &logged, places)
-        readers[granule] =
-            stamp + (is_others(readers[granule], stamp, lane) ? SEVERAL_LANES : lane);
+        EACH_PART(part, lane, logged, places) {
+            uint32_t *reader = &readers[(places[lane] + part) >> shift];
+            *reader = stamp + (is_others(*reader, stamp, lane) ? SEVERAL_LANES : lane);
+        }
     }
 }
 
 static bool meets_no_writer(const sv_screen *screen, sv_logged_access logged,
                             const uint32_t *places, uint32_t shift) {
     bool meets = false;
-    EACH_GRANULE(granule, lane, &logged, places)
-    meets |= is_others(screen->writers[granule], screen->stamp, lane);
+    EACH_PART(part, lane, logged, places)
+    meets |= is_others(screen->writers[(places[lane] + part) >> shift], screen->stamp, lane);
     return !meets;
 }
 
@@ -87,9 +88,10 @@ static bool claims_all(sv_screen *screen, sv_logged_access logged, const uint32_
     uint32_t stamp = screen->stamp, *writers = screen->writers;
     const uint32_t *readers = screen->readers;
     bool meets = false;
-    EACH_GRANULE(granule, lane, &logged, places) {
+    EACH_PART(part, lane, logged, places) {
+        uint32_t granule = (places[lane] + part) >> shift;
         meets |=
-            is_others(writers[granule], stamp, lane) | is_others(readers[granule], stamp, lane);
+            is_others(writers[granule], stamp, lane) || is_others(readers[granule], stamp, lane);
         writers[granule] = stamp + lane;
     }
     return !meets;

@@ -17,7 +17,7 @@ static uint32_t add_node(sv_clocks *clocks, const node *added) {
 }
 
 static uint32_t digit(uint64_t key, uint32_t height) {
-    return key >> height * DIGIT_BITS & (WIDTH - 1);
+    return key >> height * DIGIT_BITS % 64 & (WIDTH - 1);
 }
 
 static void start(sv_clocks *clocks, uint32_t height) {

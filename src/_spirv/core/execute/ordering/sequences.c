@@ -32,34 +32,27 @@ static sv_reach reach_of(const sv_step *step) {
                   step->sharing.memory == SV_WORKGROUP_MEMORY ? SV_TO_WORKGROUP : SV_TO_DEVICE);
 }
 
-/* Whether a lane's knowledge changes, which is then in `changed`. */
-static bool take(const sv_batch *self, size_t lane, uint32_t location, sv_semantics semantics,
-                 sv_knowledge *changed) {
-    sv_clocks *clocks = &self->order->all->clocks;
-    const sv_knowledge *state = sv_knowledge_of(self, lane);
-    uint32_t carrier = self->step->sharing.memory;
+static void take(const sv_batch *self, size_t lane, uint32_t location, sv_semantics semantics) {
+    sv_knowledge state = *sv_knowledge_of(self, lane);
+    bool has_changed = false;
     for (uint32_t scope = 0; scope < reach_of(self->step); scope++) {
         const sv_message *message = message_to(self, location, scope + 1, lane);
         for (uint32_t memory = 0; message != NULL && memory < SV_MEMORY_CLASSES; memory++) {
             bool acquires = semantics.acquires && semantics.classes >> memory & 1;
-            sv_clock held = acquires ? state->known[memory].clock
-                                     : state->pending[scope][carrier][memory].clock;
-            sv_clock joined = sv_clock_join(clocks, held, message->clocks[memory]);
-            if (joined == held) continue;
-            if (state != changed) *changed = *state;
-            state = changed;
-            (acquires ? &changed->known[memory] : &changed->pending[scope][carrier][memory])
-                ->clock = joined;
+            sv_view *view = acquires ? &state.known[memory]
+                                     : &state.pending[scope][self->step->sharing.memory][memory];
+            sv_clock joined =
+                sv_clock_join(&self->order->all->clocks, view->clock, message->clocks[memory]);
+            has_changed |= joined != view->clock;
+            view->clock = joined;
         }
     }
-    return state == changed;
+    if (has_changed) self->order->knowledge_of[lane] = sv_add_knowledge(self->order, &state);
 }
 
 void sv_receive(sv_batch *self, size_t lane, const uint8_t *address, sv_semantics semantics) {
     uint32_t location = location_of(self, address);
-    sv_knowledge changed;
-    if (location != 0 && take(self, lane, location, semantics, &changed))
-        self->order->knowledge_of[lane] = sv_add_knowledge(self->order, &changed);
+    if (location != 0) take(self, lane, location, semantics);
     if (semantics.makes_visible) sv_log_flush(self, lane, semantics.classes, false);
 }
 

@@ -31,14 +31,18 @@ void sv_log_flush(sv_batch *self, size_t lane, uint8_t classes, bool is_availabi
                       .classes = classes,
                       .is_availability = is_availability};
     memcpy(flush.known, sv_knowledge_of(self, lane)->known, sizeof flush.known);
-    sv_flush *last = log->size ? SV_ROWS(sv_flush, log) + SV_ROW_COUNT(sv_flush, log) - 1 : NULL;
-    if (last != NULL && last->time == flush.time && last->classes == classes &&
+    if (!sv_reserve(log, sizeof flush)) {
+        sv_fail_machine(self->machine);
+        return;
+    }
+    sv_flush *next = SV_ROWS(sv_flush, log) + SV_ROW_COUNT(sv_flush, log),
+             *last = next - (log->size > 0);
+    if (last != next && last->time == flush.time && last->classes == classes &&
         last->first + last->count == invocation &&
         self->locals[lane] % self->program->recipe.subgroup_size != 0 &&
         memcmp(last->known, flush.known, sizeof flush.known) == 0)
         last->count++;
     else sv_append(log, &flush, sizeof flush);
-    if (log->failed) sv_fail_machine(self->machine);
 }
 
 static sv_buffer log_of(const sv_orders *all, uint32_t invocation) {

@@ -55,7 +55,7 @@ static void prepare(sv_machine *self) {
                sv_say("the variables of %u invocations would take more than the limit of 2 GiB",
                       job->lanes));
     if (self->has_ended) return;
-    self->runs = calloc(sv_block_count(program), 2 * sizeof *self->runs);
+    self->runs = calloc((size_t)sv_block_count(program) + 1, 2 * sizeof *self->runs);
     self->failed = self->runs == NULL;
     if (program->recipe.checks) {
         self->orders = sv_orders_new(job);

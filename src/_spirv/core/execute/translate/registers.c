@@ -222,7 +222,7 @@ static sv_scalar operate(sv_translator *self, sv_operation operation, uint32_t f
 }
 
 static sv_scalar flushed(sv_translator *self, sv_number_format format, sv_scalar value) {
-    if (!(self->modes.flushing_widths & sv_mode_width(format)) ||
+    if (format.real == NULL || !(self->modes.flushing_widths & sv_mode_width(format)) ||
         sv_register_at(self, value.low)->is_flushed)
         return value;
     sv_scalar least_normal = sv_constant(self, (uint64_t)1 << format.real->fraction_bits);

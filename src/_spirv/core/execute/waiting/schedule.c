@@ -47,7 +47,7 @@ void sv_free_schedule(sv_machine *machine) {
 
 /* Absent lanes have a second set of registers. */
 static bool has_room(const sv_machine *machine) {
-    uint32_t started = machine->schedule->started;
+    uint64_t started = machine->schedule->started;
     return started == 0 || (started + 1) * 2 * sv_batch_bytes(machine->job) <= SV_MAX_ENGINE_MEMORY;
 }
 

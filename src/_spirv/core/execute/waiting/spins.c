@@ -71,7 +71,7 @@ static void end_watch(sv_batch *self, sv_turn turn) {
     /* Waiting for others doesn't count toward the step limit. */
     if (turn == SV_TURN_STUCK || (turn == SV_TURN_POLLING && schedule->others_are_busy))
         self->spent = self->waits->spent_at_waking;
-    schedule->outcome = sv_max(schedule->outcome, turn);
+    if (turn > schedule->outcome) schedule->outcome = turn;
 }
 
 static bool yield(sv_batch *self, sv_turn turn) {
