@@ -282,6 +282,7 @@ static bool take_next(evaluator *self) {
     uint32_t id = sv_pop(&self->pending), index = SV_NONE;
     if (known(self, id) != SV_NONE) return true;
     sv_instruction instruction = sv_definition(self->module, id);
+    assert(instruction.bytes != NULL); /* only what is defined is queued */
     SV_TRY(find_needs(self, instruction));
     size_t waiting = self->pending.size;
     for (uint32_t at = 0; at < sv_length(&self->needs); at++) {
@@ -308,7 +309,7 @@ static bool take_next(evaluator *self) {
 
 static bool evaluate(sv_constants *constants, uint32_t id, uint32_t *index, sv_error *error) {
     evaluator self = {.constants = constants, .module = constants->module, .error = error};
-    assert(sv_definition(self.module, id).count != 0);
+
     if (known(&self, id) == SV_NONE) sv_push(&self.pending, id);
     bool ok = !self.pending.failed || sv_no_memory(error);
     while (ok && self.pending.size > 0) ok = take_next(&self);

@@ -27,10 +27,11 @@ SV_INLINE void multiply_strip(const product *self, size_t column, size_t width, 
     const uint32_t *b = self->given + self->b + column, *c = self->given + self->c + column;
     for (size_t row = 0; row < self->rows; row++) {
         const uint32_t *a = self->given + row * depth;
-        uint32_t sums[STRIP] = {0};
+        uint32_t sums[STRIP];
         memcpy(sums, c + row * columns, width * sizeof *sums);
         for (size_t inner = 0; inner < depth; inner++)
             for (size_t at = 0; at < width; at++)
+                /* NOLINTNEXTLINE(*.CallAndMessage): `gather` has filled all that is given. */
                 sums[at] = add_product(sums[at], a[inner], b[inner * columns + at], is_float);
         memcpy(self->sums + row * columns + column, sums, width * sizeof *sums);
     }
