@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import reference
 from execution import assembly
-from glsl import compute
+from glsl import compute, fragment
 
 import spirv
 
@@ -188,6 +188,58 @@ def test_bitcasts():
 def test_a_conversion_without_a_rule_is_refused():
     with pytest.raises(spirv.ExecutionError, match="lacks conversions to fp8e8m0"):
         converted(np.ones(1, "f4"), "f32", "e8m0")
+
+
+def test_a_saturated_constant_is_refused():
+    constants = "%large = OpSpecConstant %f32 1000; %r = OpSpecConstantOp %e4m3 FConvert %large"
+    assert np.isnan(computed("u8 e4m3", "", np.ones(1, "u1"), constants=constants))
+    with pytest.raises(spirv.ExecutionError, match="saturated conversions of constants"):
+        computed("u8 e4m3", "", np.ones(1, "u1"), constants=constants, annotations=SATURATED)
+
+
+def test_a_table_of_nibbles():
+    constants = """%x = OpConstant %e2m1 1.5; %y = OpConstant %e2m1 -6
+        %pair = OpTypeArray %e2m1 %u32_2; %both = OpConstantComposite %pair %x %y
+        %table = OpVariable %Private_pair Private %both"""
+    code = """%at = OpAccessChain %Private_e2m1 %table %a; %small = OpLoad %e2m1 %at
+        %r = OpFConvert %f32 %small"""
+    got = computed("u32 f32", code, np.array([1, 0], "u4"), constants=constants)
+    assert got.tolist() == [-6, 1.5]
+
+
+def test_a_narrow_input_stays_the_same_past_the_edge():
+    """No compiler writes such an input, and it has no slope to carry on to a quad's helpers."""
+    halves = fragment(
+        "color = vec4(float(x), dFdx(float(x)), 0, 0);", "layout(location = 0) in float16_t x;"
+    )
+    text = spirv.disassemble(halves).replace("OpTypeFloat 16", "OpTypeFloat 8 Float8E4M3EXT")
+    text = text.replace("OpCapability", "OpCapability Float8EXT\nOpCapability", 1)
+    result = spirv.run(spirv.assemble(text), inputs={"x": np.array([[1, 2, 3]], dtype_of("e4m3"))})
+    assert result.outputs[0][0, 2].tolist() == [3, 0, 0, 0]
+
+
+@pytest.mark.parametrize(("type", "name"), [("bf16", "bfloat16"), ("e4m3", "floate4m3")])
+def test_cooperative_matrices(type, name):
+    extensions = (
+        "KHR_cooperative_matrix",
+        "KHR_memory_scope_semantics",
+        "EXT_bfloat16",
+        "EXT_float_e4m3",
+    )
+    module = compute(
+        f"""coopmat<{name}_t, gl_ScopeSubgroup, 16, 16, gl_MatrixUseA> a;
+        coopmat<{name}_t, gl_ScopeSubgroup, 16, 16, gl_MatrixUseB> b;
+        coopMatLoad(a, factors, 0, 16, 0); coopMatLoad(b, factors, 256, 16, 0);
+        #define SUM coopmat<float, gl_ScopeSubgroup, 16, 16, gl_MatrixUseAccumulator>
+        coopMatStore(coopMatMulAdd(a, b, SUM(0)), data, 0, 16, 0);""",
+        "".join(f"\n#extension GL_{extension} : enable\n" for extension in extensions)
+        + f"layout(binding = 1) buffer F {{ {name}_t factors[]; }};",
+        size=32,
+        kind="float",
+    )
+    factors = np.random.default_rng(0).integers(-99, 99, (2, 16, 16)).astype(dtype_of(type))
+    result = spirv.run(module, {"D": np.zeros((16, 16), "f4"), "F": factors})
+    assert_same(result["D"], np.matmul(*factors.astype("f4")))
 
 
 def test_modes_are_only_for_ieee_floats():

@@ -88,10 +88,11 @@ static void make_undefined(sv_translator *self, sv_scalars pointer, uint32_t typ
     }
 }
 
+/* Only IEEE floats are interpolated. */
 static bool is_smooth(sv_translator *self, uint32_t id, sv_leaf leaf) {
     sv_decorations decorations;
     if (self->recipe->stage != SV_ExecutionModel_Fragment ||
-        sv_row(self, leaf.type)->instruction.opcode != SV_OpTypeFloat)
+        sv_mode_width(sv_scalar_format(self->module, sv_row(self, leaf.type)->id)) == 0)
         return false;
     self->failed |= !sv_read_decorations(&decorations, self->module,
                                          self->program->types.annotations, id, self->error);
