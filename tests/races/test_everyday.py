@@ -114,6 +114,14 @@ def test_texels_race_as_words_do(type, place, shape):
     assert findings(body % "i", canvas, **launch) == []
 
 
+def test_a_read_of_a_texel_races_even_if_nothing_uses_it():
+    canvas = "layout(binding = 1, r32f) uniform imageBuffer canvas;"
+    body = "if (i == 0) imageStore(canvas, 0, vec4(2)); else imageLoad(canvas, %d);"
+    launch = {"size": 2, "resources": {"canvas": np.ones((2, 1), "f4")}}
+    assert kinds(body % 0, canvas, **launch) == {"data race"}
+    assert kinds(body % 1, canvas, **launch) == set()
+
+
 @pytest.mark.parametrize("check", [True, False])
 def test_a_workgroup_of_any_size_may_wait_for_an_earlier_one(check):
     declarations = f"""{SCOPES} layout(local_size_x_id = 0) in;

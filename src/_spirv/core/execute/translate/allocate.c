@@ -24,10 +24,10 @@ typedef struct {
     sv_buffer loops, free_homes;
 } allocator;
 
-/* With checks, an access that is out of bounds counts even if nothing uses it. */
+/* With checks, an access that is out of bounds, or that races, counts even if nothing uses it. */
 static bool has_effect(const allocator *self, const sv_step *step) {
-    return sv_step_is(step, SV_HAS_EFFECT) ||
-           (sv_step_is(step, SV_CAN_FAULT) && self->program->recipe.checks);
+    bool is_checked = sv_step_is(step, SV_CAN_FAULT) || step->kind == SV_STEP_READ_TEXEL;
+    return sv_step_is(step, SV_HAS_EFFECT) || (is_checked && self->program->recipe.checks);
 }
 
 static uint32_t argument_count(const sv_step *step) {
