@@ -92,6 +92,15 @@ def test_atomics_race_outside_each_others_scope():
     assert kinds(body, SCOPES, size=4, groups=1) == set()
 
 
+def test_a_fence_of_the_device_orders_through_a_flag_in_workgroup_memory():
+    declarations = f"""{SCOPES} #extension GL_EXT_null_initializer : require
+        shared uint flag = {{}};"""
+    body = """if (i == 0) { data[0] = 1; %s atomicExchange(flag, 1); }
+        if (i == 40 && atomicOr(flag, 0) == 1) { memoryBarrier(); data[1] = data[0]; }"""
+    assert kinds(body % "memoryBarrier();", declarations, 64) == set()
+    assert kinds(body % "", declarations, 64) == {"data race"}
+
+
 def test_a_flag_may_be_cleared_after_an_acquire():
     flag = VULKAN_MODEL + "layout(binding = 1) coherent buffer Flag { uint flag; };"
     body = f"""if (i == 0) atomicStore(flag, 1u, {RELEASE});

@@ -11,6 +11,9 @@ static void survey(sv_orders *all) {
         if (step->kind != SV_STEP_ATOMIC && step->kind != SV_STEP_BARRIER) continue;
         sv_reach waiting = step->kind == SV_STEP_BARRIER ? step->barrier.waiting : SV_TO_INVOCATION;
         all->reaches |= 1u << step->sharing.reach | 1u << waiting;
+        /* Workgroup memory carries a release of the device only as far as its workgroup. */
+        if (step->kind == SV_STEP_ATOMIC && step->sharing.memory == SV_WORKGROUP_MEMORY)
+            all->reaches |= 1u << sv_min(step->sharing.reach, SV_TO_WORKGROUP);
         all->classes |= step->sharing.semantics.classes;
         all->pools_fences |= step->kind == SV_STEP_BARRIER && step->sharing.reach == SV_TO_DEVICE;
         has_atomics |= step->kind == SV_STEP_ATOMIC;
