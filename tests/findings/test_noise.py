@@ -111,10 +111,11 @@ def test_the_corpus_has_the_findings_that_were_read():
         shaders.update(set(found))
         findings.update(found)
     assert {kind: (shaders[kind], findings[kind]) for kind in findings} == {
-        "out of bounds": (82, 203),  # made-up addresses, indices and sizes
+        "out of bounds": (84, 234),  # made-up addresses, indices and sizes
         "misaligned": (32, 64),  # made-up addresses
         "undefined value": (36, 193),  # unset variables, and made-up divisors of zero
         "unwritten output": (16, 19),  # a part of an array or a vector, and early returns
         "non-uniform": (15, 2091),  # mostly glslang's subgroup tests, which pick a buffer by lane
         "undefined arithmetic": (13, 24),  # crossed limits, and levels that our images lack
+        "missing visibility": (3, 5),  # litmus tests that must fail, and images without coherent
     }
