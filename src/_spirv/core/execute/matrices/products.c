@@ -25,15 +25,15 @@ SV_INLINE uint32_t add_product(uint32_t sum, uint32_t a, uint32_t b, bool is_flo
 SV_INLINE void multiply_strip(const product *self, size_t column, size_t width, bool is_float) {
     const size_t columns = self->columns, depth = self->depth;
     const uint32_t *b = self->given + self->b + column, *c = self->given + self->c + column;
+    uint32_t *restrict out = self->sums + column;
     for (size_t row = 0; row < self->rows; row++) {
         const uint32_t *a = self->given + row * depth;
         uint32_t sums[STRIP];
-        memcpy(sums, c + row * columns, width * sizeof *sums);
+        for (size_t at = 0; at < width; at++) sums[at] = c[row * columns + at];
         for (size_t inner = 0; inner < depth; inner++)
             for (size_t at = 0; at < width; at++)
-                /* NOLINTNEXTLINE(*.CallAndMessage): `gather` has filled all that is given. */
                 sums[at] = add_product(sums[at], a[inner], b[inner * columns + at], is_float);
-        memcpy(self->sums + row * columns + column, sums, width * sizeof *sums);
+        for (size_t at = 0; at < width; at++) out[row * columns + at] = sums[at];
     }
 }
 
@@ -161,7 +161,7 @@ void sv_run_multiply(sv_batch *self) {
                     .depth = step->product.depth,
                     .is_float = step->product.is_float,
                     .is_wide = step->product.words > 1,
-                    .given = malloc((2 * given_words + sum_words) * sizeof(uint32_t))};
+                    .given = calloc(2 * given_words + sum_words, sizeof(uint32_t))};
     if (work.given == NULL) {
         sv_fail_machine(self->machine);
         return;

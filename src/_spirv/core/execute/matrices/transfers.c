@@ -64,7 +64,8 @@ static void read_stride(sv_translator *self, placement *place, uint32_t word, ui
 }
 
 /* Vulkan wants the pointer and the stride aligned to a line's size, or to 16 bytes if that is
- * less. A buffer's or a variable's own start counts as aligned. */
+ * less. Of a size such as 12, only its power of two counts. The start of a buffer or a variable is
+ * taken to be aligned. */
 static void check_placement(sv_translator *self, const placement *place, uint32_t pointer_word) {
     if (!self->recipe->checks) return;
     uint32_t pointer = sv_operand_scalar(self, pointer_word).low;
