@@ -229,6 +229,15 @@ def test_a_stride_counts_in_what_the_pointer_points_to():
     assert run(module, push=(0, 0))[0, 2].tolist() == [list(range(8))] * 8
 
 
+def test_a_pointer_to_long_vectors():
+    code = """for (uint n = 0; n < 8; n++) rows[gl_LocalInvocationIndex][n] = n;
+        barrier(); C z; coopMatLoad(z, rows, 0, 1, 0); STORE(z);"""
+    text = spirv.disassemble(shader(code, declarations="shared vec4 rows[8];"))
+    long_vector = "%eight = OpConstant %uint 8\n%v4float = OpTypeVectorIdEXT %float %eight"
+    module = spirv.assemble(text.replace("%v4float = OpTypeVector %float 4", long_vector))
+    assert run(module)[0, 2].tolist() == [list(range(8))] * 8
+
+
 def test_device_addresses():
     module = shader(
         "C z; coopMatLoad(z, Far(uint64_t(start)).values, 0, stride, 1); STORE(z);",

@@ -27,8 +27,11 @@ static uint32_t stride_unit(sv_translator *self, uint32_t pointer_type) {
         storage != SV_StorageClass_Uniform && storage != SV_StorageClass_PhysicalStorageBuffer)
         return 0;
     if (pointee == 0) return 1; /* it is untyped */
-    sv_shape shape = sv_shape_of(self->module, pointee);
-    return shape.opcode == SV_OpTypeMatrix ? 0 : shape.rows * (shape.width / 8);
+    uint32_t index = sv_type_index(self, pointee);
+    if (!sv_goes_on(self)) return 0;
+    const sv_type_row *type = sv_row(self, index);
+    bool suits = sv_is_number(type->instruction.opcode) || sv_is_vector(type->instruction.opcode);
+    return suits && type->width != 0 && type->size <= SV_MAX_REGION_SIZE ? (uint32_t)type->size : 0;
 }
 
 static bool read_layout(sv_translator *self, placement *place, uint32_t word) {
