@@ -1,5 +1,6 @@
 """The outside data and the reference tools. A test without them gets a recording, or skips."""
 
+import contextlib
 import ctypes as c
 import functools
 import importlib
@@ -80,6 +81,10 @@ def answer(program, request, ask, is_installed=shutil.which):
 
     Both the request and the answer are made of literals, such as bytes, numbers and tuples.
     """
+    # Compiling takes a third of the tests' time, and it only makes their inputs.
+    if program in ("glslang", "slangc") and "SPIRV_RECORD" not in os.environ:
+        with contextlib.suppress(recordings.NotRecorded):
+            return recordings.recall(program, request)
     if is_installed(program):
         live = recordings.cached(program, request, ask)
         recordings.witness(program, request, live)
