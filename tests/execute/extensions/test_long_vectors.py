@@ -66,10 +66,10 @@ def test_the_checks_follow_the_specialized_length():
     assert [kinds(count) for count in (5, 6, 7)] == [["out of bounds"], [], ["undefined value"]]
 
 
-def test_a_finding_names_a_component_by_its_index():
-    module = compute("tile[5] = i;", ENABLE + "shared vector<uint, 7> tile;", size=2)
-    (race,) = spirv.run(module, check="report").problems
-    assert ".y" not in str(race) and "'tile" in str(race)
+@pytest.mark.parametrize(("index", "kinds"), [("5", ["data race"]), ("5 + i", [])])
+def test_each_component_races_by_itself(index, kinds):
+    module = compute(f"tile[{index}] = i;", ENABLE + "shared vector<uint, 7> tile;", size=2)
+    assert [finding.kind for finding in spirv.run(module, check="report").problems] == kinds
 
 
 def with_vectors(line):

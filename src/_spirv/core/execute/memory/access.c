@@ -181,9 +181,7 @@ sv_phrase sv_path_to(const sv_program *program, uint32_t variable, uint32_t offs
             offset = (uint32_t)(offset % stride);
             index = type->element;
         } else if (to_component && sv_is_vector(type->instruction.opcode)) {
-            uint32_t at = offset / type->scalar_size;
-            path = type->count > 4 ? sv_say("%s[%u]", path.text, at)
-                                   : sv_say("%s.%c", path.text, "xyzw"[at % 4]);
+            path = sv_say("%s.%c", path.text, "xyzw"[offset / type->scalar_size % 4]);
         }
     }
     return path;
