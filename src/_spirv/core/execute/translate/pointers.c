@@ -271,15 +271,15 @@ static void add_elements(sv_translator *self, chain *way, uint32_t word, uint64_
 }
 
 static void enter_descriptors(sv_translator *self, chain *way, uint32_t word) {
-    const sv_type_row *array = sv_row(self, way->type);
+    uint32_t element = sv_row(self, way->type)->element; /* looking up a value can move the rows */
     uint64_t each = 1;
-    for (const sv_type_row *inner = sv_row(self, array->element);
-         sv_is_array(inner->instruction.opcode); inner = sv_row(self, inner->element))
+    for (const sv_type_row *inner = sv_row(self, element); sv_is_array(inner->instruction.opcode);
+         inner = sv_row(self, inner->element))
         each = sv_product(each, inner->count ? inner->count : 1);
     uint32_t inner_count = sv_word_constant(self, each < SV_NONE ? (uint32_t)each : SV_NONE);
     uint32_t length = sv_apply_words(self, SV_DO_UDiv, way->pointer.descriptors, inner_count);
     way->pointer.is_non_uniform |= sv_operand_value(self, word).is_non_uniform;
-    way->type = array->element;
+    way->type = element;
     way->pointer.descriptors =
         sv_is_array(sv_row(self, way->type)->instruction.opcode) ? inner_count : SV_ZERO;
     way->at.high =

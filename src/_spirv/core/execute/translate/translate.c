@@ -85,6 +85,7 @@ static void start(sv_translator *self) {
     sv_append(&self->registers, &(sv_register){.is_constant = true, .is_steady = true},
               sizeof(sv_register));
     sv_append(&self->program->regions, &(sv_region){0}, sizeof(sv_region));
+    (void)sv_reserve(&self->program->arguments, 0); /* steps point into it, even without any */
     sv_idmap_init(&self->value_of, self->module->definitions.dense_count);
     for (uint32_t at = self->recipe->slot_count; at-- > 0;)
         sv_idmap_set(&self->slot_of, self->recipe->slots[at].id, at + 1);
