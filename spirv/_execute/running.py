@@ -93,13 +93,13 @@ def run(
     if engine == "vulkan":
         if bound.apart:
             raise unsupported("a driver takes one resource for each slot")
-        from .._vulkan.stages import Stage
-        from .driver.dispatching import dispatch
-
         if trace is not None or inputs:
             raise Error("trace= and inputs= need the built-in engine")
         if check == "report" or relaxed_precision != 32 or flush_denormals:
             raise Error("a driver has no findings to report, and chooses its own precision")
+        from .._vulkan.stages import Stage
+        from .driver.dispatching import dispatch
+
         dispatch(
             Stage(module, reflection, entry), bound, _extent(groups, 3, "groups"), pushed, values
         )
