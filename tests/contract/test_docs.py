@@ -9,7 +9,11 @@ import reference
 from manual import PAGES, blocks, run_python
 
 # What a page's examples need, beyond the `test` extra.
-TOOLS = {"testing.md": ["spirv-val"], "notebooks.md": ["dot", "glslang"]}
+TOOLS = {
+    "testing.md": ["spirv-val"],
+    "notebooks.md": ["dot", "glslang"],
+    "memory-model.md": ["glslang"],
+}
 
 
 def commands(page):

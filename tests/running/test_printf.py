@@ -70,7 +70,9 @@ def printed_by_the_layer(module):
         environment["VK_INSTANCE_LAYERS"] = "VK_LAYER_KHRONOS_validation"
         code = "import spirv, sys; spirv.run(sys.stdin.buffer.read(), engine='vulkan')"
         command = [sys.executable, "-P", "-c", code]
-        output = subprocess.check_output(command, input=bytes(module), env=environment)
+        output = subprocess.check_output(
+            command, input=bytes(module), env=environment, stderr=subprocess.STDOUT
+        )
         return output.decode().split("@")[1:-1]
 
     return lavapipe.answer(("printf", bytes(module)), ask)
