@@ -42,7 +42,7 @@ def job(type, dtype):
 def test_both_kinds_of_loop_agree():
     jobs = [job(*pair) for pair in TYPES.items()]
     process = subprocess.run(
-        [sys.executable, "-c", RUN_ALL],
+        [sys.executable, "-P", "-c", RUN_ALL],
         input=pickle.dumps(jobs),
         env=os.environ | {"SPIRV_PORTABLE_LOOPS": "1"},
         stdout=subprocess.PIPE,
