@@ -183,7 +183,8 @@ def test_a_portability_driver_is_listed_and_its_subset_is_kept_to(vk, monkeypatc
     ask_features = vk.vkGetPhysicalDeviceFeatures2
 
     def extensions(*arguments):
-        return [*list_extensions(*arguments), SimpleNamespace(extensionName=subset)]
+        names = [entry.extensionName for entry in list_extensions(*arguments)]
+        return [SimpleNamespace(extensionName=name) for name in [*names, subset]]
 
     def subset_in(head):
         link = vk.ffi.cast("VkBaseOutStructure *", head.pNext)

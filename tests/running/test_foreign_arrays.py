@@ -46,7 +46,8 @@ class Tensor:
 
 
 def from_dlpack(source):
-    code = code_in(source.__dlpack__()).value
+    capsule = source.__dlpack__()  # it owns the struct that is read
+    code = code_in(capsule).value
     return Tensor(np.from_dlpack(Tensor(source, UNSIGNED if code == BFLOAT else code)), code)
 
 
