@@ -30,6 +30,18 @@ SV_INLINE size_t sv_place_of(const sv_access *access, size_t lane) {
     return access->start + access->places[lane];
 }
 
+/* The same from the start of the region, which each workgroup may have a copy of. */
+SV_INLINE size_t sv_offset_in_region(const sv_batch *self, const sv_access *access, size_t lane) {
+    size_t offset = sv_place_of(access, lane) - access->region->start;
+    return access->region->kind == SV_REGION_WORKGROUP ? offset - self->workgroup_starts[lane]
+                                                       : offset;
+}
+
+/* Whether one invocation can read there what another has written. */
+SV_INLINE bool sv_is_shared(const sv_job *job, const sv_region *region) {
+    return region->kind == SV_REGION_WORKGROUP || sv_allocation_of(job, region)->is_written;
+}
+
 /* One word of an access, or all of a smaller one, from the first active lane on. */
 SV_INLINE sv_spread sv_spread_of(const sv_batch *self, const sv_access *access, uint32_t word) {
     return (sv_spread){access->bytes + access->start + word * sizeof(uint32_t),

@@ -40,8 +40,7 @@ enum { RULE, RIVAL_STEP, RIVAL_INVOCATION, REGION, OFFSET, WRITES, RIVAL_WRITES,
 static sv_details details_of(const sv_batch *self, const sv_access *access, size_t lane,
                              sv_rule rule, sv_rival rival) {
     const sv_region *region = access->region;
-    size_t offset = sv_place_of(access, lane) - region->start;
-    if (region->kind == SV_REGION_WORKGROUP) offset -= self->workgroup_starts[lane];
+    size_t offset = sv_offset_in_region(self, access, lane);
     return (sv_details){{[RULE] = rule,
                          [RIVAL_STEP] = rival.step,
                          [RIVAL_INVOCATION] = rival.invocation,

@@ -363,9 +363,8 @@ static void check_access(sv_batch *self, const sv_access *access) {
 
 void sv_check_races(sv_batch *self, const sv_access *access) {
     bool is_workgroup = access->region->kind == SV_REGION_WORKGROUP;
-    const sv_allocation *allocation = sv_allocation_of(self->job, access->region);
     sv_semantics semantics = self->step->sharing.semantics;
-    if (!is_workgroup && !allocation->is_written) return;
+    if (!sv_is_shared(self->job, access->region)) return;
     sv_mark_suspects(self, access, self->order->time);
     if (is_workgroup && self->screen != NULL) {
         if (sv_passes_screen(self, access)) return;

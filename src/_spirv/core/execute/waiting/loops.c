@@ -34,8 +34,7 @@ static void follow(const sv_batch *batch, const sv_step *step, bool *is_tainted,
     for (uint32_t at = 0; at < step->operand_count; at++) taints |= is_tainted[operands[at]];
     if (is_read(step)) {
         const sv_region *region = steady_region(batch, operands[SV_REGION]);
-        bool is_shared = region == NULL || region->kind == SV_REGION_WORKGROUP ||
-                         sv_allocation_of(batch->job, region)->is_written;
+        bool is_shared = region == NULL || sv_is_shared(batch->job, region);
         taints |= is_shared || region->kind == SV_REGION_PRIVATE;
         counts->reads += is_shared;
         counts->polls += is_shared && sv_is_poll(step);

@@ -27,8 +27,7 @@ static void note_wait(sv_batch *self, const sv_access *access) {
     const sv_region *region = access->region;
     SV_EACH_LANE(lane) {
         if (!access->inside[lane]) continue;
-        size_t offset = sv_place_of(access, lane) - region->start;
-        if (region->kind == SV_REGION_WORKGROUP) offset -= self->workgroup_starts[lane];
+        size_t offset = sv_offset_in_region(self, access, lane);
         self->waits->wait = (sv_wait){sv_event_of(self, lane), region->variable, (uint32_t)offset};
         return;
     }
@@ -40,9 +39,7 @@ void sv_watch_access(sv_batch *self, const sv_access *access) {
     for (uint32_t at = 0; at < self->step->result_count + self->step->operand_count; at++)
         hash = with_register(self, hash, self->results[at], access->wanted);
     present->traffic = sv_mix(present->traffic, hash);
-    bool is_shared = access->region->kind == SV_REGION_WORKGROUP ||
-                     sv_allocation_of(self->job, access->region)->is_written;
-    if (!is_shared || !access->reads) return;
+    if (!sv_is_shared(self->job, access->region) || !access->reads) return;
     if (present->polls == 0) note_wait(self, access);
     if (polls(self)) present->polls = sv_mix(present->polls, hash) | 1;
 }
