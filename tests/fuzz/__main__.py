@@ -55,7 +55,11 @@ def compiled_for_tests():
         lzma.decompress((TESTS / "data/recordings/glslang.xz").read_bytes()).decode().splitlines()
     )
     outputs = (ast.literal_eval(line.partition(" ")[2]) for line in lines)
-    binaries = (own[1] for own in outputs if isinstance(own, tuple) and isinstance(own[1], bytes))
+    binaries = (
+        output[1]
+        for output in outputs
+        if isinstance(output, tuple) and isinstance(output[1], bytes)
+    )
     return [module for binary in binaries for _, module in spirv.extract(binary)]
 
 

@@ -109,14 +109,15 @@ static sv_view pool(const sv_batch *self, const meeting *at, const sv_view *of_f
     EACH_RUN(run, at->lanes) common = sv_min(common, VIEW_OF(run.first).times[SV_TO_INVOCATION]);
     pooled.times[at->reach] = common;
     EACH_RUN(run, at->lanes) {
-        sv_view shared = VIEW_OF(run.first), own = {0};
+        sv_view shared = VIEW_OF(run.first), nearer = {0};
         for (uint32_t reach = 0; reach < at->reach; reach++) {
-            own.times[reach] = shared.times[reach] > common ? shared.times[reach] : 0;
+            nearer.times[reach] = shared.times[reach] > common ? shared.times[reach] : 0;
             shared.times[reach] = 0;
         }
         sv_join_view(all, &pooled, shared);
-        for (size_t lane = run.first; lane < run.end && own.times[0] + own.times[1] != 0; lane++)
-            pooled.clock = sv_clock_with_view(all, pooled.clock, own, self->invocations[lane]);
+        for (size_t lane = run.first; lane < run.end && nearer.times[0] + nearer.times[1] != 0;
+             lane++)
+            pooled.clock = sv_clock_with_view(all, pooled.clock, nearer, self->invocations[lane]);
     }
     return pooled;
 }
