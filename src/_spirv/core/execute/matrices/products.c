@@ -1,52 +1,27 @@
 /* The step that multiplies cooperative matrices. It gathers each subgroup's registers into whole
  * matrices, row by row, and deals the result out again. */
+#include "products.h"
+
 #include "core/execute/run/shadows.h"
+#include "core/support/processor.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-/* The columns whose sums stay in one of the processor's vectors. */
-enum { STRIP = 8 };
+#define MULTIPLY_WORDS sv_portable_multiply_words
+#include "product_loops.h"
 
-/* One subgroup's A, B and C lie end to end in `given`. The high words of 64-bit numbers follow all
- * the low ones, there and in `sums`. Marks lie as their words do. */
-typedef struct {
-    size_t rows, columns, depth;
-    size_t b, c, given_count; /* where B and C start, and where C ends */
-    bool is_float, is_wide;
-    uint32_t *given, *sums, *given_marks;
-} product;
-
-SV_INLINE uint32_t add_product(uint32_t sum, uint32_t a, uint32_t b, bool is_float) {
-    return is_float ? sv_float_bits(sv_as_float(sum) + sv_as_float(a) * sv_as_float(b))
-                    : sum + a * b;
-}
-
-SV_INLINE void multiply_strip(const product *self, size_t column, size_t width, bool is_float) {
-    const size_t columns = self->columns, depth = self->depth;
-    const uint32_t *b = self->given + self->b + column, *c = self->given + self->c + column;
-    uint32_t *restrict out = self->sums + column;
-    for (size_t row = 0; row < self->rows; row++) {
-        const uint32_t *a = self->given + row * depth;
-        uint32_t sums[STRIP];
-        for (size_t at = 0; at < width; at++) sums[at] = c[row * columns + at];
-        for (size_t inner = 0; inner < depth; inner++)
-            for (size_t at = 0; at < width; at++)
-                sums[at] = add_product(sums[at], a[inner], b[inner * columns + at], is_float);
-        for (size_t at = 0; at < width; at++) out[row * columns + at] = sums[at];
+static void multiply_words(const sv_factors *self) {
+#if SV_BUILDS_AVX2
+    if (sv_has_avx2()) {
+        sv_avx2_multiply_words(self);
+        return;
     }
+#endif
+    sv_portable_multiply_words(self);
 }
 
-SV_WIDE void multiply_words(const product *self) {
-    size_t column = 0;
-    for (; column + STRIP <= self->columns; column += STRIP) {
-        if (self->is_float) multiply_strip(self, column, STRIP, true);
-        else multiply_strip(self, column, STRIP, false);
-    }
-    for (; column < self->columns; column++) multiply_strip(self, column, 1, self->is_float);
-}
-
-static uint64_t given_at(const product *self, size_t at) {
+static uint64_t given_at(const sv_factors *self, size_t at) {
     return self->given[at] |
            (self->is_wide ? (uint64_t)self->given[self->given_count + at] << 32 : 0);
 }
@@ -56,12 +31,12 @@ typedef struct {
     size_t a, b;
 } term;
 
-static term term_of(const product *self, size_t element, size_t inner) {
+static term term_of(const sv_factors *self, size_t element, size_t inner) {
     return (term){element / self->columns * self->depth + inner,
                   self->b + inner * self->columns + element % self->columns};
 }
 
-static void multiply_pairs(const product *self) {
+static void multiply_pairs(const sv_factors *self) {
     for (size_t element = 0, count = self->rows * self->columns; element < count; element++) {
         uint64_t sum = given_at(self, self->c + element);
         for (size_t inner = 0; inner < self->depth; inner++) {
@@ -76,23 +51,23 @@ static void multiply_pairs(const product *self) {
     }
 }
 
-static bool is_nan(const product *self, uint64_t bits) {
+static bool is_nan(const sv_factors *self, uint64_t bits) {
     if (!self->is_float) return false;
     return self->is_wide ? isnan(sv_as_double(bits)) : isnan(sv_as_float((uint32_t)bits));
 }
 
-static uint32_t mark_at(const product *self, size_t at) {
+static uint32_t mark_at(const sv_factors *self, size_t at) {
     return sv_max(self->given_marks[at],
                   self->is_wide ? self->given_marks[self->given_count + at] : 0);
 }
 
 /* A good zero decides a product of integers. */
-static bool decides(const product *self, size_t at) {
+static bool decides(const sv_factors *self, size_t at) {
     return !self->is_float && mark_at(self, at) == 0 && given_at(self, at) == 0;
 }
 
 /* An element is bad if any that it is made of is, or if it is a NaN that was made of numbers. */
-static uint32_t mark_of(sv_batch *batch, const product *self, size_t element, bool is_new_nan) {
+static uint32_t mark_of(sv_batch *batch, const sv_factors *self, size_t element, bool is_new_nan) {
     uint32_t mark = mark_at(self, self->c + element);
     is_new_nan &= !is_nan(self, given_at(self, self->c + element));
     for (size_t inner = 0; inner < self->depth; inner++) {
@@ -106,12 +81,13 @@ static uint32_t mark_of(sv_batch *batch, const product *self, size_t element, bo
 }
 
 SV_INLINE void copy_lanes(uint32_t *to, const uint32_t *from, size_t count) {
-    if (count < STRIP) memcpy(to, from, count * sizeof *to);
+    if (count < SV_STRIP) memcpy(to, from, count * sizeof *to);
     else
-        for (size_t at = 0; at < count; at += STRIP) memcpy(to + at, from + at, STRIP * sizeof *to);
+        for (size_t at = 0; at < count; at += SV_STRIP)
+            memcpy(to + at, from + at, SV_STRIP * sizeof *to);
 }
 
-static void spread_marks(sv_batch *batch, const product *self, size_t first) {
+static void spread_marks(sv_batch *batch, const sv_factors *self, size_t first) {
     size_t size = batch->program->recipe.subgroup_size, count = self->rows * self->columns;
     uint32_t any = 0;
     for (uint32_t which = 0; which < batch->step->operand_count; which++) {
@@ -130,7 +106,7 @@ static void spread_marks(sv_batch *batch, const product *self, size_t first) {
 }
 
 /* An invocation that isn't active gives zeros. */
-SV_WIDE void gather(const sv_batch *batch, uint32_t *given, size_t first) {
+static void gather(const sv_batch *batch, uint32_t *given, size_t first) {
     size_t size = batch->program->recipe.subgroup_size, count = batch->step->operand_count;
     for (size_t which = 0; which < count; which++)
         copy_lanes(given + which * size, sv_lanes_of(batch, batch->operands[which]) + first, size);
@@ -140,7 +116,7 @@ SV_WIDE void gather(const sv_batch *batch, uint32_t *given, size_t first) {
             given[which * size + lane] &= batch->active[first + lane];
 }
 
-SV_WIDE void deal(const sv_batch *batch, const uint32_t *sums, size_t first) {
+static void deal(const sv_batch *batch, const uint32_t *sums, size_t first) {
     size_t size = batch->program->recipe.subgroup_size, count = batch->step->result_count;
     for (size_t which = 0; which < count; which++)
         copy_lanes(sv_lanes_of(batch, batch->results[which]) + first, sums + which * size, size);
@@ -156,12 +132,12 @@ void sv_run_multiply(sv_batch *self) {
     const sv_step *step = self->step;
     size_t size = self->program->recipe.subgroup_size;
     size_t given_words = step->operand_count * size, sum_words = step->result_count * size;
-    product work = {.rows = step->product.rows,
-                    .columns = step->product.columns,
-                    .depth = step->product.depth,
-                    .is_float = step->product.is_float,
-                    .is_wide = step->product.words > 1,
-                    .given = calloc(2 * given_words + sum_words, sizeof(uint32_t))};
+    sv_factors work = {.rows = step->product.rows,
+                       .columns = step->product.columns,
+                       .depth = step->product.depth,
+                       .is_float = step->product.is_float,
+                       .is_wide = step->product.words > 1,
+                       .given = calloc(2 * given_words + sum_words, sizeof(uint32_t))};
     if (work.given == NULL) {
         sv_fail_machine(self->machine);
         return;
@@ -182,5 +158,5 @@ void sv_run_multiply(sv_batch *self) {
         if (self->checks) spread_marks(self, &work, first);
     }
     free(work.given);
-    sv_spend(self, (uint64_t)self->active_count * step->result_count * work.depth / STRIP);
+    sv_spend(self, (uint64_t)self->active_count * step->result_count * work.depth / SV_STRIP);
 }
