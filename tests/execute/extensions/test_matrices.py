@@ -286,6 +286,34 @@ def test_bounds_and_alignment(access, start, stride, kinds):
 
 
 @pytest.mark.parametrize(
+    ("declarations", "array", "per_element"),
+    [
+        ("layout(binding = 1) buffer Two { float first[72], second[72]; } two;", "two.first", 1),
+        ("struct Two { uvec4 first[18], second[18]; }; shared Two two;", "two.first", 4),
+        ("shared float tiles[3][72];", "tiles[gl_WorkGroupID.x + 1]", 1),
+    ],
+)
+@pytest.mark.parametrize("access", ["coopMatLoad", "coopMatStore"])
+def test_a_matrix_must_stay_in_its_array(access, declarations, array, per_element):
+    code = f"C z = C(1); {access}(z, {array}, start, stride, 0);"
+    module = shader(code, declarations=declarations)
+    for start, stride, is_outside in [(8, 8, False), (12, 8, True), (0, 12, True), (72, 0, True)]:
+        push = start // per_element, stride // per_element
+        assert findings(module, b=np.zeros(144, "f4"), push=push) == ["out of bounds"] * is_outside
+
+
+def test_only_the_elements_past_the_array_are_out_of_bounds():
+    module = shader(
+        "C z; coopMatLoad(z, two.first, 8, 8, 0); c[gl_LocalInvocationIndex] = z[start];",
+        declarations="layout(binding = 1) buffer Two { float first[64], second[64]; } two;",
+    )
+    b = np.arange(128, dtype="f4")
+    assert run(module, b=b, push=(6, 0), ignore="unused read")[0, 2][0].tolist() == [*b[56:64]]
+    with pytest.raises(spirv.ExecutionError, match="the index is 64, but the length is 64"):
+        run(module, b=b, push=(7, 0), ignore="unused read")
+
+
+@pytest.mark.parametrize(
     ("code", "kinds"),
     [
         ("z = coopMatMulAdd(A(1), B(1), C(1));", []),

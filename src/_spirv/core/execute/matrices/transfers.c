@@ -7,12 +7,19 @@
 #define WORDS(name, a, b) sv_apply_words(self, SV_DO_##name, a, b)
 #define WORD(bits) sv_word_constant(self, bits)
 
+/* An element of an array whose length is fixed. */
+typedef struct {
+    uint32_t index;          /* a register */
+    uint32_t length, stride; /* zero if there is no such array */
+} array_element;
+
 /* A matrix in memory. A line is a row or a column, whichever is contiguous. */
 typedef struct {
     sv_matrix_type type;
     bool is_row_major;
     uint32_t element_size, line_size, line_count;
     uint32_t variable;
+    array_element first;
     /* Registers. */
     sv_scalar start;
     uint32_t stride; /* in bytes */
@@ -82,6 +89,44 @@ static void check_placement(sv_translator *self, const placement *place, uint32_
                           self->recipe->subgroup_size);
 }
 
+/* What a pointer leads to, if an access chain made it from an array that has more memory around it.
+ * The bounds of the region do for any other array. */
+static array_element element_at(sv_translator *self, uint32_t pointer_word) {
+    const sv_module *module = self->module;
+    const array_element none = {0};
+    sv_instruction chain = sv_definition(module, sv_word(self->instruction, pointer_word));
+    if (!sv_is_access_chain(chain.opcode) && !sv_is_untyped_access_chain(chain.opcode)) return none;
+    sv_chain_words words = sv_chain_words_of(chain.opcode);
+    uint32_t base = sv_word(chain, words.base), last = chain.count - 1;
+    if (last < words.first_index ||
+        (last == words.first_index && sv_definition(module, base).opcode == SV_OpVariable))
+        return none;
+    uint32_t outer =
+        sv_type_index(self, words.base_type ? sv_word(chain, words.base_type)
+                                            : sv_pointee(module, sv_value_type(module, base)));
+    for (uint32_t word = words.first_index; word < last && outer != SV_NONE && sv_goes_on(self);
+         word++) {
+        const sv_type_row *type = sv_row(self, outer);
+        uint64_t member;
+        bool is_member = type->instruction.opcode == SV_OpTypeStruct &&
+                         sv_fixed_integer(module, sv_word(chain, word), &member) &&
+                         member < type->member_count;
+        outer = is_member ? sv_member_at(&self->program->types, type, (uint32_t)member)->type
+                          : type->element;
+    }
+    if (outer == SV_NONE || !sv_goes_on(self)) return none;
+    sv_type_row array = *sv_row(self, outer);
+    sv_scalars pointer = sv_operand_value(self, pointer_word);
+    if (array.instruction.opcode != SV_OpTypeArray || !array.has_count) return none;
+    uint64_t stride = sv_part_stride(self, &array, &pointer);
+    if (array.count >= SV_FAR_OFFSET || stride >= SV_FAR_OFFSET) return none;
+    uint32_t id = sv_word(chain, last);
+    sv_scalar index =
+        sv_convert(self, SV_DO_SConvert, sv_format_of(self, sv_value_type(module, id)), SV_UINT32,
+                   sv_scalar_at(self, sv_value_of(self, id), 0));
+    return (array_element){index.low, (uint32_t)array.count, (uint32_t)stride};
+}
+
 /* The offset of an element from the matrix's start, given the register with its number. */
 static uint32_t offset_of(sv_translator *self, const placement *place, uint32_t element) {
     uint32_t columns = place->type.columns;
@@ -123,6 +168,7 @@ static bool find_placement(sv_translator *self, placement *place, uint32_t type_
     place->start = sv_address_at(self, pointer_word);
     read_stride(self, place, stride_word, unit);
     check_placement(self, place, pointer_word);
+    if (self->recipe->checks) place->first = element_at(self, pointer_word);
     place->lane = sv_built_in(self, SV_BuiltIn_SubgroupLocalInvocationId, 0);
     place->lane_start = WORDS(IAdd, place->start.low, offset_of(self, place, place->lane));
     return sv_goes_on(self);
@@ -133,15 +179,27 @@ typedef struct {
     sv_span span;
 } location;
 
+/* The address of what is `distance` bytes into a matrix. It is out of bounds if it ends past the
+ * array: an index with a stride of zero checks that, and adds nothing. */
+static uint32_t address_of(sv_translator *self, const placement *place, uint32_t distance) {
+    uint32_t address = WORDS(IAdd, place->start.low, distance);
+    if (place->first.stride == 0) return address;
+    uint32_t last_byte = WORDS(IAdd, distance, WORD(place->element_size - 1));
+    uint32_t index =
+        WORDS(IAdd, place->first.index, WORDS(UDiv, last_byte, WORD(place->first.stride)));
+    return sv_emit_one(self, (sv_step){.kind = SV_STEP_INDEX, .variable = place->variable},
+                       (const uint32_t[]){address, index, WORD(place->first.length)}, 3);
+}
+
 /* Where an invocation's scalar lies. Unless the subgroup straddles the ends of rows, that is
  * equally far from its first scalar in all lanes. */
 static location locate(sv_translator *self, const placement *place, uint32_t scalar) {
     uint32_t size = self->recipe->subgroup_size, columns = place->type.columns;
     uint32_t first = WORD(scalar * size);
     location found = {place->start, {0, place->element_size}};
-    if (size % columns != 0 && columns % size != 0) {
+    if (place->first.stride != 0 || (size % columns != 0 && columns % size != 0)) {
         found.pointer.low =
-            WORDS(IAdd, place->start.low, offset_of(self, place, WORDS(IAdd, first, place->lane)));
+            address_of(self, place, offset_of(self, place, WORDS(IAdd, first, place->lane)));
         return found;
     }
     uint32_t distance = offset_of(self, place, first);
