@@ -107,7 +107,7 @@ _MODE_FEATURES = {
 
 def stage_demands(stages: list[Stage]) -> Iterator[Demand]:
     for stage in stages:
-        for rules in (_declarations, _stores, _blocks, _workgroup_memory, _modes):
+        for rules in (_declarations, _stores, _blocks, _workgroup_memory, _modes, _matrices):
             for ways, rule, cause, instruction in rules(stage):
                 yield Demand(ways, rule, cause, stage, instruction)
     for earlier, later in neighbours(stages):
@@ -156,6 +156,18 @@ def _declarations(stage: Stage) -> Found:
             f"a {stage.name} shader",
             stage.declaration,
         )
+
+
+def _matrices(stage: Stage) -> Found:
+    """Before SPIR-V 1.6, only a flag of the stage, which takes a feature, makes subgroups full."""
+    if stage.flag == S.COMPUTE and stage.module.version < (1, 6):
+        for type in stage.module.find(Op.OpTypeCooperativeMatrixKHR)[:1]:
+            yield (
+                feature_ways("computeFullSubgroups"),
+                RUNTIME + "OpTypeCooperativeMatrixKHR-10770",
+                "a cooperative matrix before SPIR-V 1.6",
+                type,
+            )
 
 
 def _stores(stage: Stage) -> Found:

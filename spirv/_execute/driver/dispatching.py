@@ -33,6 +33,7 @@ _DECLARATION_WISHES = (
     "VK_KHR_zero_initialize_workgroup_memory",
     "shaderZeroInitializeWorkgroupMemory",
 )
+_REQUIRE_FULL_SUBGROUPS = 2  # a flag of a stage, for which the vulkan package has no value
 _NO_ADDRESSES = "a driver chooses device addresses itself, so those need the built-in engine"
 
 
@@ -76,8 +77,13 @@ def stage_info(gpu: Gpu, stage: Stage, values: dict[int, float]) -> Any:
     )
     code = _code(gpu, stage.module)
     shader = gpu.create("ShaderModule", codeSize=len(code), pCode=code)
+    is_full = stage.flag == vk.VK_SHADER_STAGE_COMPUTE_BIT and "computeFullSubgroups" in gpu.enabled
     return vk.VkPipelineShaderStageCreateInfo(
-        stage=stage.flag, module=shader, pName=stage.entry.name, pSpecializationInfo=info
+        flags=_REQUIRE_FULL_SUBGROUPS * is_full,
+        stage=stage.flag,
+        module=shader,
+        pName=stage.entry.name,
+        pSpecializationInfo=info,
     )
 
 
@@ -148,6 +154,15 @@ def _refuse_addresses(stage: Stage, resources: Resources) -> None:
                 raise unsupported(f"the shader follows a buffer reference: {_NO_ADDRESSES}", access)
 
 
+def _refuse_partial_subgroups(gpu: Gpu, stage: Stage) -> None:
+    size, lanes = stage.entry.workgroup_size, gpu.adapter.properties["subgroupSize"]
+    if size and size[0] % lanes and stage.module.find(Op.OpTypeCooperativeMatrixKHR):
+        raise unsupported(
+            f"cooperative matrices need whole subgroups, but the workgroup's width is {size[0]} "
+            f"and a subgroup of {gpu.adapter.name} has {lanes} invocations"
+        )
+
+
 def _execute(
     pipeline: Pipeline,
     slots: list[Slot],
@@ -163,6 +178,7 @@ def _execute(
             ):
                 cause = f"the number of groups along {axis}"
                 gpu.adapter.require_within("maxComputeWorkGroupCount", count, cause, most)
+            _refuse_partial_subgroups(gpu, stage)
             check_offsets(gpu.adapter, stage, values)
             descriptors = Descriptors(gpu, pipeline, slots)
             handle = make_compute_pipeline(gpu, stage, descriptors.layout, values)

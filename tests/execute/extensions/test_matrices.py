@@ -110,6 +110,18 @@ def test_products_agree_with_lavapipe(types):
     assert run(module, *arrays, check=False)[0, 2].tobytes() == theirs
 
 
+@pytest.mark.parametrize("version", ["1.5", "1.6"])
+def test_a_driver_is_asked_for_full_subgroups(version):
+    """From SPIR-V 1.6 on, they are full without asking. The validation layer watches this."""
+    module = shader(PRODUCT, "f2 f2 f4", flags=("--target-env", f"spirv{version}"))
+    assert ("computeFullSubgroups" in spirv.pipeline(module).needs.features) == (version < "1.6")
+    lavapipe.require()
+    arrays = list(operands("f2 f2 f4"))
+    assert run(module, *arrays, engine="vulkan")[0, 2].tolist() == product(*arrays).tolist()
+    with pytest.raises(spirv.ExecutionError, match="the workgroup's width is 3"):
+        run(module, *arrays, lanes=3, engine="vulkan")
+
+
 @pytest.mark.parametrize(
     ("extension", "type", "whole_numbers"),
     [
