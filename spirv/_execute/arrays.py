@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 import struct
 import sys
 import warnings
@@ -11,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from numbers import Number as Scalar
 from typing import Any
 
-from .._analysis.types import FLOAT, STRUCT, Type, scalar_of, scalar_size, without_arrays
+from .._analysis.types import FLOAT, STRUCT, VECTORS, Type, scalar_of, scalar_size, without_arrays
 from .._reflect.layout import Layout
 from .._reflect.members import Member
 from .._spirv import BufferBase, Error
@@ -24,9 +23,11 @@ from .._support.foreign_arrays import (
     is_tensor,
     plain_numbers,
 )
+from ..enums import Op
 
 Number = tuple[str, int]  # "float" or "integer", and its bits
 
+_OPCODES_BY_CODE = dict.fromkeys("efd", FLOAT) | dict.fromkeys("bBhHiIlLqQ", Op.OpTypeInt)
 _FOREIGN_ORDERS = ">!" if sys.byteorder == "little" else "<"
 
 
@@ -45,6 +46,9 @@ def as_array(value: Any, label: str, encoding: int | None = None) -> Any:
 
 def _unwrapped(value: Any, label: str) -> Any:
     import numpy
+
+    if type(value) is numpy.ndarray:
+        return value.view()
 
     if isinstance(value, BufferBase):
         raise Error(
@@ -82,6 +86,8 @@ def bytes_of(value: Any, label: str, wanted: str) -> memoryview:
 
 def warn_if_misread(value: Any, layouts: Sequence[Layout], label: str) -> None:
     """A buffer's bytes are never converted. `layouts` are the shader's views of them."""
+    if len(layouts) == 1 and is_numpy(value) and _is_flat_match(value, layouts[0]):
+        return
     narrow_name = value.dtype.name if has_ml_dtype(value) else None
     if is_tensor(value):
         tensor = Tensor(value, label)
@@ -93,18 +99,35 @@ def warn_if_misread(value: Any, layouts: Sequence[Layout], label: str) -> None:
         view = memoryview(value)
     except (TypeError, ValueError):  # packed values, or a dtype that Python has no format for
         return
-    if view.format in ("B", "<B", "<c", "c"):
+    format = view.format
+    if format in ("B", "<B", "<c", "c"):
         return
-    numbers = dict(_numbers_in(view.format))
-    if any(numbers.values()):
-        problems = ["is given numbers in the other byte order"]
-    else:
-        name = getattr(value, "dtype", repr(view.format))
-        problems = [
-            _wrong_type(set(numbers), name, layout) or _wrong_stride(view, layout)
-            for layout in layouts
-        ]
+    numbers, is_swapped = _numbers_in(format)
+    if is_swapped:
+        _warn_if_all(["is given numbers in the other byte order"], label)
+        return
+    name, problems = getattr(value, "dtype", None), []
+    for layout in layouts:
+        problem = _wrong_type(numbers, repr(format) if name is None else name, layout)
+        problems.append(problem or _wrong_stride(view, layout))
     _warn_if_all(problems, label)
+
+
+def _is_flat_match(array: Any, layout: Layout) -> bool:
+    """The usual case, which is quick to see: a block of one array of such numbers, without gaps."""
+    if array.ndim != 1 or len(layout.members) != 1:
+        return False
+    (member,), dtype = layout.members, array.dtype
+    if len(member.dims) != 1 or (element := member.type.element) is None:
+        return False
+    scalar = (element.element or element) if element.opcode in VECTORS else element
+    return bool(
+        scalar.opcode == _OPCODES_BY_CODE.get(dtype.char)
+        and scalar._detail is None
+        and scalar.width == 8 * dtype.itemsize
+        and dtype.isnative
+        and member.array_strides[0] == dtype.itemsize * (element.count or 1)
+    )
 
 
 def _warn_if_all(problems: list[str], label: str) -> None:
@@ -113,17 +136,21 @@ def _warn_if_all(problems: list[str], label: str) -> None:
         warnings.warn(printable(f"{label} {problems[0]}: {advice}"), stacklevel=1)
 
 
-def _numbers_in(format: str) -> Iterator[tuple[Number, bool]]:
-    """The numbers in a format of the buffer protocol, and whether their bytes are swapped."""
-    order = "@"
-    for code in re.sub(r":[^:]*:", "", format):
+def _numbers_in(format: str) -> tuple[set[Number], bool]:
+    """The numbers in a format of the buffer protocol, and whether any has its bytes swapped."""
+    order, is_swapped = "@", False
+    numbers: set[Number] = set()
+    for code in "".join(format.split(":")[::2]):  # a field's name stands between colons
         if code in "@=<>!":
             order = code
         elif code in "?bBhHiIlLqQefd":
-            bits = 8 * struct.calcsize(order + code)
-            yield ("float" if code in "efd" else "integer", bits), order in _FOREIGN_ORDERS
+            numbers.add(
+                ("float" if code in "efd" else "integer", 8 * struct.calcsize(order + code))
+            )
+            is_swapped |= order in _FOREIGN_ORDERS
         elif code in "gw":  # no shader has long doubles or text
-            yield ("float", 128) if code == "g" else ("text", 32), False
+            numbers.add(("float", 128) if code == "g" else ("text", 32))
+    return numbers, is_swapped
 
 
 def _scalars_of(members: list[Member]) -> Iterator[Type]:
@@ -153,6 +180,8 @@ def _wrong_type(given: set[Number], name: object, layout: Layout) -> str:
     """A record may have fields for padding, and a block of several types takes any of them."""
     held = set(map(_number_of, _scalars_of(layout.members)))
     strange = given - held
+    if not strange:
+        return ""
     if strange != given or "ByteAddressBuffer" in str(layout.type):  # HLSL's untyped words
         strange = {(kind, bits) for kind, bits in strange if bits >= 64}
     if not strange:
@@ -164,18 +193,20 @@ def _wrong_type(given: set[Number], name: object, layout: Layout) -> str:
 
 def _wrong_stride(view: memoryview, layout: Layout) -> str:
     """Compares the array's rows with the elements of the array that makes up the block."""
-    members = layout.members
-    while len(members) == 1 and not members[0].dims and members[0].members:
-        members = members[0].members
-    if not members or not members[-1].dims or view.nbytes <= view.itemsize:
+    if not layout.members or view.nbytes <= view.itemsize:
         return ""
-    member, shape = members[-1], view.shape or ()
+    *others, member = layout.members
+    while not others and not member.dims and member.members:
+        *others, member = member.members
+    if not member.dims:
+        return ""
     stride, is_open = member.array_strides[-1], None in member.dims
-    if not stride or not (is_open or len(members) == 1):
+    if not stride or (others and not is_open):
         return ""
+    shape = view.shape or ()
     has_records = view.format.startswith("T")
-    rows = [view.itemsize * math.prod(shape[at:]) for at in range(1, len(shape) + has_records)]
-    if rows:
+    if depths := range(1, len(shape) + has_records):
+        rows = [view.itemsize * math.prod(shape[at:]) for at in depths]
         row = rows[-1]
         fits = row % stride == 0 or stride in rows
     else:

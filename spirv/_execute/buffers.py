@@ -30,14 +30,15 @@ class BoundBuffer:
     ) -> None:
         self.layout, self.value, self.label = layout, value, label
         self.format = ""
-        self.tensor = Tensor(value, label) if is_tensor(value) else None
+        is_array = is_numpy(value)
+        self.tensor = Tensor(value, label) if not is_array and is_tensor(value) else None
         self.written: bytearray | memoryview | None = None
         if isinstance(value, Buffer):
             data: Any = value._data()
             self.written = value._marks()
-        elif self.tensor or is_numpy(value):
+        elif self.tensor or is_array:
             self.array = (self.tensor.array if self.tensor else as_plain_array(value, label)).copy()
-            data = self.array.reshape(-1).view("u1")
+            data = self.array.ravel().view("u1")
         elif is_bytes_like(value):
             data = bytearray(memoryview(value))
             self.format = memoryview(value).format
@@ -129,13 +130,18 @@ def _marks_around(gaps: list[tuple[int, int]], size: int) -> bytearray | None:
 
 def _last_byte(layout: Layout) -> int:
     """The end of the last member that the shader uses, without the padding after an array."""
-    return max((_end(member) for member in layout.members if member.used), default=0)
+    last = 0
+    for member in layout.members:
+        if member.used:
+            last = max(last, _end(member))
+    return last
 
 
 def _end(member: Member) -> int:
-    if None in member.dims or not member.dims:
-        inner = max(map(_end, member.members), default=member.size) if not member.dims else 0
-        return member.offset + inner
+    if None in member.dims:
+        return member.offset
+    if not member.dims:
+        return member.offset + max(map(_end, member.members), default=member.size)
     steps = zip(member.dims, member.array_strides, strict=True)
     last = sum(((length or 1) - 1) * stride for length, stride in steps)
     element = without_arrays(member.type)

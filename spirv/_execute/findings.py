@@ -30,8 +30,13 @@ class Ignored(NamedTuple):
         )
 
 
+_NOTHING = Ignored(0, b"", False)
+
+
 def read_ignored(module: Module, given: str | Iterable[str]) -> Ignored:
     rules, places, words = 0, [], [given] if isinstance(given, str) else list(given)
+    if not words:
+        return _NOTHING
     for word in words:
         if not isinstance(word, str):
             raise TypeError(f'ignore takes kinds, rules and "FILE:LINE" places, not {word!r}')

@@ -8,7 +8,8 @@ from array import array
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from operator import itemgetter
+from functools import reduce
+from operator import add, itemgetter
 from threading import Thread
 from typing import Any, Literal, NamedTuple
 
@@ -103,10 +104,17 @@ def launch(plan: Plan, program: Program) -> Outcome:
     trace = None
     if plan.traced != NONE:
         trace = read_trace(module, *max((r["trace"] for r in reports), key=itemgetter(1)))
-    found = [facts for report in reports for facts in report["findings"]]
-    for facts in find_misfits(module, reports[0]["printed"][0]) if plan.checks else ():
-        if not plan.ignored.covers("printf", facts["event"][0]):
-            found.append(facts)
+    printed, found, counts = [], [], []
+    for report in reports:
+        found += report["findings"]
+        counts.append(Counts(module, array("Q", report["runs"]), array("Q", report["divergences"])))
+        if any(report["printed"]):
+            printed.append(report["printed"])
+    if printed and plan.checks:
+        misfits = find_misfits(module, printed[0][0])
+        found += [
+            facts for facts in misfits if not plan.ignored.covers("printf", facts["event"][0])
+        ]
     problems = [finding_of(module, facts, plan.locate, program.calls) for facts in found]
     # An error comes before any warning, which a filter might turn into an exception.
     endings = ("fatal",) if plan.checks == "report" else ("fatal", "error")
@@ -117,9 +125,8 @@ def launch(plan: Plan, program: Program) -> Outcome:
             raise error
     for finding in problems if plan.checks != "report" else ():
         warnings.warn(warning_of(finding), stacklevel=3)
-    counts = [Counts(module, array("Q", r["runs"]), array("Q", r["divergences"])) for r in reports]
-    printed = _printed(module, [report["printed"] for report in reports])
-    return Outcome(sum(counts[1:], counts[0]), trace, printed, ProblemList(problems))
+    lines = _printed(module, printed) if printed else []
+    return Outcome(reduce(add, counts), trace, lines, ProblemList(problems))
 
 
 def _reports(plan: Plan, program: Program) -> list[dict[str, Any]]:
@@ -163,11 +170,13 @@ def _printed(module: Module, parts: list[tuple[bytes, int]]) -> list[str]:
     return lines
 
 
+def _count_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def _work(job: Job, spreads: bool) -> list[dict[str, Any]]:
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
-    if not spreads or cores == 1:
+    cores = _count_cores() if spreads else 1
+    if cores == 1:
         return [job.work(None)]
     # Plain threads, since an executor takes no work once the main thread has ended.
     helpers: list[Thread] = []

@@ -22,12 +22,13 @@ from .launch import Memory
 
 Key = str | int | tuple[int, int]
 
-BUFFERS = (DescriptorType.UNIFORM_BUFFER, DescriptorType.STORAGE_BUFFER)
+_UNIFORM = DescriptorType.UNIFORM_BUFFER
+BUFFERS = (_UNIFORM, DescriptorType.STORAGE_BUFFER)
 _DEFAULT_SAMPLER = Sampler()
 
 
 def label_of(binding: Binding) -> str:
-    name = next(iter(names_of(binding)), "")
+    name = binding.name or binding.type_name
     return printable(f"{name!r} (set {binding.set or 0}, binding {binding.binding})")
 
 
@@ -48,11 +49,13 @@ class Resources:
         self.bound: dict[Key, list[Any]] = {}
         self.memories: list[Memory] = []
         self._in_place: list[tuple[Buffer, Memory]] = []
-        if not isinstance(given, (Mapping, type(None))):
+        if not isinstance(given, (dict, type(None), Mapping)):
             raise TypeError("resources is a dict, by name or by (set, binding)")
         self.apart: dict[int, str] = {}  # the names that stand in for slots, by variable
-        if given and len(set(map(slot_of, self.declared))) < len(self.declared):
+        self._index()
+        if given and len(self._sharers) < len(self.declared):
             self._set_apart([key for key, value in given.items() if not _are_samplers(value)])
+            self._index()
         for key, value in (given or {}).items():
             self._take(key, value)
         for binding in used:
@@ -63,7 +66,25 @@ class Resources:
                 warn_if_misread(value, [], buffer.label)
                 self.bound[address] = [buffer]
                 self._add_buffer(buffer, {"id": 0, "is_written": True, "address": address})
-        self._spread_writes()
+        if self._in_place:
+            self._spread_writes()
+
+    def _index(self) -> None:
+        """Lists the variables at each place, and under each name that could mean them."""
+        self._sharers: dict[Key, list[Binding]] = {}
+        by_name: dict[str, list[Binding]] = {}
+        by_alias: dict[str, list[Binding]] = {}
+        by_member: dict[str, list[Binding]] = {}
+        for binding in self.declared:
+            self._sharers.setdefault(self.place_of(binding), []).append(binding)
+            by_name.setdefault(binding.name, []).append(binding)
+            for name in set(names_of(binding)):
+                by_alias.setdefault(name, []).append(binding)
+            # GLSL reaches the members of a block without a name directly.
+            if not binding.name and len(binding.members) == 1:
+                (member,) = binding.members
+                by_member.setdefault(member.name, []).append(binding)
+        self._by_name = by_member | by_alias | by_name
 
     def _add_buffer(self, buffer: BoundBuffer, memory: Memory) -> None:
         memory |= buffer.memory()
@@ -93,23 +114,15 @@ class Resources:
         counts = Counter(slots.values())
         for key, slot in slots.items():
             if isinstance(key, str) and counts[slot] > 1:
-                self.apart |= {b.id: key for b in self._named(key) if slot_of(b) == slot}
+                self.apart |= {b.id: key for b in self._by_name[key] if slot_of(b) == slot}
 
     def place_of(self, binding: Binding) -> Key:
         return self.apart.get(binding.id) or slot_of(binding)
 
-    def _named(self, name: str) -> list[Binding]:
-        return (
-            [b for b in self.declared if b.name == name]
-            or [b for b in self.declared if name in names_of(b)]
-            # GLSL reaches the members of a block without a name directly.
-            or [b for b in self.declared if not b.name and [m.name for m in b.members] == [name]]
-        )
-
     def slot(self, key: Key) -> Key:
         """A (set, binding), the name of a variable that is set apart, or a device address."""
         if isinstance(key, str):
-            found = self._named(key)
+            found = self._by_name.get(key, [])
         elif isinstance(key, tuple):
             found = [binding for binding in self.declared if slot_of(binding) == key]
             found = [binding for binding in found if binding.id not in self.apart] or found
@@ -117,6 +130,8 @@ class Resources:
             return int(key)
         else:
             found = []
+        if len(found) == 1:
+            return self.place_of(found[0])
         slots = {self.place_of(b) for b in found if b.used} or set(map(self.place_of, found))
         if len(slots) == 1:
             return slots.pop()
@@ -150,9 +165,9 @@ class Resources:
 
     def _bind(self, binding: Binding) -> None:
         slot, kind = self.place_of(binding), binding.descriptor_type
+        sharers = self._sharers[slot]
         if kind == DescriptorType.SAMPLER:
-            sharing = (b for b in self.declared if self.place_of(b) == slot)
-            if slot in self.given and all(b.descriptor_type == kind for b in sharing):
+            if slot in self.given and all(b.descriptor_type == kind for b in sharers):
                 raise Error(f"{label_of(binding)} is a sampler, so it takes a spirv.Sampler")
             self.memories += [
                 {"id": binding.id, "data": b""} | s._memory() for s in self.samplers_of(binding)
@@ -178,11 +193,13 @@ class Resources:
                 )
             )
         elements = self._elements(binding, self.given[slot])
-        is_written = any(b.writes for b in self.used if self.place_of(b) == slot)
+        is_written = bool(binding.writes)
+        if len(sharers) > 1:
+            is_written = any(b.writes for b in self.used if self.place_of(b) == slot)
         if slot in self.bound:
             _require_alike(binding, self.bound[slot])
         else:
-            self.bound[slot] = [self._new(binding, element) for element in elements]
+            self.bound[slot] = [self._new(binding, sharers, element) for element in elements]
         samplers = self.samplers_of(binding) if binding.image else []
         for at, element in enumerate(self.bound[slot]):
             memory = {"id": binding.id, "is_written": is_written}
@@ -192,11 +209,12 @@ class Resources:
             else:
                 self._add_buffer(element, memory)
 
-    def _new(self, binding: Binding, value: Any) -> BoundBuffer | BoundImage:
+    def _new(self, binding: Binding, views: list[Binding], value: Any) -> BoundBuffer | BoundImage:
         if binding.image is not None:
             return BoundImage(binding, value[0] if _is_pair(value) else value, label_of(binding))
-        views = [b for b in self.declared if self.place_of(b) == self.place_of(binding)]
-        is_uniform = all(view.descriptor_type == DescriptorType.UNIFORM_BUFFER for view in views)
+        is_uniform = binding.descriptor_type == _UNIFORM and all(
+            view.descriptor_type == _UNIFORM for view in views
+        )
         buffer = BoundBuffer(binding, value, label_of(binding), is_constant=is_uniform)
         warn_if_misread(value, [view for view in views if view.members], buffer.label)
         return buffer
@@ -260,8 +278,9 @@ def _require_alike(binding: Binding, bound: list[BoundBuffer | BoundImage]) -> N
 
 
 def _are_samplers(value: object) -> bool:
-    items = value if isinstance(value, list) else [value]
-    return bool(items) and all(isinstance(item, Sampler) for item in items)
+    if not isinstance(value, list):
+        return isinstance(value, Sampler)
+    return bool(value) and all(isinstance(item, Sampler) for item in value)
 
 
 def _sampler_in(value: Any) -> Sampler:

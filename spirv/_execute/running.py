@@ -123,11 +123,15 @@ def specialized(
     module: Module, given: Mapping[Any, float] | None
 ) -> tuple[Reflection, dict[int, float]]:
     """The reflection with these values, and the values by SpecId, for which a name may stand."""
-    (values,) = by_spec_id(given, module) if given else ({},)
+    if not given:
+        return reflect(module), {}
+    (values,) = by_spec_id(given, module)
     return reflect(module, values), values
 
 
 def _extent(value: Extent, axes: int, name: str, fill: int = 1) -> tuple[int, ...]:
+    if type(value) is int and 0 <= value <= _MAX_INVOCATIONS:
+        return (value,) + (fill,) * (axes - 1)
     given: Any = value if isinstance(value, Sequence) or getattr(value, "shape", None) else [value]
     try:
         numbers = tuple(map(operator.index, given))

@@ -52,10 +52,13 @@ class Stored:
 
 def names_of(item: object) -> list[str]:
     """What an item goes by: its own name first, and then its block's or its semantic."""
-    names = (getattr(item, key, None) for key in ("name", "plain_name", "type_name", "semantic"))
-    found = [name for name in names if name]
-    # DXC writes `type.Scene` for a block, and `in.var.COLOR` for an input.
-    return found + [name.rpartition(".")[2] for name in found if "." in name]
+    names, ends = [], []
+    for key in ("name", "plain_name", "type_name", "semantic"):
+        if name := getattr(item, key, None):
+            names.append(name)
+            if "." in name:  # DXC writes `type.Scene` for a block, and `in.var.COLOR` for an input
+                ends.append(name.rpartition(".")[2])
+    return names + ends
 
 
 @public

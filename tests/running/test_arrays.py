@@ -143,3 +143,22 @@ def test_texels_that_lose_bits_warn():
     with pytest.warns(UserWarning, match="'t' .*low 32 bits"):
         textured(np.full((1, 1), 1 << 32, "i8"), "u")
     assert textured(np.full((1, 1), 1 << 31, "i8"), "u")[0] == 1 << 31
+
+
+@pytest.mark.parametrize(
+    "type", ["float", "uint", "float16_t", "i64vec2", "vec3", "mat2", "uint8_t"]
+)
+def test_a_flat_array_draws_the_warnings_that_a_view_of_it_does(type):
+    """NumPy's arrays have a shorter way through the check."""
+
+    def warns(value):
+        try:
+            run_block(f"{type} v[];", value)
+        except UserWarning:
+            return True
+        return False
+
+    dtypes = ["f2", "f4", "f8", ">f4", ">u4", "i1", "u1", "i4", "u4", "i8", "?"]
+    arrays = [np.zeros(99, dtype) for dtype in dtypes]
+    assert list(map(warns, arrays)) == [warns(memoryview(given)) for given in arrays]
+    assert any(map(warns, arrays))
