@@ -9,7 +9,7 @@
 #define SV_MAX_TRACE_ENTRIES 100000u
 #define SV_MAX_PRINTED_LINES 100000u
 /* Steps work on whole multiples of this many lanes. */
-#define SV_LANE_UNIT 16u
+#define SV_LANE_UNIT SV_RUN
 /* A fragment shader's batch is a square of pixels. */
 #define SV_TILE_SIDE 16u
 

@@ -26,11 +26,11 @@
 #define SV_END_AVX2
 #endif
 
-/* Before a loop whose body is only a few instructions. */
+/* Before a short loop of a fixed length, which gcc would unroll before it tries vectors. */
 #if defined(__GNUC__) && !defined(__clang__)
-#define SV_UNROLLED _Pragma("GCC unroll 4")
+#define SV_VECTORISED _Pragma("GCC unroll 4")
 #else
-#define SV_UNROLLED
+#define SV_VECTORISED
 #endif
 
 /* False too if the environment has SPIRV_PORTABLE_LOOPS, which is for comparing the two. */

@@ -87,14 +87,14 @@ static uint64_t compute_plainly(const sv_operation *operation, uint64_t a, uint6
         const uint32_t words[] = {(uint32_t)a,         (uint32_t)(a >> 32), (uint32_t)b,
                                   (uint32_t)(b >> 32), (uint32_t)c,         (uint32_t)(c >> 32)};
         uint32_t low = 0, high = 0;
-        sv_compute_each(
-            operation,
-            &(sv_lanes){{{words, words + 1}, {words + 2, words + 3}, {words + 4, words + 5}},
-                        &low,
-                        &high,
-                        NULL,
-                        1,
-                        3});
+        sv_compute_each(operation, &(sv_lanes){{{words, words + 1, false},
+                                                {words + 2, words + 3, false},
+                                                {words + 4, words + 5, false}},
+                                               &low,
+                                               &high,
+                                               NULL,
+                                               1,
+                                               3});
         return low | (uint64_t)high << 32;
     }
     uint64_t result = operation->from.real ? compute_floats(operation, a, b, c)

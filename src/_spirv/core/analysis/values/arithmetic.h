@@ -184,10 +184,14 @@ uint64_t sv_largest_bits(const sv_float_format *format);
 /* The nearest value of a format. Past its range that is infinity, else a NaN, else its largest. */
 uint64_t sv_round_to(const sv_float_format *format, double value);
 
-/* The same as sv_compute for each of `count` lanes. False only if no result is a NaN. */
+/* Kernels go by runs of this many lanes. One run stands for all of an operand that is uniform. */
+#define SV_RUN 16u
+/* The same as sv_compute for one lane, or for some runs. `varying` has a bit for each operand that
+ * isn't uniform. False only if no result is a NaN. */
 typedef bool (*sv_kernel)(uint32_t *restrict out, const uint32_t *a, const uint32_t *b,
-                          const uint32_t *c, size_t count);
-/* NULL unless both formats are of 32 bits, and it rounds to the nearest. */
+                          const uint32_t *c, size_t count, uint32_t varying);
+/* NULL unless it rounds to the nearest, and its formats have 32 bits or are halves that the
+ * processor converts. */
 sv_kernel sv_kernel_of(const sv_operation *operation);
 
 SV_INLINE float sv_as_float(uint32_t bits) {

@@ -1,39 +1,60 @@
 /* Each row of the tables of operations and of flaws becomes a loop over words, and one over pairs.
  * It is compiled twice, as support/processor.h says, and fills the table named KERNELS. */
 
+#include "narrow_loops.h"
+
 /* NOLINTBEGIN(misc-redundant-expression,bugprone-branch-clone,bugprone-macro-parentheses) */
-#define READ_WORDS(lane)                                                                           \
-    uint32_t a = first[lane], b = second[lane], c = third[lane];                                   \
+#define READ_WORDS                                                                                 \
+    const uint32_t width = 32;                                                                     \
     int32_t sa = (int32_t)a, sb = (int32_t)b;                                                      \
     float x = sv_as_float(a), y = sv_as_float(b), z = sv_as_float(c);                              \
     (void)width, (void)sa, (void)sb, (void)x, (void)y, (void)z
 
+#define EACH_RUN                                                                                   \
+    for (const uint32_t *end = out + count; out < end; out += SV_RUN,                              \
+                        first += (varying & 1) * SV_RUN, second += (varying >> 1 & 1) * SV_RUN,    \
+                        third += (varying >> 2) * SV_RUN)
+
+SV_INLINE uint32_t nan_mask(uint32_t bits) {
+    return 0u - (uint32_t)(sv_as_float(bits) != sv_as_float(bits));
+}
+
+SV_INLINE bool is_any_set(const uint32_t *run) {
+    uint32_t any = 0;
+    for (size_t at = 0; at < SV_RUN; at++) any |= run[at];
+    return any != 0;
+}
+
 /* Where a NaN is the only flaw, looking for it on the way spares the checks a loop. */
 #define WORD_KERNEL_OF(name, result, seeks_nans)                                                   \
+    SV_INLINE uint32_t word_of_##name(uint32_t a, uint32_t b, uint32_t c) {                        \
+        READ_WORDS;                                                                                \
+        return result;                                                                             \
+    }                                                                                              \
     static bool words_##name(uint32_t *restrict out, const uint32_t *first,                        \
-                             const uint32_t *second, const uint32_t *third, size_t count) {        \
-        const uint32_t width = 32;                                                                 \
-        uint32_t nans = 0;                                                                         \
-        SV_UNROLLED for (size_t lane = 0; lane < count; lane++) {                                  \
-            READ_WORDS(lane);                                                                      \
-            out[lane] = result;                                                                    \
-            nans |=                                                                                \
-                0u - (uint32_t)((seeks_nans) && sv_as_float(out[lane]) != sv_as_float(out[lane])); \
+                             const uint32_t *second, const uint32_t *third, size_t count,          \
+                             uint32_t varying) {                                                   \
+        uint32_t nans[SV_RUN] = {0};                                                               \
+        if (count == 1)                                                                            \
+            return nan_mask(*out = word_of_##name(*first, *second, *third)) || !(seeks_nans);      \
+        EACH_RUN SV_VECTORISED for (size_t at = 0; at < SV_RUN; at++) {                            \
+            out[at] = word_of_##name(first[at], second[at], third[at]);                            \
+            nans[at] |= (seeks_nans) ? nan_mask(out[at]) : 0;                                      \
         }                                                                                          \
-        return nans != 0 || !(seeks_nans);                                                         \
+        return !(seeks_nans) || is_any_set(nans);                                                  \
     }
 #define WORD_KERNEL(name, result) WORD_KERNEL_OF(name, result, false)
 
 #define WORD_SCREEN(name, condition, ...)                                                          \
     static bool words_have_##name(const sv_operation *operation, const sv_lanes *lanes) {          \
         const uint32_t *first = lanes->operands[0].low, *second = lanes->operands[1].low;          \
-        const uint32_t *third = lanes->operands[2].low, width = 32;                                \
+        const uint32_t *third = lanes->operands[2].low;                                            \
         const int32_t lowest = INT32_MIN;                                                          \
         const float range = 0x1p32f;                                                               \
         uint32_t any = 0;                                                                          \
         for (size_t lane = 0; lane < lanes->count; lane++) {                                       \
-            READ_WORDS(lane);                                                                      \
-            uint32_t r = lanes->low[lane];                                                         \
+            uint32_t a = first[lane], b = second[lane], c = third[lane], r = lanes->low[lane];     \
+            READ_WORDS;                                                                            \
             int32_t sr = (int32_t)r;                                                               \
             float fr = sv_as_float(r);                                                             \
             (void)operation, (void)lowest, (void)range, (void)sr, (void)fr;                        \
@@ -70,43 +91,87 @@ SV_FLAWS(WORD_SCREEN)
 #undef bits
 #undef signed_bits
 
+#ifdef USES_AVX2
+static bool one_half(sv_kernel kernel, uint32_t *out, const uint32_t *halves[3], bool gives_half) {
+    const uint32_t floats[] = {from_half(*halves[0]), from_half(*halves[1]), from_half(*halves[2])};
+    bool has_nan = kernel(out, floats, floats + 1, floats + 2, 1, 0);
+    if (gives_half) *out = to_half(*out);
+    return has_nan;
+}
+
+/* The processor's conversions are short enough to be part of each loop. */
+#define HALF_KERNEL(name, gives_half)                                                              \
+    static bool halves_##name(uint32_t *restrict out, const uint32_t *first,                       \
+                              const uint32_t *second, const uint32_t *third, size_t count,         \
+                              uint32_t varying) {                                                  \
+        uint32_t nans[SV_RUN] = {0};                                                               \
+        if (count == 1)                                                                            \
+            return one_half(words_##name, out, (const uint32_t *[]){first, second, third},         \
+                            gives_half);                                                           \
+        EACH_RUN {                                                                                 \
+            uint32_t a[SV_RUN], b[SV_RUN], c[SV_RUN], results[SV_RUN];                             \
+            from_halves(a, first, SV_RUN);                                                         \
+            from_halves(b, second, SV_RUN);                                                        \
+            from_halves(c, third, SV_RUN);                                                         \
+            SV_VECTORISED for (size_t at = 0; at < SV_RUN; at++) nans[at] |=                       \
+                nan_mask(results[at] = word_of_##name(a[at], b[at], c[at]));                       \
+            if (gives_half) to_halves(out, results, SV_RUN);                                       \
+            else memcpy(out, results, sizeof results);                                             \
+        }                                                                                          \
+        return is_any_set(nans);                                                                   \
+    }
+#define FLOAT_HALVES(name, ...) HALF_KERNEL(name, true)
+#define TEST_HALVES(name, ...) HALF_KERNEL(name, false)
+SV_FLOAT_OPERATIONS(FLOAT_HALVES)
+SV_FLOAT_TESTS(TEST_HALVES)
+#define LIST_HALVES(name, ...) [SV_DO_##name] = halves_##name,
+#else
+#define LIST_HALVES(name, ...) [SV_DO_##name] = NULL,
+#endif
+
+SV_INLINE sv_numbers next_run(sv_numbers numbers) {
+    size_t step = numbers.is_uniform ? 0 : SV_RUN;
+    return (sv_numbers){numbers.low + step, numbers.high + step, numbers.is_uniform};
+}
+
 SV_INLINE uint64_t pair_at(sv_numbers numbers, size_t lane) {
     return numbers.low[lane] | (uint64_t)numbers.high[lane] << 32;
 }
 
-/* Pairs go by runs, within which their order is free. That halves the work of joining words. */
+/* Pairs go by parts of a run, within which their order is free. That halves the work of joining
+ * words. */
 #ifdef USES_AVX2
-enum { PAIR_RUN = 8 };
+enum { PART = 8, SHORTEST_RUN = SV_RUN };
 
-SV_INLINE void join_run(uint64_t *pairs, sv_numbers numbers, size_t lane) {
+SV_INLINE void join_part(uint64_t *pairs, sv_numbers numbers, size_t lane) {
     __m256i low = _mm256_loadu_si256((const void *)(numbers.low + lane));
     __m256i high = _mm256_loadu_si256((const void *)(numbers.high + lane));
     _mm256_storeu_si256((void *)pairs, _mm256_unpacklo_epi32(low, high));
     _mm256_storeu_si256((void *)(pairs + 4), _mm256_unpackhi_epi32(low, high));
 }
 
-SV_INLINE void split_run(const uint64_t *pairs, uint32_t *low, uint32_t *high) {
+SV_INLINE void split_part(const uint64_t *pairs, uint32_t *low, uint32_t *high) {
     __m256 front = _mm256_loadu_ps((const void *)pairs),
            back = _mm256_loadu_ps((const void *)(pairs + 4));
     _mm256_storeu_ps((void *)low, _mm256_shuffle_ps(front, back, _MM_SHUFFLE(2, 0, 2, 0)));
     _mm256_storeu_ps((void *)high, _mm256_shuffle_ps(front, back, _MM_SHUFFLE(3, 1, 3, 1)));
 }
 #else
-enum { PAIR_RUN = 1 };
+enum { PART = 1, SHORTEST_RUN = 1 };
 
-SV_INLINE void join_run(uint64_t *pairs, sv_numbers numbers, size_t lane) {
+SV_INLINE void join_part(uint64_t *pairs, sv_numbers numbers, size_t lane) {
     *pairs = pair_at(numbers, lane);
 }
 
-SV_INLINE void split_run(const uint64_t *pairs, uint32_t *low, uint32_t *high) {
+SV_INLINE void split_part(const uint64_t *pairs, uint32_t *low, uint32_t *high) {
     *low = (uint32_t)*pairs;
     *high = (uint32_t)(*pairs >> 32);
 }
 #endif
 
 #define BEGIN_PAIRS                                                                                \
-    const sv_numbers first = lanes->operands[0], second = lanes->operands[1];                      \
-    const sv_numbers third = lanes->operands[2];                                                   \
+    sv_numbers first = lanes->operands[0], second = lanes->operands[1];                            \
+    sv_numbers third = lanes->operands[2];                                                         \
     const uint32_t width = operation->from.width, to_width = operation->to.width;                  \
     const uint64_t sign = (uint64_t)1 << (width - 1), kept = sv_low_bits(to_width);                \
     const size_t count = lanes->count
@@ -121,16 +186,21 @@ SV_INLINE void split_run(const uint64_t *pairs, uint32_t *low, uint32_t *high) {
     static void pairs_##name(const sv_operation *operation, const sv_lanes *lanes) {               \
         BEGIN_PAIRS;                                                                               \
         uint32_t *low = lanes->low, *high = lanes->high;                                           \
-        for (size_t lane = 0; lane < count; lane += PAIR_RUN) {                                    \
-            uint64_t firsts[PAIR_RUN], seconds[PAIR_RUN], thirds[PAIR_RUN], results[PAIR_RUN];     \
-            join_run(firsts, first, lane);                                                         \
-            join_run(seconds, second, lane);                                                       \
-            join_run(thirds, third, lane);                                                         \
-            for (size_t at = 0; at < PAIR_RUN; at++) {                                             \
-                READ_PAIRS(firsts[at], seconds[at], thirds[at]);                                   \
-                results[at] = result;                                                              \
+        const size_t length = count < SV_RUN ? SHORTEST_RUN : SV_RUN;                              \
+        for (size_t run = 0; run < count; run += SV_RUN) {                                         \
+            for (size_t lane = 0; lane < length; lane += PART) {                                   \
+                uint64_t firsts[PART], seconds[PART], thirds[PART], results[PART];                 \
+                join_part(firsts, first, lane);                                                    \
+                join_part(seconds, second, lane);                                                  \
+                join_part(thirds, third, lane);                                                    \
+                for (size_t at = 0; at < PART; at++) {                                             \
+                    READ_PAIRS(firsts[at], seconds[at], thirds[at]);                               \
+                    results[at] = result;                                                          \
+                }                                                                                  \
+                split_part(results, low + run + lane, high + run + lane);                          \
             }                                                                                      \
-            split_run(results, low + lane, high + lane);                                           \
+            if (count == 1) break;                                                                 \
+            first = next_run(first), second = next_run(second), third = next_run(third);           \
         }                                                                                          \
     }
 
@@ -142,7 +212,7 @@ SV_INLINE void split_run(const uint64_t *pairs, uint32_t *low, uint32_t *high) {
         uint32_t any = 0;                                                                          \
         for (size_t lane = 0; lane < count; lane++) {                                              \
             READ_PAIRS(pair_at(first, lane), pair_at(second, lane), pair_at(third, lane));         \
-            uint64_t r = pair_at((sv_numbers){lanes->low, lanes->high}, lane);                     \
+            uint64_t r = pair_at((sv_numbers){lanes->low, lanes->high, false}, lane);              \
             int64_t sr = (int64_t)((r ^ sign) - sign);                                             \
             double fr = sv_as_double(r);                                                           \
             (void)lowest, (void)range, (void)sr, (void)fr;                                         \
@@ -186,71 +256,20 @@ static void resize(const sv_operation *operation, const sv_lanes *lanes) {
         out[lane] = ((in[lane] ^ sign) - sign) & kept;
 }
 
-enum { QUIET_FLOAT = 0x400000, INFINITE_FLOAT = 0x7F800000, HALF_SHIFT = 13 };
-
-/* These two give the bits that the processor's own conversions do, for a NaN too. */
-SV_INLINE uint32_t from_half(uint32_t half) {
-    uint32_t size = (half & 0x7FFF) << HALF_SHIFT, sign = (half & 0x8000) << 16;
-    uint32_t normal = size + (112u << 23), special = size | INFINITE_FLOAT;
-    uint32_t subnormal = sv_float_bits((float)(int32_t)(half & 0x3FF) * 0x1p-24f);
-    if (size > 0x7C00u << HALF_SHIFT) special |= QUIET_FLOAT;
-    return sign | (size >= 0x7C00u << HALF_SHIFT ? special : size < 1u << 23 ? subnormal : normal);
-}
-
-SV_INLINE uint32_t to_half(uint32_t word) {
-    uint32_t size = word & 0x7FFFFFFF, sign = word >> 16 & 0x8000;
-    uint32_t normal = (size - (112u << 23) + 0xFFF + (size >> HALF_SHIFT & 1)) >> HALF_SHIFT;
-    uint32_t subnormal = sv_float_bits(sv_as_float(size) + 0.5f) - sv_float_bits(0.5f);
-    uint32_t number = size < 113u << 23 ? subnormal : sv_min(normal, 0x7C00);
-    return sign | (size > INFINITE_FLOAT ? 0x7E00 | (size >> HALF_SHIFT & 0x3FF) : number);
-}
-
-static void from_halves(uint32_t *restrict out, const uint32_t *in, size_t count) {
-#ifdef USES_AVX2
-    for (size_t lane = 0; lane < count; lane += 8) {
-        const __m128i *words = (const void *)(in + lane);
-        __m128i halves = _mm_packus_epi32(_mm_loadu_si128(words), _mm_loadu_si128(words + 1));
-        _mm256_storeu_ps((void *)(out + lane), _mm256_cvtph_ps(halves));
-    }
-#else
-    for (size_t lane = 0; lane < count; lane++) out[lane] = from_half(in[lane]);
-#endif
-}
-
-static void to_halves(uint32_t *restrict out, const uint32_t *in, size_t count) {
-#ifdef USES_AVX2
-    for (size_t lane = 0; lane < count; lane += 8) {
-        __m128i halves = _mm256_cvtps_ph(_mm256_loadu_ps((const void *)(in + lane)), 0);
-        _mm256_storeu_si256((void *)(out + lane), _mm256_cvtepu16_epi32(halves));
-    }
-#else
-    for (size_t lane = 0; lane < count; lane++) out[lane] = to_half(in[lane]);
-#endif
-}
-
-static void from_bfloats(uint32_t *restrict out, const uint32_t *in, size_t count) {
-    for (size_t lane = 0; lane < count; lane++) out[lane] = in[lane] << 16;
-}
-
-static void to_bfloats(uint32_t *restrict out, const uint32_t *in, size_t count) {
-    for (size_t lane = 0; lane < count; lane++) {
-        uint32_t word = in[lane], rounded = word + 0x7FFF + (word >> 16 & 1);
-        out[lane] = ((word & 0x7FFFFFFF) > INFINITE_FLOAT ? word | QUIET_FLOAT : rounded) >> 16;
-    }
-}
-
 #define LIST_WORDS(name, ...) [SV_DO_##name] = words_##name,
 #define LIST_PAIRS(name, ...) [SV_DO_##name] = pairs_##name,
 #define LIST_WORD_SCREENS(name, ...) words_have_##name,
 #define LIST_PAIR_SCREENS(name, ...) pairs_have_##name,
-const sv_kernels KERNELS = {.words = {SV_OPERATIONS(LIST_WORDS)},
-                            .pairs = {SV_OPERATIONS(LIST_PAIRS)},
-                            .word_screens = {SV_FLAWS(LIST_WORD_SCREENS)},
-                            .pair_screens = {SV_FLAWS(LIST_PAIR_SCREENS)},
-                            .from_halves = from_halves,
-                            .to_halves = to_halves,
-                            .from_bfloats = from_bfloats,
-                            .to_bfloats = to_bfloats,
-                            .to_doubles = pairs_from_floats,
-                            .to_floats = pairs_from_doubles,
-                            .resize = resize};
+const sv_kernels KERNELS = {
+    .words = {SV_OPERATIONS(LIST_WORDS)},
+    .halves = {SV_FLOAT_OPERATIONS(LIST_HALVES) SV_FLOAT_TESTS(LIST_HALVES)},
+    .pairs = {SV_OPERATIONS(LIST_PAIRS)},
+    .word_screens = {SV_FLAWS(LIST_WORD_SCREENS)},
+    .pair_screens = {SV_FLAWS(LIST_PAIR_SCREENS)},
+    .from_halves = from_halves,
+    .to_halves = to_halves,
+    .from_bfloats = from_bfloats,
+    .to_bfloats = to_bfloats,
+    .to_doubles = pairs_from_floats,
+    .to_floats = pairs_from_doubles,
+    .resize = resize};

@@ -9,7 +9,7 @@ enum { CHUNK = 256 };
 
 static const sv_kernels *kernels(size_t count) {
 #if SV_BUILDS_AVX2
-    if (count % 8 == 0 && sv_has_avx2()) return &sv_avx2_kernels;
+    if (count > 1 && sv_has_avx2()) return &sv_avx2_kernels;
 #endif
     (void)count;
     return &sv_portable_kernels;
@@ -19,9 +19,17 @@ static bool is_plain(const sv_operation *operation) {
     return operation->rounding == 0 || operation->to.real == NULL;
 }
 
+static bool is_half(sv_number_format format) {
+    return format.real && format.width == 16 && format.real->encoding == SV_NONE;
+}
+
 sv_kernel sv_kernel_of(const sv_operation *operation) {
-    bool is_words = operation->from.width == 32 && operation->to.width == 32;
-    return is_words && operation->rounding == 0 ? kernels(CHUNK)->words[operation->code] : NULL;
+    sv_number_format from = operation->from, to = operation->to;
+    if (operation->rounding != 0) return NULL;
+    if (from.width == 32 && to.width == 32) return kernels(CHUNK)->words[operation->code];
+    bool has_halves = is_half(from) && (is_half(to) || (!to.real && to.width == 32));
+    return has_halves && sv_has_lane_kernel(operation) ? kernels(CHUNK)->halves[operation->code]
+                                                       : NULL;
 }
 
 static bool is_narrow_float(sv_number_format format) { return format.real && format.width < 32; }
@@ -48,9 +56,10 @@ static const uint32_t ZEROS[CHUNK];
 
 static sv_lanes chunk_of(const sv_lanes *lanes, size_t first) {
     sv_lanes chunk = *lanes;
-    for (size_t at = 0; at < 3; at++)
-        chunk.operands[at] =
-            (sv_numbers){lanes->operands[at].low + first, lanes->operands[at].high + first};
+    for (sv_numbers *operand = chunk.operands; operand < chunk.operands + 3; operand++) {
+        operand->low += operand->is_uniform ? 0 : first;
+        operand->high += operand->is_uniform ? 0 : first;
+    }
     chunk.low += first;
     chunk.high += first;
     if (lanes->mask != NULL) chunk.mask += first;
@@ -59,20 +68,20 @@ static sv_lanes chunk_of(const sv_lanes *lanes, size_t first) {
 }
 
 /* A float of at most 32 bits as one of 32 or 64, in a row of the scratch. */
-static sv_numbers widened(sv_number_format format, const uint32_t *in, size_t count, bool to_double,
+static sv_numbers widened(sv_number_format format, sv_numbers in, size_t count, bool to_double,
                           scratch *room, size_t row) {
     const sv_kernels *all = kernels(count);
+    sv_numbers floats = {in.low, ZEROS, in.is_uniform};
+    if (in.is_uniform) count = SV_RUN;
     if (format.width == 16) {
-        (format.real->encoding == SV_NONE ? all->from_halves : all->from_bfloats)(room->floats[row],
-                                                                                  in, count);
-        in = room->floats[row];
+        (is_half(format) ? all->from_halves : all->from_bfloats)(room->floats[row], in.low, count);
+        floats.low = room->floats[row];
     }
-    sv_numbers floats = {in, ZEROS};
     if (!to_double) return floats;
     sv_lanes lanes = {
         {floats, floats, floats}, room->doubles[row][0], room->doubles[row][1], NULL, count, 1};
     all->to_doubles(&(sv_operation){.from.width = 32, .to.width = 64}, &lanes);
-    return (sv_numbers){lanes.low, lanes.high};
+    return (sv_numbers){lanes.low, lanes.high, in.is_uniform};
 }
 
 static void widen_operands(const sv_operation *operation, sv_lanes *lanes, bool to_double,
@@ -80,7 +89,7 @@ static void widen_operands(const sv_operation *operation, sv_lanes *lanes, bool 
     for (size_t at = 0; operation->from.real && operation->from.width < 64 && at < lanes->arity;
          at++)
         lanes->operands[at] =
-            widened(operation->from, lanes->operands[at].low, lanes->count, to_double, room, at);
+            widened(operation->from, lanes->operands[at], lanes->count, to_double, room, at);
 }
 
 /* The operands are of at most 32 bits, and the result is a float of at most 32 or a bool. */
@@ -95,11 +104,14 @@ static void compute_as_words(const sv_operation *operation, sv_lanes *lanes, scr
                     &extended);
     }
     bool narrows = is_narrow_float(operation->to);
+    uint32_t varying = 0;
+    for (uint32_t at = 0; at < 3; at++) varying |= (uint32_t)!lanes->operands[at].is_uniform << at;
     all->words[operation->code](narrows ? room->floats[3] : lanes->low, first,
-                                lanes->operands[1].low, lanes->operands[2].low, lanes->count);
+                                lanes->operands[1].low, lanes->operands[2].low, lanes->count,
+                                varying);
     if (narrows)
-        (operation->to.real->encoding == SV_NONE ? all->to_halves : all->to_bfloats)(
-            lanes->low, room->floats[3], lanes->count);
+        (is_half(operation->to) ? all->to_halves : all->to_bfloats)(lanes->low, room->floats[3],
+                                                                    lanes->count);
 }
 
 static void compute_chunk(const sv_operation *operation, sv_lanes *lanes, scratch *room) {
@@ -121,6 +133,10 @@ static void compute_chunk(const sv_operation *operation, sv_lanes *lanes, scratc
 
 void sv_compute_each(const sv_operation *operation, sv_lanes *lanes) {
     scratch room;
+    if (operation->from.width == 64 && operation->to.width == 64) {
+        kernels(lanes->count)->pairs[operation->code](operation, lanes);
+        return;
+    }
     for (size_t first = CHUNK; first < lanes->count; first += CHUNK) {
         sv_lanes chunk = chunk_of(lanes, first);
         compute_chunk(operation, &chunk, &room);
@@ -142,7 +158,7 @@ SV_NOINLINE bool has_flaw_in_pairs(const sv_operation *operation, uint32_t flaws
         sv_lanes chunk = chunk_of(lanes, first);
         widen_operands(operation, &chunk, true, &room);
         if (operation->to.real && operation->to.width < 64) {
-            widened(operation->to, chunk.low, chunk.count, true, &room, 3);
+            widened(operation->to, (sv_numbers){.low = chunk.low}, chunk.count, true, &room, 3);
             chunk.low = room.doubles[3][0];
             chunk.high = room.doubles[3][1];
         } else if (operation->to.width <= 32) {

@@ -54,7 +54,7 @@ static bool adds_strides(sv_batch *self) {
     SV_TRY(most.index < sv_uniform(self, SV_INDEX_LENGTH) && most.offset < SV_FAR_OFFSET &&
            (uint64_t)most.index * given.stride < SV_FAR_OFFSET);
     self->states[self->results[0]] = SV_HAS_CEILING;
-    self->uniforms[self->results[0]] = most.offset;
+    self->uniforms[self->results[0]][0] = most.offset;
     return true;
 }
 

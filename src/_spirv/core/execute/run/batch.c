@@ -17,7 +17,8 @@ static uint64_t workgroup_bytes(const sv_job *job) {
 
 uint64_t sv_batch_bytes(const sv_job *job) {
     const sv_program *program = job->program;
-    uint64_t registers = (uint64_t)job->lanes * program->register_count * sizeof(uint32_t);
+    uint64_t registers =
+        (uint64_t)(job->lanes + SV_RUN) * program->register_count * sizeof(uint32_t);
     uint64_t memory = private_bytes(job) + workgroup_bytes(job);
     uint64_t parked = (uint64_t)sv_block_count(program) * (job->lanes / 8 + 8);
     if (!program->recipe.checks) return registers + memory + parked;
@@ -35,8 +36,9 @@ static void allocate(sv_batch *self) {
     const sv_program *program = self->program;
     size_t lanes = self->lanes, registers = program->register_count;
     size_t rows = LANE_ARRAYS + registers * (self->checks ? 2 : 1);
-    self->allocation = zeroed(self, rows * lanes + CACHE_LINE, sizeof(uint32_t));
-    self->uniforms = zeroed(self, registers, sizeof(uint32_t));
+    self->allocation =
+        zeroed(self, rows * lanes + registers * SV_RUN + CACHE_LINE, sizeof(uint32_t));
+    self->registers = (uint32_t **)zeroed(self, registers, sizeof(uint32_t *));
     self->states = zeroed(self, registers, 1);
     self->waiting = zeroed(self, sv_block_count(program), sizeof(uint32_t));
     self->active_bits =
@@ -66,8 +68,11 @@ static void divide_allocation(sv_batch *self) {
     uint32_t *next = (void *)((uint8_t *)self->allocation + padding);
     for (size_t at = 0; at < LANE_ARRAYS; at++, next += self->lanes) *arrays[at] = next;
     self->parked = self->active_bits + 2 * sv_bit_words(self);
-    self->registers = next;
-    self->shadows = next + (size_t)self->program->register_count * self->lanes;
+    self->uniforms = (void *)next;
+    next += (size_t)self->program->register_count * SV_RUN;
+    for (size_t at = 0; at < self->program->register_count; at++, next += self->lanes)
+        self->registers[at] = next;
+    self->shadows = next;
 }
 
 static void number_lanes(sv_batch *self) {
@@ -92,8 +97,7 @@ static void set_up(sv_batch *self) {
     const sv_buffer *constants = &self->program->constants;
     for (uint32_t at = 0; at < SV_ROW_COUNT(sv_constant_register, constants); at++) {
         sv_constant_register constant = SV_ROWS(sv_constant_register, constants)[at];
-        self->uniforms[constant.index] = constant.value;
-        self->states[constant.index] = SV_IS_UNIFORM | SV_IS_UNFILLED;
+        sv_make_uniform(self, constant.index, constant.value);
     }
     sv_fill_lanes(self, self->pending, SV_NONE, self->lanes);
     sv_activate(self, SV_SETUP_BLOCK, self->pending);
@@ -123,9 +127,9 @@ sv_batch *sv_batch_new(sv_machine *machine) {
 
 void sv_batch_free(sv_batch *self) {
     if (self == NULL) return;
-    void *memories[] = {self->allocation,     self->uniforms,         self->states,
-                        self->waiting,        self->private_memory,   self->workgroup_memory,
-                        self->private_shadow, self->workgroup_shadow, self->active_bits,
+    void *memories[] = {self->allocation,     (void *)self->registers, self->states,
+                        self->waiting,        self->private_memory,    self->workgroup_memory,
+                        self->private_shadow, self->workgroup_shadow,  self->active_bits,
                         self->defined_bytes};
     for (size_t at = 0; at < SV_COUNT(memories); at++) free(memories[at]);
     sv_buffer_free(&self->counted);

@@ -204,7 +204,7 @@ static bool may_have_flaw(sv_batch *self) {
         return has_nan(self, operation->to.real);
     if (self->step->kind == SV_STEP_OPERATE || sv_has_lane_kernel(operation)) {
         sv_lanes lanes;
-        sv_find_operation_lanes(self, &lanes);
+        sv_find_operation_lanes(self, &lanes, true);
         return sv_has_flaw_anywhere(operation, flaws, &lanes);
     }
     SV_EACH_LANE(lane) if (self->active[lane] && has_flaw_in(self, lane)) return true;

@@ -45,9 +45,11 @@ struct sv_batch {
     const uint32_t *results, *operands;
 
     void *allocation;
-    uint32_t *registers, *shadows; /* by register, and then by lane */
-    uint32_t *uniforms;            /* by register */
-    uint8_t *states;               /* by register */
+    /* By register. Its lanes have no fixed place, since a move may trade them. */
+    uint32_t **registers;
+    uint32_t (*uniforms)[SV_RUN];
+    uint8_t *states;
+    uint32_t *shadows; /* and then by lane */
 
     uint32_t number, block;
     uint32_t *active;      /* the mask of the lanes that run the block */
@@ -107,12 +109,12 @@ SV_INLINE bool sv_any_lane(const sv_batch *self, const uint32_t *words, const ui
 }
 
 SV_INLINE uint32_t *sv_lanes_of(const sv_batch *self, uint32_t index) {
-    return self->registers + (size_t)index * self->lanes;
+    return self->registers[index];
 }
 
 SV_INLINE uint32_t *sv_read(sv_batch *self, uint32_t index) {
     if (self->states[index] & SV_IS_UNFILLED) {
-        sv_fill_lanes(self, sv_lanes_of(self, index), self->uniforms[index], self->lanes);
+        sv_fill_lanes(self, sv_lanes_of(self, index), self->uniforms[index][0], self->lanes);
         self->states[index] ^= SV_IS_UNFILLED;
     }
     return sv_lanes_of(self, index);
@@ -125,7 +127,7 @@ SV_INLINE bool sv_is_uniform(const sv_batch *self, uint32_t which) {
     return self->states[self->operands[which]] & SV_IS_UNIFORM;
 }
 SV_INLINE uint32_t sv_uniform(const sv_batch *self, uint32_t which) {
-    return self->uniforms[self->operands[which]];
+    return self->uniforms[self->operands[which]][0];
 }
 SV_INLINE bool sv_all_uniform(const sv_batch *self) {
     for (uint32_t which = 0; which < self->step->operand_count; which++)
@@ -134,7 +136,7 @@ SV_INLINE bool sv_all_uniform(const sv_batch *self) {
 }
 /* A register's value in one lane, without filling the others. */
 SV_INLINE uint32_t sv_word_at(const sv_batch *self, uint32_t index, size_t lane) {
-    return self->states[index] & SV_IS_UNIFORM ? self->uniforms[index]
+    return self->states[index] & SV_IS_UNIFORM ? self->uniforms[index][0]
                                                : sv_lanes_of(self, index)[lane];
 }
 SV_INLINE uint32_t sv_operand_at(const sv_batch *self, uint32_t which, size_t lane) {
@@ -150,9 +152,13 @@ SV_INLINE uint32_t *sv_result(sv_batch *self, uint32_t which) {
     return sv_lanes_of(self, self->results[which]);
 }
 
+SV_INLINE void sv_make_uniform(sv_batch *self, uint32_t index, uint32_t value) {
+    uint32_t *run = self->uniforms[index];
+    for (size_t at = 0; at < SV_RUN; at++) run[at] = value;
+    self->states[index] = SV_IS_UNIFORM | SV_IS_UNFILLED;
+}
 SV_INLINE void sv_set_uniform(sv_batch *self, uint32_t which, uint32_t value) {
-    self->states[self->results[which]] = SV_IS_UNIFORM | SV_IS_UNFILLED;
-    self->uniforms[self->results[which]] = value;
+    sv_make_uniform(self, self->results[which], value);
 }
 
 /* Sets one lane of a result of one register or two. */
@@ -166,8 +172,9 @@ SV_INLINE void sv_put_pair(sv_batch *self, size_t lane, uint64_t bits) {
 typedef void (*sv_lane_function)(const sv_batch *self, size_t lane, uint32_t *results);
 void sv_compute_lanes(sv_batch *self, sv_lane_function compute);
 
-/* The operands and results of the operation in hand, from the first active lane on. */
-void sv_find_operation_lanes(sv_batch *self, sv_lanes *lanes);
+/* The operands and results of the operation in hand, from the first active lane on. Uniform ones
+ * have all their lanes only if it `fills` them. */
+void sv_find_operation_lanes(sv_batch *self, sv_lanes *lanes, bool fills);
 
 /* Whether what a lane does counts. */
 SV_INLINE bool sv_is_real(const sv_batch *self, size_t lane) {

@@ -16,21 +16,29 @@ void sv_compute_lanes(sv_batch *self, sv_lane_function compute) {
     }
 }
 
+/* What a kernel reads of a register. */
+SV_INLINE const uint32_t *runs_of(const sv_batch *self, uint32_t index, bool is_varying) {
+    return is_varying ? sv_lanes_of(self, index) + self->first : self->uniforms[index];
+}
+
 void sv_run_operate(sv_batch *self) {
-    uint32_t a = self->operands[0], b = self->operands[1], c = self->operands[2];
-    uint32_t states = self->states[a] | self->states[b] | self->states[c], first = self->first;
+    uint32_t a = self->operands[0], b = self->operands[1], c = self->operands[2], result;
+    const uint32_t states[] = {self->states[a], self->states[b], self->states[c]};
+    uint32_t varying = 0;
+    for (uint32_t at = 0; at < 3; at++) varying |= (~states[at] & SV_IS_UNIFORM) << at;
     sv_kernel kernel = self->step->operate.kernel;
     bool has_nan;
-    if (self->states[a] & self->states[b] & self->states[c] & SV_IS_UNIFORM) {
-        uint32_t result;
-        has_nan = kernel(&result, &self->uniforms[a], &self->uniforms[b], &self->uniforms[c], 1);
+    if (varying == 0) {
+        has_nan = kernel(&result, self->uniforms[a], self->uniforms[b], self->uniforms[c], 1, 0);
         sv_set_uniform(self, 0, result);
     } else {
-        has_nan = kernel(sv_result(self, 0) + first, sv_read(self, a) + first,
-                         sv_read(self, b) + first, sv_read(self, c) + first, self->end - first);
+        has_nan = kernel(sv_result(self, 0) + self->first, runs_of(self, a, varying & 1),
+                         runs_of(self, b, varying & 2), runs_of(self, c, varying & 4),
+                         self->end - self->first, varying);
     }
     uint32_t flaws = self->step->operate.flaws & (has_nan ? ~0u : ~SV_IF(MAKES_NAN));
-    if (SV_UNLIKELY(states & SV_HAS_SHADOW || flaws)) sv_shadow_operation(self);
+    if (SV_UNLIKELY((states[0] | states[1] | states[2]) & SV_HAS_SHADOW || flaws))
+        sv_shadow_operation(self);
 }
 
 static void operate_on_pairs(const sv_batch *self, size_t lane, uint32_t *results) {
@@ -40,11 +48,14 @@ static void operate_on_pairs(const sv_batch *self, size_t lane, uint32_t *result
     results[1] = (uint32_t)(bits >> 32);
 }
 
-void sv_find_operation_lanes(sv_batch *self, sv_lanes *lanes) {
+void sv_find_operation_lanes(sv_batch *self, sv_lanes *lanes, bool fills) {
     size_t first = self->first, words = self->step->result_count;
     for (uint32_t at = 0; at < 3; at++) {
-        lanes->operands[at].low = sv_operand(self, at * words) + first;
-        lanes->operands[at].high = sv_operand(self, at * words + words - 1) + first;
+        uint32_t low = self->operands[at * words], high = self->operands[at * words + words - 1];
+        lanes->operands[at] =
+            !fills && self->states[low] & self->states[high] & SV_IS_UNIFORM
+                ? (sv_numbers){self->uniforms[low], self->uniforms[high], true}
+                : (sv_numbers){sv_read(self, low) + first, sv_read(self, high) + first, false};
     }
     lanes->low = sv_lanes_of(self, self->results[0]) + first;
     lanes->high = sv_lanes_of(self, self->results[words - 1]) + first;
@@ -59,7 +70,7 @@ void sv_run_operate_wide(sv_batch *self) {
         sv_compute_lanes(self, operate_on_pairs);
     } else {
         sv_lanes lanes;
-        sv_find_operation_lanes(self, &lanes);
+        sv_find_operation_lanes(self, &lanes, false);
         sv_compute_each(operation, &lanes);
         (void)sv_result(self, 0);
         if (operation->to.width > 32) (void)sv_result(self, 1);

@@ -22,8 +22,9 @@ static bool is_read(const sv_step *step) {
 
 /* Right after the setup, only what is steady is uniform. NULL if the region isn't. */
 static const sv_region *steady_region(const sv_batch *batch, uint32_t index) {
-    return batch->states[index] & SV_IS_UNIFORM ? sv_region_at(batch->job, batch->uniforms[index])
-                                                : NULL;
+    return batch->states[index] & SV_IS_UNIFORM
+               ? sv_region_at(batch->job, batch->uniforms[index][0])
+               : NULL;
 }
 
 /* Follows what is read through a step, and counts the step. */
