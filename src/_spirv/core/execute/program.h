@@ -55,8 +55,13 @@ typedef struct {
 
 typedef struct {
     uint32_t first_step;
-    uint32_t first_number, end_number; /* the instructions that it stands for */
+    uint32_t instruction_count;
 } sv_program_block;
+
+/* Some instructions in a row that a block stands for. Those of a block follow each other. */
+typedef struct {
+    uint32_t block, first_number, end_number;
+} sv_stretch;
 
 typedef enum {
     SV_REGION_HOST,
@@ -85,7 +90,7 @@ typedef struct {
     const sv_module *module;
     sv_types types;
     sv_idmap variable_types; /* a variable to the index + 1 of what one of its regions holds */
-    sv_buffer steps, arguments, targets, blocks, regions, constants, calls;
+    sv_buffer steps, arguments, targets, blocks, stretches, regions, constants, calls;
     sv_buffer refusals; /* findings. Without blocks, the last is about the whole program */
     uint32_t register_count;
     uint32_t group_size, private_size, workgroup_memory_size;

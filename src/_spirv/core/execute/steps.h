@@ -50,6 +50,7 @@ typedef enum {
     SV_HAS_EFFECT = 4, /* it always counts */
     SV_ENDS_BLOCK = 8,
     SV_HAS_TARGETS = 16,
+    SV_GOES_BY_BITS = 32, /* it asks for the mask of active lanes itself, if it needs that */
 } sv_step_effects;
 
 /* In place of a count of registers that each step has for itself. */
@@ -60,12 +61,12 @@ typedef enum {
 /* clang-format off */
 #define SV_INNER_STEPS(X) \
     /* one; three; `operate` */ \
-    X(OPERATE, operate, 1, 3, SV_IS_PURE) \
+    X(OPERATE, operate, 1, 3, SV_IS_PURE | SV_GOES_BY_BITS) \
     /* a pair; three pairs; `operate` */ \
-    X(OPERATE_WIDE, operate_wide, 2, 6, SV_IS_PURE) \
-    X(COPY, copy, 1, 1, 0) \
-    /* a variable, of which only the active lanes change; one */ \
-    X(MOVE, move, 1, 1, 0) \
+    X(OPERATE_WIDE, operate_wide, 2, 6, SV_IS_PURE | SV_GOES_BY_BITS) \
+    X(COPY, copy, 1, 1, SV_GOES_BY_BITS) \
+    /* a variable, of which only the active lanes change; one; `move` */ \
+    X(MOVE, move, 1, 1, SV_GOES_BY_BITS) \
     /* one that is bad in all lanes; none; `doubt` */ \
     X(UNDEFINED, undefined, 1, 0, 0) \
     /* one; one, and a condition under which it is bad; `doubt` */ \
@@ -130,9 +131,9 @@ typedef enum {
 #define SV_LEAVES (SV_HAS_EFFECT | SV_ENDS_BLOCK)
 #define SV_LAST_STEPS(X) \
     /* none; none; `targets` */ \
-    X(JUMP, jump, 0, 0, SV_LEAVES | SV_HAS_TARGETS) \
+    X(JUMP, jump, 0, 0, SV_LEAVES | SV_HAS_TARGETS | SV_GOES_BY_BITS) \
     /* none; a condition; `targets`, of which the first is for true */ \
-    X(BRANCH, branch, 0, 1, SV_LEAVES | SV_HAS_TARGETS) \
+    X(BRANCH, branch, 0, 1, SV_LEAVES | SV_HAS_TARGETS | SV_GOES_BY_BITS) \
     /* none; a pair; `targets`, of which the first is the default */ \
     X(SWITCH, switch, 0, 2, SV_LEAVES | SV_HAS_TARGETS) \
     X(DISCARD, discard, 0, 0, SV_LEAVES) \
@@ -191,6 +192,10 @@ typedef struct {
             uint32_t arity; /* the operands from this one on are zeros */
             uint32_t flaws; /* the bits of sv_flaw that the checks look for */
         } operate;
+        struct {
+            uint32_t last_live_block; /* lanes that wait after it never read what they hold */
+            bool ends_operand;        /* nothing else reads that, so its lanes can be taken */
+        } move;
         struct {
             uint32_t which, component;
         } built_in;

@@ -65,6 +65,8 @@
 #define SV_INTEGER_PARTS(X) \
     X(UMulHigh, unsigned_high(a, b, width), 0) \
     X(SMulHigh, unsigned_high(a, b, width) - (sa < 0 ? b : 0) - (sb < 0 ? a : 0), 0) \
+    X(UMean, (a & b) + ((a ^ b) >> 1), 0) \
+    X(ProductPlus, a * b + c, 0) \
     X(PlainOffset, a & 0x7FFFFFFF, 0) /* without the flag of an index out of bounds */ \
     X(FieldMask, b < width ? SV_FIELD_ONES << b : 0, SV_IF(LONG_FIELD))
 
@@ -120,6 +122,8 @@
 #define SV_FLOAT_PARTS(X) \
     X(Significand, significand_of(x), SV_IF(NOT_FINITE)) \
     X(Fraction, F(modf)(x, &(real){0}), 0) \
+    X(ProductMinus, x * y - z, SV_IF(MAKES_NAN)) \
+    X(MinusProduct, z - x * y, SV_IF(MAKES_NAN)) \
     X(Same, x, 0) \
     X(RoundToHalf, half_rounded((float)x), 0) \
     X(FlushBelow, F(fabs)(x) < y ? F(copysign)(0, x) : x, 0)

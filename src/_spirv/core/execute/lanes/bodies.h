@@ -28,6 +28,13 @@ SV_INLINE void put_mask(uint32_t *mask, uint32_t bits) {
     __m256i chosen = _mm256_and_si256(_mm256_set1_epi32((int)bits), each);
     _mm256_storeu_si256((void *)mask, _mm256_cmpeq_epi32(chosen, each));
 }
+
+SV_INLINE void blend_run(uint32_t *out, const uint32_t *in, uint8_t bits) {
+    __m256i to_signs = _mm256_setr_epi32(7, 6, 5, 4, 3, 2, 1, 0);
+    __m256 chosen = _mm256_castsi256_ps(_mm256_sllv_epi32(_mm256_set1_epi8((char)bits), to_signs));
+    _mm256_storeu_ps((void *)out, _mm256_blendv_ps(_mm256_loadu_ps((void *)out),
+                                                   _mm256_loadu_ps((const void *)in), chosen));
+}
 #else
 SV_INLINE bool rises_by(const uint32_t *places, uint32_t step) {
     uint32_t differences = 0;
@@ -46,6 +53,12 @@ SV_INLINE void put_mask(uint32_t *mask, uint32_t bits) {
     static const uint32_t EACH_BIT[RUN] = {1, 2, 4, 8, 16, 32, 64, 128};
     EACH(at, RUN) mask[at] = 0u - ((bits & EACH_BIT[at]) != 0);
 }
+
+SV_INLINE void blend_run(uint32_t *restrict out, const uint32_t *in, uint8_t bits) {
+    uint32_t mask[RUN];
+    put_mask(mask, bits);
+    EACH(at, RUN) out[at] = (in[at] & mask[at]) | (out[at] & ~mask[at]);
+}
 #endif
 
 static void fill(uint32_t *out, uint32_t value, size_t count) {
@@ -54,6 +67,12 @@ static void fill(uint32_t *out, uint32_t value, size_t count) {
 
 static void blend(uint32_t *restrict out, const uint32_t *in, const uint32_t *mask, size_t count) {
     EACH(lane, count) out[lane] = (in[lane] & mask[lane]) | (out[lane] & ~mask[lane]);
+}
+
+static void blend_by_bits(uint32_t *restrict out, const uint32_t *in, const uint8_t *bits,
+                          size_t count) {
+    for (const uint32_t *end = out + count; out < end; out += RUN, in += RUN)
+        blend_run(out, in, *bits++);
 }
 
 static uint32_t unite(const uint32_t *words, const uint32_t *mask, size_t count) {

@@ -29,6 +29,7 @@ typedef struct {
     X(void, fill, (uint32_t *out, uint32_t value, size_t count)) \
     /* copies the lanes of a mask */ \
     X(void, blend, (uint32_t *restrict out, const uint32_t *in, const uint32_t *mask, size_t count)) \
+    X(void, blend_by_bits, (uint32_t *restrict out, const uint32_t *in, const uint8_t *bits, size_t count)) \
     /* the union of the bits in the lanes of a mask */ \
     X(uint32_t, unite, (const uint32_t *words, const uint32_t *mask, size_t count)) \
     X(uint32_t, highest, (const uint32_t *words, size_t count)) \

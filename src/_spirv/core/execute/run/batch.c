@@ -40,7 +40,7 @@ static void allocate(sv_batch *self) {
         zeroed(self, rows * lanes + registers * SV_RUN + CACHE_LINE, sizeof(uint32_t));
     self->registers = (uint32_t **)zeroed(self, registers, sizeof(uint32_t *));
     self->states = zeroed(self, registers, 1);
-    self->waiting = zeroed(self, sv_block_count(program), sizeof(uint32_t));
+    self->waiting = zeroed(self, sv_block_count(program), 2 * sizeof(uint32_t));
     self->active_bits =
         zeroed(self, (2 + (size_t)sv_block_count(program)) * sv_bit_words(self), sizeof(uint64_t));
     self->private_memory = zeroed(self, private_bytes(self->job), 1);
@@ -68,6 +68,8 @@ static void divide_allocation(sv_batch *self) {
     uint32_t *next = (void *)((uint8_t *)self->allocation + padding);
     for (size_t at = 0; at < LANE_ARRAYS; at++, next += self->lanes) *arrays[at] = next;
     self->parked = self->active_bits + 2 * sv_bit_words(self);
+    self->next_block = self->waiting + sv_block_count(self->program);
+    *self->next_block = SV_NONE;
     self->uniforms = (void *)next;
     next += (size_t)self->program->register_count * SV_RUN;
     for (size_t at = 0; at < self->program->register_count; at++, next += self->lanes)

@@ -9,20 +9,29 @@ static uint64_t *parked_at(const sv_batch *self, uint32_t block) {
     return self->parked + block * sv_bit_words(self);
 }
 
-static bool is_idle(const sv_batch *self, uint32_t first_lane) {
-    return (self->active_bits[first_lane / 64] >> first_lane % 64 & sv_low_bits(SV_LANE_UNIT)) == 0;
+/* Brings `first` and `end` in line with the active bits. */
+static void follow_bits(sv_batch *self) {
+    uint32_t runs = 0;
+    size_t low = 0, high = sv_bit_words(self) - 1;
+    while (low < high && self->active_bits[low] == 0) low++;
+    while (low < high && self->active_bits[high] == 0) high--;
+    for (uint32_t lane = SV_LANE_UNIT; lane < 64; lane += SV_LANE_UNIT)
+        runs += self->active_bits[high] >> lane != 0;
+    self->end = (uint32_t)high * 64 + (runs + 1) * SV_LANE_UNIT;
+    runs = 0;
+    for (uint32_t lane = SV_LANE_UNIT; lane < 64; lane += SV_LANE_UNIT)
+        runs += self->active_bits[low] << (64 - lane) == 0;
+    self->first = sv_min((uint32_t)low * 64 + runs * SV_LANE_UNIT, self->end - SV_LANE_UNIT);
+    self->is_mask_stale = true;
 }
 
-/* Brings `first`, `end` and `active` in line with the active bits. */
-static void follow_bits(sv_batch *self) {
-    uint32_t first = 0, end = self->lanes;
-    while (first + SV_LANE_UNIT < end && is_idle(self, first)) first += SV_LANE_UNIT;
-    while (first + SV_LANE_UNIT < end && is_idle(self, end - SV_LANE_UNIT)) end -= SV_LANE_UNIT;
-    uint32_t from = sv_min(first, self->first), to = sv_max(end, self->end);
+void sv_renew_mask(sv_batch *self) {
+    uint32_t from = sv_min(self->first, self->mask_first), to = sv_max(self->end, self->mask_end);
     self->loops->unpack_bits(self->active + from, (const uint8_t *)self->active_bits + from / 8,
                              to - from);
-    self->first = first;
-    self->end = end;
+    self->mask_first = self->first;
+    self->mask_end = self->end;
+    self->is_mask_stale = false;
 }
 
 void sv_activate(sv_batch *self, uint32_t block, const uint32_t *mask) {
@@ -32,47 +41,45 @@ void sv_activate(sv_batch *self, uint32_t block, const uint32_t *mask) {
     for (size_t at = 0; at < sv_bit_words(self); at++)
         self->active_count += sv_count_ones(self->active_bits[at]);
     follow_bits(self);
+    sv_renew_mask(self);
 }
 
-static void resume(sv_batch *self, uint32_t block) {
+void sv_go_on(sv_batch *self) {
+    if (self->live_count == 0) return;
+    uint32_t block = self->block = *self->next_block--;
     uint64_t *parked = parked_at(self, block);
     for (size_t at = 0, words = sv_bit_words(self); at < words; at++) {
         self->active_bits[at] = parked[at];
         parked[at] = 0;
     }
-    self->block = block;
     self->active_count = self->waiting[block];
     self->waiting[block] = 0;
     follow_bits(self);
 }
 
-/* The first block from `from` on that has lanes waiting; or `limit`, if that comes first. */
-static uint32_t first_waiting(const sv_batch *self, uint32_t from, uint32_t limit) {
-    while (from < limit && self->waiting[from] == 0) from++;
-    return from;
-}
-
-void sv_go_on_from(sv_batch *self, uint32_t from) {
-    if (self->live_count > 0)
-        resume(self, first_waiting(self, from, sv_block_count(self->program) - 1));
+static void count_waiting(sv_batch *self, uint32_t block, uint32_t count) {
+    if (self->waiting[block] == 0) {
+        uint32_t *place = ++self->next_block;
+        for (; place[-1] < block; place--) *place = place[-1];
+        *place = block;
+    }
+    self->waiting[block] += count;
 }
 
 static void park(sv_batch *self, uint32_t block, const uint64_t *bits, uint32_t count) {
     uint64_t *parked = parked_at(self, block);
     for (size_t at = 0, words = sv_bit_words(self); at < words; at++) parked[at] |= bits[at];
-    self->waiting[block] += count;
+    count_waiting(self, block, count);
 }
 
-/* If no other lane waits on the way or there, the masks stay as they are. */
+/* If no other lane waits on the way or there, the same lanes go on. */
 static void jump(sv_batch *self, uint32_t target) {
-    bool is_alone = self->active_count == self->live_count || target <= self->block ||
-                    first_waiting(self, self->block + 1, target + 1) > target;
-    if (is_alone && self->waiting[target] == 0) {
+    if (target < *self->next_block) {
         self->block = target;
         return;
     }
     park(self, target, self->active_bits, self->active_count);
-    sv_go_on_from(self, sv_min(target, self->block + 1));
+    sv_go_on(self);
 }
 
 void sv_run_jump(sv_batch *self) { jump(self, sv_targets_of(self->program, self->step)->block); }
@@ -105,12 +112,12 @@ void sv_run_branch(sv_batch *self) {
     for (size_t at = 0; at < sv_bit_words(self); at++) self->active_bits[at] ^= chosen[at];
     park(self, if_true, chosen, taken);
     park(self, if_false, self->active_bits, self->active_count - taken);
-    sv_go_on_from(self, sv_min(sv_min(if_true, if_false), self->block + 1));
+    sv_go_on(self);
 }
 
 void sv_run_switch(sv_batch *self) {
     const sv_target *targets = sv_targets_of(self->program, self->step);
-    uint32_t count = self->step->targets.count, earliest = self->block + 1, previous = SV_NONE;
+    uint32_t count = self->step->targets.count, previous = SV_NONE;
     bool diverges = false;
     sv_require_defined(self, 0, 2, "a branch");
     SV_EACH_LANE(lane) {
@@ -120,13 +127,13 @@ void sv_run_switch(sv_batch *self) {
         while (at < count && targets[at].value != value) at++;
         uint32_t target = targets[at < count ? at : 0].block;
         parked_at(self, target)[lane / 64] |= (uint64_t)1 << lane % 64;
-        self->waiting[target]++;
+        count_waiting(self, target, 1);
         sv_spend(self, at / 8);
         diverges |= previous != SV_NONE && previous != target;
-        earliest = sv_min(earliest, previous = target);
+        previous = target;
     }
     self->machine->divergences[self->block] += diverges;
-    sv_go_on_from(self, earliest);
+    sv_go_on(self);
 }
 
 size_t sv_first_real_lane(const sv_batch *self) {
@@ -135,9 +142,8 @@ size_t sv_first_real_lane(const sv_batch *self) {
 }
 
 void sv_run_end(sv_batch *self) {
-
     self->live_count -= self->active_count;
-    sv_go_on_from(self, self->block + 1);
+    sv_go_on(self);
 }
 
 void sv_run_demote(sv_batch *self) {
@@ -175,7 +181,7 @@ void sv_spend(sv_batch *self, uint64_t work) {
 }
 
 static bool is_within_limit(sv_batch *self, const sv_program_block *block) {
-    uint64_t instructions = block->end_number - block->first_number;
+    uint64_t instructions = block->instruction_count;
     uint64_t steps = sv_step_index(self) - block->first_step + 1;
     sv_spend(self,
              (instructions + steps) / 2 * (STEP_WEIGHT + self->end - self->first) + STEP_WEIGHT);
@@ -185,6 +191,7 @@ static bool is_within_limit(sv_batch *self, const sv_program_block *block) {
 }
 
 SV_NOINLINE void report_limit(sv_batch *self) {
+    sv_need_mask(self);
     sv_add_finding(
         self->machine,
         &(sv_finding){.rule = SV_RULE_STEP_LIMIT,
@@ -196,6 +203,7 @@ SV_NOINLINE void report_limit(sv_batch *self) {
 void sv_run_block(sv_batch *self) {
     const sv_program_block *block = sv_block_at(self->program, self->block);
     if (self->resumed_step == NULL) {
+        if (self->waits != NULL) sv_need_mask(self);
         if (self->waits != NULL && sv_spins(self)) return;
         self->machine->runs[self->block] +=
             self->has_helpers ? choose_active(self, self->real) : self->active_count;
@@ -206,10 +214,8 @@ void sv_run_block(sv_batch *self) {
         report_limit(self);
         return;
     }
-#define RUN(kind, name, results, operands, effects)                                                \
-    case SV_STEP_##kind: sv_run_##name(self); break;
     switch (self->step->kind) {
-        SV_LAST_STEPS(RUN)
+        SV_LAST_STEPS(SV_RUN_STEP)
     default: break;
     }
 }

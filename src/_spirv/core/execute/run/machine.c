@@ -116,12 +116,14 @@ bool sv_machine_failed(const sv_machine *self) {
 
 void sv_machine_add_counts(const sv_machine *self, uint64_t *runs, uint64_t *divergences) {
     const sv_program *program = self->job->program;
-    for (uint32_t at = 0; self->runs != NULL && at < sv_block_count(program); at++) {
-        const sv_program_block *block = sv_block_at(program, at);
-        for (uint32_t number = block->first_number; number < block->end_number; number++) {
-            runs[number] += self->runs[at];
-            if (sv_is_branch(sv_instruction_at(program->module, number).opcode))
-                divergences[number] += self->divergences[at];
+    const sv_stretch *stretch = SV_ROWS(sv_stretch, &program->stretches);
+    const sv_stretch *end = stretch + SV_ROW_COUNT(sv_stretch, &program->stretches);
+    for (; self->runs != NULL && stretch < end; stretch++) {
+        bool ends_block = stretch + 1 == end || stretch[1].block != stretch->block;
+        for (uint32_t number = stretch->first_number; number < stretch->end_number; number++) {
+            runs[number] += self->runs[stretch->block];
+            if (ends_block && sv_is_branch(sv_instruction_at(program->module, number).opcode))
+                divergences[number] += self->divergences[stretch->block];
         }
     }
 }

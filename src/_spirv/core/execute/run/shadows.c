@@ -28,6 +28,7 @@ void sv_inherit_shadows(sv_batch *self, uint32_t first, uint32_t end) {
 }
 
 void sv_copy_shadow(sv_batch *self) {
+    sv_need_mask(self);
     if (is_bad_anywhere(self, 0))
         sv_blend_lanes(self, sv_result_shadow(self, 0), sv_operand_shadow(self, 0), self->active);
 }
@@ -213,6 +214,7 @@ static bool may_have_flaw(sv_batch *self) {
 
 void sv_shadow_operation(sv_batch *self) {
     bool inherits = false;
+    sv_need_mask(self);
     for (uint32_t which = 0; which < self->step->operand_count; which++)
         inherits |= is_bad_anywhere(self, which);
     if (!inherits && !may_have_flaw(self)) return;

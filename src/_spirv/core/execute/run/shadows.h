@@ -64,9 +64,11 @@ void sv_shadow_operation(sv_batch *self);
 /* Requires the operands from `first` to `end` to be good in all active lanes. */
 SV_INLINE void sv_require_defined(sv_batch *self, uint32_t first, uint32_t end,
                                   const char *reaches) {
-    for (uint32_t which = first; which < end; which++)
-        if (SV_UNLIKELY(sv_has_shadow(self, which)))
-            sv_require_defined_lanes(self, which, self->active, reaches);
+    for (uint32_t which = first; which < end; which++) {
+        if (!SV_UNLIKELY(sv_has_shadow(self, which))) continue;
+        sv_need_mask(self);
+        sv_require_defined_lanes(self, which, self->active, reaches);
+    }
 }
 
 #endif

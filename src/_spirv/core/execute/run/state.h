@@ -52,12 +52,15 @@ struct sv_batch {
     uint32_t *shadows; /* and then by lane */
 
     uint32_t number, block;
-    uint32_t *active;      /* the mask of the lanes that run the block */
+    uint32_t *active;      /* the mask of the lanes that run the block; see sv_need_mask */
     uint32_t *real;        /* the mask of those that are no helpers */
     uint64_t *active_bits; /* the same as `active`, with a bit for each lane */
     uint64_t *parked;      /* by block: such bits for the lanes that wait at it */
     uint32_t *waiting;     /* by block: how many do */
+    uint32_t *next_block;  /* the top of a stack of those blocks, which is the first; or SV_NONE */
     uint32_t first, end;   /* all active lanes are between these */
+    uint32_t mask_first, mask_end; /* the same for `active`, even if it is stale */
+    bool is_mask_stale;
     uint32_t active_count, live_count;
     uint32_t absent_count;       /* of lanes that wait for others, which aren't live meanwhile */
     const sv_step *resumed_step; /* where the block goes on, if not at its start */
@@ -87,6 +90,11 @@ struct sv_batch {
 #define SV_DECLARE_RUNNER(kind, name, results, operands, effects)                                  \
     void sv_run_##name(sv_batch *self);
 SV_STEPS(SV_DECLARE_RUNNER)
+#define SV_RUN_STEP(kind, name, results, operands, effects)                                        \
+    case SV_STEP_##kind:                                                                           \
+        if (!((effects) & SV_GOES_BY_BITS)) sv_need_mask(self);                                    \
+        sv_run_##name(self);                                                                       \
+        break;
 
 #define SV_EACH_LANE(lane)                                                                         \
     for (size_t lane = self->first, lane##_end = self->end; (lane) < lane##_end; (lane)++)
@@ -224,8 +232,13 @@ void sv_batch_start(sv_batch *self, uint32_t number);
 /* flow.c */
 /* Runs a block with the lanes of a mask, which may be `active` itself. */
 void sv_activate(sv_batch *self, uint32_t block, const uint32_t *mask);
-/* Goes on with the first lanes that wait at a block from `from` on, if any are live. */
-void sv_go_on_from(sv_batch *self, uint32_t from);
+/* Goes on with the lanes that wait at the first block, if any are live. */
+void sv_go_on(sv_batch *self);
+void sv_renew_mask(sv_batch *self);
+/* Short blocks seldom need `active`, so it is only made from the bits when a step does. */
+SV_INLINE void sv_need_mask(sv_batch *self) {
+    if (self->is_mask_stale) sv_renew_mask(self);
+}
 size_t sv_first_real_lane(const sv_batch *self);
 /* Runs the block in hand, and turns to the next. */
 void sv_run_block(sv_batch *self);

@@ -8,6 +8,7 @@ void sv_compute_lanes(sv_batch *self, sv_lane_function compute) {
         for (uint32_t which = 0; which < count; which++) sv_set_uniform(self, which, words[which]);
         return;
     }
+    sv_need_mask(self);
     SV_EACH_LANE(lane) {
         if (!self->active[lane]) continue;
         compute(self, lane, words);
@@ -87,16 +88,27 @@ void sv_run_copy(sv_batch *self) {
     if (sv_has_shadow(self, 0)) sv_copy_shadow(self);
 }
 
+static void take_lanes(sv_batch *self, uint32_t to, uint32_t from) {
+    uint32_t *lanes = self->registers[from];
+    self->registers[from] = self->registers[to];
+    self->registers[to] = lanes;
+    self->states[to] = 0;
+}
+
 void sv_run_move(sv_batch *self) {
     uint32_t to = self->results[0], from = self->operands[0];
     if (to == from) return;
-    if (self->active_count == self->live_count) {
-        sv_run_copy(self);
+    if (*self->next_block > self->step->move.last_live_block) {
+        if (self->step->move.ends_operand && self->states[from] == 0) take_lanes(self, to, from);
+        else sv_run_copy(self);
         return;
     }
-    sv_blend_lanes(self, sv_read(self, to), sv_read(self, from), self->active);
+    size_t first = self->first;
+    self->loops->blend_by_bits(sv_read(self, to) + first, sv_read(self, from) + first,
+                               (const uint8_t *)self->active_bits + first / 8, self->end - first);
     self->states[to] &= SV_HAS_SHADOW;
     if (!((self->states[to] | self->states[from]) & SV_HAS_SHADOW)) return;
+    sv_need_mask(self);
     uint32_t *shadow = sv_result_shadow(self, 0);
     sv_blend_lanes(self, shadow, sv_operand_shadow(self, 0), self->active);
     if (self->loops->highest(shadow, self->lanes) == 0) self->states[to] = 0;
@@ -127,8 +139,6 @@ void sv_run_trace(sv_batch *self) {
 }
 
 bool sv_run_inner_steps(sv_batch *self) {
-#define RUN(kind, name, results, operands, effects)                                                \
-    case SV_STEP_##kind: sv_run_##name(self); break;
     const uint32_t *arguments = sv_items(&self->program->arguments);
     const sv_step *step = sv_step_at(self, sv_block_at(self->program, self->block)->first_step);
     if (self->resumed_step != NULL) step = self->resumed_step;
@@ -139,7 +149,7 @@ bool sv_run_inner_steps(sv_batch *self) {
         self->operands = self->results + step->result_count;
         if (SV_UNLIKELY(self->absent_count != 0) && sv_holds_all(self)) return false;
         switch (step->kind) {
-            SV_INNER_STEPS(RUN)
+            SV_INNER_STEPS(SV_RUN_STEP)
         default: return true;
         }
     }

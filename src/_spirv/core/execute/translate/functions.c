@@ -33,16 +33,36 @@ uint32_t sv_new_labels(sv_translator *self, uint32_t count) {
     return first;
 }
 
+static void start_epoch(sv_translator *self) {
+    self->epoch++;
+    self->first_step_of_epoch = SV_ROW_COUNT(sv_step, &self->program->steps);
+}
+
+/* Takes the last block's jump back, if it leads to a label, so that the block goes on there. */
+static bool takes_jump_back(sv_translator *self) {
+    sv_program *program = self->program;
+    uint32_t last = sv_block_count(program) - 1;
+    SV_TRY(last != SV_SETUP_BLOCK && sv_last_step(program, last)->kind == SV_STEP_JUMP);
+    program->steps.size -= sizeof(sv_step);
+    program->targets.size -= sizeof(sv_target);
+    return true;
+}
+
 void sv_place_label(sv_translator *self, uint32_t label, uint32_t first_number) {
     if (!sv_goes_on(self)) return;
+    sv_program *program = self->program;
     sv_label *placed = label_at(self, label);
     /* What variables hold is still known if the only way here is from the block before. */
-    if (placed->jumps != 1 || placed->last_source + 1 != sv_block_count(self->program))
-        self->epoch++;
-    placed->block = sv_block_count(self->program);
-    sv_program_block block = {SV_ROW_COUNT(sv_step, &self->program->steps), first_number,
-                              first_number};
-    sv_append(&self->program->blocks, &block, sizeof block);
+    bool follows = placed->jumps == 1 && placed->last_source + 1 == sv_block_count(program) &&
+                   !placed->heads_loop;
+    if (!follows) start_epoch(self);
+    if (!follows || !takes_jump_back(self)) {
+        placed->block = sv_block_count(program);
+        sv_program_block block = {.first_step = SV_ROW_COUNT(sv_step, &program->steps)};
+        sv_append(&program->blocks, &block, sizeof block);
+    }
+    sv_stretch stretch = {sv_block_count(program) - 1, first_number, first_number};
+    sv_append(&program->stretches, &stretch, sizeof stretch);
 }
 
 static void add_target(sv_translator *self, uint64_t value, uint32_t label) {
@@ -60,9 +80,11 @@ void sv_end_block(sv_translator *self, sv_step last, sv_scalar operand, uint32_t
     if (!sv_goes_on(self)) return;
     sv_emit(self, last, NULL, 0, (const uint32_t[]){operand.low, operand.high},
             SV_STEP_FACTS[last.kind].operands);
-    sv_program_block *block =
-        &SV_ROWS(sv_program_block, &self->program->blocks)[sv_block_count(self->program) - 1];
-    if (block->first_number != SV_NONE) block->end_number = end_number;
+    sv_buffer *stretches = &self->program->stretches;
+    sv_stretch *stretch = SV_ROWS(sv_stretch, stretches) + SV_ROW_COUNT(sv_stretch, stretches) - 1;
+    if (stretch->first_number != SV_NONE) stretch->end_number = end_number;
+    sv_program_block *blocks = SV_ROWS(sv_program_block, &self->program->blocks);
+    blocks[stretch->block].instruction_count += stretch->end_number - stretch->first_number;
 }
 
 void sv_jump(sv_translator *self, uint32_t label, uint32_t end_number) {
@@ -198,7 +220,7 @@ static void add_edge(sv_translator *self, frame *call, uint32_t edge) {
     prepare_phis(self, call, target);
     add_target(self, case_value(self, edge), call->first_label + target);
     /* What this iteration stored may not be what a lane that left earlier holds. */
-    if (call->order.places[target] <= call->place) self->epoch++;
+    if (call->order.places[target] <= call->place) start_epoch(self);
 }
 
 static void branch(sv_translator *self, frame *call) {
@@ -352,8 +374,9 @@ static void end_with_refusal(sv_translator *self) {
 
 static void translate_block(sv_translator *self, frame *call) {
     const sv_block *block = block_in_hand(call);
-    if (block->continue_target != SV_NONE) self->epoch++;
-    sv_place_label(self, call->first_label + call->order.blocks[call->place], block->first);
+    uint32_t label = call->first_label + call->order.blocks[call->place];
+    label_at(self, label)->heads_loop = block->continue_target != SV_NONE;
+    sv_place_label(self, label, block->first);
     for (uint32_t number = block->first + 1; number < block->end && sv_goes_on(self); number++) {
         sv_turn_to_instruction(self, number);
         if (does_nothing(self)) continue;

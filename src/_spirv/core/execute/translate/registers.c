@@ -14,7 +14,8 @@ bool sv_goes_on(sv_translator *self) {
         program->calls.failed || self->uninitialized.failed || self->setup.failed ||
         self->setup_by_hash.failed || program->variable_types.failed || program->refusals.failed ||
         program->steps.failed || program->arguments.failed || program->targets.failed ||
-        program->blocks.failed || program->regions.failed) {
+        program->blocks.failed || program->stretches.failed || self->recent_by_hash.failed ||
+        program->regions.failed) {
         self->failed = !sv_no_memory(self->error);
         return false;
     }
@@ -120,11 +121,12 @@ static uint64_t format_key(sv_number_format format) {
     return format.width << 4 | (format.real ? format.real->exponent_bits : 0);
 }
 
-/* What sets a steady step apart from others of its kind with the same operands. */
-static uint64_t steady_key(const sv_step *step) {
+/* What sets a pure step apart from others of its kind with the same operands. */
+static uint64_t key_of(const sv_step *step) {
     const sv_operation *operation = &step->operate.operation;
     switch (step->kind) {
     case SV_STEP_BINDING: return step->variable;
+    case SV_STEP_INDEX:
     case SV_STEP_LENGTH: return (uint64_t)step->array.stride << 32 | step->array.padding;
     case SV_STEP_LOAD: return (uint64_t)step->access.size << 32 | step->access.offset;
     case SV_STEP_MEASURE: return step->image.is_cube;
@@ -137,21 +139,24 @@ static uint64_t steady_key(const sv_step *step) {
     }
 }
 
-void sv_emit_steady(sv_translator *self, sv_step step, uint32_t *results, uint32_t result_count,
-                    const uint32_t *operands, uint32_t operand_count) {
-    step = completed(self, step, result_count, operand_count);
+/* Adds a step to the setup or to the other steps, unless one like it has run by then. */
+static void append_once(sv_translator *self, sv_buffer *steps, sv_step step, uint32_t *results,
+                        const uint32_t *operands) {
+    uint32_t result_count = step.result_count, operand_count = step.operand_count;
+    bool is_setup = steps == &self->setup;
+    sv_idmap *by_hash = is_setup ? &self->setup_by_hash : &self->recent_by_hash;
     /* One that can make a bad value is kept for its instruction, which a finding will name. */
     bool operates = step.kind == SV_STEP_OPERATE || step.kind == SV_STEP_OPERATE_WIDE;
-    bool is_named =
-        operates ? step.operate.flaws != 0 : step.kind == SV_STEP_LOAD && self->recipe->checks;
-    uint64_t key = steady_key(&step), hash = sv_mix(step.kind, key);
+    bool is_named = operates ? step.operate.flaws != 0
+                             : sv_step_is(&step, SV_CAN_FAULT) && self->recipe->checks;
+    uint64_t key = key_of(&step), hash = sv_mix(step.kind, key);
     for (uint32_t at = 0; at < operand_count; at++) hash = sv_mix(hash, operands[at]);
-    uint32_t index = sv_idmap_get(&self->setup_by_hash, (uint32_t)hash);
-    if (index != 0 && sv_goes_on(self)) {
-        const sv_step *earlier = &SV_ROWS(sv_step, &self->setup)[index - 1];
+    uint32_t index = sv_idmap_get(by_hash, (uint32_t)hash);
+    if (index > (is_setup ? 0 : self->first_step_of_epoch) && sv_goes_on(self)) {
+        const sv_step *earlier = &SV_ROWS(sv_step, steps)[index - 1];
         const uint32_t *registers = sv_items(&self->program->arguments) + earlier->first;
         bool is_same =
-            earlier->kind == step.kind && steady_key(earlier) == key &&
+            earlier->kind == step.kind && key_of(earlier) == key &&
             (!is_named || (earlier->number == step.number && earlier->call == step.call));
         for (uint32_t at = 0; is_same && at < operand_count; at++)
             is_same = registers[result_count + at] == operands[at];
@@ -160,19 +165,29 @@ void sv_emit_steady(sv_translator *self, sv_step step, uint32_t *results, uint32
             return;
         }
     }
-    append_step(self, &self->setup, step, results, operands);
-    sv_idmap_set(&self->setup_by_hash, (uint32_t)hash, SV_ROW_COUNT(sv_step, &self->setup));
+    append_step(self, steps, step, results, operands);
+    sv_idmap_set(by_hash, (uint32_t)hash, SV_ROW_COUNT(sv_step, steps));
+}
+
+void sv_emit_steady(sv_translator *self, sv_step step, uint32_t *results, uint32_t result_count,
+                    const uint32_t *operands, uint32_t operand_count) {
+    append_once(self, &self->setup, completed(self, step, result_count, operand_count), results,
+                operands);
 }
 
 void sv_emit(sv_translator *self, sv_step step, uint32_t *results, uint32_t result_count,
              const uint32_t *operands, uint32_t operand_count) {
     bool is_steady = sv_step_is(&step, SV_IS_PURE);
-    for (uint32_t at = 0; is_steady && at < operand_count; at++)
-        is_steady = sv_register_at(self, operands[at])->is_steady;
-    if (is_steady) sv_emit_steady(self, step, results, result_count, operands, operand_count);
-    else
-        append_step(self, &self->program->steps, completed(self, step, result_count, operand_count),
-                    results, operands);
+    bool is_repeatable = is_steady || (step.kind == SV_STEP_INDEX && !self->recipe->checks);
+    for (uint32_t at = 0; is_repeatable && at < operand_count; at++) {
+        is_steady &= sv_register_at(self, operands[at])->is_steady;
+        is_repeatable = !sv_register_at(self, operands[at])->is_variable;
+    }
+    step = completed(self, step, result_count, operand_count);
+    if (is_repeatable)
+        append_once(self, is_steady ? &self->setup : &self->program->steps, step, results,
+                    operands);
+    else append_step(self, &self->program->steps, step, results, operands);
 }
 
 uint32_t sv_emit_one(sv_translator *self, sv_step step, const uint32_t *operands, uint32_t count) {
@@ -201,11 +216,8 @@ static sv_scalar operate(sv_translator *self, sv_operation operation, uint32_t f
         flaws = (flaws & ~SV_FLAWS_OF_LATER_OPERANDS) |
                 sv_find_flaws(&operation, flaws & SV_FLAWS_OF_LATER_OPERANDS, bits, 0);
     bool divides = operation.code == SV_DO_UDiv || operation.code == SV_DO_UMod;
-    if (divides && are_later_fixed && sv_count_ones(bits[1]) == 1) {
-        bool is_quotient = operation.code == SV_DO_UDiv;
-        b = sv_constant(self, is_quotient ? sv_count_ones(bits[1] - 1) : bits[1] - 1);
-        operation.code = is_quotient ? SV_DO_ShiftRightLogical : SV_DO_BitwiseAnd;
-    }
+    if (divides && are_later_fixed && bits[1] != 0)
+        return sv_divide_by_constant(self, operation, a, bits[1]);
     sv_step step = {.kind = SV_STEP_OPERATE,
                     .operate = {operation, sv_kernel_of(&operation),
                                 c.low | c.high   ? 3

@@ -141,13 +141,13 @@ static void translate_all(sv_translator *self) {
     if (!sv_goes_on(self) || self->must_retry) return;
     place_unwritten_outputs(self);
     join_blocks(self);
-    if (sv_goes_on(self)) self->failed = !sv_allocate_registers(self);
+    if (sv_goes_on(self)) self->failed = !sv_optimize(self);
 }
 
 static void free_code(sv_program *program) {
     sv_buffer *buffers[] = {&program->steps,  &program->arguments, &program->targets,
                             &program->blocks, &program->regions,   &program->constants,
-                            &program->calls};
+                            &program->calls,  &program->stretches};
     for (size_t at = 0; at < SV_COUNT(buffers); at++) sv_buffer_free(buffers[at]);
     program->private_size = program->workgroup_memory_size = 0;
     program->granule = 4;
@@ -158,7 +158,7 @@ static void free_translator(sv_translator *self) {
                             &self->leaves, &self->type_facts, &self->cells,   &self->setup};
     sv_idmap *maps[] = {
         &self->constant_registers, &self->value_of,     &self->slot_of, &self->setup_by_hash,
-        &self->uninitialized,      &self->first_access, &self->cell_at};
+        &self->uninitialized,      &self->first_access, &self->cell_at, &self->recent_by_hash};
     for (size_t at = 0; at < SV_COUNT(buffers); at++) sv_buffer_free(buffers[at]);
     for (size_t at = 0; at < SV_COUNT(maps); at++) sv_idmap_free(maps[at]);
 }

@@ -75,7 +75,8 @@ typedef struct {
 
 /* A block of the program that branches name before it has a place. */
 typedef struct {
-    uint32_t block;              /* or SV_NONE */
+    uint32_t block; /* or SV_NONE */
+    bool heads_loop;
     uint32_t jumps, last_source; /* how many lead to it so far, and the block of the last */
 } sv_label;
 
@@ -119,6 +120,9 @@ typedef struct {
     sv_idmap cell_at;
     uint32_t cell_space;
     uint32_t epoch; /* what was stored or loaded in this epoch needs no load */
+    /* All lanes that come to a step have run those of its epoch before it. */
+    uint32_t first_step_of_epoch;
+    sv_idmap recent_by_hash; /* to the index + 1 of one of the program's steps */
 } sv_translator;
 
 SV_INLINE void sv_turn_to_instruction(sv_translator *self, uint32_t number) {
@@ -148,7 +152,7 @@ sv_scalar sv_real(sv_translator *self, sv_number_format format, double value);
 bool sv_constant_bits(const sv_translator *self, sv_scalar scalar, uint64_t *bits);
 SV_INLINE sv_scalar sv_narrow(uint32_t low) { return (sv_scalar){low, SV_ZERO}; }
 /* Adds a step, and fills `results` with its registers, unless it is a move. A pure step whose
- * operands are steady goes into the setup block. */
+ * operands are steady goes into the setup block, and one like a step of its epoch isn't added. */
 void sv_emit(sv_translator *self, sv_step step, uint32_t *results, uint32_t result_count,
              const uint32_t *operands, uint32_t operand_count);
 /* The same for a step that belongs in the setup block. One like it may be there already. */
@@ -273,6 +277,10 @@ sv_memory_class sv_memory_class_of(uint32_t storage);
 sv_sharing sv_plain_sharing(sv_translator *self, sv_scalars target, uint32_t storage,
                             sv_sharing_operands operands);
 
+/* division.c: for UDiv and UMod, and a divisor that isn't zero. */
+sv_scalar sv_divide_by_constant(sv_translator *self, sv_operation operation, sv_scalar dividend,
+                                uint64_t divisor);
+
 /* initializers.c */
 void sv_initialize_globals(sv_translator *self);
 
@@ -334,7 +342,7 @@ void sv_translate_plain(sv_translator *self);
 /* Its parameters have their values. It ends in a new block, and gives the function's result. */
 sv_scalars sv_inline_function(sv_translator *self, uint32_t id, uint32_t next_number);
 
-/* allocate.c: drops the steps that nothing needs, and lets values share registers. */
-bool sv_allocate_registers(sv_translator *self);
+/* optimize/optimize.c */
+bool sv_optimize(sv_translator *self);
 
 #endif

@@ -80,7 +80,7 @@ static void leave(sv_batch *self, const uint32_t *mask, uint32_t step, uint32_t 
         self->live_count--;
         self->absent_count++;
     }
-    if (self->active_count == 0) sv_go_on_from(self, self->block + 1);
+    if (self->active_count == 0) sv_go_on(self);
 }
 
 void sv_put_to_sleep(sv_batch *self) {
