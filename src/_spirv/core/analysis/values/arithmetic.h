@@ -100,7 +100,7 @@
     X(Atan2, F(atan2)(x, y), SV_IF(NO_ANGLE)) \
     X(Sinh, F(sinh)(x), 0) \
     X(Cosh, F(cosh)(x), 0) \
-    X(Tanh, F(tanh)(x), 0) \
+    X(Tanh, F(squashed)(x), 0) \
     X(Asinh, F(asinh)(x), 0) \
     X(Acosh, F(acosh)(x), SV_IF(BELOW_ONE) | SV_IF(MAKES_NAN)) \
     X(Atanh, F(atanh)(x), SV_IF(NOT_WITHIN_ONE) | SV_IF(MAKES_NAN)) \

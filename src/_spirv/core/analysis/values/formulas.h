@@ -5,9 +5,12 @@
 #include "exponentials.h"
 
 SV_INLINE uint64_t reversed(uint64_t bits) {
-    uint64_t result = 0;
-    for (int at = 0; at < 64; at++) result = result << 1 | (bits >> at & 1);
-    return result;
+    uint64_t low_halves = UINT64_MAX;
+    for (int size = 32; size > 0; size /= 2) {
+        low_halves ^= low_halves << size;
+        bits = (bits & low_halves) << size | (bits >> size & low_halves);
+    }
+    return bits;
 }
 
 SV_INLINE int64_t highest_bit(uint64_t bits) {
@@ -17,9 +20,13 @@ SV_INLINE int64_t highest_bit(uint64_t bits) {
 
 SV_INLINE uint64_t unsigned_high(uint64_t a, uint64_t b, uint32_t width) {
     if (width <= 32) return a * b >> width;
+#ifdef __SIZEOF_INT128__
+    return (uint64_t)((__uint128_t)a * b >> 64);
+#else
     uint64_t a_low = (uint32_t)a, b_low = (uint32_t)b, a_high = a >> 32, b_high = b >> 32;
     uint64_t middle = a_high * b_low + (a_low * b_low >> 32);
     return a_high * b_high + (middle >> 32) + ((a_low * b_high + (uint32_t)middle) >> 32);
+#endif
 }
 
 SV_INLINE double floored_remainder(double x, double y) {
@@ -60,6 +67,8 @@ SV_INLINE double raise_2(double x) { return exp2(x); }
 SV_INLINE double raise_e(double x) { return exp(x); }
 SV_INLINE double log_2(double x) { return log2(x); }
 SV_INLINE double log_e(double x) { return log(x); }
+SV_INLINE double squashed(double x) { return tanh(x); }
+SV_INLINE float squashedf(float x) { return sv_tanh(x); }
 SV_INLINE float raise_2f(float x) { return sv_exp2(x); }
 SV_INLINE float raise_ef(float x) { return sv_exp2(x * (1 / SV_LN_2)); }
 SV_INLINE float log_2f(float x) { return (float)sv_log2(x); }

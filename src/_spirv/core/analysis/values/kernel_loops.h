@@ -15,13 +15,18 @@
                         first += (varying & 1) * SV_RUN, second += (varying >> 1 & 1) * SV_RUN,    \
                         third += (varying >> 2) * SV_RUN)
 
-SV_INLINE uint32_t nan_mask(uint32_t bits) {
-    return 0u - (uint32_t)(sv_as_float(bits) != sv_as_float(bits));
+SV_INLINE bool is_nan(uint32_t bits) { return sv_as_float(bits) != sv_as_float(bits); }
+
+/* One comparison looks at two results. */
+enum { HALF_RUN = SV_RUN / 2 };
+SV_INLINE void seek_nans(uint32_t *nans, const uint32_t *run) {
+    SV_VECTORISED for (size_t at = 0; at < HALF_RUN; at++) nans[at] |=
+        0u - (uint32_t)isunordered(sv_as_float(run[at]), sv_as_float(run[at + HALF_RUN]));
 }
 
-SV_INLINE bool is_any_set(const uint32_t *run) {
+SV_INLINE bool has_found(const uint32_t *nans) {
     uint32_t any = 0;
-    for (size_t at = 0; at < SV_RUN; at++) any |= run[at];
+    SV_VECTORISED for (size_t at = 0; at < HALF_RUN; at++) any |= nans[at];
     return any != 0;
 }
 
@@ -34,14 +39,15 @@ SV_INLINE bool is_any_set(const uint32_t *run) {
     static bool words_##name(uint32_t *restrict out, const uint32_t *first,                        \
                              const uint32_t *second, const uint32_t *third, size_t count,          \
                              uint32_t varying) {                                                   \
-        uint32_t nans[SV_RUN] = {0};                                                               \
+        uint32_t nans[HALF_RUN] = {0};                                                             \
         if (count == 1)                                                                            \
-            return nan_mask(*out = word_of_##name(*first, *second, *third)) || !(seeks_nans);      \
-        EACH_RUN SV_VECTORISED for (size_t at = 0; at < SV_RUN; at++) {                            \
-            out[at] = word_of_##name(first[at], second[at], third[at]);                            \
-            nans[at] |= (seeks_nans) ? nan_mask(out[at]) : 0;                                      \
+            return is_nan(*out = word_of_##name(*first, *second, *third)) || !(seeks_nans);        \
+        EACH_RUN {                                                                                 \
+            SV_VECTORISED for (size_t at = 0; at < SV_RUN; at++) out[at] =                         \
+                word_of_##name(first[at], second[at], third[at]);                                  \
+            if (seeks_nans) seek_nans(nans, out);                                                  \
         }                                                                                          \
-        return !(seeks_nans) || is_any_set(nans);                                                  \
+        return !(seeks_nans) || has_found(nans);                                                   \
     }
 #define WORD_KERNEL(name, result) WORD_KERNEL_OF(name, result, false)
 
@@ -104,7 +110,7 @@ static bool one_half(sv_kernel kernel, uint32_t *out, const uint32_t *halves[3],
     static bool halves_##name(uint32_t *restrict out, const uint32_t *first,                       \
                               const uint32_t *second, const uint32_t *third, size_t count,         \
                               uint32_t varying) {                                                  \
-        uint32_t nans[SV_RUN] = {0};                                                               \
+        uint32_t nans[HALF_RUN] = {0};                                                             \
         if (count == 1)                                                                            \
             return one_half(words_##name, out, (const uint32_t *[]){first, second, third},         \
                             gives_half);                                                           \
@@ -113,12 +119,13 @@ static bool one_half(sv_kernel kernel, uint32_t *out, const uint32_t *halves[3],
             from_halves(a, first, SV_RUN);                                                         \
             from_halves(b, second, SV_RUN);                                                        \
             from_halves(c, third, SV_RUN);                                                         \
-            SV_VECTORISED for (size_t at = 0; at < SV_RUN; at++) nans[at] |=                       \
-                nan_mask(results[at] = word_of_##name(a[at], b[at], c[at]));                       \
+            SV_VECTORISED for (size_t at = 0; at < SV_RUN; at++) results[at] =                     \
+                word_of_##name(a[at], b[at], c[at]);                                               \
+            if (gives_half) seek_nans(nans, results);                                              \
             if (gives_half) to_halves(out, results, SV_RUN);                                       \
             else memcpy(out, results, sizeof results);                                             \
         }                                                                                          \
-        return is_any_set(nans);                                                                   \
+        return has_found(nans);                                                                    \
     }
 #define FLOAT_HALVES(name, ...) HALF_KERNEL(name, true)
 #define TEST_HALVES(name, ...) HALF_KERNEL(name, false)
@@ -193,7 +200,7 @@ SV_INLINE void split_part(const uint64_t *pairs, uint32_t *low, uint32_t *high) 
                 join_part(firsts, first, lane);                                                    \
                 join_part(seconds, second, lane);                                                  \
                 join_part(thirds, third, lane);                                                    \
-                for (size_t at = 0; at < PART; at++) {                                             \
+                SV_VECTORISED for (size_t at = 0; at < PART; at++) {                               \
                     READ_PAIRS(firsts[at], seconds[at], thirds[at]);                               \
                     results[at] = result;                                                          \
                 }                                                                                  \
