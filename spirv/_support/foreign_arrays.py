@@ -28,12 +28,17 @@ NAMES_BY_ENCODING = {encoding: name for name, encoding, _ in _NARROW_FLOATS}
 _NAMES_BY_CODE = {code: name for name, _, code in _NARROW_FLOATS}
 
 
-def is_numpy(value: object) -> bool:
-    return isinstance(value, getattr(sys.modules.get("numpy"), "ndarray", ()))
+def is_numpy(value: object, kind: str = "ndarray") -> bool:
+    return isinstance(value, getattr(sys.modules.get("numpy"), kind, ()))
 
 
 def is_tensor(value: object) -> bool:
-    return hasattr(type(value), "__dlpack__") and not is_numpy(value)
+    """NumPy's arrays speak DLPack too, and in its later releases so do its scalars."""
+    return (
+        hasattr(type(value), "__dlpack__")
+        and not is_numpy(value)
+        and not is_numpy(value, "generic")
+    )
 
 
 def has_ml_dtype(value: object) -> bool:
