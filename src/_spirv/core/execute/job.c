@@ -9,6 +9,23 @@ static uint32_t round_up(uint32_t count, uint32_t unit) {
     return (uint32_t)units_in(count, unit) * unit;
 }
 
+/* A large job of a small program takes wider batches. The order of atomics shows in results, so
+ * those keep to one width. */
+static uint32_t widening_of(const sv_job *job) {
+    enum { MOST = 4, FEWEST_BATCHES = 16, CACHE_BYTES = 1 << 17 };
+    const sv_program *program = job->program;
+    uint64_t registers =
+        program->register_count - SV_ROW_COUNT(sv_constant_register, &program->constants);
+    uint64_t bytes = (registers * sizeof(uint32_t) + program->private_size) * BATCH_LANES +
+                     (uint64_t)program->workgroup_memory_size * (BATCH_LANES / job->group_lanes);
+    uint64_t batches = sv_product(sv_job_groups(job), job->group_lanes) / BATCH_LANES;
+    uint32_t widening =
+        program->has_atomics || program->recipe.stage == SV_ExecutionModel_Fragment ? 1 : MOST;
+    while (widening > 1 && (batches / widening < FEWEST_BATCHES || bytes * widening > CACHE_BYTES))
+        widening /= 2;
+    return widening;
+}
+
 /* A fragment shader's batch is a tile, and any other's some whole workgroups. */
 static void plan_batches(sv_job *job) {
     const sv_program *program = job->program;
@@ -16,7 +33,8 @@ static void plan_batches(sv_job *job) {
     bool pads = program->uses_subgroups && recipe->stage == SV_ExecutionModel_GLCompute;
     uint64_t groups = sv_job_groups(job);
     job->group_lanes = round_up(program->group_size, pads ? recipe->subgroup_size : 1);
-    job->groups_in_batch = sv_max(BATCH_LANES / job->group_lanes, 1);
+    job->widening = widening_of(job);
+    job->groups_in_batch = sv_max(job->widening * BATCH_LANES / job->group_lanes, 1);
     if (recipe->stage == SV_ExecutionModel_Fragment) {
         job->batch_count = (uint32_t)(units_in(job->counts[0], SV_TILE_SIDE) *
                                       units_in(job->counts[1], SV_TILE_SIDE));

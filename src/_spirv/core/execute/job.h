@@ -113,6 +113,7 @@ typedef struct {
     sv_buffer allocations;
     /* How invocations lie in the lanes of a batch. */
     uint32_t lanes, group_lanes, groups_in_batch, batch_count;
+    uint32_t widening; /* how many times the usual number of lanes a batch may have */
     /* What the threads share as they run. */
     void *lock;
     sv_progress progress;

@@ -95,7 +95,7 @@ typedef struct {
     uint32_t register_count;
     uint32_t group_size, private_size, workgroup_memory_size;
     uint32_t granule; /* the smallest access, in bytes */
-    bool uses_subgroups;
+    bool uses_subgroups, has_atomics;
     bool has_square_quads; /* DerivativeGroupQuadsKHR */
     bool has_vulkan_model; /* else it has GLSL450's */
 } sv_program;

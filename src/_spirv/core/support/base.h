@@ -32,13 +32,6 @@
 #define SV_PRINTF(format_at, first) __attribute__((format(gnu_printf, format_at, first)))
 #endif
 
-/* Compiles a loop over lanes for each width. The loader picks the widest that the processor has. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(SV_PORTABLE)
-#define SV_WIDE static __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define SV_WIDE static
-#endif
-
 #define SV_MAGIC 0x07230203u
 #define SV_SWAPPED_MAGIC 0x03022307u
 #define SV_HEADER_WORDS 5u

@@ -23,6 +23,15 @@ SV_INLINE uint32_t bits_of(const uint32_t *words) {
     return (uint32_t)_mm256_movemask_ps(_mm256_castsi256_ps(is_zero)) ^ 0xFF;
 }
 
+/* Packing saturates, so what isn't zero stays so. It also mixes the halves of its vectors. */
+SV_INLINE uint32_t bits_of_32(const uint32_t *words) {
+    __m256i bytes =
+        _mm256_packs_epi16(_mm256_packs_epi32(load_run(words), load_run(words + 8)),
+                           _mm256_packs_epi32(load_run(words + 16), load_run(words + 24)));
+    bytes = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    return ~(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_setzero_si256()));
+}
+
 SV_INLINE void put_mask(uint32_t *mask, uint32_t bits) {
     __m256i each = _mm256_setr_epi32(1, 2, 4, 8, 16, 32, 64, 128);
     __m256i chosen = _mm256_and_si256(_mm256_set1_epi32((int)bits), each);
@@ -46,6 +55,12 @@ SV_INLINE bool rises_by(const uint32_t *places, uint32_t step) {
 SV_INLINE uint32_t bits_of(const uint32_t *words) {
     uint32_t bits = 0;
     for (uint32_t at = 0; at < RUN; at++) bits |= (uint32_t)(words[at] != 0) << at;
+    return bits;
+}
+
+SV_INLINE uint32_t bits_of_32(const uint32_t *words) {
+    uint32_t bits = 0;
+    EACH(run, 32 / RUN) bits |= bits_of(words + run * RUN) << run * RUN;
     return bits;
 }
 
@@ -100,8 +115,16 @@ static bool are_same(const uint32_t *words, const uint32_t *mask, size_t count) 
     return differences == 0;
 }
 
-static void pack_bits(uint8_t *restrict bits, const uint32_t *words, size_t count) {
-    EACH(run, count / RUN) bits[run] = (uint8_t)bits_of(words + run * RUN);
+static uint32_t choose_bits(uint64_t *restrict chosen, const uint32_t *words, const uint64_t *bits,
+                            size_t count) {
+    uint32_t total = 0;
+    for (size_t at = 0; at < count; at++, words += 64) {
+        chosen[at] = bits[at] == 0
+                         ? 0
+                         : bits[at] & (bits_of_32(words) | (uint64_t)bits_of_32(words + 32) << 32);
+        total += sv_count_ones(chosen[at]);
+    }
+    return total;
 }
 
 static void unpack_bits(uint32_t *restrict mask, const uint8_t *bits, size_t count) {

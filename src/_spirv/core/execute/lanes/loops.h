@@ -1,4 +1,5 @@
-/* The engine's own loops over lanes. Counts are multiples of SV_LANE_UNIT, but for `fill`'s. */
+/* The engine's own loops over lanes. Counts are multiples of SV_LANE_UNIT, but for those of
+ * `fill` and `choose_bits`. */
 #ifndef SV_EXECUTE_LANES_LOOPS_H
 #define SV_EXECUTE_LANES_LOOPS_H
 
@@ -37,8 +38,8 @@ typedef struct {
     X(uint32_t, highest_bits, (const uint32_t *words, uint32_t bits, const uint32_t *mask, size_t count)) \
     /* whether all lanes are in the mask, and have the first one's word */ \
     X(bool, are_same, (const uint32_t *words, const uint32_t *mask, size_t count)) \
-    /* a bit for each word that isn't zero, and back to a mask */ \
-    X(void, pack_bits, (uint8_t *restrict bits, const uint32_t *words, size_t count)) \
+    /* of some bits, those whose words aren't zero, and their count. It reads 64 words for each */ \
+    X(uint32_t, choose_bits, (uint64_t *restrict chosen, const uint32_t *words, const uint64_t *bits, size_t count)) \
     X(void, unpack_bits, (uint32_t *restrict mask, const uint8_t *bits, size_t count)) \
     /* bases plus strides, with an index of zero outside the mask */ \
     X(sv_ceilings, add_strides, (uint32_t *restrict out, const sv_indexing *given)) \

@@ -5,7 +5,8 @@
 #include "core/execute/ordering/order.h"
 #include "core/execute/waiting/waiting.h"
 
-enum { LANE_ARRAYS = 16, CACHE_LINE = 64 };
+/* `choose_bits` may read past the last register. */
+enum { LANE_ARRAYS = 16, CACHE_LINE = 64, SPARE_WORDS = 64 };
 
 static uint64_t private_bytes(const sv_job *job) {
     return (uint64_t)job->lanes * job->program->private_size;
@@ -36,8 +37,8 @@ static void allocate(sv_batch *self) {
     const sv_program *program = self->program;
     size_t lanes = self->lanes, registers = program->register_count;
     size_t rows = LANE_ARRAYS + registers * (self->checks ? 2 : 1);
-    self->allocation =
-        zeroed(self, rows * lanes + registers * SV_RUN + CACHE_LINE, sizeof(uint32_t));
+    self->allocation = zeroed(self, rows * lanes + registers * SV_RUN + CACHE_LINE + SPARE_WORDS,
+                              sizeof(uint32_t));
     self->registers = (uint32_t **)zeroed(self, registers, sizeof(uint32_t *));
     self->states = zeroed(self, registers, 1);
     self->waiting = zeroed(self, sv_block_count(program), 2 * sizeof(uint32_t));
@@ -135,6 +136,7 @@ void sv_batch_free(sv_batch *self) {
                         self->defined_bytes};
     for (size_t at = 0; at < SV_COUNT(memories); at++) free(memories[at]);
     sv_buffer_free(&self->counted);
+    sv_buffer_free(&self->trades);
     sv_free_workgroup_history(self);
     sv_screen_free(self->screen);
     sv_free_waiting(self);
@@ -143,7 +145,7 @@ void sv_batch_free(sv_batch *self) {
 
 /* Four lanes in a row are a quad: its top two pixels, and then its bottom two. It runs if any of
  * them is in the picture, and its other lanes are then helpers. */
-SV_WIDE void place_pixels(sv_batch *self) {
+static void place_pixels(sv_batch *self) {
     uint32_t width = self->job->counts[0], height = self->job->counts[1];
     uint32_t across = (width - 1) / SV_TILE_SIDE + 1, lanes = self->lanes, helpers = 0;
     uint32_t left = self->number % across * SV_TILE_SIDE;
@@ -166,7 +168,7 @@ SV_WIDE void place_pixels(sv_batch *self) {
     self->has_helpers = helpers != 0;
 }
 
-SV_WIDE void place_groups(sv_batch *self) {
+static void place_groups(sv_batch *self) {
     const sv_job *job = self->job;
     const uint32_t *groups = self->groups, *locals = self->locals;
     uint32_t *restrict real = self->real, *restrict invocations = self->invocations;

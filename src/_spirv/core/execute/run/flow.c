@@ -3,14 +3,9 @@
 
 /* Work is counted in instructions, each weighted by its lanes and by this for its own cost. */
 #define STEP_WEIGHT 16u
-#define DEFAULT_WORK_LIMIT ((uint64_t)1 << 31)
+#define DEFAULT_WORK_LIMIT ((uint64_t)1 << 31) /* for a batch of the usual width */
 
-static uint64_t *parked_at(const sv_batch *self, uint32_t block) {
-    return self->parked + block * sv_bit_words(self);
-}
-
-/* Brings `first` and `end` in line with the active bits. */
-static void follow_bits(sv_batch *self) {
+void sv_follow_bits(sv_batch *self) {
     uint32_t runs = 0;
     size_t low = 0, high = sv_bit_words(self) - 1;
     while (low < high && self->active_bits[low] == 0) low++;
@@ -26,6 +21,7 @@ static void follow_bits(sv_batch *self) {
 }
 
 void sv_renew_mask(sv_batch *self) {
+    if (self->trades.size > 0) sv_undo_compaction(self);
     uint32_t from = sv_min(self->first, self->mask_first), to = sv_max(self->end, self->mask_end);
     self->loops->unpack_bits(self->active + from, (const uint8_t *)self->active_bits + from / 8,
                              to - from);
@@ -35,26 +31,24 @@ void sv_renew_mask(sv_batch *self) {
 }
 
 void sv_activate(sv_batch *self, uint32_t block, const uint32_t *mask) {
-    self->loops->pack_bits((uint8_t *)self->active_bits, mask, self->lanes);
+    uint64_t *all = memset(self->active_bits + sv_bit_words(self), 0xFF, self->lanes / 8);
+    self->active_count = self->loops->choose_bits(self->active_bits, mask, all, sv_bit_words(self));
     self->block = block;
-    self->active_count = 0;
-    for (size_t at = 0; at < sv_bit_words(self); at++)
-        self->active_count += sv_count_ones(self->active_bits[at]);
-    follow_bits(self);
+    sv_follow_bits(self);
     sv_renew_mask(self);
 }
 
 void sv_go_on(sv_batch *self) {
     if (self->live_count == 0) return;
     uint32_t block = self->block = *self->next_block--;
-    uint64_t *parked = parked_at(self, block);
+    uint64_t *parked = sv_parked_at(self, block);
     for (size_t at = 0, words = sv_bit_words(self); at < words; at++) {
         self->active_bits[at] = parked[at];
         parked[at] = 0;
     }
     self->active_count = self->waiting[block];
     self->waiting[block] = 0;
-    follow_bits(self);
+    sv_follow_bits(self);
 }
 
 static void count_waiting(sv_batch *self, uint32_t block, uint32_t count) {
@@ -67,7 +61,7 @@ static void count_waiting(sv_batch *self, uint32_t block, uint32_t count) {
 }
 
 static void park(sv_batch *self, uint32_t block, const uint64_t *bits, uint32_t count) {
-    uint64_t *parked = parked_at(self, block);
+    uint64_t *parked = sv_parked_at(self, block);
     for (size_t at = 0, words = sv_bit_words(self); at < words; at++) parked[at] |= bits[at];
     count_waiting(self, block, count);
 }
@@ -75,6 +69,8 @@ static void park(sv_batch *self, uint32_t block, const uint64_t *bits, uint32_t 
 /* If no other lane waits on the way or there, the same lanes go on. */
 static void jump(sv_batch *self, uint32_t target) {
     if (target < *self->next_block) {
+        if (target <= self->block && self->active_count < self->end - self->first)
+            sv_compact(self, target);
         self->block = target;
         return;
     }
@@ -87,11 +83,7 @@ void sv_run_jump(sv_batch *self) { jump(self, sv_targets_of(self->program, self-
 /* Counts the active lanes whose word isn't zero, and leaves their bits after the active ones. */
 static uint32_t choose_active(const sv_batch *self, const uint32_t *words) {
     uint64_t *chosen = self->active_bits + sv_bit_words(self);
-    uint32_t count = 0, first = self->first;
-    self->loops->pack_bits((uint8_t *)chosen + first / 8, words + first, self->end - first);
-    for (size_t at = 0, end = sv_bit_words(self); at < end; at++)
-        count += sv_count_ones(chosen[at] &= self->active_bits[at]);
-    return count;
+    return self->loops->choose_bits(chosen, words, self->active_bits, sv_bit_words(self));
 }
 
 static uint32_t count_taken(sv_batch *self) {
@@ -101,8 +93,9 @@ static uint32_t count_taken(sv_batch *self) {
 
 void sv_run_branch(sv_batch *self) {
     const sv_target *targets = sv_targets_of(self->program, self->step);
-    uint32_t if_true = targets[0].block, if_false = targets[1].block, taken = count_taken(self);
     sv_require_defined(self, 0, 1, "a branch");
+    uint32_t if_true = targets[0].block, if_false = targets[1].block, taken = count_taken(self);
+
     if (taken == 0 || taken == self->active_count) {
         jump(self, taken != 0 ? if_true : if_false);
         return;
@@ -126,7 +119,7 @@ void sv_run_switch(sv_batch *self) {
         uint32_t at = 1;
         while (at < count && targets[at].value != value) at++;
         uint32_t target = targets[at < count ? at : 0].block;
-        parked_at(self, target)[lane / 64] |= (uint64_t)1 << lane % 64;
+        sv_parked_at(self, target)[lane / 64] |= (uint64_t)1 << lane % 64;
         count_waiting(self, target, 1);
         sv_spend(self, at / 8);
         diverges |= previous != SV_NONE && previous != target;
@@ -185,7 +178,7 @@ static bool is_within_limit(sv_batch *self, const sv_program_block *block) {
     uint64_t steps = sv_step_index(self) - block->first_step + 1;
     sv_spend(self,
              (instructions + steps) / 2 * (STEP_WEIGHT + self->end - self->first) + STEP_WEIGHT);
-    if (self->job->max_steps == 0) return self->spent <= DEFAULT_WORK_LIMIT;
+    if (self->job->max_steps == 0) return self->spent <= DEFAULT_WORK_LIMIT * self->job->widening;
     self->spent += instructions;
     return self->spent <= self->job->max_steps;
 }

@@ -16,6 +16,14 @@ enum {
 
 typedef struct sv_batch sv_batch;
 
+/* Two lanes that have traded places; or, after some such rows, their count. */
+typedef union {
+    struct {
+        uint16_t low, high;
+    };
+    uint32_t count;
+} sv_trade;
+
 struct sv_machine {
     sv_job *job;
     sv_batch *batch; /* the one that runs */
@@ -61,6 +69,10 @@ struct sv_batch {
     uint32_t first, end;   /* all active lanes are between these */
     uint32_t mask_first, mask_end; /* the same for `active`, even if it is stale */
     bool is_mask_stale;
+    sv_buffer trades;       /* see compaction.c */
+    uint32_t thinning_loop; /* the header that a thin batch last went back to */
+    uint64_t
+        spent_when_settled; /* by the machine, when lanes last traded or a step took the mask */
     uint32_t active_count, live_count;
     uint32_t absent_count;       /* of lanes that wait for others, which aren't live meanwhile */
     const sv_step *resumed_step; /* where the block goes on, if not at its start */
@@ -100,6 +112,10 @@ SV_STEPS(SV_DECLARE_RUNNER)
     for (size_t lane = self->first, lane##_end = self->end; (lane) < lane##_end; (lane)++)
 
 SV_INLINE size_t sv_bit_words(const sv_batch *self) { return (self->lanes + 63) / 64; }
+
+SV_INLINE uint64_t *sv_parked_at(const sv_batch *self, uint32_t block) {
+    return self->parked + block * sv_bit_words(self);
+}
 
 SV_INLINE void sv_fill_lanes(const sv_batch *self, uint32_t *lanes, uint32_t value, size_t count) {
     self->loops->fill(lanes, value, count);
@@ -234,14 +250,22 @@ void sv_batch_start(sv_batch *self, uint32_t number);
 void sv_activate(sv_batch *self, uint32_t block, const uint32_t *mask);
 /* Goes on with the lanes that wait at the first block, if any are live. */
 void sv_go_on(sv_batch *self);
+/* Brings `first` and `end` in line with the active bits. */
+void sv_follow_bits(sv_batch *self);
 void sv_renew_mask(sv_batch *self);
 /* Short blocks seldom need `active`, so it is only made from the bits when a step does. */
 SV_INLINE void sv_need_mask(sv_batch *self) {
+    self->spent_when_settled = self->machine->spent;
     if (self->is_mask_stale) sv_renew_mask(self);
 }
 size_t sv_first_real_lane(const sv_batch *self);
 /* Runs the block in hand, and turns to the next. */
 void sv_run_block(sv_batch *self);
+
+/* compaction.c */
+/* Moves the active lanes to the front, if that is likely to pay for a loop. */
+void sv_compact(sv_batch *self, uint32_t header);
+void sv_undo_compaction(sv_batch *self);
 
 /* steps.c: runs the block in hand, and stops at its last step. False if the run has ended, or
  * all the active lanes have to wait. */

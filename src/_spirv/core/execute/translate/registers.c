@@ -97,6 +97,7 @@ static void append_step(sv_translator *self, sv_buffer *steps, sv_step step, uin
     assert(facts->results == SV_VARIES || facts->results == step.result_count);
     assert(facts->operands == SV_VARIES || facts->operands == step.operand_count);
     (void)facts;
+    self->program->has_atomics |= step.kind == SV_STEP_ATOMIC;
     step.first = sv_length(arguments);
     for (uint32_t at = 0; at < step.result_count; at++) {
         if (step.kind != SV_STEP_MOVE)
