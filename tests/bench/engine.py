@@ -3,9 +3,10 @@
 from functools import partial
 from statistics import geometric_mean
 
-import lavapipe
 import reference
 from dispatches import first_result_times, full_job_times
+from execution import scenes
+from execution.drawing import Drawing
 from launches import KERNELS, OTHER_KERNELS, compiled
 from measure import compared, duration, race, row
 
@@ -61,9 +62,9 @@ def other_kernels():
 
 def pictures():
     binary, size = (reference.SHADERS / "lighting.frag.spv").read_bytes(), (512, 512)
-    resources, inputs, push = lavapipe.lit_scene(size)
+    resources, inputs, push = scenes.lit_plane(size)
     ours = partial(spirv.run, binary, resources, inputs=inputs, push=push, check=False)
-    with lavapipe.Drawing(binary, size, resources, push, lavapipe.LIT_TRIANGLE) as drawing:
+    with Drawing(**scenes.full_screen(binary, size, resources, push)) as drawing:
         yield race("Our lighting shader at 512 x 512, unchecked", ours, "lavapipe", drawing.draw)
         yield race(
             "The same from bytes", ours, "lavapipe", lambda: (drawing.build(), drawing.draw())

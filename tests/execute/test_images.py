@@ -3,6 +3,7 @@
 import lavapipe
 import numpy as np
 import pytest
+from execution import drawing
 from glsl import compute, fragment
 
 import spirv
@@ -31,7 +32,7 @@ def compare(kind, expression, image, sampler=None, tolerance=FILTERING):
     module = fragment(f"{UV} color = vec4({expression});", f"layout(binding = 0) uniform {kind} t;")
     resources = {"t": image if sampler is None else (image, sampler)}
     ours = spirv.run(module, resources, size=SIZE).outputs["color"]
-    np.testing.assert_allclose(ours, lavapipe.draw(module, SIZE, resources), atol=tolerance)
+    np.testing.assert_allclose(ours, drawing.filled(module, SIZE, resources), atol=tolerance)
     assert ours.any()
 
 

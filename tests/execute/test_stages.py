@@ -2,10 +2,10 @@
 
 import functools
 
-import lavapipe
 import numpy as np
 import pytest
 import reference
+from execution import drawing, scenes
 from glsl import fragment, shader
 
 import spirv
@@ -65,7 +65,7 @@ def test_built_in_inputs_have_defaults_and_can_be_given():
 def test_quads_agree_with_lavapipe(body):
     """The size is odd, so that the last quads have helper invocations."""
     result = spirv.run(fragment(body), size=(21, 19))
-    assert (result.outputs["color"] == lavapipe.draw(fragment(body), (21, 19))).all()
+    assert (result.outputs["color"] == drawing.filled(fragment(body), (21, 19))).all()
     assert (result.discarded == ~result.outputs["color"].any(-1)).all()
 
 
@@ -78,9 +78,9 @@ def test_helpers_and_discarded_pixels_dont_store():
 
 
 def test_the_lighting_shader_agrees_with_lavapipe(lighting):
-    resources, inputs, push = lavapipe.lit_scene((40, 30))
+    resources, inputs, push = scenes.lit_plane((40, 30))
     ours = spirv.run(lighting, resources, inputs=inputs, push=push).outputs["color"]
-    theirs = lavapipe.draw(lighting, (40, 30), resources, push, lavapipe.LIT_TRIANGLE)
+    theirs = drawing.filled(lighting, (40, 30), resources, push)
     assert np.allclose(ours, theirs, atol=0.02)
 
 
