@@ -11,6 +11,8 @@ from typing import Any
 from .._analysis.types import FLOAT
 from .._reflect.reflection import Binding
 from .._spirv import TEXEL_KINDS, Error, decode_texels, encode_texels
+from .._support.display_hook import Displayable
+from .._support.mipmaps import SHRINKING_AXES, likely_axes, mip_levels
 from .._support.public import public
 from ..enums import Dim
 from .arrays import as_array
@@ -51,21 +53,37 @@ _FLOAT_STORAGE = {
 
 
 @public
-class Image:
+class Image(Displayable):
     """An image with mip levels: a list of arrays, each half the size of the one before.
 
-    With `srgb`, the colour channels are decoded as they are read.
+    With `srgb`, the colour channels are decoded as they are read. With `mipmaps`, it takes one
+    array and makes the other levels with a box filter. `levels` then holds those of a flat image
+    or of its layers, and a shader that reads it as 1-D or 3-D gets levels of that kind.
     """
 
-    def __init__(self, levels: Any, srgb: bool = False) -> None:
+    _filtered_axes: tuple[str, ...] | None = None
+
+    def __init__(self, levels: Any, srgb: bool = False, *, mipmaps: bool = False) -> None:
         self.levels: list[Any] = list(levels) if isinstance(levels, (list, tuple)) else [levels]
         self.srgb = srgb
         if not self.levels:
             raise Error("an image needs at least one level")
+        if mipmaps:
+            if len(self.levels) > 1:
+                raise Error(f"mipmaps=True takes one array, not a list of {len(self.levels)}")
+            base = colors_of(self.levels[0], "the image")
+            self._filtered_axes = likely_axes(base.shape)
+            self.levels = mip_levels(base, self._filtered_axes, srgb)
 
     def __repr__(self) -> str:
         shape = getattr(self.levels[0], "shape", "?")
         return f"<Image {shape}: {len(self.levels)} levels{', sRGB' * self.srgb}>"
+
+
+def colors_of(value: Any, label: str) -> Any:
+    """An array, which for a Pillow image holds its colours."""
+    is_indirect = getattr(value, "mode", None) in _INDIRECT_MODES
+    return as_array(value.convert("RGBA") if is_indirect else value, label)
 
 
 @public
@@ -148,6 +166,8 @@ class BoundImage:
         self.srgb = image.srgb
         self.axes, self.dtype = axes_of(binding), numpy.dtype(_channel_type(binding))
         self.levels = [self._texels(level) for level in image.levels]
+        if image._filtered_axes not in (None, self.axes):
+            self._filter_again(binding)
         self.fields = self._shape(binding)
         self._check_level_count(binding)
         if self.srgb and self.dtype.kind != "f":
@@ -169,13 +189,17 @@ class BoundImage:
 
     def _texels(self, level: Any) -> Any:
         """Integers keep what a Pillow image stores, such as its palette's indices."""
-        if self.dtype.kind == "f" and getattr(level, "mode", None) in _INDIRECT_MODES:
-            level = level.convert("RGBA")
-        array = as_array(level, self.label)
+        array = (colors_of if self.dtype.kind == "f" else as_array)(level, self.label)
         is_narrowed = self.dtype in ("i4", "u4") and array.dtype.kind in "iu" and array.itemsize > 4
         if is_narrowed and ((array < -(1 << 31)) | (array >= 1 << 32)).any():
             warnings.warn(f"{self.label} keeps only the low 32 bits of its values", stacklevel=1)
         return array
+
+    def _filter_again(self, binding: Binding) -> None:
+        """Only the shader tells layers, which keep their number, from a depth, which shrinks."""
+        del self.levels[1:]
+        self._shape(binding)  # refuses an array that doesn't fit these axes
+        self.levels = mip_levels(self.levels[0], self.axes, self.srgb)
 
     def _shape(self, binding: Binding) -> Memory:
         axes, shape = self.axes, self.levels[0].shape
@@ -195,7 +219,7 @@ class BoundImage:
             )
         for number, level in enumerate(self.levels):
             halved = [
-                max(n >> number, 1) if axis in ("width", "height", "depth") else n
+                max(n >> number, 1) if axis in SHRINKING_AXES else n
                 for axis, n in zip(axes, shape, strict=False)
             ]
             wanted = (*halved, *self.levels[0].shape[len(axes) :])
@@ -213,7 +237,7 @@ class BoundImage:
     def _check_level_count(self, binding: Binding) -> None:
         """The last level has one texel. Texel buffers and multisampled images have no mips."""
         info = binding.image
-        longest = max(self.fields[axis] for axis in ("width", "height", "depth"))
+        longest = max(self.fields[axis] for axis in SHRINKING_AXES)
         most = 1 if info and (info.dim == Dim.Buffer or info.multisampled) else longest.bit_length()
         if len(self.levels) > most:
             raise Error(f"{self.label} has {len(self.levels)} levels, but can have at most {most}")
