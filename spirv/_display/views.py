@@ -10,6 +10,7 @@ from .._analysis.cost import Cost
 from .._binary.instruction import Instruction, InstructionList
 from .._diff.diff import Diff
 from .._execute.errors import Finding
+from .._execute.images import Image
 from .._execute.observations import Counts, Trace
 from .._execute.result import Result
 from .._grammar.model import EnumerantInfo, InstructionInfo
@@ -22,7 +23,7 @@ from .._spirv import Error
 from .._support.escaping import label
 from .._support.tables import Table
 from .._verify.problem import ProblemList
-from . import annotated, code, findings, graphs, markup, outline, results, summary
+from . import annotated, code, findings, graphs, markup, outline, pictures, results, summary
 from .byte_map import byte_map
 from .tables import tables_of
 
@@ -41,6 +42,7 @@ view.register(Cost, annotated.cost)
 view.register(Counts, annotated.counts)
 view.register(Trace, annotated.trace)
 view.register(Finding, findings.one)
+view.register(Image, pictures.image)
 
 
 @view.register

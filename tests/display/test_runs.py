@@ -23,34 +23,35 @@ def fragment(declarations, body):
 @pytest.mark.parametrize(
     ("output", "body", "legend"),
     [
-        ("vec4 c", "c = vec4(0, 0.5, 1, 1);", ""),
-        (
-            "vec2 c",
-            "c = vec2(40, -3);",
-            "4 clamped to 0..1 (values from -3 to 40), the first at (0, 0)",
-        ),
+        ("vec4 c", "c = vec4(0, 0.5, 1, 1);", "values: 0 to 1 alpha is 1"),
+        ("vec2 c", "c = vec2(40, -3);", "values: -3 to 40 4 clamped to 0..1, the first at (0, 0)"),
         (
             "float c",
             "c = gl_FragCoord.x;",
-            "2 clamped to 0..1 (values from 1.5 to 1.5), the first at (1, 0)",
+            "values: 0.5 to 1.5 2 clamped to 0..1, the first at (1, 0)",
         ),
-        ("uint c", "c = 7;", "full brightness is 7"),
+        ("uint c", "c = 7;", "values: 7 full brightness is 7"),
         (
             "int c",
             "c = -2;",
-            "full brightness is 1 4 clamped to 0..1 (values from -2 to -2), the first at (0, 0)",
+            "values: -2 full brightness is 1 4 clamped to 0..1, the first at (0, 0)",
         ),
         (
             "vec4 c",
             "c = vec4(0, 0, 0, gl_FragCoord.y);",
-            "alpha isn't shown (values from 0.5 to 1.5)",
+            "values: 0 Alpha of c values: 0.5 to 1.5 2 clamped to 0..1, the first at (0, 1)",
         ),
-        ("vec4 c[2]", "c[0] = c[1] = vec4(1);", "only the first 3 of 8 components are shown"),
+        (
+            "vec4 c[2]",
+            "c[0] = c[1] = vec4(1);",
+            "values: 1 only the first 3 of 8 components are shown",
+        ),
         (
             "vec4 c",
             "c = vec4(1); if (gl_FragCoord.x > 1) discard;",
-            "2 discarded (checkered), the first at (1, 0)",
+            "values: 1 2 discarded (checkered), the first at (1, 0) alpha is 1",
         ),
+        ("vec4 c", "c = vec4(1); discard;", "4 discarded (checkered), the first at (0, 0)"),
     ],
 )
 def test_a_picture_says_what_its_colours_hide(output, body, legend):
