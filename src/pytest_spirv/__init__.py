@@ -18,7 +18,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption(
         "--spirv-update-golden",
         action="store_true",
-        help="write the files of spirv.testing.assert_golden instead of failing",
+        help="write the files of spirv.testing's assert_golden and assert_image instead of failing",
     )
 
 

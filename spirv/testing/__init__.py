@@ -1,4 +1,4 @@
-"""Assertions on modules, for test harnesses. They need no particular test runner."""
+"""Assertions on modules and pictures, for test harnesses. They need no particular test runner."""
 
 from __future__ import annotations
 
@@ -11,19 +11,20 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ._diff.diff import diff
-from ._module.loading import Source, load
-from ._module.module import Module
-from ._module.text import assemble, disassemble
-from ._support import files
-from ._text.assembling import assemble_words
+from .._diff.diff import diff
+from .._module.loading import Source, load
+from .._module.module import Module
+from .._module.text import assemble, disassemble
+from .._support import files
+from .._text.assembling import assemble_words
 
 if TYPE_CHECKING:
-    from ._grammar.grammar import Grammar
+    from .._grammar.grammar import Grammar
 
-__all__ = ["assemble_bytes", "assert_equivalent", "assert_golden", "filecheck"]
+__all__ = ["assemble_bytes", "assert_equivalent", "assert_golden", "assert_image", "filecheck"]
 
 _UPDATE_VARIABLE = "SPIRV_UPDATE_GOLDEN"
+_ADVICE = f"To write it, run pytest --spirv-update-golden, or set {_UPDATE_VARIABLE}=1."
 
 
 def assemble_bytes(
@@ -63,8 +64,6 @@ def assert_golden(
     """
     __tracebackhide__ = True
     module, path = load(actual), Path(path)
-    if update is None:
-        update = os.environ.get(_UPDATE_VARIABLE) == "1"
     try:
         difference = diff(_read_golden(path, module), module, ignore_debug)
         problem = f"differs (- golden, + actual):\n{difference}" if difference else ""
@@ -72,12 +71,35 @@ def assert_golden(
         problem = "doesn't exist.\n"
     except ValueError as error:
         problem = f"can't be read: {error}\n"
-    if problem and not update:
-        advice = f"To write it, run pytest --spirv-update-golden, or set {_UPDATE_VARIABLE}=1."
-        raise AssertionError(f"the golden file {path} {problem}{advice}")
+    if problem and not _updates(update):
+        raise AssertionError(f"the golden file {path} {problem}{_ADVICE}")
     if problem:
         path.parent.mkdir(parents=True, exist_ok=True)
         files.write_atomically(path, module if path.suffix == ".spv" else _golden_text(module))
+
+
+def assert_image(
+    actual: Any,
+    path: str | os.PathLike[str],
+    tolerance: float = 1 / 255,
+    update: bool | None = None,
+) -> None:
+    """Fails if a channel of any pixel is further than `tolerance` from a golden .png or .npy.
+
+    `actual` is an array of (height, width[, channels]), an image, or a result with one output.
+    For a PNG it is first rounded as the file is, white is 1, and a NaN or an infinity always
+    fails. A failure writes the actual picture and the difference beside the golden file.
+    `update` is as in `assert_golden`. This needs NumPy, and Pillow for a PNG.
+    """
+    __tracebackhide__ = True
+    from ._pictures import failure_of
+
+    if failure := failure_of(actual, Path(path), tolerance, _updates(update), _ADVICE):
+        raise AssertionError(failure)
+
+
+def _updates(update: bool | None) -> bool:
+    return os.environ.get(_UPDATE_VARIABLE) == "1" if update is None else update
 
 
 def _golden_text(module: Module) -> bytes:
