@@ -68,17 +68,17 @@ struct sv_batch {
     uint32_t *next_block;  /* the top of a stack of those blocks, which is the first; or SV_NONE */
     uint32_t first, end;   /* all active lanes are between these */
     uint32_t mask_first, mask_end; /* the same for `active`, even if it is stale */
-    bool is_mask_stale;
-    sv_buffer trades;       /* see compaction.c */
-    uint32_t thinning_loop; /* the header that a thin batch last went back to */
+    sv_buffer trades;              /* see compaction.c */
+
     uint64_t
         spent_when_settled; /* by the machine, when lanes last traded or a step took the mask */
+    uint32_t thinning_loop; /* the header that a thin batch last went back to */
     uint32_t active_count, live_count;
     uint32_t absent_count;       /* of lanes that wait for others, which aren't live meanwhile */
     const sv_step *resumed_step; /* where the block goes on, if not at its start */
     bool is_watched;             /* to see whether it spins */
+    bool has_helpers, is_mask_stale;
     struct sv_waiting *waits;
-    bool has_helpers;
     uint64_t spent; /* toward the step limit */
 
     /* By lane. A group is counted within the batch. */

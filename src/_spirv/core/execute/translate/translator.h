@@ -115,9 +115,9 @@ typedef struct {
     /* Variables start out in registers. One that turns out to need memory is noted, and the
      * translation starts again. */
     sv_idmap *in_memory;
-    bool must_retry;
     sv_buffer cells;
     sv_idmap cell_at;
+    bool must_retry;
     uint32_t cell_space;
     uint32_t epoch; /* what was stored or loaded in this epoch needs no load */
     /* All lanes that come to a step have run those of its epoch before it. */
