@@ -22,14 +22,15 @@ from ._diff.diff import diff as diff
 from ._edit.drafting import EditedInstruction as EditedInstruction
 from ._edit.editor import Editor as Editor
 from ._edit.reducer import reduce as reduce
-from ._execute.calling import call as call
+from ._execute.calls.calling import call as call
+from ._execute.counts import Counts as Counts
+from ._execute.drawing.draw import draw as draw
 from ._execute.errors import ExecutionError as ExecutionError
 from ._execute.errors import Finding as Finding
 from ._execute.errors import ShaderWarning as ShaderWarning
 from ._execute.images import Image as Image
 from ._execute.images import Sampler as Sampler
 from ._execute.lasting import Buffer as Buffer
-from ._execute.observations import Counts as Counts
 from ._execute.observations import Trace as Trace
 from ._execute.observations import TraceEntry as TraceEntry
 from ._execute.result import Result as Result

@@ -9,8 +9,9 @@ from typing import Any
 
 from .._analysis.cost import CLASSES, Cost
 from .._binary.instruction import safe_line
+from .._execute.counts import Counts
 from .._execute.naming import describe_place
-from .._execute.observations import Counts, Trace, TraceEntry, located
+from .._execute.observations import Trace, TraceEntry, located
 from .._module.module import Module
 from ..enums import Op
 from .markup import cut_note, note, section, table, text

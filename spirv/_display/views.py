@@ -9,9 +9,10 @@ from .._analysis.control_flow import Block, CallGraph, Function
 from .._analysis.cost import Cost
 from .._binary.instruction import Instruction, InstructionList
 from .._diff.diff import Diff
+from .._execute.counts import Counts
 from .._execute.errors import Finding
 from .._execute.images import Image
-from .._execute.observations import Counts, Trace
+from .._execute.observations import Trace
 from .._execute.result import Result
 from .._grammar.model import EnumerantInfo, InstructionInfo
 from .._module.module import Module

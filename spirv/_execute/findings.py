@@ -12,11 +12,13 @@ from .._spirv import RULES, Error
 from .._support.escaping import printable
 from .._support.text_errors import suggestion
 from .._verify.problem import Problem, problem_at
+from ..enums import Op
 from .errors import Finding, Invocation
 from .naming import describe_place, subject_of, variable_name
 from .observations import located
 
 _UNUSED_READ = "unused read"
+_USED_AT = "it is used at"
 
 
 class Ignored(NamedTuple):
@@ -76,8 +78,12 @@ def finding_of(
     facts: dict[str, Any],
     locate: Callable[[int], Invocation],
     calls_of: Callable[[int], list[int]],
+    other_module: Module | None = None,
 ) -> Finding:
-    """`facts` are the engine's. `locate` turns its number of an invocation into a place."""
+    """`facts` are the engine's. `locate` turns its number of an invocation into a place.
+
+    The other place may be in another module. What was reached is then in that of the use.
+    """
 
     def invocation(number: int) -> str:
         return "invocation ({})".format(", ".join(map(str, locate(number))))
@@ -87,15 +93,17 @@ def finding_of(
     (number, call, culprit), (other_number, _, rival) = facts["event"], facts["other"]
     instruction = None if number is None else module[number]
     subject = subject_of(module, instruction, facts["variable"], facts["path"])
-    reached = f" '{variable_name(module, facts['reached'])}'" if facts["reached"] else ""
+    other_module = module if other_module is None else other_module
+    user = other_module if facts.get("other_is") == _USED_AT else module
+    reached = f" '{variable_name(user, facts['reached'])}'" if facts["reached"] else ""
     who = "" if culprit is None else f" in {invocation(culprit)}"
     headline = f"{kind}{who}: {subject}{facts['detail']}{reached}"
     other = "" if rival is None else f"the other is {invocation(rival)}"
     other_place = None
     if other_number is not None:
         role = f"{other}, at" if other else facts["other_is"]
-        other = f"{role} {describe_place(module, module[other_number])}"
-        other_place = module[other_number], f"{role} this line"
+        other = f"{role} {describe_place(other_module, other_module[other_number])}"
+        other_place = other_module[other_number], f"{role} this line"
     calls = tuple(module[at] for at in calls_of(call))
     lines = [
         *([f"at {describe_place(module, instruction)}"] if instruction else []),
@@ -119,6 +127,49 @@ def finding_of(
         _other=other_place,
         _advice=advice,
     )
+
+
+class Carried(NamedTuple):
+    """The bad values that a vertex shader has left for a fragment shader, with their facts."""
+
+    module: Module
+    function: int
+    calls_of: Callable[[int], list[int]]
+    made: list[dict[str, Any]]
+    causes: bytes
+
+    def finding_of(
+        self,
+        module: Module,
+        use: dict[str, Any],
+        locate: Callable[[int], Invocation],
+        calls_of: Callable[[int], list[int]],
+    ) -> Finding:
+        """For facts about the use of one. Like any warning's, its place is where it was made."""
+        made = self.made[use["carried"] - 1]
+        (number, call, _), (used_at, _, pixel) = made["event"], use["event"]
+        if use["rule"] == "unwritten output":
+            other: dict[str, Any] = {
+                "other": (self._first_use(number), 0, None),
+                "path": made["path"],
+            }
+            other["other_is"] = "the vertex shader can leave it unwritten, at"
+        elif RULES[use["rule"]][1] != "warning":
+            other = {"other": (number, 0, None), "other_is": "it comes from"}
+        else:
+            other = {"event": (number, call, pixel), "other": (used_at, 0, None)}
+            other |= {"other_is": _USED_AT, "variable": made["variable"]}
+            return finding_of(self.module, use | other, locate, self.calls_of, module)
+        return finding_of(module, use | other, locate, calls_of, self.module)
+
+    def _first_use(self, number: int) -> int:
+        """An output that no code uses has no line, so the shader's last line stands for it."""
+        if self.module[number].opcode != Op.OpVariable:
+            return number
+        function = next(f for f in self.module.functions if f.id == self.function)
+        code = (step for block in function.blocks[::-1] for step in block.instructions[::-1])
+        last = next((step for step in code if located(self.module, step)), None)
+        return number if last is None else self.module.index(last)
 
 
 def _how_to_ignore(problem: Problem, may_be_unused: bool) -> str:

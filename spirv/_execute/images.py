@@ -30,7 +30,7 @@ _ADDRESS_MODES = (
     "clamp_to_border",
     "mirror_clamp_to_edge",
 )
-_COMPARISONS = (
+COMPARISONS = (
     "never",
     "less",
     "equal",
@@ -120,7 +120,7 @@ class Sampler:
             "address_modes": tuple(
                 _choice("address", m, _ADDRESS_MODES) for m in (modes + modes[-1:] * 2)[:3]
             ),
-            "compare": _choice("compare", self.compare, _COMPARISONS),
+            "compare": _choice("compare", self.compare, COMPARISONS),
             "border": tuple(self.border),
             "lod_bias": self.lod_bias,
             "min_lod": self.min_lod,
@@ -132,6 +132,19 @@ def _choice(what: str, word: str, words: Sequence[str]) -> int:
     if word not in words:
         raise Error(f"a sampler's {what} is one of {', '.join(words)}; not {word!r}")
     return words.index(word)
+
+
+def as_floats(array: Any) -> Any:
+    """What a shader reads as floats from 8- and 16-bit integers. Other arrays stay as they are."""
+    import numpy
+
+    if array.dtype.kind not in "iu" or array.itemsize > 2:
+        return array
+    kind = TEXEL_KINDS[_FLOAT_STORAGE[array.dtype.kind, array.itemsize]]
+    stored = numpy.ascontiguousarray(array, array.dtype.newbyteorder("="))
+    floats = numpy.empty(array.size, "f4")
+    decode_texels((kind, (8 * array.itemsize, 0, 0, 0), False), stored.ravel(), floats)
+    return floats.reshape(array.shape)
 
 
 def axes_of(binding: Binding) -> tuple[str, ...]:

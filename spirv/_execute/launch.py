@@ -7,7 +7,7 @@ import warnings
 from array import array
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import add, itemgetter
 from threading import Thread
@@ -15,15 +15,17 @@ from typing import Any, Literal, NamedTuple
 
 from .._module.module import Module
 from .._spirv import RULES, Error, Job, Program
-from .._verify.problem import ProblemList
-from .errors import Invocation, error_of, warning_of
-from .findings import Ignored, finding_of, read_ignored
-from .observations import Counts, Trace, find_misfits, read_printed, read_trace
+from .._verify.problem import Problem, ProblemList
+from .counts import Counts
+from .errors import Finding, Invocation, error_of, warning_of
+from .findings import Carried, Ignored, finding_of, read_ignored
+from .observations import Trace, find_misfits, read_printed, read_trace
 
 # The keys of python/execute/memories.c.
 Memory = dict[str, Any]
 Check = bool | Literal["report"]
 
+CHANGING_KEYS = ("data", "written", "carried")
 NONE = 0xFFFFFFFF
 MAX_BUFFER_SIZE = (1 << 31) - 1
 
@@ -48,6 +50,12 @@ class Plan:
     # For a fragment shader, a byte for each pixel.
     discarded: bytearray = field(default_factory=bytearray)
     blamed: bytearray = field(default_factory=bytearray)
+    traces: bool = False  # its program can trace, even if this run doesn't
+    # For a draw's fragment shader. python/execute/draw.c has the keys.
+    draw: dict[str, Any] | None = None
+    blend: int = -1
+    carried: Carried | None = None
+    explain_trace: Callable[[Trace, int, tuple[int, ...]], None] | None = None
     ignored: Ignored = field(init=False)
 
     def __post_init__(self) -> None:
@@ -80,14 +88,21 @@ def translate(plan: Plan) -> Program:
         workgroup_size=plan.workgroup_size,
         subgroup_size=plan.subgroup_size,
         checks=bool(plan.checks),
-        traces=plan.traced != NONE,
+        traces=plan.traces or plan.traced != NONE,
         relaxes_to_halves=plan.relaxed_precision == 16,
         flushes_denormals=plan.flush_denormals,
         specialization=plan.specialization,
         slots=tuple(
-            (m["id"], bool(m.get("row_size")), m.get("is_written", False), len(m["data"]))
+            (
+                m["id"],
+                bool(m.get("row_size")),
+                m.get("is_written", False),
+                "carried" in m,
+                len(m["data"]),
+            )
             for m in plan.memories
         ),
+        blend=plan.blend,
     )
 
 
@@ -96,14 +111,13 @@ class Outcome(NamedTuple):
     trace: Trace | None
     printed: list[str]
     problems: ProblemList
+    carried: Carried
 
 
-def launch(plan: Plan, program: Program) -> Outcome:
-    """`program` may be that of another plan with the same slots."""
+def launch(plan: Plan, program: Program, known: Iterable[Problem] = ()) -> Outcome:
+    """`program` may be that of another plan with the same slots. `known` aren't found again."""
     reports, module = _reports(plan, program), plan.module
-    trace = None
-    if plan.traced != NONE:
-        trace = read_trace(module, *max((r["trace"] for r in reports), key=itemgetter(1)))
+    trace = None if plan.traced == NONE else _trace(plan, reports)
     printed, found, counts = [], [], []
     for report in reports:
         found += report["findings"]
@@ -115,7 +129,7 @@ def launch(plan: Plan, program: Program) -> Outcome:
         found += [
             facts for facts in misfits if not plan.ignored.covers("printf", facts["event"][0])
         ]
-    problems = [finding_of(module, facts, plan.locate, program.calls) for facts in found]
+    problems = _findings(plan, program, found, known) if found else []
     # An error comes before any warning, which a filter might turn into an exception.
     endings = ("fatal",) if plan.checks == "report" else ("fatal", "error")
     for finding in problems:
@@ -126,7 +140,38 @@ def launch(plan: Plan, program: Program) -> Outcome:
     for finding in problems if plan.checks != "report" else ():
         warnings.warn(warning_of(finding), stacklevel=3)
     lines = _printed(module, printed) if printed else []
-    return Outcome(reduce(add, counts), trace, lines, ProblemList(problems))
+    made, causes = reports[0]["carried"], reports[0]["carried_causes"]
+    carried = Carried(module, plan.function, program.calls, made, causes)
+    return Outcome(reduce(add, counts), trace, lines, ProblemList(problems), carried)
+
+
+def run_for_trace(plan: Plan, program: Program) -> Trace:
+    """On one thread, and past any finding."""
+    return _trace(plan, _reports(replace(plan, checks="report"), program))
+
+
+def _trace(plan: Plan, reports: list[dict[str, Any]]) -> Trace:
+    report = max(reports, key=lambda report: report["trace"][1])
+    trace = read_trace(plan.module, *report["trace"])
+    if plan.explain_trace and report["triangle"]:
+        plan.explain_trace(trace, *report["triangle"])
+    return trace
+
+
+def _findings(
+    plan: Plan, program: Program, found: list[dict[str, Any]], known: Iterable[Problem]
+) -> list[Finding]:
+    """Several values that one instruction of the stage before has made are one finding."""
+    findings, seen = [], {(problem.rule, problem.instruction) for problem in known}
+    for facts in found:
+        if not (plan.carried and facts.get("carried")):
+            findings.append(finding_of(plan.module, facts, plan.locate, program.calls))
+            continue
+        finding = plan.carried.finding_of(plan.module, facts, plan.locate, program.calls)
+        if (key := (finding.rule, finding.instruction)) not in seen:
+            findings.append(finding)
+        seen.add(key)
+    return findings
 
 
 def _reports(plan: Plan, program: Program) -> list[dict[str, Any]]:
@@ -146,13 +191,15 @@ def _reports(plan: Plan, program: Program) -> list[dict[str, Any]]:
             ignored_rules=plan.ignored.rules,
             ignored_instructions=plan.ignored.instructions,
             suspects=bytearray(suspects),
+            draw=plan.draw,
         )
         return _work(job, spreads=not plan.checks)
 
     if not (plan.checks and plan.ignored.unused_reads):
         return run(b"")
     changing = [m for m in plan.memories if m.get("is_written")]
-    views = [memoryview(m[key]) for m in changing for key in ("data", "written") if key in m]
+    views = [memoryview(m[key]) for m in changing for key in CHANGING_KEYS if key in m]
+    views += [memoryview(plan.draw[key]) for key in ("depths", "covered")] if plan.draw else []
     start = [view.tobytes() for view in views]
     reports = run(b"")
     if not reports[0]["suspects"]:

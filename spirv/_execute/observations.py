@@ -1,112 +1,30 @@
-"""What a run shows of itself: counts, the trace of one invocation, and printed lines."""
+"""What a run shows of itself: the trace of one invocation, and printed lines."""
 
 from __future__ import annotations
 
 import math
 import struct
-from array import array
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from operator import add
 from typing import Any, NamedTuple
 
 from .._analysis.debug_info import SourceLocation
 from .._analysis.types import FLOAT, STRUCT, Type, float_from_bits
 from .._binary.instruction import Instruction
 from .._module.module import Module
-from .._spirv import Error, opcodes_of
+from .._spirv import Error
 from .._support.display_hook import Displayable
 from .._support.public import public
 from ..enums import Op
 from .naming import path_of
 from .printf import Printf
 
-_BOOKKEEPING = {Op.OpFunction, Op.OpFunctionParameter, Op.OpFunctionEnd, Op.OpLabel, Op.OpVariable,
-                Op.OpUnreachable, *opcodes_of("line")}  # fmt: skip
-
 
 def located(module: Module, instruction: Instruction) -> SourceLocation | None:
     with suppress(Error):
         return module.location(instruction)
     return None
-
-
-@public
-class Counts(Mapping[Instruction, int], Displayable):
-    """How often each instruction ran, over all invocations. `a + b` adds those of two runs.
-
-    The index is an instruction of `module`, or its position there.
-    """
-
-    module: Module
-
-    def __init__(self, module: Module, runs: array[int], divergences: array[int]) -> None:
-        self.module = module
-        self._runs, self._divergences = runs, divergences
-
-    def __getitem__(self, instruction: Instruction | int) -> int:
-        by_position = not isinstance(instruction, Instruction)
-        return self._runs[instruction if by_position else self.module.index(instruction)]  # type: ignore[arg-type, index]
-
-    def __contains__(self, instruction: Any) -> bool:
-        with suppress(Error, IndexError, TypeError):
-            return self[instruction] >= 0
-        return False
-
-    def __iter__(self) -> Iterator[Instruction]:
-        return iter(self.module)
-
-    def __len__(self) -> int:
-        return len(self._runs)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Counts) and (self.module, self._runs) == (
-            other.module,
-            other._runs,
-        )
-
-    def __add__(self, other: Counts | int) -> Counts:
-        if not isinstance(other, Counts):
-            return self if other == 0 else NotImplemented  # `sum` starts from zero
-        if other.module != self.module:
-            raise Error("counts add up only for runs of one module")
-        runs = array("Q", map(add, self._runs, other._runs))
-        return Counts(
-            self.module, runs, array("Q", map(add, self._divergences, other._divergences))
-        )
-
-    __radd__ = __add__
-
-    @property
-    def lines(self) -> dict[tuple[str, int], int]:
-        """For each source line with code, by file and number: the count of its busiest part."""
-        lines: dict[tuple[str, int], int] = {}
-        for instruction, count in self._code():
-            if place := located(self.module, instruction):
-                lines[place[:2]] = max(count, lines.get(place[:2], 0))
-        return dict(sorted(lines.items()))
-
-    @property
-    def never_ran(self) -> list[Instruction]:
-        """The instructions of functions that no invocation executed."""
-        return [instruction for instruction, count in self._code() if count == 0]
-
-    @property
-    def diverged(self) -> list[Instruction]:
-        """The branches at which invocations that ran together went different ways."""
-        return [self.module[number] for number, count in enumerate(self._divergences) if count]
-
-    def _code(self) -> Iterator[tuple[Instruction, int]]:
-        columns = self.module.columns()
-        for number, (block, opcode) in enumerate(
-            zip(columns["block"], columns["opcode"], strict=True)
-        ):
-            if block and opcode not in _BOOKKEEPING and not self.module._is_debug(number):
-                yield self.module[number], self._runs[number]
-
-    def __repr__(self) -> str:
-        return f"<Counts: {sum(self._runs):,} instructions ran, {len(self.never_ran):,} never did>"
 
 
 @public
@@ -124,10 +42,18 @@ class TraceEntry(NamedTuple):
 
 @public
 class Trace(list[TraceEntry], Displayable):
-    """The instructions that one invocation executed. `omitted` counts those past the limit."""
+    """The instructions that one invocation executed. `omitted` counts those past the limit.
+
+    A draw's has the fragment's `primitive` and `instance`, the index of each of its three
+    `vertices`, and their `vertex_traces`. If no fragment is visible, it is empty and has none.
+    """
 
     module: Module
     omitted: int = 0
+    primitive: int | None = None
+    instance: int | None = None
+    vertices: tuple[int, ...] = ()
+    vertex_traces: tuple[Trace, ...] = ()
 
     def first_nan(self) -> TraceEntry | None:
         """The first entry whose value holds a NaN, or None."""
@@ -139,7 +65,8 @@ class Trace(list[TraceEntry], Displayable):
 
     def __repr__(self) -> str:
         more = f", and {self.omitted:,} more that weren't kept" if self.omitted else ""
-        return f"<Trace: {len(self):,} instructions{more}>"
+        source = f", in primitive {self.primitive} of the vertices {self.vertices}"
+        return f"<Trace: {len(self):,} instructions{more}{source * bool(self.vertices)}>"
 
 
 def _holds(test: Callable[[float], bool], value: Any) -> bool:

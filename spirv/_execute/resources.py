@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Protocol
 
 from .._analysis.types import ARRAYS
-from .._reflect.reflection import Binding, EntryPoint, PushConstant, Reflection
+from .._reflect.reflection import Binding, EntryPoint, PushConstant
 from .._reflect.vulkan_enums import DescriptorType
 from .._spirv import Error
 from .._support.escaping import printable
@@ -37,11 +37,16 @@ def slot_of(binding: Binding) -> tuple[int, int]:
     return (binding.set or 0, binding.binding) if binding.binding is not None else (-1, binding.id)
 
 
+class Declares(Protocol):
+    @property
+    def bindings(self) -> list[Binding]: ...
+
+
 class Resources:
     """What is bound to each slot, and to each device address."""
 
     def __init__(
-        self, reflection: Reflection, used: list[Binding], given: Mapping[Key, Any] | None
+        self, reflection: Declares, used: list[Binding], given: Mapping[Key, Any] | None
     ) -> None:
         self.declared, self.used = reflection.bindings, used
         self.given: dict[Key, Any] = {}

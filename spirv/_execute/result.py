@@ -10,20 +10,22 @@ from .._spirv import Error, Program
 from .._support.display_hook import Displayable
 from .._support.public import public
 from .._verify.problem import ProblemList
-from .observations import Counts, Trace
+from .counts import Counts
+from .observations import Trace
 from .resources import Key, Resources
 
 
 @public
 @dataclass(repr=False, eq=False)
 class Result(Mapping[Key, Any], Displayable):
-    """What `run` gives. `result[key]` is a resource afterwards, in the form that went in.
+    """What `run` and `draw` give. `result[key]` is a resource afterwards, in the form that went in.
 
     It is a mapping whose keys are the slots and addresses that were given, and it takes names too.
     `outputs` has an array for each output, by name, location or BuiltIn. `discarded` marks a
     fragment shader's discarded pixels, whose outputs are zero. `counts` is None on a driver, and
     `trace` unless one was asked for. `printed` has the lines of debugPrintfEXT, by invocation.
     `problems` has a Finding for each rule and instruction, in the order first seen.
+    A draw also has `depth`, and `covered` for the pixels that a fragment has reached.
     """
 
     _resources: Resources
@@ -33,6 +35,8 @@ class Result(Mapping[Key, Any], Displayable):
     trace: Trace | None = None
     printed: list[str] = field(default_factory=list)
     problems: ProblemList = field(default_factory=ProblemList)
+    depth: Any = field(default=None, kw_only=True)
+    covered: Any = field(default=None, kw_only=True)
     _blamed: Any = None  # by pixel, 1 for a warning and 2 for an error, as bits
     _program: Program | None = None
     _read: dict[Key, Any] = field(default_factory=dict)

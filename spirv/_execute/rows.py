@@ -126,7 +126,10 @@ def new_rows(shape: tuple[int, ...], type: Type) -> Array:
     return numpy.zeros(shape, row_dtype(type))
 
 
+def bytes_of_rows(rows: Array) -> Any:
+    return rows.reshape(-1).view("u1") if rows.nbytes else bytearray()
+
+
 def memory_of(id: int, rows: Array, type: Type, varies: bool, is_written: bool) -> Memory:
-    size = row_dtype(type).itemsize
-    data = rows.reshape(-1).view("u1") if rows.size and size else bytearray()
-    return {"id": id, "data": data, "row_size": size if varies else 0, "is_written": is_written}
+    size = row_dtype(type).itemsize if varies else 0
+    return {"id": id, "data": bytes_of_rows(rows), "row_size": size, "is_written": is_written}

@@ -70,7 +70,7 @@ def run(
     ):
         stage = "graph" if entry.stage is None else label(entry.stage)
         raise unsupported(f"the engine {engine!r} doesn't run {stage} shaders")
-    if (size is not None) if is_compute else _extent(groups, 3, "groups") != (1, 1, 1):
+    if (size is not None) if is_compute else read_extent(groups, 3, "groups") != (1, 1, 1):
         raise Error("a compute shader takes groups=, and the other stages size=")
     require_supported(entry)
     bound = Resources(reflection, entry.bindings, resources)
@@ -101,19 +101,23 @@ def run(
         from .driver.dispatching import dispatch
 
         dispatch(
-            Stage(module, reflection, entry), bound, _extent(groups, 3, "groups"), pushed, values
+            Stage(module, reflection, entry),
+            bound,
+            read_extent(groups, 3, "groups"),
+            pushed,
+            values,
         )
         return Result(bound)
     result = Result(bound)
     if is_compute:
         if inputs:
             raise Error("a compute shader has no inputs: its data are resources")
-        _plan_compute(plan, entry, _extent(groups, 3, "groups"), trace)
+        _plan_compute(plan, entry, read_extent(groups, 3, "groups"), trace)
         finish = None
     else:
         finish = _plan_stage(plan, entry, inputs, size, trace, result)
     result._program = translate(plan)
-    result.counts, result.trace, result.printed, result.problems = launch(plan, result._program)
+    result.counts, result.trace, result.printed, result.problems, _ = launch(plan, result._program)
     if finish is not None:
         finish()
     return result
@@ -129,7 +133,7 @@ def specialized(
     return reflect(module, values), values
 
 
-def _extent(value: Extent, axes: int, name: str, fill: int = 1) -> tuple[int, ...]:
+def read_extent(value: Extent, axes: int, name: str, fill: int = 1) -> tuple[int, ...]:
     if type(value) is int and 0 <= value <= _MAX_INVOCATIONS:
         return (value,) + (fill,) * (axes - 1)
     given: Any = value if isinstance(value, Sequence) or getattr(value, "shape", None) else [value]
@@ -145,7 +149,7 @@ def _extent(value: Extent, axes: int, name: str, fill: int = 1) -> tuple[int, ..
 
 
 def traced_place(trace: Extent, extent: Sequence[int]) -> tuple[int, ...]:
-    place = _extent(trace, len(extent), "trace", 0)
+    place = read_extent(trace, len(extent), "trace", 0)
     if any(map(operator.ge, place, extent)):
         raise Error(f"trace={trace!r} is outside the run, whose size is {tuple(extent)}")
     return place
@@ -200,7 +204,7 @@ def _plan_stage(
         if not shapes and axes == 2:
             raise Error("a fragment shader needs size=(width, height)")
         size = [max(lengths) for lengths in zip(*shapes, strict=True)][::-1] or 1
-    extent = _extent(size, axes, "size")
+    extent = read_extent(size, axes, "size")
     if math.prod(extent) > _MAX_INVOCATIONS:
         raise unsupported(f"a run is limited to {_MAX_INVOCATIONS} invocations")
     plan.counts, plan.locate = (*extent, 1, 1)[:3], lambda number: _unflat(number, extent)

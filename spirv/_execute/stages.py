@@ -110,8 +110,15 @@ class Interface:
         self, shape: tuple[int, ...], memories: list[Memory]
     ) -> list[tuple[InterfaceVariable, Part]]:
         """Adds the memories, and gives the outputs' parts of theirs."""
+        self.bind_inputs(shape, memories)
+        outputs = grouped_by_id(self.entry.outputs).values()
+        return [
+            pair for variables in outputs for pair in self._add(variables, shape, True, memories)
+        ]
+
+    def bind_inputs(self, shape: tuple[int, ...], memories: list[Memory]) -> None:
         rows_given = self.rows_given()
-        for variables in _by_id(self.entry.inputs).values():
+        for variables in grouped_by_id(self.entry.inputs).values():
             given = [v for v in variables if id(v) in self.given]
             for v in given:
                 axes = rows_given[id(v)]
@@ -130,10 +137,6 @@ class Interface:
                 for v, part in self._add(variables, shape if varies else (), False, memories):
                     if id(v) in self.given:
                         part.write(self.given[id(v)], f"the input {describe(v)}")
-        outputs = _by_id(self.entry.outputs).values()
-        return [
-            pair for variables in outputs for pair in self._add(variables, shape, True, memories)
-        ]
 
     def _ready_rows(
         self, variables: list[InterfaceVariable], shape: tuple[int, ...]
@@ -163,18 +166,27 @@ class Interface:
         return [(v, self._part_of(rows, v)) for v in variables]
 
     def _type_of(self, variable: InterfaceVariable) -> Type:
-        """That of the whole variable, with all its members and vertices."""
-        type = self.module._specialized_type(variable.id, self.specialization).element
-        assert type is not None
-        return type
+        return type_of(self.module, variable, self.specialization)
 
     def _part_of(self, rows: Array, variable: InterfaceVariable) -> Part:
-        for member in variable._path:
-            rows = rows[str(member)]
-        return Part(rows, variable.type, self.transposed, variable.arrayed)
+        return Part(rows_of(rows, variable), variable.type, self.transposed, variable.arrayed)
 
 
-def _by_id(variables: list[InterfaceVariable]) -> dict[int, list[InterfaceVariable]]:
+def type_of(module: Module, variable: InterfaceVariable, specialization: dict[int, float]) -> Type:
+    """That of the whole variable, with all its members and vertices."""
+    type = module._specialized_type(variable.id, specialization).element
+    assert type is not None
+    return type
+
+
+def rows_of(rows: Array, variable: InterfaceVariable) -> Array:
+    """Its part of the rows of its whole variable."""
+    for member in variable._path:
+        rows = rows[str(member)]
+    return rows
+
+
+def grouped_by_id(variables: list[InterfaceVariable]) -> dict[int, list[InterfaceVariable]]:
     grouped: dict[int, list[InterfaceVariable]] = {}
     for variable in variables:
         grouped.setdefault(variable.id, []).append(variable)

@@ -7,6 +7,7 @@ from .analysis import ModuleBase
 
 # The kind and the severity of each rule, by its name, in the order of sv_rule.
 RULES: dict[str, tuple[str, str]]
+MAX_PICTURE_SIDE: int
 
 # What the table in core/execute/support.c says, or None. `kind` is an sv_feature_kind.
 def float_value(bits: int, width: int, encoding: int = ..., /) -> float: ...
@@ -21,7 +22,8 @@ class BufferBase:
 
 @final
 class Program:
-    # core/execute/program.h explains these. A slot is (id, has_rows, is_written, least_size).
+    # core/execute/program.h explains these. A slot has the members of sv_slot, and `blend` is
+    # -1 unless it is drawn.
     def __new__(
         cls,
         *,
@@ -35,14 +37,15 @@ class Program:
         relaxes_to_halves: bool,
         flushes_denormals: bool,
         specialization: dict[int, float],
-        slots: tuple[tuple[int, bool, bool, int], ...],
+        slots: tuple[tuple[int, bool, bool, bool, int], ...],
+        blend: int,
     ) -> Self: ...
     # The numbers of the instructions that an event's call is in, from the innermost out.
     def calls(self, call: int, /) -> list[int]: ...
 
 @final
 class Job:
-    # core/execute/job.h explains these, and python/execute/memories.c lists a memory's keys.
+    # core/execute/job.h explains these, and memories.c and draw.c in the glue list the dicts' keys.
     def __new__(
         cls,
         *,
@@ -58,6 +61,7 @@ class Job:
         ignored_rules: int,
         ignored_instructions: bytes,
         suspects: bytearray,
+        draw: dict[str, Any] | None,
     ) -> Self: ...
     # Runs batches, and gives this thread's report. It calls `on_long_run` once, if many are left.
     def work(self, on_long_run: Callable[[], object] | None, /) -> dict[str, Any]: ...

@@ -180,6 +180,11 @@ def _plain(row: PipelineBinding | PushConstantRange | VertexInput) -> dict[str, 
     }
 
 
+def source_and_name(given: Any) -> tuple[Source, str | None]:
+    is_pair = isinstance(given, tuple) and len(given) == 2 and isinstance(given[1], str)
+    return (given[0], given[1]) if is_pair else (given, None)
+
+
 def pipeline(
     *sources: Source | tuple[Source, str],
     specialization: Mapping[Any, float] | None = None,
@@ -190,10 +195,7 @@ def pipeline(
     A source gives all its entry points, and a pair of a source and a name gives that one.
     """
     modules, names = [], []
-    given: Any
-    for given in sources:
-        is_pair = isinstance(given, tuple) and len(given) == 2 and isinstance(given[1], str)
-        source, name = given if is_pair else (given, None)
+    for source, name in map(source_and_name, sources):
         modules.append(load(source, grammar=grammar)._frozen())
         names.append(name)
     values = (

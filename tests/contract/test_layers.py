@@ -47,6 +47,7 @@ C_LAYERS = [
     "diff",
     "formats",
     "packing",
+    "raster",
     "execute",
 ]
 MOST_FILES = 18

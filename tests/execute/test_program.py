@@ -5,13 +5,14 @@ import re
 import numpy as np
 import pytest
 import reference
-from glsl import compute, fragment
+from glsl import compute, fragment, shader
 
 import spirv
 from spirv._execute.launch import Plan, launch, translate
 from spirv._execute.resources import Resources
 
 CLOCK = "\n#extension GL_ARB_shader_clock : enable\n"
+CORNER = "layout(location = 0) out vec4 tint; void main() { gl_Position = tint = vec4(1); }"
 PUSH = "layout(push_constant) uniform P { uint mode; };"
 
 
@@ -98,6 +99,7 @@ def test_every_kind_of_step_prints_its_name():
         #extension GL_KHR_memory_scope_semantics : enable
         #define M(use) coopmat<uint, gl_ScopeSubgroup, 1, 1, gl_MatrixUse##use>""",
     )
+    painted = fragment("color = tint;", "layout(location = 0) in vec4 tint;")
     editor = spirv.Editor(pixels)
     editor.replace(pixels.find("OpReturnValue")[0], "OpUnreachable")
     given = {"D": bytes(32), "canvas": np.ones((1, 1), "f4")}
@@ -105,6 +107,7 @@ def test_every_kind_of_step_prints_its_name():
         spirv.run(kernel, given, push={"mode": 0}, trace=0),
         spirv.run(matrices, {"D": bytes(4)}, subgroup_size=1),
         spirv.run(editor.build(), {"t": [np.ones((1, 1))]}, inputs={"uv": np.zeros((1, 1, 2))}),
+        spirv.draw(shader("vert", CORNER), painted, size=1, vertices=3, blend="add"),
     ]
     printed = "".join(str(result._program) for result in results)
     table = (reference.ROOT / "src/_spirv/core/execute/steps.h").read_text()

@@ -19,7 +19,7 @@ static uint32_t make_memories(const sv_module *module, sv_host_memory *memories)
         *memory = (sv_host_memory){
             .slot = {sv_word(instruction, SV_OpVariable_Result), has_rows,
                      storage != SV_StorageClass_Input && storage != SV_StorageClass_PushConstant,
-                     MEMORY_SIZE},
+                     false, MEMORY_SIZE},
             .data = malloc(MEMORY_SIZE),
             .size = has_rows ? MEMORY_SIZE / INVOCATIONS : MEMORY_SIZE,
 

@@ -108,6 +108,7 @@ typedef struct {
     const char *other_is; /* words before its place, if it has no invocation */
     uint32_t variable;    /* or zero */
     uint32_t reached;     /* the variable that a bad value reached, or zero */
+    uint32_t carried;     /* the vertex shader's bad value that it is about, as an sv_carried */
     sv_phrase path;       /* from the variable to an element */
     sv_phrase detail;
     bool may_be_unused; /* it is about a read, which does no harm if nothing uses the value */

@@ -2,6 +2,7 @@
 
 /* Enough lanes to hide the cost of a step, and few enough to keep registers in the cache. */
 #define BATCH_LANES 256u
+_Static_assert(BATCH_LANES == SV_QUAD_LANES, "a list of quads fills a batch");
 
 static uint64_t units_in(uint64_t count, uint32_t unit) { return (count + unit - 1) / unit; }
 
@@ -26,7 +27,8 @@ static uint32_t widening_of(const sv_job *job) {
     return widening;
 }
 
-/* A fragment shader's batch is a tile, and any other's some whole workgroups. */
+/* A fragment shader's batch is a tile or a draw's list of quads, and any other's some whole
+ * workgroups. */
 static void plan_batches(sv_job *job) {
     const sv_program *program = job->program;
     const sv_recipe *recipe = &program->recipe;
@@ -35,7 +37,9 @@ static void plan_batches(sv_job *job) {
     job->group_lanes = round_up(program->group_size, pads ? recipe->subgroup_size : 1);
     job->widening = widening_of(job);
     job->groups_in_batch = sv_max(job->widening * BATCH_LANES / job->group_lanes, 1);
-    if (recipe->stage == SV_ExecutionModel_Fragment) {
+    if (job->draw != NULL) {
+        job->batch_count = job->draw->mesh.band_count;
+    } else if (recipe->stage == SV_ExecutionModel_Fragment) {
         job->batch_count = (uint32_t)(units_in(job->counts[0], SV_TILE_SIDE) *
                                       units_in(job->counts[1], SV_TILE_SIDE));
     } else {
@@ -109,6 +113,12 @@ const sv_suspect *sv_find_suspect(const sv_job *job, sv_suspect_key read) {
 
 bool sv_job_plan(sv_job *job, sv_error *error) {
     if (sv_block_count(job->program) == 0) return true; /* its machines will say why */
+    const sv_recipe *recipe = &job->program->recipe;
+    if (recipe->is_drawn != (job->draw != NULL) ||
+        (recipe->is_drawn &&
+         (recipe->stage != SV_ExecutionModel_Fragment || job->program->group_size != 1)))
+        return sv_fail(error, SV_BAD_MEANING, 0,
+                       "a draw takes a fragment shader that was translated for one");
     plan_batches(job);
     if (job->suspect_count > 0)
         qsort(job->suspects, job->suspect_count, sizeof(sv_suspect), compare_suspects);
@@ -123,6 +133,7 @@ void sv_job_free(sv_job *job) {
 
 uint32_t sv_batch_of(const sv_job *job, uint32_t invocation) {
     uint32_t width = job->counts[0];
+    if (job->draw != NULL) return invocation; /* no two fragments need share one */
     if (job->program->recipe.stage != SV_ExecutionModel_Fragment)
         return invocation / job->program->group_size / job->groups_in_batch;
     return invocation / width / SV_TILE_SIDE * (uint32_t)units_in(width, SV_TILE_SIDE) +

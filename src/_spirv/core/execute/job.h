@@ -3,6 +3,7 @@
 #define SV_EXECUTE_JOB_H
 
 #include "program.h"
+#include "core/raster/scanner.h"
 
 /* The most memory that one thread of the engine takes, beyond the host's buffers. */
 #define SV_MAX_ENGINE_MEMORY ((uint64_t)1 << 31)
@@ -28,12 +29,14 @@ enum {
     SV_CLAMP_TO_BORDER,
     SV_MIRROR_CLAMP_TO_EDGE
 };
-enum { SV_COMPARE_LESS = 1, SV_COMPARE_EQUAL = 2, SV_COMPARE_GREATER = 4 }; /* its bits */
 
 typedef struct {
     uint32_t mag_filter, min_filter, mipmap_mode, address_modes[3], compare;
     float border[4], lod_bias, min_lod, max_lod;
 } sv_sampler;
+
+/* The index + 1 of a bad value that a vertex shader has left in an output, or zero. */
+typedef uint16_t sv_carried;
 
 /* The host's memory for a slot, or for a device address. The elements of an array of descriptors
  * follow each other, with one id. */
@@ -44,6 +47,8 @@ typedef struct sv_host_memory {
     uint64_t address; /* its device address, or zero */
     /* NULL, or a byte for each of the data's, which is zero until that is written. */
     uint8_t *written;
+    /* NULL, or rows like the data's, with an sv_carried in the place of each scalar. */
+    uint8_t *carried;
     bool lacks_members; /* the unwritten bytes are members that the host left out */
     sv_image image;
     sv_sampler sampler;
@@ -90,12 +95,22 @@ typedef struct {
     uint64_t round_began_in, idle_in, hopeless_in; /* epochs */
 } sv_seat;
 
+/* Where a drawn program's fragments come from, and what they go through. */
+typedef struct {
+    sv_mesh mesh;
+    sv_depth_test depth_test;
+    uint8_t *covered;              /* a byte for each pixel */
+    const uint8_t *carried_causes; /* a byte for each of the vertex shader's bad values */
+    uint32_t carried_count;
+} sv_draw;
+
 /* Set the first group, and zero the rest. It borrows all that it points to. */
 typedef struct {
     const sv_program *program;
-    uint32_t counts[3]; /* of workgroups, or of pixels or rows */
-    uint32_t traced;    /* an invocation, or SV_NONE */
-    uint64_t max_steps; /* zero for the default */
+    uint32_t counts[3];  /* of workgroups, or of pixels or rows */
+    const sv_draw *draw; /* NULL unless the program is drawn */
+    uint32_t traced;     /* an invocation or a draw's pixel, or SV_NONE */
+    uint64_t max_steps;  /* zero for the default */
     const sv_host_memory *memories;
     uint32_t memory_count;
     uint8_t *discarded; /* a byte for each pixel, or NULL */
@@ -144,6 +159,15 @@ SV_INLINE const sv_allocation *sv_allocation_of(const sv_job *job, const sv_regi
 
 SV_INLINE uint64_t sv_job_groups(const sv_job *job) {
     return sv_product((uint64_t)job->counts[0] * job->counts[1], job->counts[2]);
+}
+
+/* All invocations' numbers are below this. */
+SV_INLINE uint64_t sv_invocation_limit(const sv_job *job) {
+    return job->draw ? SV_NONE : sv_job_groups(job) * job->program->group_size;
+}
+
+SV_INLINE bool sv_fits_row(const sv_host_memory *memory, sv_span span) {
+    return memory->slot.has_rows && (uint64_t)span.offset + span.size <= memory->size;
 }
 
 /* The null pointer's region stands in for one that isn't there. */

@@ -19,6 +19,10 @@ typedef struct {
     sv_buffer counts;   /* for each, of its invocations */
     sv_buffer suspects; /* if there are any, the findings are complete only after a run with them */
     sv_records printed, trace;
+    uint32_t traced_triangle; /* of a draw, or SV_NONE */
+    /* For each bad value in a carried output: a finding that says where it was made, and its cause
+     * as a byte. */
+    sv_buffer carried, carried_causes;
 } sv_report;
 
 /* NULL with an error. If the job is refused, the machine has that finding, and runs nothing. */

@@ -42,6 +42,7 @@ static const char *enumerant(const printer *self, const char *kind_name, uint32_
 static sv_phrase fields_of(const printer *self, const sv_step *step) {
     static const char *const ATOMICS[] = {"load", "store", "exchange", "compare_exchange"};
     static const char *const REACHES[] = {"invocation", "subgroup", "workgroup", "device"};
+    static const char *const INTERPOLATIONS[] = {"smooth", "noperspective", "flat"};
     static const char *const LOOKUPS[] = {"filter", "gather", "lod"};
     switch (step->kind) {
     case SV_STEP_OPERATE:
@@ -68,11 +69,16 @@ static sv_phrase fields_of(const printer *self, const sv_step *step) {
     case SV_STEP_INDEX: return sv_say(" stride=%u", step->array.stride);
     case SV_STEP_LOAD:
     case SV_STEP_STORE:
-
     case SV_STEP_OUTPUT:
         return sv_say(" size=%u offset=%u", step->access.size, step->access.offset);
     case SV_STEP_INPUT:
         return sv_say(" size=%u offset=%u", step->input.span.size, step->input.span.offset);
+    case SV_STEP_VARYING:
+        return sv_say(" size=%u offset=%u %s corner=%u", step->varying.span.size,
+                      step->varying.span.offset, INTERPOLATIONS[step->varying.how],
+                      step->varying.corner);
+    case SV_STEP_BLEND:
+        return sv_say(" size=%u offset=%u", step->blend.span.size, step->blend.span.offset);
     case SV_STEP_ATOMIC:
         return step->atomic.action == SV_ATOMIC_OPERATE
                    ? operation_name(&step->atomic.operation)

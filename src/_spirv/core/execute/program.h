@@ -25,8 +25,11 @@ typedef struct {
     uint32_t id;
     bool has_rows;   /* one for each invocation, with a value's scalars packed in order */
     bool is_written; /* through this id or another; else its bytes are steady */
+    bool is_carried; /* it is an output whose bad values are for the next stage to find */
     uint32_t least_size;
 } sv_slot;
+
+typedef enum { SV_BLEND_NONE, SV_BLEND_ALPHA, SV_BLEND_PREMULTIPLIED, SV_BLEND_ADD } sv_blend;
 
 /* All that a translation depends on. */
 typedef struct {
@@ -38,6 +41,8 @@ typedef struct {
     uint32_t subgroup_size;
     bool checks, traces;
     bool relaxes_to_halves, flushes_denormals;
+    bool is_drawn; /* it is a fragment shader whose inputs have a row for each vertex */
+    sv_blend blend;
     const sv_slot *slots;
     uint32_t slot_count;
 } sv_recipe;
@@ -95,9 +100,10 @@ typedef struct {
     uint32_t register_count;
     uint32_t group_size, private_size, workgroup_memory_size;
     uint32_t granule; /* the smallest access, in bytes */
-    bool uses_subgroups, has_atomics;
-    bool has_square_quads; /* DerivativeGroupQuadsKHR */
-    bool has_vulkan_model; /* else it has GLSL450's */
+    bool uses_subgroups, has_atomics, prints;
+    bool can_discard, replaces_depth, has_early_tests, has_interlock; /* of a fragment shader */
+    bool has_square_quads;                                            /* DerivativeGroupQuadsKHR */
+    bool has_vulkan_model;                                            /* else it has GLSL450's */
 } sv_program;
 
 /* Verifies the module, and translates the recipe's function. What the engine lacks is a refusal,

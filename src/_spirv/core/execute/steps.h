@@ -26,6 +26,8 @@ enum {
     SV_TEXEL_SAMPLE,
     SV_TEXEL_OPERANDS
 };
+/* Those of `test`. */
+enum { SV_TESTED_DEPTH, SV_TESTED_MASK };
 /* Those of `sample`. */
 enum {
     SV_LOOKUP_IMAGE,
@@ -109,6 +111,12 @@ typedef enum {
     X(INPUT, input, SV_VARIES, 1, 0) \
     /* none; a region, and a pair for each lane's row; `access` */ \
     X(OUTPUT, output, 0, 3, SV_HAS_EFFECT) \
+    /* one, or a pair, from the rows of a triangle's vertices; a region; `varying` */ \
+    X(VARYING, varying, SV_VARIES, 1, 0) \
+    /* none; SV_TESTED_*. The fragments that fail become helpers */ \
+    X(TEST, test, 0, 2, SV_HAS_EFFECT) \
+    /* none; those of `output`, and its alpha as a pair; `blend` */ \
+    X(BLEND, blend, 0, 5, SV_HAS_EFFECT) \
     /* an offset in the image's region; SV_TEXEL_*; `texel` */ \
     X(TEXEL, texel, 1, SV_TEXEL_OPERANDS, 0) \
     /* four channels; a pointer; `image` */ \
@@ -166,6 +174,8 @@ typedef enum {
     SV_ATOMIC_COMPARE_EXCHANGE,
     SV_ATOMIC_OPERATE
 } sv_atomic_action;
+
+typedef enum { SV_SMOOTH, SV_LINEAR_ON_SCREEN, SV_FLAT } sv_interpolation_kind;
 
 typedef enum { SV_FILTER, SV_GATHER, SV_FIND_LOD } sv_lookup_action;
 
@@ -227,6 +237,15 @@ typedef struct {
             sv_span span;
             bool is_smooth; /* it is a float that varies across a primitive */
         } input;
+        struct {
+            sv_span span;
+            sv_interpolation_kind how; /* unless it is flat, it gives 32 bits for a half too */
+            uint32_t corner;           /* the one that a flat value comes from */
+        } varying;
+        struct {
+            sv_span span;
+            bool is_alpha;
+        } blend;
         struct {
             bool may_be_missing, is_read;
         } texel;

@@ -83,7 +83,10 @@
 
 #define EXECUTION_MODES(I, H, R) \
     I(LocalSize) I(LocalSizeId) I(PixelCenterInteger) I(DenormFlushToZero) I(RoundingModeRTZ) \
-    I(DerivativeGroupQuadsKHR) I(DerivativeGroupLinearKHR) \
+    I(DerivativeGroupQuadsKHR) I(DerivativeGroupLinearKHR) I(EarlyFragmentTests) \
+    I(PixelInterlockOrderedEXT) I(PixelInterlockUnorderedEXT) I(SampleInterlockOrderedEXT) \
+    I(SampleInterlockUnorderedEXT) I(ShadingRateInterlockOrderedEXT) \
+    I(ShadingRateInterlockUnorderedEXT) \
     /* The engine does so anyway. */ \
     H(OriginUpperLeft) H(DenormPreserve) H(SignedZeroInfNanPreserve) H(RoundingModeRTE) \
     H(ContractionOff) H(SubgroupUniformControlFlowKHR) H(MaximallyReconvergesKHR) \
@@ -96,14 +99,12 @@
     H(DepthLess) H(DepthUnchanged) H(MaximumRegistersINTEL) H(MaximumRegistersIdINTEL) \
     H(NamedMaximumRegistersINTEL) \
     /* About the fixed functions around a shader. */ \
-    H(EarlyFragmentTests) H(EarlyAndLateFragmentTestsAMD) H(PostDepthCoverage) H(Xfb) \
+    H(EarlyAndLateFragmentTestsAMD) H(PostDepthCoverage) H(Xfb) \
     H(NonCoherentColorAttachmentReadEXT) H(NonCoherentDepthAttachmentReadEXT) \
     H(NonCoherentStencilAttachmentReadEXT) H(NonCoherentTileAttachmentReadQCOM) \
     H(StencilRefReplacingEXT) H(StencilRefUnchangedFrontAMD) H(StencilRefGreaterFrontAMD) \
     H(StencilRefLessFrontAMD) H(StencilRefUnchangedBackAMD) H(StencilRefGreaterBackAMD) \
-    H(StencilRefLessBackAMD) H(PixelInterlockOrderedEXT) H(PixelInterlockUnorderedEXT) \
-    H(SampleInterlockOrderedEXT) H(SampleInterlockUnorderedEXT) \
-    H(ShadingRateInterlockOrderedEXT) H(ShadingRateInterlockUnorderedEXT) \
+    H(StencilRefLessBackAMD) \
     R(Invocations) R(SpacingEqual) R(SpacingFractionalEven) R(SpacingFractionalOdd) \
     R(VertexOrderCw) R(VertexOrderCcw) R(PointMode) R(InputPoints) R(InputLines) \
     R(InputLinesAdjacency) R(Triangles) R(InputTrianglesAdjacency) R(Quads) R(Isolines) \
@@ -122,7 +123,7 @@
     I(RelaxedPrecision) I(FPFastMathMode) I(NoSignedWrap) I(NoUnsignedWrap) \
     I(SpecId) I(Block) I(BufferBlock) I(RowMajor) I(ColMajor) I(ArrayStride) I(MatrixStride) \
     I(Offset) I(BuiltIn) I(Location) I(Component) I(Index) I(Binding) I(DescriptorSet) \
-    I(InputAttachmentIndex) I(Flat) I(PerVertexKHR) I(FPRoundingMode) \
+    I(InputAttachmentIndex) I(Flat) I(NoPerspective) I(PerVertexKHR) I(FPRoundingMode) \
     I(SaturatedToLargestFloat8NormalConversionEXT) \
     /* Promises, and what a driver may or must not do beyond the plain meaning. */ \
     H(NoContraction) \
@@ -132,7 +133,7 @@
     H(AliasScopeINTEL) H(NoAliasINTEL) H(CacheControlLoadINTEL) H(CacheControlStoreINTEL) \
     H(FPMaxErrorDecorationINTEL) \
     /* About the fixed functions around a shader. */ \
-    H(NoPerspective) H(Centroid) H(Sample) H(Patch) H(Stream) H(XfbBuffer) H(XfbStride) \
+    H(Centroid) H(Sample) H(Patch) H(Stream) H(XfbBuffer) H(XfbStride) \
     H(ExplicitInterpAMD) H(OverrideCoverageNV) H(PassthroughNV) H(ViewportRelativeNV) \
     H(SecondaryViewportRelativeNV) H(PerPrimitiveEXT) H(PerViewNV) H(PerTaskNV) \
     /* For the host, or for instructions that are refused. */ \

@@ -6,6 +6,7 @@
 
 #include "core/analysis/values/arithmetic.h"
 #include "core/execute/support.h"
+#include "core/raster/mesh.h"
 
 static PyObject *engine_support(PyObject *Py_UNUSED(extension), PyObject *arguments) {
     static const char *const WORDS[] = {NULL, "refused", "harmless", "implemented"};
@@ -47,6 +48,7 @@ static PyMethodDef functions[] = {{"engine_support", engine_support, METH_VARARG
 bool sv_add_execute(PyObject *extension) {
     sv_state *state = PyModule_GetState(extension);
     return PyModule_AddFunctions(extension, functions) == 0 && add_rules(extension) &&
+           PyModule_AddIntConstant(extension, "MAX_PICTURE_SIDE", SV_MAX_PICTURE_SIDE) == 0 &&
            sv_add_type(extension, &sv_program_spec, &state->objects[SV_PROGRAM_TYPE]) &&
            sv_add_type(extension, &sv_buffer_base_spec, NULL) &&
            sv_add_type(extension, &sv_job_spec, NULL);

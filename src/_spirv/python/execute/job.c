@@ -1,5 +1,6 @@
 /* Job: a program with its bindings. Each thread that calls `work` runs batches until none is left.
  */
+#include "draw.h"
 #include "memories.h"
 #include "program.h"
 
@@ -10,6 +11,7 @@ typedef struct {
     sv_py_program *program;
     sv_memories memories;
     Py_buffer discarded, blamed, ignored_instructions, suspects;
+    sv_py_draw draw;
     sv_job job;
     bool is_stopped;
 } job_object;
@@ -31,21 +33,28 @@ static bool read_job(job_object *self, PyObject *arguments, PyObject *keywords) 
                             "ignored_rules",
                             "ignored_instructions",
                             "suspects",
+                            "draw",
                             NULL};
     sv_state *state = PyType_GetModuleState(Py_TYPE((PyObject *)self));
     sv_job *job = &self->job;
-    PyObject *program, *memories;
+    PyObject *program, *memories, *draw;
     unsigned long long max_steps;
     int goes_on, allows_unused_reads;
     SV_TRY(PyArg_ParseTupleAndKeywords(
-        arguments, keywords, "O!(III)IKO!w*w*ppIy*w*", names, sv_type(state, SV_PROGRAM_TYPE),
+        arguments, keywords, "O!(III)IKO!w*w*ppIy*w*O", names, sv_type(state, SV_PROGRAM_TYPE),
         &program, job->counts, job->counts + 1, job->counts + 2, &job->traced, &max_steps,
         &PyTuple_Type, &memories, &self->discarded, &self->blamed, &goes_on, &allows_unused_reads,
-        &job->ignored_rules, &self->ignored_instructions, &self->suspects));
+        &job->ignored_rules, &self->ignored_instructions, &self->suspects, &draw));
     self->program = (sv_py_program *)Py_NewRef(program);
     job->program = &self->program->program;
     uint64_t invocations = sv_product(sv_job_groups(job), job->program->group_size);
-    SV_TRY(sv_read_memories(&self->memories, memories, invocations));
+    uint64_t inputs = invocations;
+    if (draw != Py_None) {
+        SV_TRY(sv_read_draw(&self->draw, state, draw, job->counts));
+        job->draw = &self->draw.draw;
+        inputs = (uint64_t)job->draw->mesh.vertex_count * job->draw->mesh.instance_count;
+    }
+    SV_TRY(sv_read_memories(&self->memories, memories, inputs, invocations));
     job->max_steps = max_steps;
     job->memories = self->memories.rows;
     job->memory_count = self->memories.count;
@@ -68,6 +77,7 @@ static PyObject *job_new(PyTypeObject *type, PyObject *arguments, PyObject *keyw
 static void dealloc(job_object *self) {
     sv_job_free(&self->job);
     sv_free_memories(&self->memories);
+    sv_free_draw(&self->draw);
     PyBuffer_Release(&self->discarded);
     PyBuffer_Release(&self->blamed);
     PyBuffer_Release(&self->ignored_instructions);
@@ -84,27 +94,39 @@ static PyObject *event_of(const sv_program *program, sv_event event) {
 
 static PyObject *finding_of(const sv_program *program, const sv_finding *finding, uint32_t count) {
     return Py_BuildValue(
-        "{ss sI sz sN sN sN sI sI sN sN}", "rule", SV_RULES[finding->rule].name, "count", count,
+        "{ss sI sz sN sN sN sI sI sI sN sN}", "rule", SV_RULES[finding->rule].name, "count", count,
         "other_is", finding->other_is, "may_be_unused", PyBool_FromLong(finding->may_be_unused),
         "event", event_of(program, finding->event), "other", event_of(program, finding->other),
-        "variable", finding->variable, "reached", finding->reached, "path",
-        sv_text(finding->path.text, strlen(finding->path.text)), "detail",
+        "variable", finding->variable, "reached", finding->reached, "carried", finding->carried,
+        "path", sv_text(finding->path.text, strlen(finding->path.text)), "detail",
         sv_text(finding->detail.text, strlen(finding->detail.text)));
 }
 
-static PyObject *findings_of(const sv_program *program, const sv_report *report) {
-    const sv_buffer *findings = &report->findings;
+/* Without `counts`, each counts once. */
+static PyObject *findings_of(const sv_program *program, const sv_buffer *findings,
+                             const sv_buffer *counts) {
     PyObject *list = PyList_New(0);
     bool ok = list != NULL;
     for (uint32_t at = 0; ok && at < SV_ROW_COUNT(sv_finding, findings); at++)
         ok = sv_list_add(list, finding_of(program, &SV_ROWS(sv_finding, findings)[at],
-                                          sv_items(&report->counts)[at]));
+                                          counts ? sv_items(counts)[at] : 1));
     return sv_keep_if(ok, list);
 }
 
+static PyObject *bytes_of(const sv_buffer *buffer) {
+    return PyBytes_FromStringAndSize(buffer->data, (Py_ssize_t)buffer->size);
+}
+
 static PyObject *records_of(const sv_records *records) {
-    return Py_BuildValue("y#I", records->words.size ? records->words.data : "",
-                         (Py_ssize_t)records->words.size, records->count);
+    return Py_BuildValue("NI", bytes_of(&records->words), records->count);
+}
+
+/* Its primitive and the rows of its vertices, or None. */
+static PyObject *triangle_of(const sv_job *job, uint32_t triangle) {
+    if (triangle == SV_NONE) Py_RETURN_NONE;
+    const sv_corners corners = sv_corners_of(&job->draw->mesh, triangle);
+    return Py_BuildValue("I(III)", triangle % sv_primitive_count(&job->draw->mesh),
+                         corners.vertices[0], corners.vertices[1], corners.vertices[2]);
 }
 
 static PyObject *report_of(const job_object *self, const sv_machine *machine) {
@@ -115,10 +137,13 @@ static PyObject *report_of(const job_object *self, const sv_machine *machine) {
     sv_machine_add_counts(machine, counts, counts + count);
     Py_ssize_t size = (Py_ssize_t)(count * sizeof *counts);
     PyObject *result = Py_BuildValue(
-        "{sN sy# sy# sy# sN sN}", "findings", findings_of(self->job.program, report), "suspects",
-        report->suspects.size ? report->suspects.data : "", (Py_ssize_t)report->suspects.size,
-        "runs", counts, size, "divergences", counts + count, size, "printed",
-        records_of(&report->printed), "trace", records_of(&report->trace));
+        "{sN sN sy# sy# sN sN sN sN sN}", "findings",
+        findings_of(self->job.program, &report->findings, &report->counts), "suspects",
+        bytes_of(&report->suspects), "runs", counts, size, "divergences", counts + count, size,
+        "printed", records_of(&report->printed), "trace", records_of(&report->trace), "triangle",
+        triangle_of(&self->job, report->traced_triangle), "carried",
+        findings_of(self->job.program, &report->carried, NULL), "carried_causes",
+        bytes_of(&report->carried_causes));
     free(counts);
     return result;
 }

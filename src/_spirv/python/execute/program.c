@@ -7,11 +7,12 @@ static bool read_slots(sv_py_program *self, sv_recipe *recipe, PyObject *slots) 
     if (self->slots == NULL) return PyErr_NoMemory() != NULL;
     for (uint32_t at = 0; at < recipe->slot_count; at++) {
         sv_slot *slot = &self->slots[at];
-        int has_rows, is_written;
-        SV_TRY(PyArg_Parse(PyTuple_GetItem(slots, at), "(IppI)", &slot->id, &has_rows, &is_written,
-                           &slot->least_size));
+        int has_rows, is_written, is_carried;
+        SV_TRY(PyArg_Parse(PyTuple_GetItem(slots, at), "(IpppI)", &slot->id, &has_rows, &is_written,
+                           &is_carried, &slot->least_size));
         slot->has_rows = has_rows;
         slot->is_written = is_written;
+        slot->is_carried = is_carried;
     }
     return true;
 }
@@ -29,14 +30,16 @@ static bool read_recipe(sv_py_program *self, sv_recipe *recipe, PyObject *argume
                             "flushes_denormals",
                             "specialization",
                             "slots",
+                            "blend",
                             NULL};
     PyObject *module, *specialization, *slots;
+    int blend;
     uint32_t *size = recipe->workgroup_size;
     int checks, traces, relaxes, flushes;
-    SV_TRY(PyArg_ParseTupleAndKeywords(arguments, keywords, "OII(III)IppppO!O!", names, &module,
-                                       &recipe->function, &recipe->stage, size, size + 1, size + 2,
-                                       &recipe->subgroup_size, &checks, &traces, &relaxes, &flushes,
-                                       &PyDict_Type, &specialization, &PyTuple_Type, &slots));
+    SV_TRY(PyArg_ParseTupleAndKeywords(
+        arguments, keywords, "OII(III)IppppO!O!i", names, &module, &recipe->function,
+        &recipe->stage, size, size + 1, size + 2, &recipe->subgroup_size, &checks, &traces,
+        &relaxes, &flushes, &PyDict_Type, &specialization, &PyTuple_Type, &slots, &blend));
     self->source = (sv_source *)Py_XNewRef(
         (PyObject *)sv_source_of(PyType_GetModuleState(Py_TYPE((PyObject *)self)), module));
     SV_TRY(self->source && sv_constants_init(&self->constants, self->source, specialization));
@@ -46,6 +49,8 @@ static bool read_recipe(sv_py_program *self, sv_recipe *recipe, PyObject *argume
     recipe->traces = traces;
     recipe->relaxes_to_halves = relaxes;
     recipe->flushes_denormals = flushes;
+    recipe->is_drawn = blend >= 0;
+    recipe->blend = recipe->is_drawn ? (sv_blend)blend : SV_BLEND_NONE;
     return read_slots(self, recipe, slots);
 }
 

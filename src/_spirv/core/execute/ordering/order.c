@@ -40,7 +40,7 @@ sv_orders *sv_orders_new(const sv_job *job) {
     all->program = job->program;
     all->sweep_size = LEAST_SWEEP_SIZE;
     survey(all);
-    sv_clocks_init(&all->clocks, sv_job_groups(job) * job->program->group_size * SV_REACHES);
+    sv_clocks_init(&all->clocks, sv_invocation_limit(job) * SV_REACHES);
     if (!all->clocks.nodes.failed) return all;
     sv_orders_free(all);
     return NULL;

@@ -1,12 +1,13 @@
 /* A batch's memory, and the invocations in its lanes. */
 #include "state.h"
 
+#include "core/execute/drawing/draw.h"
 #include "core/execute/memory/screen.h"
 #include "core/execute/ordering/order.h"
 #include "core/execute/waiting/waiting.h"
 
 /* `choose_bits` may read past the last register. */
-enum { LANE_ARRAYS = 16, CACHE_LINE = 64, SPARE_WORDS = 64 };
+enum { LANE_ARRAYS = 17, CACHE_LINE = 64, SPARE_WORDS = 64 };
 
 static uint64_t private_bytes(const sv_job *job) {
     return (uint64_t)job->lanes * job->program->private_size;
@@ -46,6 +47,7 @@ static void allocate(sv_batch *self) {
         zeroed(self, (2 + (size_t)sv_block_count(program)) * sv_bit_words(self), sizeof(uint64_t));
     self->private_memory = zeroed(self, private_bytes(self->job), 1);
     self->workgroup_memory = zeroed(self, workgroup_bytes(self->job), 1);
+    if (self->job->draw != NULL) self->fragments = zeroed(self, 1, sizeof *self->fragments);
     if (!self->checks) return;
     self->order = sv_order_new(self->machine->orders, self->lanes);
     self->machine->failed |= self->order == NULL;
@@ -54,7 +56,6 @@ static void allocate(sv_batch *self) {
         zeroed(self, private_bytes(self->job) / program->granule, sizeof(uint32_t));
     self->defined_bytes = zeroed(self, self->job->first_host_region, sizeof(uint32_t));
     self->workgroup_shadow =
-
         zeroed(self, workgroup_bytes(self->job) / program->granule, sizeof(uint32_t));
 }
 
@@ -63,11 +64,13 @@ static void divide_allocation(sv_batch *self) {
         &self->active, &self->real,           &self->invocations,      &self->groups,
         &self->locals, &self->local_ids[0],   &self->local_ids[1],     &self->local_ids[2],
         &self->zeros,  &self->private_starts, &self->workgroup_starts, &self->pending,
-        &self->wanted, &self->inside,         &self->places,           &self->marks};
+        &self->wanted, &self->inside,         &self->places,           &self->marks,
+        &self->rows};
     /* A vector that straddles two cache lines takes twice as long. */
     size_t padding = (0 - (uintptr_t)self->allocation) % CACHE_LINE;
     uint32_t *next = (void *)((uint8_t *)self->allocation + padding);
     for (size_t at = 0; at < LANE_ARRAYS; at++, next += self->lanes) *arrays[at] = next;
+    if (self->job->draw == NULL) self->rows = self->invocations;
     self->parked = self->active_bits + 2 * sv_bit_words(self);
     self->next_block = self->waiting + sv_block_count(self->program);
     *self->next_block = SV_NONE;
@@ -133,7 +136,7 @@ void sv_batch_free(sv_batch *self) {
     void *memories[] = {self->allocation,     (void *)self->registers, self->states,
                         self->waiting,        self->private_memory,    self->workgroup_memory,
                         self->private_shadow, self->workgroup_shadow,  self->active_bits,
-                        self->defined_bytes};
+                        self->defined_bytes,  self->fragments};
     for (size_t at = 0; at < SV_COUNT(memories); at++) free(memories[at]);
     sv_buffer_free(&self->counted);
     sv_buffer_free(&self->trades);
@@ -176,7 +179,6 @@ static void place_groups(sv_batch *self) {
     uint32_t count = sv_min(job->groups_in_batch, (uint32_t)sv_job_groups(job) - first);
     for (size_t lane = 0, lanes = self->lanes; lane < lanes; lane++) {
         real[lane] = 0u - ((groups[lane] < count) & (locals[lane] < size));
-
         invocations[lane] = ((first + groups[lane]) * size + locals[lane]) & real[lane];
     }
     self->has_helpers = false;
@@ -186,7 +188,8 @@ void sv_batch_start(sv_batch *self, uint32_t number) {
     self->number = number;
     self->spent = 0;
     self->counted.size = 0;
-    if (self->program->recipe.stage == SV_ExecutionModel_Fragment) place_pixels(self);
+    if (self->fragments != NULL) sv_place_fragments(self);
+    else if (self->program->recipe.stage == SV_ExecutionModel_Fragment) place_pixels(self);
     else place_groups(self);
     memset(self->workgroup_memory, 0, workgroup_bytes(self->job));
     if (self->checks) {

@@ -142,7 +142,7 @@ void sv_run_end(sv_batch *self) {
 void sv_run_demote(sv_batch *self) {
     uint8_t *discarded = self->job->discarded;
     SV_EACH_LANE(lane) {
-        if (discarded != NULL && sv_is_real(self, lane)) discarded[self->invocations[lane]] = 1;
+        if (discarded != NULL && sv_is_real(self, lane)) discarded[self->rows[lane]] = 1;
         self->real[lane] &= ~self->active[lane];
     }
     self->has_helpers = true;

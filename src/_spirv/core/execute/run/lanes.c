@@ -1,5 +1,5 @@
 /* What depends on a lane's place among the others: built-ins, derivatives and subgroups. */
-#include "shadows.h"
+#include "core/execute/drawing/draw.h"
 
 bool sv_is_computed_built_in(uint32_t built_in) {
     switch (built_in) {
@@ -78,6 +78,7 @@ static uint32_t built_in_of(const sv_batch *self, size_t lane) {
 
 void sv_run_built_in(sv_batch *self) {
     uint32_t axis = self->step->built_in.component % 3;
+    if (self->fragments != NULL && sv_run_drawn_built_in(self)) return;
     switch (self->step->built_in.which) {
     case SV_BuiltIn_NumWorkgroups: sv_set_uniform(self, 0, self->job->counts[axis]); return;
     case SV_BuiltIn_WorkgroupId: workgroup_ids(self, axis); return;
@@ -90,15 +91,22 @@ void sv_run_built_in(sv_batch *self) {
 
 static size_t start_of_group(size_t lane, uint32_t size) { return lane & ~(size_t)(size - 1); }
 
-/* Where a neighbour isn't active, the quad's other pair stands in, and failing that zero. */
+/* The first of the two lanes whose difference is a lane's derivative, or SV_NONE. Where a neighbour
+ * isn't active, the quad's other pair stands in. */
+static size_t first_of_pair(const sv_batch *self, size_t lane, size_t along) {
+    size_t from = lane & ~(self->step->derivative.is_fine ? along : 3);
+    if (!(self->active[from] & self->active[from + along])) from ^= 3 - along;
+    return self->active[from] & self->active[from + along] ? from : SV_NONE;
+}
+
 static void differentiate(sv_batch *self) {
     if (sv_is_uniform(self, 0)) {
         sv_set_uniform(self, 0, 0);
         return;
     }
-    const uint32_t *values = sv_operand(self, 0), *active = self->active;
+    const uint32_t *values = sv_operand(self, 0);
     uint32_t *out = sv_result(self, 0);
-    size_t along = self->step->derivative.axis == 0 ? 1 : 2, across = 3 - along;
+    size_t along = self->step->derivative.axis + 1;
     if (self->active_count == self->end - self->first && !self->step->derivative.is_fine) {
         for (size_t quad = self->first, end = self->end; quad < end; quad += 4) {
             uint32_t change =
@@ -108,19 +116,31 @@ static void differentiate(sv_batch *self) {
         return;
     }
     SV_EACH_LANE(lane) {
-        size_t from = lane & ~(self->step->derivative.is_fine ? along : 3);
-        if (!(active[from] & active[from + along])) from ^= across;
+        size_t from = first_of_pair(self, lane, along);
         out[lane] =
-            active[from] & active[from + along]
-                ? sv_float_bits(sv_as_float(values[from + along]) - sv_as_float(values[from]))
-                : 0;
+            from == SV_NONE
+                ? 0
+                : sv_float_bits(sv_as_float(values[from + along]) - sv_as_float(values[from]));
+    }
+}
+
+/* A neighbour's bad value spoils a derivative too, even if that one is a helper. */
+static void inherit_from_pairs(sv_batch *self) {
+    const uint32_t *given = sv_operand_shadow(self, 0);
+    uint32_t *marks = sv_result_shadow(self, 0);
+    size_t along = self->step->derivative.axis + 1;
+    SV_EACH_LANE(lane) {
+        size_t from = self->active[lane] ? first_of_pair(self, lane, along) : SV_NONE;
+        if (from != SV_NONE)
+            marks[lane] = sv_max(given[from], given[from + along]) & ~SV_IS_PARTIAL;
     }
 }
 
 void sv_run_derivative(sv_batch *self) {
     const uint32_t *active = self->active;
     differentiate(self);
-    sv_inherit_shadows(self, 0, 1);
+    if (sv_has_shadow(self, 0) && sv_any_lane(self, sv_operand_shadow(self, 0), active))
+        inherit_from_pairs(self);
     if (!self->checks || self->active_count == self->end - self->first) return;
     SV_EACH_LANE(lane) {
         const uint32_t *quad = active + start_of_group(lane, 4);

@@ -1,5 +1,4 @@
-#include "shadows.h"
-
+#include "core/execute/drawing/draw.h"
 #include "core/execute/ordering/order.h"
 #include "core/execute/waiting/waiting.h"
 
@@ -57,6 +56,7 @@ static void prepare(sv_machine *self) {
     if (self->has_ended) return;
     self->runs = calloc((size_t)sv_block_count(program) + 1, 2 * sizeof *self->runs);
     self->failed = self->runs == NULL;
+    if (job->draw != NULL) self->failed |= (self->drawing = sv_drawing_new(job)) == NULL;
     if (program->recipe.checks) {
         self->orders = sv_orders_new(job);
         self->histories = sv_histories_new(job);
@@ -72,6 +72,7 @@ sv_machine *sv_machine_new(sv_job *job, sv_error *error) {
     sv_machine *self = calloc(1, sizeof *self);
     if (self != NULL) {
         self->job = job;
+        self->report.traced_triangle = SV_NONE;
         prepare(self);
         if (!sv_machine_failed(self)) return self;
     }
@@ -83,6 +84,7 @@ sv_machine *sv_machine_new(sv_job *job, sv_error *error) {
 void sv_machine_free(sv_machine *self) {
     if (self == NULL) return;
     sv_free_schedule(self);
+    sv_drawing_free(self->drawing);
     sv_orders_free(self->orders);
     sv_histories_free(self->histories);
     sv_free_origins(self);
@@ -90,6 +92,8 @@ void sv_machine_free(sv_machine *self) {
     sv_buffer_free(&self->report.findings);
     sv_buffer_free(&self->report.counts);
     sv_buffer_free(&self->report.suspects);
+    sv_buffer_free(&self->report.carried);
+    sv_buffer_free(&self->report.carried_causes);
     sv_buffer_free(&self->report.printed.words);
     sv_buffer_free(&self->report.trace.words);
     free(self->runs);
@@ -99,9 +103,10 @@ void sv_machine_free(sv_machine *self) {
 bool sv_machine_advance(sv_machine *self) {
     uint64_t pause = self->spent + WORK_BETWEEN_PAUSES;
     while (!self->has_ended && (self->batch->live_count > 0 || sv_find_work(self))) {
-        sv_run_block(self->batch);
+        if (self->batch->live_count > 0) sv_run_block(self->batch); /* a draw's can be empty */
         if (self->spent >= pause) return true;
     }
+    if (self->drawing != NULL) sv_finish_trace(self);
     if (self->schedule != NULL) sv_job_leave(self->job, &self->schedule->seat);
     return false;
 }
@@ -111,7 +116,8 @@ const sv_report *sv_machine_report(const sv_machine *self) { return &self->repor
 bool sv_machine_failed(const sv_machine *self) {
     const sv_report *report = &self->report;
     return self->failed || report->findings.failed || report->counts.failed ||
-           report->suspects.failed || report->printed.words.failed || report->trace.words.failed;
+           report->suspects.failed || report->carried.failed || report->carried_causes.failed ||
+           report->printed.words.failed || report->trace.words.failed;
 }
 
 void sv_machine_add_counts(const sv_machine *self, uint64_t *runs, uint64_t *divergences) {

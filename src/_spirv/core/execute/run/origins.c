@@ -13,6 +13,7 @@ typedef struct {
     uint32_t deliverer; /* the step + 1 that stored the value in an output, or zero */
     uint32_t bits;      /* the bad ones, for a partial mark */
     uint32_t source;    /* the step + 1 that made the NaN that led to it, or zero */
+    uint32_t carried;   /* what the stage before knows it as, or zero */
 } origin_key;
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     sv_details *details;
     bool *has_details;
     size_t last_lane;
+    sv_carried carried_as;
 } origin;
 
 /* A mark holds its origin's index + 1, above the flag. */
@@ -33,7 +35,7 @@ static origin *origin_of(const sv_batch *self, uint32_t mark) {
 static uint32_t mark_for(sv_batch *self, origin_key key) {
     sv_machine *machine = self->machine;
     uint64_t hash = sv_mix(sv_mix(key.cause, (uint64_t)key.source << 32 | key.maker),
-                           (uint64_t)key.deliverer << 32 | key.bits);
+                           (uint64_t)key.deliverer << 32 | (key.bits ^ key.carried));
     uint32_t slot = (uint32_t)hash, mark;
     for (; (mark = sv_idmap_get(&machine->marks, slot)) != 0; slot++)
         if (memcmp(&origin_of(self, mark)->key, &key, sizeof key) == 0) return mark;
@@ -175,12 +177,40 @@ static void report_deferred(sv_batch *self, const origin *root, size_t lane) {
     sv_add_finding(self->machine, &finding);
 }
 
+static bool writes_output(const sv_step *step) {
+    return step->kind == SV_STEP_OUTPUT || step->kind == SV_STEP_BLEND ||
+           step->kind == SV_STEP_TEST;
+}
+
+static sv_phrase say_use(sv_cause cause, const char *reaches) {
+    return sv_say("a value from %s reaches %s", SV_CAUSES[cause].words, reaches);
+}
+
+/* Only the host can name the place in the other stage. */
+static void report_carried(sv_batch *self, origin_key key, const sv_step *user, size_t lane,
+                           const char *reaches) {
+    sv_rule rule = SV_CAUSES[key.cause].rule;
+    bool is_placed_here = SV_RULES[rule].severity != SV_WARNING || rule == SV_RULE_UNWRITTEN_OUTPUT;
+    uint32_t tally = is_placed_here ? user->number : self->program->module->count + key.carried;
+    if (sv_tally_under(self, tally, rule, user->number, 0, lane))
+        sv_add_finding(self->machine,
+                       &(sv_finding){.rule = rule,
+                                     .event = sv_event_at(self, user, lane),
+                                     .variable = sv_step_at(self, key.maker)->variable,
+                                     .reached = user->variable,
+                                     .carried = key.carried,
+                                     .detail = say_use(key.cause, reaches)});
+}
+
 /* An error is placed where the value is used, and a warning where it was made. */
 static void report_use(sv_batch *self, origin_key key, size_t lane, const char *reaches) {
     const sv_step *maker = sv_step_at(self, key.maker), *user = self->step;
-    if (user->kind == SV_STEP_OUTPUT && key.deliverer != 0)
-        user = sv_step_at(self, key.deliverer - 1);
+    if (writes_output(user) && key.deliverer != 0) user = sv_step_at(self, key.deliverer - 1);
     const sv_cause_facts *cause = &SV_CAUSES[key.cause];
+    if (key.carried != 0) {
+        report_carried(self, key, user, lane, reaches);
+        return;
+    }
     bool is_error = SV_RULES[cause->rule].severity != SV_WARNING;
     const sv_step *place = is_error ? user : maker, *other = is_error ? maker : user;
     if (!sv_tally(self, cause->rule, place->number, other->number, lane)) return;
@@ -191,7 +221,7 @@ static void report_use(sv_batch *self, origin_key key, size_t lane, const char *
         .other_is = is_error ? "it comes from" : "it is used at",
         .variable = maker->variable,
         .reached = user->variable,
-        .detail = sv_say("a value from %s reaches %s", cause->words, reaches),
+        .detail = say_use(key.cause, reaches),
     };
     if (key.source != 0) {
         finding.other.number = sv_step_at(self, key.source - 1)->number;
@@ -199,27 +229,61 @@ static void report_use(sv_batch *self, origin_key key, size_t lane, const char *
     }
     if (key.cause == SV_CAUSE_UNWRITTEN_OUTPUT)
         finding.path = sv_path_to(self->program, maker->variable, maker->doubt.offset, true);
-    if (key.cause == SV_CAUSE_UNWRITTEN_OUTPUT && user->kind == SV_STEP_OUTPUT) {
+    if (key.cause == SV_CAUSE_UNWRITTEN_OUTPUT && writes_output(user)) {
         finding.detail = sv_say("the shader ends without having written it");
         finding.other.number = finding.reached = 0;
     }
     sv_add_finding(self->machine, &finding);
 }
 
+static bool is_deferred(sv_cause cause) {
+    return SV_CAUSES[cause].rule == SV_RULE_OUT_OF_BOUNDS || cause == SV_CAUSE_RACE;
+}
+
+static void report_mark(sv_batch *self, uint32_t mark, size_t lane, const char *reaches) {
+    origin_key key = origin_of(self, mark)->key;
+    if (!is_deferred(key.cause)) {
+        report_use(self, key, lane, reaches);
+        return;
+    }
+    /* Only the origin that the others are derived from has the details. */
+    uint32_t root = mark_for(self, (origin_key){.cause = key.cause, .maker = key.maker});
+    if (root != 0 && origin_of(self, root)->describe != NULL)
+        report_deferred(self, origin_of(self, root), lane);
+}
+
 void sv_require_defined_lanes(sv_batch *self, uint32_t which, const uint32_t *mask,
                               const char *reaches) {
     const uint32_t *marks = sv_operand_shadow(self, which);
     if (!sv_any_lane(self, marks, mask)) return;
-    SV_EACH_LANE(lane) {
-        if (!(marks[lane] & mask[lane] & self->real[lane])) continue;
-        origin_key key = origin_of(self, marks[lane])->key;
-        if (SV_CAUSES[key.cause].rule != SV_RULE_OUT_OF_BOUNDS && key.cause != SV_CAUSE_RACE) {
-            report_use(self, key, lane, reaches);
-            continue;
-        }
-        /* Only the origin that the others are derived from has the details. */
-        uint32_t root = mark_for(self, (origin_key){.cause = key.cause, .maker = key.maker});
-        if (root != 0 && origin_of(self, root)->describe != NULL)
-            report_deferred(self, origin_of(self, root), lane);
+    SV_EACH_LANE(lane)
+    if (marks[lane] & mask[lane] & self->real[lane]) report_mark(self, marks[lane], lane, reaches);
+}
+
+sv_carried sv_carry(sv_batch *self, uint32_t mark, size_t lane) {
+    sv_report *report = &self->machine->report;
+    origin *made = origin_of(self, mark);
+    if (made->carried_as != 0) return made->carried_as;
+    if (is_deferred(made->key.cause) || report->carried_causes.size == UINT16_MAX) {
+        report_mark(self, mark, lane, "an output");
+        return 0;
     }
+    const sv_step *maker = sv_step_at(self, made->key.maker);
+    sv_finding finding = {.rule = SV_CAUSES[made->key.cause].rule,
+                          .event = sv_event_at(self, maker, lane),
+                          .variable = maker->variable};
+    if (made->key.cause == SV_CAUSE_UNWRITTEN_OUTPUT)
+        finding.path = sv_path_to(self->program, maker->variable, maker->doubt.offset, true);
+    sv_append(&report->carried, &finding, sizeof finding);
+    sv_append(&report->carried_causes, &(uint8_t){(uint8_t)made->key.cause}, 1);
+    return made->carried_as = (sv_carried)report->carried_causes.size;
+}
+
+uint32_t sv_carried_mark(sv_batch *self, sv_carried carried) {
+    const sv_draw *draw = self->job->draw;
+    if (carried > draw->carried_count || draw->carried_causes[carried - 1] >= SV_CAUSE_COUNT)
+        return 0;
+    return mark_for(self, (origin_key){.cause = draw->carried_causes[carried - 1],
+                                       .maker = sv_step_index(self),
+                                       .carried = carried});
 }

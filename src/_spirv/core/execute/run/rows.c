@@ -5,8 +5,7 @@
 
 /* Where the step's bytes are in the first row, or NULL if rows are too short for them. */
 static uint8_t *first_row(const sv_host_memory *memory, sv_span span) {
-    bool fits = memory->slot.has_rows && (uint64_t)span.offset + span.size <= memory->size;
-    return fits ? memory->data + span.offset : NULL;
+    return sv_fits_row(memory, span) ? memory->data + span.offset : NULL;
 }
 
 static uint64_t bits_at(const uint8_t *bytes, size_t size) {
@@ -22,7 +21,7 @@ static void extrapolate(sv_batch *self, const uint8_t *data, size_t row_size) {
     const sv_float_format *format = sv_find_float_format(size * 8, SV_NONE);
     SV_EACH_LANE(lane) {
         if (!self->active[lane] || self->real[lane]) continue;
-        const uint8_t *edge = data + self->invocations[lane] * row_size;
+        const uint8_t *edge = data + self->rows[lane] * row_size;
         double nearest = sv_float_value(format, bits_at(edge, size)), value = nearest;
         for (size_t axis = 0; axis < 2; axis++) {
             if (self->local_ids[axis][lane] < counts[axis] || counts[axis] < 2) continue;
@@ -36,7 +35,7 @@ static void extrapolate(sv_batch *self, const uint8_t *data, size_t row_size) {
 void sv_run_input(sv_batch *self) {
     const sv_host_memory *memory = sv_region_at(self->job, sv_uniform(self, 0))->host;
     const uint8_t *data = first_row(memory, self->step->input.span);
-    const uint32_t *rows = self->invocations;
+    const uint32_t *rows = self->rows;
     size_t row_size = memory->size, size = self->step->input.span.size;
     uint32_t *low = sv_result(self, 0);
     if (size > 4) (void)sv_result(self, 1);
@@ -50,13 +49,27 @@ void sv_run_input(sv_batch *self) {
         extrapolate(self, data, row_size);
 }
 
+static void carry_marks(sv_batch *self, const sv_host_memory *memory) {
+    if (!sv_has_shadow(self, 1) && !sv_has_shadow(self, 2)) return;
+    const uint32_t *low = sv_operand_shadow(self, 1), *high = sv_operand_shadow(self, 2);
+    SV_EACH_LANE(lane) {
+        if (!sv_is_real(self, lane) || (low[lane] | high[lane]) == 0) continue;
+        sv_carried carried = sv_carry(self, sv_max(low[lane], high[lane]), lane);
+        memcpy(memory->carried + (size_t)self->rows[lane] * memory->size +
+                   self->step->access.offset,
+               &carried, sizeof carried);
+    }
+}
+
 void sv_run_output(sv_batch *self) {
     const sv_host_memory *memory = sv_region_at(self->job, sv_uniform(self, 0))->host;
     uint8_t *data = first_row(memory, self->step->access);
-    const uint32_t *rows = self->invocations, *low = sv_operand(self, 1);
+    const uint32_t *rows = self->rows, *low = sv_operand(self, 1);
     const uint32_t *active = self->active, *real = self->real;
     size_t row_size = memory->size, size = self->step->access.size;
-    sv_require_defined(self, 1, 3, "an output");
+    if (data != NULL && memory->carried != NULL && size >= sizeof(sv_carried))
+        carry_marks(self, memory);
+    else sv_require_defined(self, 1, 3, "an output");
     if (data == NULL || !memory->slot.is_written) return;
     if (size == 4) {
         SV_EACH_LANE(lane)

@@ -31,6 +31,11 @@ uint32_t sv_mark_from(sv_batch *self, sv_cause cause, uint32_t source);
 /* The same, for a fault that becomes a finding of its own when the value is used. */
 uint32_t sv_deferred_mark(sv_batch *self, sv_cause cause, size_t lane, sv_describer describe,
                           sv_details details);
+/* Hands a bad value in an output on to the next stage. One that can't wait is a finding at once,
+ * and gives zero. */
+sv_carried sv_carry(sv_batch *self, uint32_t mark, size_t lane);
+/* Its mark in that stage. */
+uint32_t sv_carried_mark(sv_batch *self, sv_carried carried);
 /* SV_CAUSE_COUNT for a good value's. */
 sv_cause sv_cause_of(const sv_batch *self, uint32_t mark);
 uint32_t sv_bad_bits(const sv_batch *self, uint32_t mark);

@@ -28,6 +28,7 @@ struct sv_machine {
     sv_job *job;
     sv_batch *batch; /* the one that runs */
     struct sv_schedule *schedule;
+    struct sv_drawing *drawing; /* NULL unless it is for a draw */
     sv_report report;
     bool has_ended, failed;
     uint64_t spent;                 /* the work of all batches */
@@ -83,6 +84,7 @@ struct sv_batch {
 
     /* By lane. A group is counted within the batch. */
     uint32_t *invocations, *groups, *locals;
+    uint32_t *rows; /* of the host's inputs and outputs: the invocations, or a draw's pixels */
     uint32_t *local_ids[3]; /* or its pixel's x and y */
     uint32_t *zeros, *private_starts, *workgroup_starts;
     /* By lane, for one step at a time. */
@@ -97,6 +99,7 @@ struct sv_batch {
     struct sv_order *order;
     struct sv_history *workgroup_history;
     struct sv_screen *screen;
+    struct sv_fragments *fragments; /* NULL unless it is for a draw */
 };
 
 #define SV_DECLARE_RUNNER(kind, name, results, operands, effects)                                  \
@@ -235,6 +238,9 @@ bool sv_is_ignored(const sv_batch *self, sv_rule rule, uint32_t number);
  * if no lane has done so before: the caller must then add the finding. A fatal one needs no tally.
  */
 bool sv_tally(sv_batch *self, sv_rule rule, uint32_t number, uint32_t other_number, size_t lane);
+/* The same, among those with one key in place of one instruction. */
+bool sv_tally_under(sv_batch *self, uint32_t key, sv_rule rule, uint32_t number,
+                    uint32_t other_number, size_t lane);
 void sv_add_finding(sv_machine *machine, const sv_finding *finding);
 
 /* batch.c */

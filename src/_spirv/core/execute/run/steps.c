@@ -114,10 +114,11 @@ void sv_run_move(sv_batch *self) {
     if (self->loops->highest(shadow, self->lanes) == 0) self->states[to] = 0;
 }
 
-static void record(sv_batch *self, sv_records *records, uint32_t limit, uint32_t invocation) {
+static void record(sv_batch *self, sv_records *records, uint32_t limit, uint32_t only_row) {
     SV_EACH_LANE(lane) {
         uint32_t recorder = sv_host_invocation(self->program, self->invocations[lane]);
-        if (!sv_is_real(self, lane) || (invocation != SV_NONE && recorder != invocation)) continue;
+        uint32_t row = sv_host_invocation(self->program, self->rows[lane]);
+        if (!sv_is_real(self, lane) || (only_row != SV_NONE && row != only_row)) continue;
         records->count += records->count < SV_NONE;
         if (records->count > limit) return;
         sv_push(&records->words, self->step->number);

@@ -23,10 +23,16 @@ static bool is_first_in_lane(sv_batch *self, uint32_t finding, size_t lane) {
 }
 
 bool sv_tally(sv_batch *self, sv_rule rule, uint32_t number, uint32_t other_number, size_t lane) {
+    return sv_tally_under(self, number, rule, number, other_number, lane);
+}
+
+bool sv_tally_under(sv_batch *self, uint32_t key, sv_rule rule, uint32_t number,
+                    uint32_t other_number, size_t lane) {
     sv_machine *machine = self->machine;
     sv_report *report = &machine->report;
     if (sv_is_ignored(self, rule, number) || sv_is_ignored(self, rule, other_number)) return false;
-    uint32_t key = number * SV_RULE_COUNT + rule, row = sv_idmap_get(&machine->finding_rows, key);
+    key = key * SV_RULE_COUNT + rule;
+    uint32_t row = sv_idmap_get(&machine->finding_rows, key);
     bool is_new = row == 0;
     if (is_new && machine->has_ended) return false;
     if (is_new) {
@@ -35,8 +41,7 @@ bool sv_tally(sv_batch *self, sv_rule rule, uint32_t number, uint32_t other_numb
         if (report->counts.failed || machine->finding_rows.failed) return sv_fail_machine(machine);
     }
     sv_items(&report->counts)[row - 1] += is_first_in_lane(self, row - 1, lane);
-    if (self->job->blamed != NULL)
-        self->job->blamed[self->invocations[lane]] |= SV_RULES[rule].severity;
+    if (self->job->blamed != NULL) self->job->blamed[self->rows[lane]] |= SV_RULES[rule].severity;
     return is_new;
 }
 

@@ -47,6 +47,22 @@ static void read_mode(sv_translator *self) {
     case SV_ExecutionMode_DenormPreserve: modes->preserving_widths |= width; break;
     case SV_ExecutionMode_FPFastMathDefault: read_fast_math_default(self); break;
     case SV_ExecutionMode_PixelCenterInteger: modes->has_integer_centres = true; break;
+    case SV_ExecutionMode_EarlyFragmentTests: self->program->has_early_tests = true; break;
+    case SV_ExecutionMode_PixelInterlockOrderedEXT:
+    case SV_ExecutionMode_PixelInterlockUnorderedEXT:
+    case SV_ExecutionMode_SampleInterlockOrderedEXT:
+    case SV_ExecutionMode_SampleInterlockUnorderedEXT:
+    case SV_ExecutionMode_ShadingRateInterlockOrderedEXT:
+    case SV_ExecutionMode_ShadingRateInterlockUnorderedEXT:
+        self->program->has_interlock = true;
+        break;
+    case SV_ExecutionMode_OriginLowerLeft:
+    case SV_ExecutionMode_EarlyAndLateFragmentTestsAMD:
+        if (self->recipe->is_drawn)
+            sv_refuse(self,
+                      sv_say("a draw lacks the execution mode %s",
+                             sv_enumerant_name(self->module->grammar, "ExecutionMode", mode)));
+        break;
     case SV_ExecutionMode_DerivativeGroupQuadsKHR: read_derivative_groups(self, true); break;
     case SV_ExecutionMode_DerivativeGroupLinearKHR: read_derivative_groups(self, false); break;
     default: break;

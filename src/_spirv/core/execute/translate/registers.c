@@ -98,6 +98,8 @@ static void append_step(sv_translator *self, sv_buffer *steps, sv_step step, uin
     assert(facts->operands == SV_VARIES || facts->operands == step.operand_count);
     (void)facts;
     self->program->has_atomics |= step.kind == SV_STEP_ATOMIC;
+    self->program->prints |= step.kind == SV_STEP_PRINT;
+    self->program->can_discard |= step.kind == SV_STEP_DISCARD || step.kind == SV_STEP_DEMOTE;
     step.first = sv_length(arguments);
     for (uint32_t at = 0; at < step.result_count; at++) {
         if (step.kind != SV_STEP_MOVE)

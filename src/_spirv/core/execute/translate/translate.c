@@ -53,6 +53,14 @@ static void write_output(sv_translator *self) {
                    sv_variable_type(self->module, self->instruction));
 }
 
+static void test_fragment(sv_translator *self) {
+    uint32_t number = self->number;
+    self->tested[SV_TESTED_MASK] = sv_word_constant(self, 1);
+    each_global(self, sv_note_tested_output);
+    sv_turn_to_instruction(self, number);
+    sv_emit(self, (sv_step){.kind = SV_STEP_TEST}, NULL, 0, self->tested, SV_COUNT(self->tested));
+}
+
 static void each_parameter(sv_translator *self,
                            void (*visit)(sv_translator *, uint32_t, uint32_t)) {
     for (uint32_t number = sv_definition_number(self->module, self->recipe->function) + 1;
@@ -134,6 +142,7 @@ static void translate_all(sv_translator *self) {
     sv_scalars result = sv_inline_function(self, function, SV_NONE);
     if (!sv_goes_on(self)) return;
     sv_turn_to_instruction(self, sv_definition_number(self->module, function));
+    if (self->recipe->is_drawn) test_fragment(self);
     sv_write_row(self, function, result_type, result);
     each_parameter(self, write_parameter);
     each_global(self, write_output);

@@ -39,8 +39,9 @@ typedef struct {
 /* A scalar of a type, in memory. */
 typedef struct {
     sv_span span;
-    uint32_t type;   /* its index */
-    uint32_t member; /* the index + 1 of the innermost that holds it, or zero */
+    uint32_t type;        /* its index */
+    uint32_t member;      /* the index + 1 of the innermost that holds it, or zero */
+    uint32_t decorations; /* a bit for each that any member on the way to it has */
 } sv_leaf;
 
 /* What the entry point's execution modes ask for. A set of widths is their sum. */
@@ -103,6 +104,7 @@ typedef struct {
     uint32_t depth;        /* of calls */
     uint32_t call;         /* the index + 1 of the one in hand, or zero */
     sv_idmap first_access; /* an output to the number of its first load or store */
+    uint32_t tested[2];    /* the operands of a draw's `test` */
     bool has_workgroup_blocks, has_matrix_types, has_vectors_by_id;
     sv_buffer labels, registers, scalars, values, leaves, type_facts;
     sv_idmap constant_registers; /* bits to register */
@@ -196,6 +198,7 @@ uint32_t sv_scalar_count(const sv_translator *self, uint32_t type);
 /* Refuses a type that the engine can't hold, by the name of the part at fault. */
 bool sv_require_type(sv_translator *self, uint32_t type);
 const sv_decorations *sv_member_decorations(const sv_translator *self, uint32_t member);
+sv_decorations sv_decorations_of(sv_translator *self, uint32_t id);
 /* The bytes from one part of an array, a matrix or a vector to the next. It updates what `pointer`
  * says of matrices. */
 uint64_t sv_part_stride(const sv_translator *self, const sv_type_row *type, sv_scalars *pointer);
@@ -295,6 +298,17 @@ void sv_declare_variable(sv_translator *self);
 /* Gives an id's host memory as a value of a type, or makes it of one. False if it has none. */
 bool sv_read_row(sv_translator *self, uint32_t id, uint32_t type_id, sv_scalars *value);
 void sv_write_row(sv_translator *self, uint32_t id, uint32_t type_id, sv_scalars value);
+
+/* drawing/translation.c */
+/* The value of an input, from the rows of a triangle's vertices. */
+sv_scalars sv_read_varying(sv_translator *self, uint32_t id, uint32_t type_id, uint32_t region);
+/* Those that only a draw computes. */
+bool sv_is_drawn_built_in(uint32_t built_in);
+/* Fills `tested`, if the variable in hand is the output of a depth or of a sample mask. */
+void sv_note_tested_output(sv_translator *self);
+/* Adds a step in place of `output` for a leaf of a value, unless that isn't blended. */
+bool sv_blend_scalar(sv_translator *self, sv_step output, uint32_t region, uint32_t type,
+                     sv_scalars value, uint32_t at);
 
 /* pointers.c */
 sv_scalars sv_load_value(sv_translator *self, sv_scalars pointer, uint32_t type_id,

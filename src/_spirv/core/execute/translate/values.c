@@ -100,6 +100,13 @@ const sv_decorations *sv_member_decorations(const sv_translator *self, uint32_t 
     return &SV_ROWS(sv_member_row, &self->program->types.members)[member - 1].decorations;
 }
 
+sv_decorations sv_decorations_of(sv_translator *self, uint32_t id) {
+    sv_decorations decorations = {0};
+    self->failed |= !sv_read_decorations(&decorations, self->module,
+                                         self->program->types.annotations, id, self->error);
+    return decorations;
+}
+
 uint64_t sv_part_stride(const sv_translator *self, const sv_type_row *type, sv_scalars *pointer) {
     const sv_types *types = &self->program->types;
     const sv_decorations *member = sv_member_decorations(self, pointer->member);
@@ -113,7 +120,8 @@ uint64_t sv_part_stride(const sv_translator *self, const sv_type_row *type, sv_s
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): types are at most SV_MAX_TYPE_DEPTH deep. */
-static void add_leaves(sv_translator *self, uint32_t index, sv_scalars pointer, uint64_t offset) {
+static void add_leaves(sv_translator *self, uint32_t index, sv_scalars pointer, uint64_t offset,
+                       uint32_t decorations) {
     const sv_type_row *type = sv_row(self, index);
     uint32_t opcode = type->instruction.opcode;
     if (sv_scalar_count(self, index) == 0) return;
@@ -121,17 +129,19 @@ static void add_leaves(sv_translator *self, uint32_t index, sv_scalars pointer, 
         for (uint32_t at = 0; at < type->member_count && sv_goes_on(self); at++) {
             const sv_member_row *member = sv_member_at(&self->program->types, type, at);
             add_leaves(self, member->type, (sv_scalars){.member = type->first_member + at + 1},
-                       sv_sum(offset, member->offset));
+                       sv_sum(offset, member->offset), decorations | member->decorations.present);
         }
     } else if (repeats(opcode)) {
         uint64_t stride = sv_part_stride(self, type, &pointer);
         for (uint64_t at = 0; at < type->count && sv_goes_on(self); at++)
-            add_leaves(self, type->element, pointer, sv_sum(offset, sv_product(at, stride)));
+            add_leaves(self, type->element, pointer, sv_sum(offset, sv_product(at, stride)),
+                       decorations);
     } else {
         sv_leaf leaf = {{offset < SV_FAR_OFFSET ? (uint32_t)offset : SV_FAR_OFFSET,
                          is_handle(opcode) ? 8 : type->scalar_size},
                         index,
-                        pointer.member};
+                        pointer.member,
+                        decorations};
         if (leaf.span.size == 0) sv_refuse_instruction(self);
         else sv_append(&self->leaves, &leaf, sizeof leaf);
     }
@@ -142,7 +152,7 @@ uint32_t sv_find_leaves(sv_translator *self, uint32_t type_id, sv_scalars pointe
     self->leaves.size = 0;
     if (sv_scalar_count(self, type) > SV_MAX_SCALARS)
         return sv_refuse(self, sv_say("a value is limited to %u scalars", SV_MAX_SCALARS));
-    if (sv_goes_on(self) && sv_require_type(self, type)) add_leaves(self, type, pointer, 0);
+    if (sv_goes_on(self) && sv_require_type(self, type)) add_leaves(self, type, pointer, 0, 0);
     return SV_ROW_COUNT(sv_leaf, &self->leaves);
 }
 

@@ -90,13 +90,10 @@ static void make_undefined(sv_translator *self, sv_scalars pointer, uint32_t typ
 
 /* Only IEEE floats are interpolated. */
 static bool is_smooth(sv_translator *self, uint32_t id, sv_leaf leaf) {
-    sv_decorations decorations;
     if (self->recipe->stage != SV_ExecutionModel_Fragment ||
         sv_mode_width(sv_scalar_format(self->module, sv_row(self, leaf.type)->id)) == 0)
         return false;
-    self->failed |= !sv_read_decorations(&decorations, self->module,
-                                         self->program->types.annotations, id, self->error);
-    uint32_t present = decorations.present | sv_member_decorations(self, leaf.member)->present;
+    uint32_t present = sv_decorations_of(self, id).present | leaf.decorations;
     return !(present & (1u << SV_HAS_Flat | 1u << SV_HAS_PerVertexKHR));
 }
 
@@ -117,6 +114,10 @@ static sv_scalar read_scalar(sv_translator *self, const sv_slot *slot, sv_leaf l
 bool sv_read_row(sv_translator *self, uint32_t id, uint32_t type_id, sv_scalars *value) {
     const sv_slot *slot = sv_slot_of(self, id);
     if (slot == NULL) return false;
+    if (self->recipe->is_drawn) {
+        *value = sv_read_varying(self, id, type_id, binding_of(self, slot).region);
+        return true;
+    }
     uint32_t count = sv_find_leaves(self, type_id, (sv_scalars){0}), first = sv_begin_value(self);
     for (uint32_t at = 0, offset = 0; at < count; offset += sv_leaf_at(self, at++).span.size)
         sv_add_scalar(self, read_scalar(self, slot, sv_leaf_at(self, at), offset));
@@ -134,13 +135,15 @@ void sv_write_row(sv_translator *self, uint32_t id, uint32_t type_id, sv_scalars
         sv_step step = {.kind = SV_STEP_OUTPUT,
                         .variable = id,
                         .access = {offset, sv_leaf_at(self, at).span.size}};
-        sv_emit(self, step, NULL, 0, (const uint32_t[]){region, scalar.low, scalar.high}, 3);
+        if (!sv_blend_scalar(self, step, region, sv_type_index(self, type_id), value, at))
+            sv_emit(self, step, NULL, 0, (const uint32_t[]){region, scalar.low, scalar.high}, 3);
     }
 }
 
 static uint32_t built_in_component(sv_translator *self, uint32_t built_in, uint32_t at) {
+    if (self->recipe->is_drawn && sv_is_drawn_built_in(built_in))
+        return sv_built_in(self, built_in, at);
     switch (built_in) {
-
     case SV_BuiltIn_WorkgroupSize:
         return sv_word_constant(self, self->recipe->workgroup_size[at % 3]);
     case SV_BuiltIn_SubgroupSize: return sv_word_constant(self, self->recipe->subgroup_size);
@@ -192,13 +195,8 @@ static void add_built_in(sv_translator *self, const sv_decorations *decorations,
 
 static sv_scalars input_value(sv_translator *self, uint32_t id, uint32_t type_id) {
     sv_scalars value = {0};
-    sv_decorations decorations;
     if (sv_read_row(self, id, type_id, &value)) return value;
-    if (!sv_read_decorations(&decorations, self->module, self->program->types.annotations, id,
-                             self->error)) {
-        self->failed = true;
-        return value;
-    }
+    const sv_decorations decorations = sv_decorations_of(self, id);
     uint32_t first = sv_begin_value(self), type = sv_type_index(self, type_id);
     if (!sv_goes_on(self)) return value;
     const sv_types *types = &self->program->types;
@@ -227,15 +225,16 @@ static sv_scalars unwritten_output(sv_translator *self, uint32_t id, uint32_t ty
     if (!self->recipe->checks || self->recipe->stage == SV_NONE) return (sv_scalars){0};
     uint32_t type = sv_type_index(self, type_id);
     uint32_t count = sv_find_leaves(self, type_id, (sv_scalars){0}), first = sv_begin_value(self);
+    bool is_carried = sv_slot_of(self, id) != NULL && sv_slot_of(self, id)->is_carried;
     for (uint32_t at = 0; at < count && sv_goes_on(self); at++) {
         uint32_t offset = sv_leaf_at(self, at).span.offset;
         sv_step step = {.kind = SV_STEP_UNDEFINED,
                         .variable = id,
                         .doubt = {.cause = SV_CAUSE_UNWRITTEN_OUTPUT, .offset = offset}};
         self->work += sv_row(self, type)->member_count / 8;
-        sv_add_scalar(self,
-                      sv_narrow(is_used(self, id, type, offset) ? sv_emit_one(self, step, NULL, 0)
-                                                                : SV_ZERO));
+        sv_add_scalar(self, sv_narrow(is_carried || is_used(self, id, type, offset)
+                                          ? sv_emit_one(self, step, NULL, 0)
+                                          : SV_ZERO));
     }
     return sv_end_value(self, first);
 }

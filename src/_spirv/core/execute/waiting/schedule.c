@@ -2,6 +2,8 @@
  * left, or when a round of every machine has brought nothing. */
 #include "waiting.h"
 
+#include "core/execute/drawing/draw.h"
+
 /* A loop that polls may still end by itself, so its subgroup waits for it this long. */
 enum { ROUNDS_OF_POLLING = 64 };
 
@@ -51,10 +53,18 @@ static bool has_room(const sv_machine *machine) {
     return started == 0 || (started + 1) * 2 * sv_batch_bytes(machine->job) <= SV_MAX_ENGINE_MEMORY;
 }
 
+/* One of a draw's bands gives any number of batches. */
+static uint32_t next_number(sv_machine *machine) {
+    sv_scanner *scanner = machine->drawing ? &machine->drawing->scanner : NULL;
+    if (scanner != NULL && scanner->has_band) return scanner->band;
+    uint32_t number = sv_job_take_batch(machine->job, &machine->schedule->seat);
+    if (scanner != NULL && number != SV_NONE) sv_start_band(scanner, number);
+    return number;
+}
+
 static bool start_batch(sv_machine *machine) {
     sv_schedule *schedule = machine->schedule;
-    uint32_t number =
-        has_room(machine) ? sv_job_take_batch(machine->job, &schedule->seat) : SV_NONE;
+    uint32_t number = has_room(machine) ? next_number(machine) : SV_NONE;
     SV_TRY(number != SV_NONE);
     if (schedule->started == SV_ROW_COUNT(sv_batch *, &schedule->batches))
         SV_TRY(adopt(machine, sv_batch_new(machine)));

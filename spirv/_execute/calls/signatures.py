@@ -12,14 +12,14 @@ from typing import Any
 
 import numpy
 
-from .._analysis.control_flow import Function
-from .._analysis.types import Type
-from .._binary.instruction import Instruction
-from .._module.module import Module
-from .._spirv import Error, opcodes_of
-from .._support.escaping import printable
-from ..enums import Op
-from .rows import Part, new_rows
+from ..._analysis.control_flow import Function
+from ..._analysis.types import Type
+from ..._binary.instruction import Instruction
+from ..._module.module import Module
+from ..._spirv import Error, opcodes_of
+from ..._support.escaping import printable
+from ...enums import Op
+from ..rows import Part, new_rows
 
 _DERIVING = {Op.OpCopyObject, *opcodes_of("access_chain")}
 _LOAD, _STORE = Op.OpLoad, Op.OpStore

@@ -8,22 +8,22 @@ from typing import TYPE_CHECKING, Any
 
 import numpy
 
-from .._module.loading import Source, load
-from .._module.module import Module
-from .._reflect.reflector import reflect_function
-from .._spirv import Error
-from .._support.escaping import printable
-from .._support.text_errors import suggestion
-from .errors import unsupported
-from .launch import NONE, Check, Plan, launch, translate
-from .resources import Resources
-from .rows import Part, memory_of, new_rows
-from .running import Extent, specialized, traced_place
+from ..._module.loading import Source, load
+from ..._module.module import Module
+from ..._reflect.reflector import reflect_function
+from ..._spirv import Error
+from ..._support.escaping import printable
+from ..._support.text_errors import suggestion
+from ..errors import unsupported
+from ..launch import NONE, Check, Plan, launch, translate
+from ..resources import Resources
+from ..rows import Part, memory_of, new_rows
+from ..running import Extent, specialized, traced_place
+from ..stages import Interface
 from .signatures import Signature
-from .stages import Interface
 
 if TYPE_CHECKING:
-    from .._grammar.grammar import Grammar
+    from ..._grammar.grammar import Grammar
 
 
 def call(

@@ -1,0 +1,1 @@
+"""`spirv.call`: one function of a shader, on arrays of arguments."""

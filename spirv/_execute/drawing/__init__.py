@@ -1,0 +1,1 @@
+"""`spirv.draw`: two stages, with the core's rasteriser between them."""
