@@ -1,6 +1,6 @@
 """The call of `spirv.draw`, made on lavapipe."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import lavapipe
 import numpy as np
@@ -20,10 +20,14 @@ BLENDS = {
 DTYPES = {"SFLOAT": "f4", "SINT": "i4", "UINT": "u4"}
 
 
-class Picture(NamedTuple):
+@dataclass
+class Picture:
     outputs: dict  # by name, each with four channels
     depth: np.ndarray | None
     resources: Resources  # the fragment shader's
+
+    def __getitem__(self, key):
+        return self.resources.result(key)
 
 
 def _constant(name):
@@ -202,7 +206,8 @@ class Drawing:
         self.indices = None
         if indices is not None:
             indices = np.asarray(indices)
-            indices = indices if indices.dtype == "u2" else indices.astype("u4")
+            if indices.dtype != "u2":
+                indices = np.where(~indices == 0, np.uint32(0xFFFFFFFF), indices.astype("u4"))
             usage = _constant("BUFFER_USAGE_INDEX_BUFFER_BIT")
             self.indices, self.count = self.gpu.buffer(indices.tobytes(), usage)[0], indices.size
             self.index_type = _constant(f"INDEX_TYPE_UINT{8 * indices.itemsize}")

@@ -49,12 +49,8 @@ def grid(columns, rows):
 
 def _chequers(side=256):
     y, x = np.mgrid[:side, :side]
-    level = np.dstack([(x // 8 + y // 8) % 2, x / side, y / side, 1 + 0 * x])
-    levels = [level]
-    while len(level) > 1:
-        level = level.reshape(len(level) // 2, 2, -1, 2, 4).mean((1, 3))
-        levels.append(level)
-    return spirv.Image([(level * 255).round().astype("u1") for level in levels])
+    colors = np.dstack([(x // 8 + y // 8) % 2, x / side, y / side, 1 + 0 * x])
+    return spirv.Image((colors * 255).round().astype("u1"), mipmaps=True)
 
 
 def lit_sphere(size, bands=100):

@@ -65,7 +65,8 @@ static int32_t snapped(const sv_mesh *mesh, const clip_vertex *vertex, size_t ax
     float place = !(ratio > -guard) ? (float)-guard : ratio > guard ? (float)guard : (float)ratio;
     if (fabs(ratio) < guard && w > 0x1p-100 && w < 0x1p100)
         place = (float)vertex->values[axis] * (1 / (float)w);
-    return (int32_t)lrintf((place * half + half - 0.5f) * SV_SUBPIXELS);
+    float pixel = (float)((double)place * half + half); /* rounded once, as by an FMA */
+    return (int32_t)lrintf((pixel - 0.5f) * SV_SUBPIXELS);
 }
 
 static sv_point point_of(const sv_mesh *mesh, const clip_vertex *vertex) {
