@@ -7,6 +7,8 @@ import argparse
 import ast
 import lzma
 import os
+import random
+import struct
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -49,6 +51,16 @@ def write_seeds(folder, as_text):
             module.save(folder / module.fingerprint())
 
 
+def write_meshes(folder):
+    """A header as raster.c reads it, and vertices around the picture."""
+    folder.mkdir(exist_ok=True)
+    choices = random.Random(0)
+    for number in range(32):
+        floats = [choices.uniform(-1, 2) for _ in range(96)]
+        header = bytes([37, 70, choices.randrange(256), number, number % 4, 0])
+        (folder / str(number)).write_bytes(header + struct.pack("96f", *floats))
+
+
 def compiled_for_tests():
     """What glslang made of the shaders that the tests write out."""
     lines = (
@@ -67,7 +79,10 @@ def run(target, objects, seconds, seed):
     program, inputs = WORK / target, WORK / f"{target}-inputs"
     sources = [FUZZ / f"{target}.c", *objects]
     subprocess.run([*CLANG, "-fsanitize=fuzzer", *sources, "-lm", "-o", program], check=True)
-    write_seeds(inputs, as_text=target == "assembler")
+    if target == "raster":
+        write_meshes(inputs)
+    else:
+        write_seeds(inputs, as_text=target == "assembler")
     options = [f"-max_total_time={seconds}", f"-seed={seed}", "-timeout=10", "-max_len=16384"]
     options += ["-len_control=0", f"-artifact_prefix={program}-"]
     result = subprocess.run([program, *options, inputs], capture_output=True)
