@@ -1,6 +1,6 @@
 #include "access.h"
 
-#include "core/execute/texels.h"
+#include "core/execute/images/texels.h"
 #include "core/execute/waiting/waiting.h"
 
 /* What the step in hand does, wherever that is. */

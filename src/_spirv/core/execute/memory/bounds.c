@@ -1,7 +1,7 @@
 /* Findings of what is out of bounds: an index, a texel, or the bytes of an access. */
 #include "access.h"
 
-#include "core/execute/texels.h"
+#include "core/execute/images/texels.h"
 
 static bool is_plain_read(const sv_step *step) {
     return step->kind == SV_STEP_LOAD || (step->kind == SV_STEP_TEXEL && step->texel.is_read);

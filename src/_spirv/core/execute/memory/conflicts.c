@@ -3,8 +3,8 @@
  * a suspect, and the host runs the job again to mark it then. */
 #include "conflicts.h"
 
+#include "core/execute/images/texels.h"
 #include "core/execute/ordering/order.h"
-#include "core/execute/texels.h"
 
 #define MAX_SUSPECTS (1u << 22)
 

@@ -3,7 +3,7 @@
  */
 #include "access.h"
 
-#include "core/execute/texels.h"
+#include "core/execute/images/texels.h"
 
 static size_t granule_of(const sv_batch *self, size_t place) {
     return place >> sv_lowest_bit(self->program->granule);

@@ -1,7 +1,7 @@
 /* The steps that make offsets and regions. None of them touches memory. */
 #include "access.h"
 
-#include "core/execute/texels.h"
+#include "core/execute/images/texels.h"
 
 void sv_run_binding(sv_batch *self) {
     const sv_job *job = self->job;

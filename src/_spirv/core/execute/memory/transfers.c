@@ -1,7 +1,7 @@
 /* Loads, stores and atomics: how each moves the bytes of its access. */
 #include "access.h"
 
-#include "core/execute/texels.h"
+#include "core/execute/images/texels.h"
 #include "core/support/once.h"
 
 SV_INLINE uint64_t read_bytes(const uint8_t *bytes, uint32_t size) {

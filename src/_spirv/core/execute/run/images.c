@@ -1,7 +1,7 @@
 /* Lookups in images, and questions about them. Single texels take the path to memory. */
 #include "shadows.h"
 
-#include "core/execute/texels.h"
+#include "core/execute/images/texels.h"
 
 typedef const uint32_t *lookup_lanes[SV_LOOKUP_OPERANDS];
 
@@ -36,6 +36,29 @@ static sv_texel look_up(const sv_batch *self, lookup_lanes operands, size_t lane
     return (sv_texel){{sv_float_bits(level), sv_float_bits(lod)}};
 }
 
+static bool has_level_of_last(lookup_lanes operands, size_t lane) {
+    static const uint8_t DECIDING[] = {SV_LOOKUP_LOD,           SV_LOOKUP_MIN_LOD,
+                                       SV_LOOKUP_GRADIENTS,     SV_LOOKUP_GRADIENTS + 1,
+                                       SV_LOOKUP_GRADIENTS + 3, SV_LOOKUP_GRADIENTS + 4};
+    uint32_t differences = 0;
+    for (size_t at = 0; at < SV_COUNT(DECIDING); at++)
+        differences |= operands[DECIDING[at]][lane] ^ operands[DECIDING[at]][lane - 1];
+    return differences == 0;
+}
+
+/* The lanes of a quad mostly share their gradients. */
+static void choose_levels(const sv_batch *self, lookup_lanes operands, size_t first, size_t count,
+                          float *levels) {
+    for (size_t at = 0; at < count; at++) {
+        if (at > 0 && has_level_of_last(operands, first + at)) {
+            levels[at] = levels[at - 1];
+            continue;
+        }
+        sv_lookup lookup = lookup_of(self, operands, first + at);
+        levels[at] = sv_choose_level(&lookup);
+    }
+}
+
 /* The commonest lookup, for all lanes at once. False if the step is another. */
 static bool samples_bilinearly(sv_batch *self, lookup_lanes operands, uint32_t *const results[4]) {
     const uint32_t shared[] = {SV_LOOKUP_IMAGE, SV_LOOKUP_SAMPLER, SV_LOOKUP_OFFSETS,
@@ -43,7 +66,16 @@ static bool samples_bilinearly(sv_batch *self, lookup_lanes operands, uint32_t *
     for (size_t at = 0; at < SV_COUNT(shared); at++) SV_TRY(sv_is_uniform(self, shared[at]));
     sv_lookup lookup = lookup_of(self, operands, self->first);
     SV_TRY(sv_is_bilinear(&lookup));
-    sv_sample_bilinear(&lookup, &operands[SV_LOOKUP_PLACE], results, self->first, self->end);
+    float levels[SV_MOST_LOOKUPS] = {0};
+    for (size_t first = self->first; first < self->end; first += SV_MOST_LOOKUPS) {
+        size_t count = sv_min(self->end - (uint32_t)first, SV_MOST_LOOKUPS);
+        const uint32_t *places[] = {operands[SV_LOOKUP_PLACE] + first,
+                                    operands[SV_LOOKUP_PLACE + 1] + first};
+        uint32_t *channels[] = {results[0] + first, results[1] + first, results[2] + first,
+                                results[3] + first};
+        if (lookup.image->image.levels > 1) choose_levels(self, operands, first, count, levels);
+        sv_sample_bilinear(&lookup, places, levels, channels, count);
+    }
     return true;
 }
 

@@ -38,11 +38,6 @@ sv_texel sv_read_texel(const sv_image *image, const sv_lookup_form *form, const 
     return texel;
 }
 
-/* A NaN gives the least. */
-SV_INLINE float clamped(float value, float least, float most) {
-    return value > least ? (value < most ? value : most) : least;
-}
-
 void sv_write_texel(const sv_image *image, const sv_lookup_form *form, uint8_t *bytes,
                     sv_texel texel) {
     sv_round_texel(form->format, texel.words);
@@ -84,7 +79,8 @@ static footprint footprint_of(const sv_lookup *lookup) {
              layers = sv_max(lookup->image->image.layers / faces, 1);
     if (layers > 1)
         area.layer =
-            (uint32_t)clamped(rintf(lookup->layer), 0, (float)sv_min(layers - 1, 1u << 24)) * faces;
+            (uint32_t)sv_clamped(rintf(lookup->layer), 0, (float)sv_min(layers - 1, 1u << 24)) *
+            faces;
     if (lookup->form.is_cube) area.face = select_face(lookup->coordinates, area.coordinates);
     else memcpy(area.coordinates, lookup->coordinates, sizeof area.coordinates);
     return area;
@@ -119,12 +115,19 @@ static float unclamped_lod(const footprint *area) {
 }
 
 static float clamped_lod(const sv_lookup *lookup, float lod) {
-    return clamped(lod, fmaxf(lookup->sampler->min_lod, lookup->min_lod), lookup->sampler->max_lod);
+    return sv_clamped(lod, fmaxf(lookup->sampler->min_lod, lookup->min_lod),
+                      lookup->sampler->max_lod);
 }
 
 static float level_of(const sv_lookup *lookup, float lod) {
-    float level = clamped(lod, 0, (float)(sv_max(sv_min(lookup->image->image.levels, 32), 1) - 1));
+    float level =
+        sv_clamped(lod, 0, (float)(sv_max(sv_min(lookup->image->image.levels, 32), 1) - 1));
     return lookup->sampler->mipmap_mode == SV_NEAREST ? ceilf(level + 0.5f) - 1 : level;
+}
+
+float sv_choose_level(const sv_lookup *lookup) {
+    footprint area = footprint_of(lookup);
+    return level_of(lookup, clamped_lod(lookup, unclamped_lod(&area)));
 }
 
 void sv_find_lod(const sv_lookup *lookup, float *lod, float *level) {
@@ -133,8 +136,7 @@ void sv_find_lod(const sv_lookup *lookup, float *lod, float *level) {
     *level = level_of(lookup, clamped_lod(lookup, *lod));
 }
 
-/* SV_NONE for the border. */
-SV_INLINE uint32_t wrapped(int64_t at, int64_t size, uint32_t mode) {
+uint32_t sv_wrapped(int64_t at, int64_t size, uint32_t mode) {
     if (at >= 0 && at < size) return (uint32_t)at;
     if (mode == SV_CLAMP_TO_BORDER || size == 0) return SV_NONE;
     if (mode == SV_REPEAT) return (uint32_t)((at % size + size) % size);
@@ -146,12 +148,6 @@ SV_INLINE uint32_t wrapped(int64_t at, int64_t size, uint32_t mode) {
     return (uint32_t)(at < 0 ? 0 : at < size ? at : size - 1);
 }
 
-SV_INLINE int64_t floor_of(float value) {
-    value = clamped(value, -1e9f, 1e9f);
-    int64_t whole = (int64_t)value;
-    return whole - ((float)whole > value);
-}
-
 /* A texel past the edge of a cube's face is on the neighbouring face. */
 static uint32_t cross_edge(uint32_t face, float size, int64_t at[3]) {
     float direction[3], coordinates[2];
@@ -159,13 +155,13 @@ static uint32_t cross_edge(uint32_t face, float size, int64_t at[3]) {
         direction[CUBE[face][which].axis] =
             CUBE[face][which].sign * (which == 2 ? 1 : (2 * (float)at[which] + 1) / size - 1);
     face = select_face(direction, coordinates);
-    for (size_t axis = 0; axis < 2; axis++) at[axis] = floor_of(coordinates[axis] * size);
+    for (size_t axis = 0; axis < 2; axis++) at[axis] = sv_floor_of(coordinates[axis] * size);
     return face;
 }
 
 static sv_texel compared(const sv_lookup *lookup, sv_texel texel) {
     float depth = sv_as_float(texel.words[0]), reference = lookup->reference;
-    if (lookup->image->image.format.kind == SV_TEXEL_UNORM) reference = clamped(reference, 0, 1);
+    if (lookup->image->image.format.kind == SV_TEXEL_UNORM) reference = sv_clamped(reference, 0, 1);
     uint32_t relation = reference < depth   ? SV_COMPARE_LESS
                         : reference > depth ? SV_COMPARE_GREATER
                                             : SV_COMPARE_EQUAL;
@@ -178,7 +174,7 @@ static sv_texel border_of(const sv_lookup *lookup) {
         float border = channel < lookup->image->image.channels ? lookup->sampler->border[channel]
                                                                : (float)(channel == 3);
         texel.words[channel] =
-            lookup->form.is_integer ? (uint32_t)floor_of(border) : sv_float_bits(border);
+            lookup->form.is_integer ? (uint32_t)sv_floor_of(border) : sv_float_bits(border);
     }
     return texel;
 }
@@ -190,9 +186,9 @@ static sv_texel lone_texel(const footprint *area, sv_level level, int64_t at[3])
         ((uint64_t)at[0] >= level.size[0] || (uint64_t)at[1] >= level.size[1]))
         face = cross_edge(face, (float)level.size[0], at);
     for (size_t axis = 0; axis < area->axes; axis++)
-        place[axis] =
-            wrapped(at[axis], level.size[axis],
-                    lookup->form.is_cube ? SV_CLAMP_TO_EDGE : lookup->sampler->address_modes[axis]);
+        place[axis] = sv_wrapped(at[axis], level.size[axis],
+                                 lookup->form.is_cube ? SV_CLAMP_TO_EDGE
+                                                      : lookup->sampler->address_modes[axis]);
     uint32_t offset = sv_texel_offset(lookup->image, level, place, area->layer + face, 0);
     sv_texel texel = offset == SV_NONE ? border_of(lookup)
                                        : sv_read_texel(&lookup->image->image, &lookup->form,
@@ -232,9 +228,9 @@ static void find_corner(const footprint *area, sv_level level, bool is_linear, i
                           (area->lookup->form.is_unnormalized ? 1 : (float)level.size[axis]) -
                       (is_linear ? 0.5f : 0);
         if (area->lookup->form.is_cube && !is_linear)
-            place = clamped(place, 0, (float)level.size[axis] - 1);
-        corner[axis] = floor_of(place);
-        weights[axis] = clamped(place - (float)corner[axis], 0, 1);
+            place = sv_clamped(place, 0, (float)level.size[axis] - 1);
+        corner[axis] = sv_floor_of(place);
+        weights[axis] = sv_clamped(place - (float)corner[axis], 0, 1);
         corner[axis] += area->lookup->offsets[axis];
     }
 }
@@ -273,50 +269,6 @@ sv_texel sv_sample(const sv_lookup *lookup) {
     add_weighted(sum, texel, (float)finer + 1 - level);
     add_weighted(sum, filtered(&area, finer + 1, is_linear), level - (float)finer);
     return texel_of(sum);
-}
-
-bool sv_is_bilinear(const sv_lookup *lookup) {
-    const sv_image *image = &lookup->image->image;
-    const sv_sampler *sampler = lookup->sampler;
-    uint64_t texels = (uint64_t)image->width * image->height;
-    bool is_flat =
-        lookup->form.axes == 2 && image->levels == 1 && image->layers == 1 && image->samples == 1;
-    bool is_filled =
-        image->channels == 4 && texels > 0 && texels <= lookup->image->size / sizeof(sv_texel);
-    bool is_linear = sampler->mag_filter == SV_LINEAR && sampler->min_filter == SV_LINEAR;
-    bool has_border = sampler->address_modes[0] == SV_CLAMP_TO_BORDER ||
-                      sampler->address_modes[1] == SV_CLAMP_TO_BORDER;
-    return lookup->form.action == SV_FILTER && is_flat && is_filled && is_linear && !has_border &&
-           !lookup->form.compares && !lookup->form.is_integer && !lookup->form.is_unnormalized;
-}
-
-void sv_sample_bilinear(const sv_lookup *lookup, const uint32_t *const places[2],
-                        uint32_t *const channels[4], size_t first, size_t end) {
-    const uint32_t size[2] = {lookup->image->image.width, lookup->image->image.height};
-    const uint8_t *data = lookup->image->data;
-    for (size_t lane = first; lane < end; lane++) {
-        uint32_t at[2][2];
-        float weights[2][2], sum[4] = {0};
-        for (size_t axis = 0; axis < 2; axis++) {
-            float place = sv_as_float(places[axis][lane]) * (float)size[axis] - 0.5f;
-            int64_t corner = floor_of(place);
-            weights[axis][1] = clamped(place - (float)corner, 0, 1);
-            weights[axis][0] = 1 - weights[axis][1];
-            for (int next = 0; next < 2; next++)
-                at[axis][next] = wrapped(corner + lookup->offsets[axis] + next, size[axis],
-                                         lookup->sampler->address_modes[axis]);
-        }
-        for (size_t which = 0; which < 4; which++) {
-            sv_texel texel;
-            float weight = weights[0][which & 1] * weights[1][which >> 1];
-            memcpy(&texel,
-                   data + ((size_t)at[1][which >> 1] * size[0] + at[0][which & 1]) * sizeof texel,
-                   sizeof texel);
-            if (weight != 0) add_weighted(sum, texel, weight);
-        }
-        for (size_t channel = 0; channel < 4; channel++)
-            channels[channel][lane] = sv_float_bits(sum[channel]);
-    }
 }
 
 sv_texel sv_gather(const sv_lookup *lookup, uint32_t component) {

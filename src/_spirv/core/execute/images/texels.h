@@ -2,7 +2,7 @@
 #ifndef SV_EXECUTE_TEXELS_H
 #define SV_EXECUTE_TEXELS_H
 
-#include "job.h"
+#include "core/execute/job.h"
 
 enum { SV_CUBE_FACES = 6 };
 
@@ -43,11 +43,31 @@ void sv_write_texel(const sv_image *image, const sv_lookup_form *form, uint8_t *
 /* The level of detail before clamping, and the level that it selects. */
 void sv_find_lod(const sv_lookup *lookup, float *lod, float *level);
 sv_texel sv_sample(const sv_lookup *lookup);
-/* Whether a lookup blends four texels of a 2D image's only level, whatever its coordinates. */
-bool sv_is_bilinear(const sv_lookup *lookup);
-/* The same as sv_sample, but quicker, for such a lookup at many places. All are floats' bits. */
-void sv_sample_bilinear(const sv_lookup *lookup, const uint32_t *const places[2],
-                        uint32_t *const channels[4], size_t first, size_t end);
+/* What a lookup's gradients and levels of detail ask for: a level, which may be between two. */
+float sv_choose_level(const sv_lookup *lookup);
 sv_texel sv_gather(const sv_lookup *lookup, uint32_t component);
+
+/* A NaN gives the least. */
+SV_INLINE float sv_clamped(float value, float least, float most) {
+    return value > least ? (value < most ? value : most) : least;
+}
+
+SV_INLINE int32_t sv_floor_of(float value) {
+    value = sv_clamped(value, -1e9f, 1e9f);
+    int32_t whole = (int32_t)value;
+    return whole - ((float)whole > value);
+}
+
+/* A texel's place along an axis, by an address mode. SV_NONE for the border. */
+uint32_t sv_wrapped(int64_t at, int64_t size, uint32_t mode);
+
+/* bilinear.c */
+enum { SV_MOST_LOOKUPS = 64 };
+/* Whether a lookup blends four texels in each of its levels of a 2D image, wherever it is made. */
+bool sv_is_bilinear(const sv_lookup *lookup);
+/* The same as sv_sample, but quicker, for such a lookup at up to SV_MOST_LOOKUPS places and levels.
+ * Places and channels are floats' bits. */
+void sv_sample_bilinear(const sv_lookup *lookup, const uint32_t *const places[2],
+                        const float *levels, uint32_t *const channels[4], size_t count);
 
 #endif
