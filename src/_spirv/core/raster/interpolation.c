@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#include "core/support/processor.h"
+
 typedef struct {
     double x, y, w;
 } homogeneous;
@@ -73,7 +75,7 @@ SV_INLINE quad_shares shares_in(const sv_triangle *triangle, sv_quad quad) {
     for (size_t vertex = 0; vertex < 3; vertex++) {
         const sv_plane *plane = &triangle->shares[vertex];
         double first = sv_plane_at(plane, quad.x, quad.y);
-        for (size_t lane = 0; lane < 4; lane++) {
+        SV_ONE_VECTOR for (size_t lane = 0; lane < 4; lane++) {
             double share = first + plane->by_x * RIGHT[lane] + plane->by_y * DOWN[lane],
                    least = FLOORS[quad.coverage][lane];
             shares.by_vertex[vertex][lane] = share > least ? share : least;
@@ -89,7 +91,7 @@ void sv_find_weights(const sv_quads *quads, bool has_perspective, sv_weights *we
         const quad_shares shares = shares_in(triangle, quads->quads[at]);
         const float *factors = has_perspective ? ONES : triangle->w;
         const double by_first = factors[0], by_second = factors[1], by_third = factors[2];
-        for (size_t lane = 0; lane < 4; lane++) {
+        SV_ONE_VECTOR for (size_t lane = 0; lane < 4; lane++) {
             double second = shares.by_vertex[1][lane] * by_second,
                    third = shares.by_vertex[2][lane] * by_third;
             double inverse = 1 / (shares.by_vertex[0][lane] * by_first + second + third);
@@ -127,7 +129,7 @@ void sv_interpolate(const sv_quads *quads, const sv_weights *weights, const floa
         const float least = lesser(first, lesser(second, third)),
                     most = greater(first, greater(second, third));
         float lanes[4];
-        for (size_t lane = 0; lane < 4; lane++) {
+        SV_ONE_VECTOR for (size_t lane = 0; lane < 4; lane++) {
             float value = first + weights->second[at * 4 + lane] * to_second +
                           weights->third[at * 4 + lane] * to_third;
             lanes[lane] = lesser(most - floors[lane], greater(least + floors[lane], value));

@@ -83,15 +83,22 @@ SV_INLINE uint8_t test_quad(const sv_scanner *self, sv_quad quad, float *depths)
            below = first + triangle->depth.by_y;
     const double exact[4] = {first, first + triangle->depth.by_x, below,
                              below + triangle->depth.by_x};
+    const sv_depth_test test = self->early_test;
+    const float nearest = triangle->nearest, farthest = triangle->farthest;
     uint32_t passed = 0;
-    for (uint32_t lane = 0; lane < 4; lane++) depths[lane] = (float)exact[lane];
-    for (uint32_t rest = quad.coverage; rest != 0; rest &= rest - 1) {
-        uint32_t lane = sv_lowest_bit(rest);
-        float depth = depths[lane] > triangle->nearest ? depths[lane] : triangle->nearest;
-        depths[lane] = depth = depth < triangle->farthest ? depth : triangle->farthest;
-        passed |= (uint32_t)sv_passes_depth_test(&self->early_test,
-                                                 first_pixel + lane / 2 * width + lane % 2, depth)
-                  << lane;
+    /* Coverage is hard to predict, so lanes that have none go to a spare place in place of a
+     * branch. */
+    float spare = 0;
+    for (uint32_t lane = 0; lane < 4; lane++) {
+        uint32_t is_covered = quad.coverage >> lane & 1;
+        float *const places[] = {&spare, test.depths + (first_pixel + lane / 2 * width + lane % 2) *
+                                                           is_covered};
+        float depth = (float)exact[lane], within = depth > nearest ? depth : nearest;
+        const float choices[] = {depth, within < farthest ? within : farthest};
+        depths[lane] = choices[is_covered];
+        uint32_t passes = is_covered & sv_passes_depth_test(&test, *places[is_covered], choices[1]);
+        *places[passes & test.writes] = choices[1];
+        passed |= passes << lane;
     }
     return (uint8_t)passed;
 }

@@ -14,11 +14,8 @@ typedef struct {
     bool writes;
 } sv_depth_test;
 
-SV_INLINE bool sv_passes_depth_test(const sv_depth_test *test, size_t pixel, float depth) {
-    float old = test->depths[pixel];
-    bool passes = test->compare >> ((depth >= old) + (depth > old)) & 1;
-    if (test->writes) test->depths[pixel] = passes ? depth : old;
-    return passes;
+SV_INLINE bool sv_passes_depth_test(const sv_depth_test *test, float old, float depth) {
+    return test->compare >> ((depth >= old) + (depth > old)) & 1;
 }
 
 /* The columns of a row that a polygon covers, without the last. */

@@ -29,8 +29,10 @@
 /* Before a short loop of a fixed length, which gcc would unroll before it tries vectors. */
 #if defined(__GNUC__) && !defined(__clang__)
 #define SV_VECTORISED _Pragma("GCC unroll 4")
+#define SV_ONE_VECTOR _Pragma("GCC unroll 1") /* for one of four lanes */
 #else
 #define SV_VECTORISED
+#define SV_ONE_VECTOR
 #endif
 
 /* False too if the environment has SPIRV_PORTABLE_LOOPS, which is for comparing the two. */

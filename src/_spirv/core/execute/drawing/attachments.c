@@ -29,11 +29,15 @@ static void test_late(sv_batch *self, const sv_depth_test *test) {
     const float *depths = self->fragments->quads.depths;
     SV_EACH_LANE(lane) {
         if (!sv_is_real(self, lane)) continue;
-        float depth = self->program->replaces_depth ? sv_as_float(sv_operand_at(self, 0, lane))
-                                                    : depths[lane];
-        if (!(sv_operand_at(self, 1, lane) & 1) ||
-            !sv_passes_depth_test(test, self->rows[lane], depth > 0 ? (depth < 1 ? depth : 1) : 0))
+        float depth = self->program->replaces_depth
+                          ? sv_as_float(sv_operand_at(self, SV_TESTED_DEPTH, lane))
+                          : depths[lane];
+        float *old = &test->depths[self->rows[lane]];
+        depth = depth > 0 ? (depth < 1 ? depth : 1) : 0;
+        if (!(sv_operand_at(self, SV_TESTED_MASK, lane) & 1) ||
+            !sv_passes_depth_test(test, *old, depth))
             self->real[lane] = 0;
+        else if (test->writes) *old = depth;
     }
 }
 
@@ -42,9 +46,9 @@ void sv_run_test(sv_batch *self) {
     sv_require_defined(self, 0, 2, "an output");
     if (test->writes || test->compare != SV_COMPARE_ALWAYS || self->program->can_discard)
         test_late(self, test);
-    uint8_t *restrict covered = self->job->draw->covered;
-    const uint32_t *rows = self->rows, *active = self->active, *real = self->real;
-    SV_EACH_LANE(lane) if (active[lane] & real[lane]) covered[rows[lane]] = 1;
+    uint8_t *covered = self->job->draw->covered;
+    for (size_t at = 0, count = sv_list_real_lanes(self); at < count; at++)
+        covered[self->rows[self->places[at]]] = 1;
     if (self->job->traced != SV_NONE && !self->machine->has_ended) keep_trace(self);
 }
 

@@ -65,15 +65,16 @@ void sv_run_output(sv_batch *self) {
     const sv_host_memory *memory = sv_region_at(self->job, sv_uniform(self, 0))->host;
     uint8_t *data = first_row(memory, self->step->access);
     const uint32_t *rows = self->rows, *low = sv_operand(self, 1);
-    const uint32_t *active = self->active, *real = self->real;
+
     size_t row_size = memory->size, size = self->step->access.size;
     if (data != NULL && memory->carried != NULL && size >= sizeof(sv_carried))
         carry_marks(self, memory);
     else sv_require_defined(self, 1, 3, "an output");
     if (data == NULL || !memory->slot.is_written) return;
     if (size == 4) {
-        SV_EACH_LANE(lane)
-        if (active[lane] & real[lane]) sv_store(data + rows[lane] * row_size, 0, low[lane]);
+        const uint32_t *lanes = self->places;
+        for (size_t at = 0, count = sv_list_real_lanes(self); at < count; at++)
+            sv_store(data + rows[lanes[at]] * row_size, 0, low[lanes[at]]);
         return;
     }
     SV_EACH_LANE(lane) {

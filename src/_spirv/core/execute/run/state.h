@@ -208,6 +208,19 @@ SV_INLINE bool sv_is_real(const sv_batch *self, size_t lane) {
     return self->active[lane] & self->real[lane];
 }
 
+/* Puts those for which that holds in `places`, and gives their count. A loop over them has no
+ * branch to mispredict. */
+SV_INLINE size_t sv_list_real_lanes(const sv_batch *self) {
+    const uint32_t *active = self->active, *real = self->real;
+    uint32_t *restrict lanes = self->places;
+    size_t count = 0;
+    SV_EACH_LANE(lane) {
+        lanes[count] = (uint32_t)lane;
+        count += active[lane] & real[lane] & 1;
+    }
+    return count;
+}
+
 SV_INLINE uint32_t sv_step_index(const sv_batch *self) {
     return (uint32_t)(self->step - SV_ROWS(sv_step, &self->program->steps));
 }
