@@ -132,3 +132,13 @@ def test_an_output_is_the_texture_of_the_next_pass(scalar, vector, prefix, count
     expected = [*range(5, 5 + count), *[0, 0, 0, 1][count:]]
     for texture in (first, first.reshape(2, 3, -1), spirv.Image(first, mipmaps=True)):
         assert spirv.run(read, {"t": texture}, size=(3, 2)).outputs[0][1, 2].tolist() == expected
+
+
+def test_a_draws_depth_is_a_shadow_map():
+    place = "layout(location = 0) in vec4 at; void main() { gl_Position = at; }"
+    left = np.float32([(0, -1, 0.25), (-9, -1, 0.25), (0, 7, 0.25)])
+    stages = shader("vert", place), shader("frag", "void main() {}")
+    first = spirv.draw(*stages, inputs={"at": left}, size=(2, 1))
+    body = "color = vec4(texture(t, vec3(p.x / 2, 0.5, 0.5)));"
+    lit = fragment(body, "layout(binding = 0) uniform sampler2DShadow t;")
+    assert spirv.run(lit, {"t": first.depth}, size=(2, 1)).outputs[0][0, :, 0].tolist() == [0, 1]

@@ -252,3 +252,15 @@ def test_the_plugins_flag_updates_pictures(pytester):
     pytester.runpytest_inprocess(*options).assert_outcomes(failed=1)
     pytester.runpytest_inprocess("--spirv-update-golden", *options).assert_outcomes(passed=1)
     assert read("a.png").tolist() == [[51]]
+
+
+def test_a_draw_its_depth_and_its_coverage():
+    place = glsl.shader(
+        "vert", "layout(location = 0) in vec4 at; void main() { gl_Position = at; }"
+    )
+    left = np.float32([(0, -1, 0.2), (-9, -1, 0.2), (0, 7, 0.2)])
+    drawn = spirv.draw(place, glsl.fragment("color = vec4(1);"), inputs={"at": left}, size=(2, 1))
+    expected = [[255] * 4, [0] * 4], [51, 255], [255, 0]
+    for actual, row in zip((drawn, drawn.depth, drawn.covered), expected, strict=True):
+        Image.fromarray(np.uint8([row])).save("a.png")
+        assert_image(actual, "a.png", tolerance=0)
