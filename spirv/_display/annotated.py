@@ -13,8 +13,9 @@ from .._execute.counts import Counts
 from .._execute.naming import describe_place
 from .._execute.observations import Trace, TraceEntry, located
 from .._module.module import Module
+from .._support.escaping import label
 from ..enums import Op
-from .markup import cut_note, note, section, table, text
+from .markup import cut_note, folded, note, section, table, text
 from .tables import NOT_CYCLES, tables_of
 
 _MAX_ROWS = 600
@@ -93,9 +94,20 @@ def cost(own: Cost) -> str:
     )
 
 
-def counts(own: Counts) -> str:
-    module, lines = own.module, own.lines
-    most = math.log1p(max(own._runs, default=0)) or 1
+def counts(whole: Counts) -> str:
+    """A draw's are of two modules, and each has its own scale of heat."""
+    parts = whole._parts
+    return "".join(_counts_of(part, _stages_of(part.module) * (len(parts) > 1)) for part in parts)
+
+
+def _stages_of(module: Module) -> str:
+    stages = dict.fromkeys(label(entry.operands[0]) for entry in module.find("OpEntryPoint"))
+    return f" ({', '.join(stages)})"
+
+
+def _counts_of(part: Counts, stages: str) -> str:
+    module, lines = part.module, part.lines
+    most = math.log1p(max(part._runs, default=0)) or 1
 
     def row(
         count: int | None, margin: tuple[int, ...], code: str, diverged: bool, partly: bool = False
@@ -111,18 +123,18 @@ def counts(own: Counts) -> str:
         )
 
     if not lines:
-        branches = {branch.offset for branch in own.diverged}
-        rows = [row(count, (), safe_line(i), i.offset in branches) for i, count in own._code()]
-        return section("How often each instruction ran", grid(["runs"], rows))
+        branches = {branch.offset for branch in part.diverged}
+        rows = [row(count, (), safe_line(i), i.offset in branches) for i, count in part._code()]
+        return section(f"How often each instruction ran{stages}", grid(["runs"], rows))
     diverged, unrun = (
         {place[:2] for i in group if (place := located(module, i))}
-        for group in (own.diverged, own.never_ran)
+        for group in (part.diverged, part.never_ran)
     )
     rows = [
         row(lines.get(place), place[1:], code, place in diverged, place in unrun)
         for place, code in _source_around(module, lines)
     ]
-    return section("How often each line ran", grid(["runs", "line"], rows))
+    return section(f"How often each line ran{stages}", grid(["runs", "line"], rows))
 
 
 def spelt(value: Any) -> str:
@@ -176,17 +188,32 @@ def _traced_assembly(own: Trace, nan: TraceEntry | None) -> list[Row]:
     return rows
 
 
-def trace(own: Trace) -> str:
-    nan = own.first_nan()
-    if rows := _traced_source(own, nan):
+def _steps(steps: Trace) -> tuple[str, str]:
+    """A title and a body."""
+    nan = steps.first_nan()
+    if rows := _traced_source(steps, nan):
         title, body = "Trace, with a bar between iterations", grid(["line"], rows)
     else:
-        title, body = "Trace", grid(["step"], _traced_assembly(own, nan))
-        body += cut_note(_MAX_ROWS, len(own), "instructions")
+        title, body = "Trace", grid(["step"], _traced_assembly(steps, nan))
+        body += cut_note(_MAX_ROWS, len(steps), "instructions")
     if nan:
-        body += note(f"The first NaN comes from {describe_place(own.module, nan.instruction)}")
+        body += note(f"The first NaN comes from {describe_place(steps.module, nan.instruction)}")
         if nan.location:
             body += note(f"Its instruction is {safe_line(nan.instruction)}.")
-    if own.omitted:
-        body += note(f"{own.omitted:,} later instructions weren't kept.")
+    if steps.omitted:
+        body += note(f"{steps.omitted:,} later instructions weren't kept.")
+    return title, body
+
+
+def trace(steps: Trace) -> str:
+    if not steps and not steps.omitted and not steps.vertices:
+        return section("Trace", note("Nothing ran. In a draw, no fragment is visible there."))
+    title, body = _steps(steps)
+    if steps.vertices:
+        vertices = ", ".join(map(str, steps.vertices))
+        origin = f"primitive {steps.primitive} of instance {steps.instance}"
+        body = note(f"The fragment is from {origin}, with the vertices {vertices}.") + body
+    for number, vertex in zip(steps.vertices, steps.vertex_traces, strict=True):
+        has_nan = vertex.first_nan() is not None
+        body += folded(f"Vertex {number}{', with a NaN' * has_nan}", _steps(vertex)[1], has_nan)
     return section(title, body)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from .._binary.instruction import Instruction, owner_of, safe_line
 from .._execute.errors import Finding
@@ -29,13 +30,21 @@ def _remarks(finding: Finding) -> list[Remark]:
 
 
 def _excerpt(remarks: list[Remark]) -> str:
+    """A draw's finding may have its other place in the other stage's module."""
+    groups = groupby(remarks, key=lambda remark: Module(owner_of(remark[0])))
+    rows: list[Row] = []
+    for module, group in groups:
+        rows += _rows(module, list(group), _OTHER_HEAT if rows else _FINDING_HEAT)
+    return grid([], rows)
+
+
+def _rows(module: Module, remarks: list[Remark], first_heat: float) -> list[Row]:
     """Each line that has a remark, with its two neighbours."""
-    module = Module(owner_of(remarks[0][0]))
     lines, words = module._source_lines, dict[Place, list[str]]()
     heats: dict[Place, float] = {}
     assembly: list[Row] = []
     for at, (instruction, remark) in enumerate(remarks):
-        heat, location = _OTHER_HEAT if at else _FINDING_HEAT, located(module, instruction)
+        heat, location = _OTHER_HEAT if at else first_heat, located(module, instruction)
         if location and location[:2] in lines:
             words.setdefault(location[:2], []).append(remark)
             heats.setdefault(location[:2], heat)
@@ -50,7 +59,7 @@ def _excerpt(remarks: list[Remark]) -> str:
         if last != (file, line - 1):
             rows.append((0, ("",), "..." if last and last[0] == file else file, ""))
         rows.append((heats.get(place, 0), (line,), lines[place], "; ".join(words.get(place, ()))))
-    return grid([], rows + assembly)
+    return rows + assembly
 
 
 def one(finding: Finding) -> str:

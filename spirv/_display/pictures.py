@@ -19,6 +19,7 @@ NAN_COLOR = (255, 0, 255)
 _MOST_PIXELS = 768
 _LEAST_PIXELS = 256
 _LEAST_LEVEL_PIXELS = 16
+_LEGEND_PIXELS = 320
 _MOST_LAYERS = 6
 _MARKS = {"NaN (magenta)": NAN_COLOR, "infinite (cyan)": (0, 255, 255)}
 _BLAME = {"with an error (red)": (255, 48, 48), "with a warning (yellow)": (255, 208, 0)}
@@ -153,7 +154,7 @@ def _tag(name: str, rgb: Any, width: int) -> str:
 def _figure(name: str, rgb: Any, legend: list[str]) -> str:
     width = rgb.shape[1] * _zoom(rgb)
     lines = (
-        f'<div style="max-width:{max(width, _LEAST_PIXELS)}px">{"".join(map(note, legend))}</div>'
+        f'<div style="max-width:{max(width, _LEGEND_PIXELS)}px">{"".join(map(note, legend))}</div>'
     )
     return section(name, _tag(name, rgb, width) + lines)
 
@@ -167,7 +168,8 @@ def output(name: str, values: Any, gaps: Gaps) -> list[str]:
     legend += [f"full brightness is {white}"] * (values.dtype.kind != "f")
     legend += marks + _clamped(values[..., :3], white)
     legend += _count(gaps.discarded, "discarded (checkered)")
-    legend += _count(gaps.uncovered, "not covered (striped)") + _shrinkage(values)
+    legend += [f"{gaps.uncovered.sum():,} not covered (striped)"] if gaps.uncovered.any() else []
+    legend += _shrinkage(values)
     legend += [f"only the first 3 of {count} components are shown"] * (count > 4)
     if count != 4 or not gaps.filled.any():
         return [_figure(name, rgb, legend)]

@@ -18,15 +18,14 @@ _SHOWN_ROWS = 16
 
 def _pictures(run: Result, arrays: dict[str, Any]) -> list[str]:
     shape = (*run.discarded.shape, -1)
-    covered, depth = getattr(run, "covered", None), getattr(run, "depth", None)
-    reached = run.discarded | (True if covered is None else covered)
+    reached = run.discarded | (True if run.covered is None else run.covered)
     gaps = pictures.Gaps(run.discarded, ~reached)
     outputs = {name: array.reshape(shape) for name, array in arrays.items() if array.size}
     shown = [
         part for name, values in outputs.items() for part in pictures.output(name, values, gaps)
     ]
-    if depth is not None:
-        shown.append(pictures.depth(depth, gaps))
+    if run.depth is not None:
+        shown.append(pictures.depth(run.depth, gaps))
     if run._blamed is not None and run._blamed.any():
         backdrop = next(iter(outputs.values()), run.discarded.reshape(shape))
         shown.append(pictures.blame(run._blamed, backdrop, gaps))
