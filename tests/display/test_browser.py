@@ -18,7 +18,14 @@ from notebooks import run
 pytestmark = pytest.mark.thorough
 EXPECTED = {
     "tour": ["albedo", "if false: break", "%LIGHT_COUNT = OpSpecConstant %int 8", "padding"],
-    "nan": ["NaN (magenta)", "with a warning (yellow)", "the first NaN", "diverged"],
+    "nan": [
+        "NaN (magenta)",
+        "with a warning (yellow)",
+        "not covered (striped)",
+        "from primitive",
+        "the first NaN",
+        "line ran (Vertex)",
+    ],
 }
 
 

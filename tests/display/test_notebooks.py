@@ -104,4 +104,7 @@ def test_finding_a_nan():
     assert "NaN (magenta)" in shown(notebook, "picture")
     assert "pow(facing, 1.5); &larr; undefined arithmetic" in words(shown(notebook, "picture"))
     assert "pow(facing, 1.5)" in shown(notebook, "origin", "text/plain")
+    assert "The fragment is from primitive" in words(shown(notebook, "trace"))
     assert "NaN" not in words(shown(notebook, "mended"))
+    steps = re.search(r"is (\S+) of a step", shown(notebook, "relaxed", "text/plain"))[1]
+    assert 0 < float(steps) < 1
