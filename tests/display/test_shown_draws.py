@@ -3,7 +3,7 @@
 import glsl
 import numpy as np
 import pytest
-from test_pictures import pictures, shown
+from test_shown_pictures import pictures, shown
 
 import spirv
 
