@@ -84,6 +84,11 @@ SV_INLINE quad_shares shares_in(const sv_triangle *triangle, sv_quad quad) {
     return shares;
 }
 
+/* A triangle that is seen edge on can have shares that add up to nothing. */
+SV_INLINE float finite_or_zero(double value) {
+    return fabsf((float)value) < 0x1p100f ? (float)value : 0;
+}
+
 void sv_find_weights(const sv_quads *quads, bool has_perspective, sv_weights *weights) {
     static const float ONES[3] = {1, 1, 1};
     for (size_t at = 0; at < quads->count; at++) {
@@ -95,8 +100,8 @@ void sv_find_weights(const sv_quads *quads, bool has_perspective, sv_weights *we
             double second = shares.by_vertex[1][lane] * by_second,
                    third = shares.by_vertex[2][lane] * by_third;
             double inverse = 1 / (shares.by_vertex[0][lane] * by_first + second + third);
-            weights->second[at * 4 + lane] = (float)(second * inverse);
-            weights->third[at * 4 + lane] = (float)(third * inverse);
+            weights->second[at * 4 + lane] = finite_or_zero(second * inverse);
+            weights->third[at * 4 + lane] = finite_or_zero(third * inverse);
         }
     }
 }
@@ -111,7 +116,7 @@ void sv_find_inverse_w(const sv_quads *quads, float *out) {
                 sum += shares.by_vertex[vertex][lane];
                 w += shares.by_vertex[vertex][lane] * triangle->w[vertex];
             }
-            out[at * 4 + lane] = (float)(sum / w);
+            out[at * 4 + lane] = w != 0 ? (float)(sum / w) : 0;
         }
     }
 }
