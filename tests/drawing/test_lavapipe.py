@@ -121,4 +121,4 @@ def test_the_lit_sphere_agrees(size, bands):
     np.testing.assert_allclose(ours.depth, theirs.depth, atol=1e-5)
     # Lavapipe approximates the level of detail, which shows where two levels differ.
     error = abs(ours.outputs["color"] - theirs.outputs["color"])
-    assert error.max() < 0.1 and error.mean() < 0.002
+    assert error.max() < 0.04 and error.mean() < 0.001
