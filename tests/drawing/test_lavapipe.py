@@ -33,12 +33,7 @@ def assert_close(ours, theirs, formula, columns):
 
 def assert_exact(ours, formula, triangles):
     inside = ours.covered & ~formula.is_at_edge
-    actual, expected = ours.values.copy(), formula.layers.values.copy()
-    # Past a vertex behind the eye, Vulkan's noperspective values leave the range of the three
-    # vertices. Ours stay within it.
-    is_behind = (triangles[..., 3] < 0).any(-1)
-    for values in (actual, expected):
-        values[is_behind, ..., 3:6] = values[is_behind, ..., 3:6].clip(0, 1)
+    actual, expected = ours.values, formula.layers.values
     assert inside.any()
     np.testing.assert_allclose(actual[inside], expected[inside], rtol=1e-5, atol=1e-6)
 

@@ -26,7 +26,7 @@ static void check_quads(const sv_mesh *mesh, uint32_t band, const sv_quads *quad
         memcpy(&value, &bits[lane], sizeof value);
         CHECK(x < mesh->width && y < mesh->height && y / mesh->band_height == band);
         CHECK(quads->depths[lane] >= 0 && quads->depths[lane] <= 1);
-        CHECK(quad.triangle != 0 || (value >= 1 && value <= 3));
+        CHECK(quad.triangle != 0 || band % 2 == 0 || (value >= 1 && value <= 3));
     }
 }
 

@@ -91,6 +91,7 @@ SV_INLINE float finite_or_zero(double value) {
 
 void sv_find_weights(const sv_quads *quads, bool has_perspective, sv_weights *weights) {
     static const float ONES[3] = {1, 1, 1};
+    weights->has_perspective = has_perspective;
     for (size_t at = 0; at < quads->count; at++) {
         const sv_triangle *triangle = &quads->triangles[quads->quads[at].triangle];
         const quad_shares shares = shares_in(triangle, quads->quads[at]);
@@ -121,23 +122,36 @@ void sv_find_inverse_w(const sv_quads *quads, float *out) {
     }
 }
 
-/* A value that all three vertices share stays exact, and rounding takes no covered pixel's below
- * the least of the three or above the greatest. That would be a false alarm in `sqrt`. */
+/* One value across a triangle. */
+typedef struct {
+    float first, to_second, to_third, least, most;
+} ramp;
+
+/* A value that all three vertices share stays exact. Rounding must take no covered pixel's below
+ * the least of the three or above the greatest, which would be a false alarm in `sqrt`. Only a
+ * value without perspective rightly leaves that range, past a vertex that is behind the eye. */
+SV_INLINE ramp ramp_of(const sv_triangle *triangle, const float values[3], bool has_perspective) {
+    const float first = values[0], second = values[1], third = values[2], *w = triangle->w;
+    float slack = has_perspective || lesser(w[0], lesser(w[1], w[2])) >= 0 ? 0 : INFINITY;
+    return (ramp){first, second == first ? 0 : second - first, third == first ? 0 : third - first,
+                  lesser(first, lesser(second, third)) - slack,
+                  greater(first, greater(second, third)) + slack};
+}
+
 void sv_interpolate(const sv_quads *quads, const sv_weights *weights, const float *values,
                     uint32_t *out) {
-    for (size_t at = 0; at < quads->count; at++) {
-        const float *three = values + (size_t)3 * quads->quads[at].triangle,
-                    *floors = FLOORS[quads->quads[at].coverage];
-        const float first = three[0], second = three[1], third = three[2];
-        const float to_second = second == first ? 0 : second - first,
-                    to_third = third == first ? 0 : third - first;
-        const float least = lesser(first, lesser(second, third)),
-                    most = greater(first, greater(second, third));
+    ramp ramps[SV_QUAD_COUNT];
+    for (size_t at = 0; at < quads->triangle_count; at++)
+        ramps[at] = ramp_of(&quads->triangles[at], values + 3 * at, weights->has_perspective);
+    for (size_t at = 0, count = quads->count; at < count; at++) {
+        const ramp across = ramps[quads->quads[at].triangle];
+        const float *floors = FLOORS[quads->quads[at].coverage];
         float lanes[4];
         SV_ONE_VECTOR for (size_t lane = 0; lane < 4; lane++) {
-            float value = first + weights->second[at * 4 + lane] * to_second +
-                          weights->third[at * 4 + lane] * to_third;
-            lanes[lane] = lesser(most - floors[lane], greater(least + floors[lane], value));
+            float value = across.first + weights->second[at * 4 + lane] * across.to_second +
+                          weights->third[at * 4 + lane] * across.to_third;
+            lanes[lane] =
+                lesser(across.most - floors[lane], greater(across.least + floors[lane], value));
         }
         memcpy(out + at * 4, lanes, sizeof lanes);
     }

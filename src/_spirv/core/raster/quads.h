@@ -43,6 +43,7 @@ typedef struct {
 /* The barycentric coordinates of the second vertex and of the third, by lane. */
 typedef struct {
     float second[SV_QUAD_LANES], third[SV_QUAD_LANES];
+    bool has_perspective;
 } sv_weights;
 
 /* interpolation.c */
