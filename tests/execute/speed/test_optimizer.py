@@ -100,3 +100,19 @@ def test_lanes_that_wait_keep_the_variables_that_they_read_later(variables):
     )
     result = spirv.run(module, {"D": np.zeros(40, "u4")}, check=False)
     assert result["D"].tolist() == [i % 5 * 110000 + variables * (1 + i % 5 * 3) for i in range(40)]
+
+
+@pytest.mark.parametrize("exponent", [2, 3, 4, 5, 8, 16, 32, 64])
+def test_a_common_power_is_rounded_once_and_still_checked(exponent):
+    module = compute(
+        "data[i] = pow(data[i], N);", "layout(constant_id = 0) const float N = 1;", 64, "float"
+    )
+    bases = np.linspace(0, 3, 64, dtype="f4")
+    bases[1] = -1
+    result = spirv.run(module, {"D": bases}, specialization={0: exponent}, check="report")
+    right = np.where(bases < 0, np.nan, bases.astype("f8") ** exponent).astype("f4")
+    np.testing.assert_array_equal(result["D"], right)
+    assert f"Pow{exponent}.32" in str(result._program)
+    assert [(p.kind, p.invocation) for p in result.problems] == [
+        ("undefined arithmetic", (1, 0, 0))
+    ]

@@ -179,3 +179,11 @@ sv_operator sv_glsl_operator(uint32_t instruction) {
     }
 #undef CASE
 }
+
+sv_operator sv_power_operator(double exponent) {
+#define CHOOSE(unused, n)                                                                          \
+    if (exponent == (n)) return SV_DO_Pow##n;
+    SV_WHOLE_POWERS(CHOOSE, 0)
+#undef CHOOSE
+    return SV_DO_Pow;
+}

@@ -119,7 +119,11 @@
     X(Step, y < x ? 0 : 1, 0) \
     X(Fma, x * y + z, SV_IF(MAKES_NAN)) \
     X(Ldexp, F(ldexp)(x, (int32_t)b), SV_IF(LARGE_EXPONENT))
+/* The exponents that shaders use most. Each is quicker than Pow. */
+#define SV_WHOLE_POWERS(ROW, X) ROW(X, 2) ROW(X, 3) ROW(X, 4) ROW(X, 5) ROW(X, 8) ROW(X, 16) ROW(X, 32) ROW(X, 64)
+#define SV_POWER_ROW(X, n) X(Pow##n, whole_power(x + (x < 0 ? NAN : 0), n), SV_IF(BAD_POWER) | SV_IF(MAKES_NAN))
 #define SV_FLOAT_PARTS(X) \
+    SV_WHOLE_POWERS(SV_POWER_ROW, X) \
     X(Significand, significand_of(x), SV_IF(NOT_FINITE)) \
     X(Fraction, F(modf)(x, &(real){0}), 0) \
     X(ProductMinus, x * y - z, SV_IF(MAKES_NAN)) \
@@ -173,6 +177,9 @@ typedef struct sv_operation {
  * itself. SV_DO_NOTHING for any other. */
 sv_operator sv_opcode_operator(uint32_t opcode);
 sv_operator sv_glsl_operator(uint32_t instruction);
+
+/* The one for Pow with a constant exponent. */
+sv_operator sv_power_operator(double exponent);
 
 /* Whether the formats are of the kinds, integer or float, that the operator needs. */
 bool sv_operation_is_sound(const sv_operation *operation);

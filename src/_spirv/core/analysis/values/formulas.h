@@ -62,6 +62,14 @@ SV_INLINE float powerf(float x, float y) {
     return x < 0 ? NAN : x == 1 || y == 0 ? 1 : result;
 }
 
+/* The exponent is a constant below 128, so only the factors that it needs remain. */
+SV_INLINE double whole_power(double x, int exponent) {
+    double x2 = x * x, x4 = x2 * x2, x8 = x4 * x4, x16 = x8 * x8, x32 = x16 * x16;
+    return (exponent & 1 ? x : 1) * (exponent & 2 ? x2 : 1) * (exponent & 4 ? x4 : 1) *
+           (exponent & 8 ? x8 : 1) * (exponent & 16 ? x16 : 1) * (exponent & 32 ? x32 : 1) *
+           (exponent & 64 ? x32 * x32 : 1);
+}
+
 /* The tables' names for the rest, which the C library serves only for doubles. */
 SV_INLINE double raise_2(double x) { return exp2(x); }
 SV_INLINE double raise_e(double x) { return exp(x); }

@@ -210,6 +210,8 @@ static sv_scalar operate(sv_translator *self, sv_operation operation, uint32_t f
     bool are_later_fixed =
         sv_constant_bits(self, b, &bits[1]) && sv_constant_bits(self, c, &bits[2]);
     if (!self->recipe->checks) flaws = 0;
+    if (are_later_fixed && operation.code == SV_DO_Pow)
+        operation.code = sv_power_operator(sv_real_value(operation.from.real, bits[1]));
     if (are_later_fixed && sv_constant_bits(self, a, &bits[0])) {
         uint64_t result = sv_compute(&operation, bits[0], bits[1], bits[2]);
         if (flaws == 0 || sv_find_flaws(&operation, flaws, bits, result) == 0)
