@@ -3,6 +3,8 @@
  * two triangles share gives each pixel to just one. */
 #include "scanner.h"
 
+#include "core/support/processor.h"
+
 enum { WORK_OF_A_TRIANGLE = 256, WORK_OF_A_ROW = 64, WORK_OF_A_QUAD = 64, MOST_WORK = 1 << 20 };
 
 void sv_start_band(sv_scanner *self, uint32_t band) {
@@ -75,31 +77,39 @@ static bool overlaps(const sv_quads *quads, sv_quad quad) {
     return false;
 }
 
-/* Fills the depths of a quad's lanes, and gives those of its coverage that pass the early test. */
-SV_INLINE uint8_t test_quad(const sv_scanner *self, sv_quad quad, float *depths) {
-    const sv_triangle *triangle = &self->triangle;
-    size_t width = self->mesh->width, first_pixel = quad.y * width + quad.x;
-    double first = sv_plane_at(&triangle->depth, quad.x, quad.y),
-           below = first + triangle->depth.by_y;
-    const double exact[4] = {first, first + triangle->depth.by_x, below,
-                             below + triangle->depth.by_x};
-    const sv_depth_test test = self->early_test;
-    const float nearest = triangle->nearest, farthest = triangle->farthest;
-    uint32_t passed = 0;
-    /* Coverage is hard to predict, so lanes that have none go to a spare place in place of a
-     * branch. */
-    float spare = 0;
-    for (uint32_t lane = 0; lane < 4; lane++) {
-        uint32_t is_covered = quad.coverage >> lane & 1;
-        float *const places[] = {&spare, test.depths + (first_pixel + lane / 2 * width + lane % 2) *
-                                                           is_covered};
-        float depth = (float)exact[lane], within = depth > nearest ? depth : nearest;
-        const float choices[] = {depth, within < farthest ? within : farthest};
-        depths[lane] = choices[is_covered];
-        uint32_t passes = is_covered & sv_passes_depth_test(&test, *places[is_covered], choices[1]);
-        *places[passes & test.writes] = choices[1];
-        passed |= passes << lane;
+/* Copies a quad's depths from the picture or to it, but for those past its odd edges. */
+SV_INLINE void copy_depths(const sv_scanner *self, sv_quad quad, float lanes[4], bool stores) {
+    size_t width = self->mesh->width;
+    for (size_t row = 0; row < 2 && quad.y + row < self->mesh->height; row++) {
+        float *pixels = self->early_test.depths + (quad.y + row) * width + quad.x,
+              *pair = lanes + row * 2;
+        if (quad.x + 1u == width) *(stores ? pixels : pair) = *(stores ? pair : pixels);
+        else memcpy(stores ? pixels : pair, stores ? pair : pixels, 2 * sizeof(float));
     }
+}
+
+/* Fills the depths of a quad's lanes, and gives those of its coverage that pass the early test. */
+SV_INLINE uint8_t test_quad(const sv_scanner *self, sv_quad quad, float *restrict depths) {
+    static const uint32_t BITS[4] = {1, 2, 4, 8};
+    const sv_plane *plane = &self->triangle.depth;
+    const sv_depth_test test = self->early_test;
+    const float nearest = self->triangle.nearest, farthest = self->triangle.farthest;
+    const double first = sv_plane_at(plane, quad.x, quad.y), below = first + plane->by_y;
+    const float exact[4] = {(float)first, (float)(first + plane->by_x), (float)below,
+                            (float)(below + plane->by_x)};
+    float held[4] = {0};
+    uint32_t passed = 0, coverage = quad.coverage;
+    copy_depths(self, quad, held, false);
+    SV_ONE_VECTOR for (size_t lane = 0; lane < 4; lane++) {
+        float depth = exact[lane] > nearest ? exact[lane] : nearest;
+        depth = depth < farthest ? depth : farthest;
+        uint32_t bit = coverage & BITS[lane],
+                 passes = sv_passes_depth_test(&test, held[lane], depth) ? bit : 0;
+        depths[lane] = bit ? depth : exact[lane];
+        held[lane] = passes ? depth : held[lane];
+        passed |= passes;
+    }
+    if (test.writes) copy_depths(self, quad, held, true);
     return (uint8_t)passed;
 }
 

@@ -15,7 +15,9 @@ typedef struct {
 } sv_depth_test;
 
 SV_INLINE bool sv_passes_depth_test(const sv_depth_test *test, float old, float depth) {
-    return test->compare >> ((depth >= old) + (depth > old)) & 1;
+    return test->compare & (depth < old   ? SV_COMPARE_LESS
+                            : depth > old ? SV_COMPARE_GREATER
+                                          : SV_COMPARE_EQUAL);
 }
 
 /* The columns of a row that a polygon covers, without the last. */
