@@ -177,3 +177,12 @@ def test_an_error_keeps_the_trace_of_the_fragment_that_made_it():
         )
     assert caught.value.trace.primitive == 1
     assert caught.value.trace[-1].instruction == caught.value.instruction
+
+
+def test_helpers_sample_where_a_later_derivative_needs_them():
+    ramp = np.tile(np.arange(8, dtype="f4"), (6, 1))
+    body = "color = vec4(dFdxFine(texture(ramp, p / vec2(8, 6)).x));"
+    result = draw(
+        body, "layout(binding = 0) uniform sampler2D ramp;", CORNER, resources={"ramp": ramp}
+    )
+    assert result.outputs[0][result.covered] == pytest.approx(1)

@@ -99,7 +99,8 @@ typedef struct {
     sv_buffer refusals; /* findings. Without blocks, the last is about the whole program */
     uint32_t register_count;
     uint32_t group_size, private_size, workgroup_memory_size;
-    uint32_t granule; /* the smallest access, in bytes */
+    uint32_t last_step_for_helpers; /* after it, nothing that a helper computes can matter */
+    uint32_t granule;               /* the smallest access, in bytes */
     bool uses_subgroups, has_atomics, prints;
     bool can_discard, replaces_depth, has_early_tests, has_interlock; /* of a fragment shader */
     bool has_square_quads;                                            /* DerivativeGroupQuadsKHR */

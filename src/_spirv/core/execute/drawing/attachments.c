@@ -47,7 +47,7 @@ void sv_run_test(sv_batch *self) {
     if (test->writes || test->compare != SV_COMPARE_ALWAYS || self->program->can_discard)
         test_late(self, test);
     uint8_t *covered = self->job->draw->covered;
-    for (size_t at = 0, count = sv_list_real_lanes(self); at < count; at++)
+    for (size_t at = 0, count = sv_list_lanes(self, self->real); at < count; at++)
         covered[self->rows[self->places[at]]] = 1;
     if (self->job->traced != SV_NONE && !self->machine->has_ended) keep_trace(self);
 }

@@ -1,7 +1,11 @@
 /* The commonest lookup, for many lanes at once. It gives the bits that texels.c does. */
 #include "texels.h"
 
-enum { MOST_LEVELS = 16 };
+#include <math.h>
+
+#include "core/support/processor.h"
+
+enum { MOST_LEVELS = 16, CHUNK = 64 };
 
 bool sv_is_bilinear(const sv_lookup *lookup) {
     const sv_image *image = &lookup->image->image;
@@ -21,17 +25,25 @@ bool sv_is_bilinear(const sv_lookup *lookup) {
            lookup->image->size / sv_texel_bytes(image);
 }
 
-/* Along one axis, by lane: the first of two texels, and the weight of the second. */
+/* Along one axis, for some lookups: the first of two texels, and the weight of the second. */
 typedef struct {
-    int32_t sizes[SV_MOST_LOOKUPS], corners[SV_MOST_LOOKUPS];
-    float weights[SV_MOST_LOOKUPS];
+    float places[CHUNK], weights[CHUNK];
+    int32_t sizes[CHUNK], corners[CHUNK];
 } axis_places;
 
-static void find_corners(axis_places *axis, const uint32_t *places, size_t count) {
-    for (size_t lane = 0; lane < count; lane++) {
-        float place = sv_as_float(places[lane]) * (float)axis->sizes[lane] - 0.5f;
-        axis->corners[lane] = sv_floor_of(place);
-        axis->weights[lane] = sv_clamped(place - (float)axis->corners[lane], 0, 1);
+/* Lookups, each in one level. */
+typedef struct {
+    size_t count;
+    const uint8_t *starts[CHUNK];
+    axis_places axes[2];
+    float sums[CHUNK][4];
+} filters;
+
+static void find_corners(axis_places *axis, size_t count) {
+    for (size_t at = 0; at < count; at++) {
+        float place = axis->places[at] * (float)axis->sizes[at] - 0.5f;
+        axis->corners[at] = sv_floor_of(place);
+        axis->weights[at] = sv_clamped(place - (float)axis->corners[at], 0, 1);
     }
 }
 
@@ -39,79 +51,122 @@ typedef struct {
     size_t first, second;
 } texel_pair;
 
-SV_INLINE texel_pair pair_of(const sv_lookup *lookup, const axis_places *axes, size_t axis,
-                             size_t lane) {
-    int64_t at = (int64_t)axes[axis].corners[lane] + lookup->offsets[axis],
-            size = axes[axis].sizes[lane];
+SV_INLINE texel_pair pair_of(const sv_lookup *lookup, const filters *self, size_t axis, size_t at) {
+    int64_t corner = (int64_t)self->axes[axis].corners[at] + lookup->offsets[axis],
+            size = self->axes[axis].sizes[at];
     uint32_t mode = lookup->sampler->address_modes[axis];
-    if (at >= 0 && at + 1 < size) return (texel_pair){(size_t)at, (size_t)at + 1};
-    return (texel_pair){sv_wrapped(at, size, mode), sv_wrapped(at + 1, size, mode)};
+    if (corner >= 0 && corner + 1 < size) return (texel_pair){(size_t)corner, (size_t)corner + 1};
+    return (texel_pair){sv_wrapped(corner, size, mode), sv_wrapped(corner + 1, size, mode)};
 }
 
 /* Without weight, even a texel that is infinite counts for nothing. */
-SV_INLINE void add_texel(float sum[4], const uint8_t *bytes, size_t channels, float weight) {
+SV_INLINE void add_texel(float sum[4], const void *bytes, size_t channels, float weight) {
     float texel[4] = {0, 0, 0, 1};
     if (SV_UNLIKELY(weight == 0)) return;
     memcpy(texel, bytes, channels * sizeof *texel);
-    for (size_t channel = 0; channel < 4; channel++) sum[channel] += weight * texel[channel];
+    SV_ONE_VECTOR for (size_t channel = 0; channel < 4; channel++) sum[channel] +=
+        weight * texel[channel];
 }
 
-SV_INLINE void blend_texels(const sv_lookup *lookup, const axis_places axes[2],
-                            const uint8_t *const *starts, size_t channels,
-                            float (*restrict sums)[4], size_t count) {
+SV_INLINE void blend_texels(const sv_lookup *lookup, filters *self, size_t channels) {
     const size_t size = channels * sizeof(float);
-    for (size_t lane = 0; lane < count; lane++) {
-        texel_pair x = pair_of(lookup, axes, 0, lane), y = pair_of(lookup, axes, 1, lane);
-        size_t row_size = (size_t)axes[0].sizes[lane] * size;
-        const uint8_t *upper = starts[lane] + y.first * row_size,
-                      *lower = starts[lane] + y.second * row_size;
-        float right = axes[0].weights[lane], down = axes[1].weights[lane], sum[4] = {0};
+    for (size_t at = 0, count = self->count; at < count; at++) {
+        texel_pair x = pair_of(lookup, self, 0, at), y = pair_of(lookup, self, 1, at);
+        size_t row_size = (size_t)self->axes[0].sizes[at] * size;
+        const uint8_t *upper = self->starts[at] + y.first * row_size,
+                      *lower = self->starts[at] + y.second * row_size;
+        float right = self->axes[0].weights[at], down = self->axes[1].weights[at], sum[4] = {0};
         add_texel(sum, upper + x.first * size, channels, (1 - right) * (1 - down));
         add_texel(sum, upper + x.second * size, channels, right * (1 - down));
         add_texel(sum, lower + x.first * size, channels, (1 - right) * down);
         add_texel(sum, lower + x.second * size, channels, right * down);
-        memcpy(sums[lane], sum, sizeof sum);
+        memcpy(self->sums[at], sum, sizeof sum);
     }
 }
 
-/* In the level below each lane's, or else in the one above. */
-static void filter(const sv_lookup *lookup, const uint32_t *const places[2], const float *levels,
-                   bool goes_up, float (*sums)[4], size_t count) {
-    const sv_image *image = &lookup->image->image;
-    const uint8_t *starts[SV_MOST_LOOKUPS];
-    axis_places axes[2];
-    sv_level level = {0};
-    for (size_t lane = 0; lane < count; lane++) {
-        if (lane == 0 || levels[lane] != levels[lane - 1])
-            level = sv_level_of(image, sv_min((uint32_t)levels[lane] + goes_up, image->levels - 1));
-        starts[lane] = lookup->image->data + level.start * sv_texel_bytes(image);
-        for (size_t axis = 0; axis < 2; axis++) axes[axis].sizes[lane] = (int32_t)level.size[axis];
-    }
-    for (size_t axis = 0; axis < 2; axis++) find_corners(&axes[axis], places[axis], count);
-    switch (image->channels) {
-    case 1: blend_texels(lookup, axes, starts, 1, sums, count); break;
-    case 2: blend_texels(lookup, axes, starts, 2, sums, count); break;
-    case 3: blend_texels(lookup, axes, starts, 3, sums, count); break;
-    default: blend_texels(lookup, axes, starts, 4, sums, count);
+static void filter(const sv_lookup *lookup, filters *self) {
+    for (size_t axis = 0; axis < 2; axis++) find_corners(&self->axes[axis], self->count);
+    switch (lookup->image->image.channels) {
+    case 1: blend_texels(lookup, self, 1); break;
+    case 2: blend_texels(lookup, self, 2); break;
+    case 3: blend_texels(lookup, self, 3); break;
+    default: blend_texels(lookup, self, 4);
     }
 }
 
-void sv_sample_bilinear(const sv_lookup *lookup, const uint32_t *const places[2],
-                        const float *levels, uint32_t *const channels[4], size_t count) {
-    float finer[SV_MOST_LOOKUPS][4], coarser[SV_MOST_LOOKUPS][4];
-    bool is_any_between = false;
-    for (size_t lane = 0; lane < count; lane++)
-        is_any_between |= levels[lane] != (float)(int32_t)levels[lane];
-    filter(lookup, places, levels, false, finer, count);
-    if (is_any_between) filter(lookup, places, levels, true, coarser, count);
-    for (size_t lane = 0; is_any_between && lane < count; lane++) {
-        float whole = (float)(int32_t)levels[lane], sum[4] = {0};
-        if (levels[lane] == whole) continue;
-        add_texel(sum, (const uint8_t *)finer[lane], 4, whole + 1 - levels[lane]);
-        add_texel(sum, (const uint8_t *)coarser[lane], 4, levels[lane] - whole);
-        memcpy(finer[lane], sum, sizeof sum);
+typedef struct {
+    sv_lookup lookup; /* with the levels of detail of the last lane */
+    const uint32_t *const *operands;
+    sv_level levels[MOST_LEVELS];
+    float squared_scale, level; /* of the last lane */
+} sampling;
+
+SV_INLINE float operand_at(const sampling *self, size_t which, size_t lane) {
+    return sv_as_float(self->operands[which][lane]);
+}
+
+SV_INLINE float squared_scale(const sampling *self, size_t gradient, size_t lane) {
+    float across = operand_at(self, gradient, lane) * (float)self->levels[0].size[0];
+    float down = operand_at(self, gradient + 1, lane) * (float)self->levels[0].size[1];
+    return across * across + down * down;
+}
+
+/* The lanes of a quad mostly share theirs. */
+SV_INLINE float level_in(sampling *self, size_t lane) {
+    float along_x = squared_scale(self, SV_LOOKUP_GRADIENTS, lane),
+          along_y = squared_scale(self, SV_LOOKUP_GRADIENTS + 3, lane);
+    float scale = along_y > along_x || isnan(along_x) ? along_y : along_x;
+    float lod = operand_at(self, SV_LOOKUP_LOD, lane),
+          min_lod = operand_at(self, SV_LOOKUP_MIN_LOD, lane);
+    if (scale == self->squared_scale && lod == self->lookup.lod && min_lod == self->lookup.min_lod)
+        return self->level;
+    self->lookup.lod = lod;
+    self->lookup.min_lod = min_lod;
+    self->squared_scale = scale;
+    return self->level = sv_choose_level(&self->lookup, scale);
+}
+
+SV_INLINE void add_filter(const sampling *self, filters *to, size_t lane, uint32_t level) {
+    const sv_host_memory *image = self->lookup.image;
+    to->starts[to->count] = image->data + self->levels[level].start * sv_texel_bytes(&image->image);
+    for (size_t axis = 0; axis < 2; axis++) {
+        to->axes[axis].sizes[to->count] = (int32_t)self->levels[level].size[axis];
+        to->axes[axis].places[to->count] = operand_at(self, SV_LOOKUP_PLACE + axis, lane);
     }
-    for (size_t channel = 0; channel < 4; channel++)
-        for (size_t lane = 0; lane < count; lane++)
-            channels[channel][lane] = sv_float_bits(finer[lane][channel]);
+    to->count++;
+}
+
+static void sample_chunk(sampling *self, uint32_t *const channels[4], const uint32_t *lanes,
+                         size_t count) {
+    filters finer, coarser;
+    float levels[CHUNK];
+    finer.count = coarser.count = 0;
+    for (size_t at = 0; at < count; at++) {
+        levels[at] = self->lookup.image->image.levels > 1 ? level_in(self, lanes[at]) : 0;
+        uint32_t whole = (uint32_t)levels[at];
+        add_filter(self, &finer, lanes[at], whole);
+        if (levels[at] != (float)whole) add_filter(self, &coarser, lanes[at], whole + 1);
+    }
+    filter(&self->lookup, &finer);
+    filter(&self->lookup, &coarser);
+    for (size_t at = 0, next = 0; at < count; at++) {
+        float whole = (float)(uint32_t)levels[at], between[4] = {0};
+        const float *sum = finer.sums[at];
+        if (levels[at] != whole) {
+            add_texel(between, sum, 4, whole + 1 - levels[at]);
+            add_texel(between, coarser.sums[next++], 4, levels[at] - whole);
+            sum = between;
+        }
+        for (size_t channel = 0; channel < 4; channel++)
+            channels[channel][lanes[at]] = sv_float_bits(sum[channel]);
+    }
+}
+
+void sv_sample_bilinear(const sv_lookup *lookup, const uint32_t *const *operands,
+                        uint32_t *const channels[4], const uint32_t *lanes, size_t count) {
+    sampling self = {.lookup = *lookup, .operands = operands, .squared_scale = NAN};
+    for (uint32_t level = 0; level < lookup->image->image.levels; level++)
+        self.levels[level] = sv_level_of(&lookup->image->image, level);
+    for (size_t first = 0; first < count; first += CHUNK)
+        sample_chunk(&self, channels, lanes + first, count - first < CHUNK ? count - first : CHUNK);
 }

@@ -106,12 +106,16 @@ static float squared_scale(const footprint *area, const float gradient[3]) {
     return sum;
 }
 
+static float lod_at(const sv_lookup *lookup, float squared) {
+    float lod = lookup->lod + lookup->sampler->lod_bias;
+    return lookup->form.has_gradients ? lod + 0.5f * log2f(squared) : lod;
+}
+
 static float unclamped_lod(const footprint *area) {
     const sv_lookup *lookup = area->lookup;
-    float lod = lookup->lod + lookup->sampler->lod_bias;
-    if (!lookup->form.has_gradients) return lod;
-    return lod + 0.5f * log2f(fmaxf(squared_scale(area, lookup->gradients[0]),
-                                    squared_scale(area, lookup->gradients[1])));
+    if (!lookup->form.has_gradients) return lod_at(lookup, 1);
+    return lod_at(lookup, fmaxf(squared_scale(area, lookup->gradients[0]),
+                                squared_scale(area, lookup->gradients[1])));
 }
 
 static float clamped_lod(const sv_lookup *lookup, float lod) {
@@ -125,9 +129,8 @@ static float level_of(const sv_lookup *lookup, float lod) {
     return lookup->sampler->mipmap_mode == SV_NEAREST ? ceilf(level + 0.5f) - 1 : level;
 }
 
-float sv_choose_level(const sv_lookup *lookup) {
-    footprint area = footprint_of(lookup);
-    return level_of(lookup, clamped_lod(lookup, unclamped_lod(&area)));
+float sv_choose_level(const sv_lookup *lookup, float squared_scale) {
+    return level_of(lookup, clamped_lod(lookup, lod_at(lookup, squared_scale)));
 }
 
 void sv_find_lod(const sv_lookup *lookup, float *lod, float *level) {

@@ -43,8 +43,8 @@ void sv_write_texel(const sv_image *image, const sv_lookup_form *form, uint8_t *
 /* The level of detail before clamping, and the level that it selects. */
 void sv_find_lod(const sv_lookup *lookup, float *lod, float *level);
 sv_texel sv_sample(const sv_lookup *lookup);
-/* What a lookup's gradients and levels of detail ask for: a level, which may be between two. */
-float sv_choose_level(const sv_lookup *lookup);
+/* The level, which may be between two, for a pixel that spans the root of so many texels. */
+float sv_choose_level(const sv_lookup *lookup, float squared_scale);
 sv_texel sv_gather(const sv_lookup *lookup, uint32_t component);
 
 /* A NaN gives the least. */
@@ -62,12 +62,11 @@ SV_INLINE int32_t sv_floor_of(float value) {
 uint32_t sv_wrapped(int64_t at, int64_t size, uint32_t mode);
 
 /* bilinear.c */
-enum { SV_MOST_LOOKUPS = 64 };
 /* Whether a lookup blends four texels in each of its levels of a 2D image, wherever it is made. */
 bool sv_is_bilinear(const sv_lookup *lookup);
-/* The same as sv_sample, but quicker, for such a lookup at up to SV_MOST_LOOKUPS places and levels.
- * Places and channels are floats' bits. */
-void sv_sample_bilinear(const sv_lookup *lookup, const uint32_t *const places[2],
-                        const float *levels, uint32_t *const channels[4], size_t count);
+/* The same as sv_sample, but quicker, for such a lookup in a list of lanes. The operands are those
+ * of a `sample` step. */
+void sv_sample_bilinear(const sv_lookup *lookup, const uint32_t *const *operands,
+                        uint32_t *const channels[4], const uint32_t *lanes, size_t count);
 
 #endif

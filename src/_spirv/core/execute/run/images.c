@@ -36,46 +36,15 @@ static sv_texel look_up(const sv_batch *self, lookup_lanes operands, size_t lane
     return (sv_texel){{sv_float_bits(level), sv_float_bits(lod)}};
 }
 
-static bool has_level_of_last(lookup_lanes operands, size_t lane) {
-    static const uint8_t DECIDING[] = {SV_LOOKUP_LOD,           SV_LOOKUP_MIN_LOD,
-                                       SV_LOOKUP_GRADIENTS,     SV_LOOKUP_GRADIENTS + 1,
-                                       SV_LOOKUP_GRADIENTS + 3, SV_LOOKUP_GRADIENTS + 4};
-    uint32_t differences = 0;
-    for (size_t at = 0; at < SV_COUNT(DECIDING); at++)
-        differences |= operands[DECIDING[at]][lane] ^ operands[DECIDING[at]][lane - 1];
-    return differences == 0;
-}
-
-/* The lanes of a quad mostly share their gradients. */
-static void choose_levels(const sv_batch *self, lookup_lanes operands, size_t first, size_t count,
-                          float *levels) {
-    for (size_t at = 0; at < count; at++) {
-        if (at > 0 && has_level_of_last(operands, first + at)) {
-            levels[at] = levels[at - 1];
-            continue;
-        }
-        sv_lookup lookup = lookup_of(self, operands, first + at);
-        levels[at] = sv_choose_level(&lookup);
-    }
-}
-
 /* The commonest lookup, for all lanes at once. False if the step is another. */
-static bool samples_bilinearly(sv_batch *self, lookup_lanes operands, uint32_t *const results[4]) {
+static bool samples_bilinearly(sv_batch *self, lookup_lanes operands, uint32_t *const results[4],
+                               size_t count) {
     const uint32_t shared[] = {SV_LOOKUP_IMAGE, SV_LOOKUP_SAMPLER, SV_LOOKUP_OFFSETS,
                                SV_LOOKUP_OFFSETS + 1};
     for (size_t at = 0; at < SV_COUNT(shared); at++) SV_TRY(sv_is_uniform(self, shared[at]));
     sv_lookup lookup = lookup_of(self, operands, self->first);
     SV_TRY(sv_is_bilinear(&lookup));
-    float levels[SV_MOST_LOOKUPS] = {0};
-    for (size_t first = self->first; first < self->end; first += SV_MOST_LOOKUPS) {
-        size_t count = sv_min(self->end - (uint32_t)first, SV_MOST_LOOKUPS);
-        const uint32_t *places[] = {operands[SV_LOOKUP_PLACE] + first,
-                                    operands[SV_LOOKUP_PLACE + 1] + first};
-        uint32_t *channels[] = {results[0] + first, results[1] + first, results[2] + first,
-                                results[3] + first};
-        if (lookup.image->image.levels > 1) choose_levels(self, operands, first, count, levels);
-        sv_sample_bilinear(&lookup, places, levels, channels, count);
-    }
+    sv_sample_bilinear(&lookup, operands, results, self->places, count);
     return true;
 }
 
@@ -85,11 +54,15 @@ void sv_run_sample(sv_batch *self) {
     uint32_t *results[4];
     for (uint32_t at = 0; at < SV_LOOKUP_OPERANDS; at++) operands[at] = sv_operand(self, at);
     for (uint32_t at = 0; at < 4; at++) results[at] = sv_result(self, at);
-    if (!samples_bilinearly(self, operands, results)) {
-        SV_EACH_LANE(lane) {
-            if (!self->active[lane]) continue;
-            sv_texel texel = look_up(self, operands, lane);
-            for (uint32_t at = 0; at < 4; at++) results[at][lane] = texel.words[at];
+    bool skips_helpers =
+        self->has_helpers && sv_step_index(self) > self->program->last_step_for_helpers;
+    size_t count = sv_list_lanes(self, skips_helpers ? self->real : self->active);
+    for (uint32_t at = 0; skips_helpers && at < 4; at++)
+        sv_fill_lanes(self, results[at], 0, self->lanes);
+    if (!samples_bilinearly(self, operands, results, count)) {
+        for (const uint32_t *lane = self->places; lane < self->places + count; lane++) {
+            sv_texel texel = look_up(self, operands, *lane);
+            for (uint32_t at = 0; at < 4; at++) results[at][*lane] = texel.words[at];
         }
     }
     sv_inherit_shadows(self, 0, SV_LOOKUP_OPERANDS);

@@ -73,7 +73,7 @@ void sv_run_output(sv_batch *self) {
     if (data == NULL || !memory->slot.is_written) return;
     if (size == 4) {
         const uint32_t *lanes = self->places;
-        for (size_t at = 0, count = sv_list_real_lanes(self); at < count; at++)
+        for (size_t at = 0, count = sv_list_lanes(self, self->real); at < count; at++)
             sv_store(data + rows[lanes[at]] * row_size, 0, low[lanes[at]]);
         return;
     }

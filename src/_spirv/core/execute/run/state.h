@@ -208,15 +208,15 @@ SV_INLINE bool sv_is_real(const sv_batch *self, size_t lane) {
     return self->active[lane] & self->real[lane];
 }
 
-/* Puts those for which that holds in `places`, and gives their count. A loop over them has no
+/* Puts the active lanes of a mask in `places`, and gives their count. A loop over them has no
  * branch to mispredict. */
-SV_INLINE size_t sv_list_real_lanes(const sv_batch *self) {
-    const uint32_t *active = self->active, *real = self->real;
+SV_INLINE size_t sv_list_lanes(const sv_batch *self, const uint32_t *mask) {
+    const uint32_t *active = self->active;
     uint32_t *restrict lanes = self->places;
     size_t count = 0;
     SV_EACH_LANE(lane) {
         lanes[count] = (uint32_t)lane;
-        count += active[lane] & real[lane] & 1;
+        count += active[lane] & mask[lane] & 1;
     }
     return count;
 }
