@@ -51,6 +51,7 @@ _HOMES = {
         "_execute.observations": "Trace TraceEntry",
         "_execute.result": "Result",
         "_execute.running": "run",
+        "_harness.inputs": "random_inputs",
         "_tools.compiling": "CompileError compile",
         "_tools.converting": "decompile optimize",
         "_tools.validation": "ValidationError validate",

@@ -26,7 +26,7 @@ def describe(variable: InterfaceVariable) -> str:
 
 
 def find_variable(variables: list[InterfaceVariable], key: object, what: str) -> InterfaceVariable:
-    """By its name, its location or its BuiltIn."""
+    """By its name, its location, its (location, component) or its BuiltIn."""
     if isinstance(key, str):
         found = [v for v in variables if v.name == key] or [
             v
@@ -35,6 +35,8 @@ def find_variable(variables: list[InterfaceVariable], key: object, what: str) ->
         ]
     elif type(key).__name__ == "BuiltIn":
         found = [v for v in variables if v.built_in == key]
+    elif isinstance(key, tuple):
+        found = [v for v in variables if (v.location, v.component) == key and not v.index]
     else:
         found = [v for v in variables if v.location == key and v.location is not None]
         found = [v for v in found if v.index == v.component == 0] or found

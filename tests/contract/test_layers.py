@@ -24,6 +24,7 @@ PYTHON_LAYERS = [
     "_diff",
     "_vulkan",
     "_execute",
+    "_harness",
     "_tools",
     "_scan",
     "codegen",

@@ -1,0 +1,1 @@
+"""Harnesses: inputs from reflection, and the comparison of two shaders."""

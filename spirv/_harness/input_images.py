@@ -1,0 +1,49 @@
+"""Made-up images, of every dimension and type."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .._analysis.types import FLOAT
+from .._execute.images import Image, axes_of
+from .._reflect.reflection import Binding
+from .._support.mipmaps import SHRINKING_AXES
+from ..enums import Dim
+from .input_numbers import Array, Place, fractions, numbers
+
+_STORAGE = 2
+_NO_LEVELS = (Dim.Buffer, Dim.Rect, Dim.SubpassData)
+_MAX_TEXELS = 1 << 16
+
+
+def image(binding: Binding, place: Place, reach: Sequence[int]) -> Image | Array:
+    """It has a texel for each invocation of a launch whose extent is `reach`."""
+    info, scalar = binding.image, binding.type
+    assert info is not None
+    while scalar.element is not None:
+        scalar = scalar.element
+    axes = axes_of(binding)
+    sides = _sides(binding, reach)
+    has_levels = info.sampled != _STORAGE and info.dim not in _NO_LEVELS and not info.multisampled
+    longest = max(sides[axis] for axis in axes if axis in SHRINKING_AXES)
+    channels = 1 if scalar.width == 64 else 4
+    levels = []
+    for level in range(longest.bit_length() if has_levels else 1):
+        shape = [max(sides[a] >> level, 1) if a in SHRINKING_AXES else sides[a] for a in axes]
+        texels = numbers(scalar, fractions((*place, level), (*shape, channels)))
+        levels.append(texels.astype("f4") if scalar.opcode == FLOAT else texels)
+    return Image(levels) if has_levels else levels[0]
+
+
+def _sides(binding: Binding, reach: Sequence[int]) -> dict[str, int]:
+    assert binding.image is not None
+    dim, _, arrayed, *_ = binding.image
+    least = 8 if dim == Dim.Dim3D else 16 if dim == Dim.Cube or arrayed else 32
+    width, height, depth = (max(least, min(length, 2048)) for length in (*reach, 1, 1)[:3])
+    layers = max(4, min((*reach, 1, 1)[2], 64))
+    if dim == Dim.Cube:
+        width = height = min(max(width, height), 64)
+        layers = 24 if arrayed else 6
+    elif dim == Dim.Buffer:
+        width = max(1024, 4 * width)
+    return {"width": width, "height": height, "depth": depth, "layers": layers, "samples": 8}
