@@ -52,6 +52,7 @@ _HOMES = {
         "_execute.result": "Result",
         "_execute.running": "run",
         "_harness.inputs": "random_inputs",
+        "_harness.comparing.compare": "compare",
         "_tools.compiling": "CompileError compile",
         "_tools.converting": "decompile optimize",
         "_tools.validation": "ValidationError validate",

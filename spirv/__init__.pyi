@@ -39,6 +39,7 @@ from ._grammar.grammar import EnumerantInfo as EnumerantInfo
 from ._grammar.grammar import Grammar as Grammar
 from ._grammar.grammar import InstructionInfo as InstructionInfo
 from ._grammar.grammar import OperandInfo as OperandInfo
+from ._harness.comparing.compare import compare as compare
 from ._harness.inputs import random_inputs as random_inputs
 from ._module.extracting import extract as extract
 from ._module.loading import load as load

@@ -50,6 +50,7 @@ class Plan:
     # For a fragment shader, a byte for each pixel.
     discarded: bytearray = field(default_factory=bytearray)
     blamed: bytearray = field(default_factory=bytearray)
+    keeps_undefined: bool = False
     traces: bool = False  # its program can trace, even if this run doesn't
     # For a draw's fragment shader. python/execute/draw.c has the keys.
     draw: dict[str, Any] | None = None
@@ -114,7 +115,9 @@ class Outcome(NamedTuple):
     carried: Carried
 
 
-def launch(plan: Plan, program: Program, known: Iterable[Problem] = ()) -> Outcome:
+def launch(
+    plan: Plan, program: Program, known: Iterable[Problem] = (), stacklevel: int = 3
+) -> Outcome:
     """`program` may be that of another plan with the same slots. `known` aren't found again."""
     reports, module = _reports(plan, program), plan.module
     trace = None if plan.traced == NONE else _trace(plan, reports)
@@ -138,7 +141,7 @@ def launch(plan: Plan, program: Program, known: Iterable[Problem] = ()) -> Outco
             error.trace = trace
             raise error
     for finding in problems if plan.checks != "report" else ():
-        warnings.warn(warning_of(finding), stacklevel=3)
+        warnings.warn(warning_of(finding), stacklevel=stacklevel)
     lines = _printed(module, printed) if printed else []
     made, causes = reports[0]["carried"], reports[0]["carried_causes"]
     carried = Carried(module, plan.function, program.calls, made, causes)
@@ -188,6 +191,7 @@ def _reports(plan: Plan, program: Program) -> list[dict[str, Any]]:
             blamed=plan.blamed,
             goes_on=plan.checks == "report",
             allows_unused_reads=plan.ignored.unused_reads,
+            keeps_undefined=plan.keeps_undefined,
             ignored_rules=plan.ignored.rules,
             ignored_instructions=plan.ignored.instructions,
             suspects=bytearray(suspects),

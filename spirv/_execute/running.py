@@ -59,68 +59,100 @@ def run(
     `check="report"` goes on, and lists all in `problems`. `ignore` takes kinds, rules and
     "FILE:LINE" places. `relaxed_precision=16` and `flush_denormals=True` compute as some GPUs do.
     """
-    if engine not in ("builtin", "vulkan"):
-        raise Error(f'engine is "builtin" or "vulkan", not {engine!r}')
-    module = load(source, grammar=grammar)._frozen()
-    reflection, values = specialized(module, specialization)
-    entry = choose_entry_point(reflection, entry_point)
-    is_compute = entry.stage == ExecutionModel.GLCompute
-    if not is_compute and (
-        engine == "vulkan" or entry.stage not in (ExecutionModel.Vertex, ExecutionModel.Fragment)
-    ):
-        stage = "graph" if entry.stage is None else label(entry.stage)
-        raise unsupported(f"the engine {engine!r} doesn't run {stage} shaders")
-    if (size is not None) if is_compute else read_extent(groups, 3, "groups") != (1, 1, 1):
-        raise Error("a compute shader takes groups=, and the other stages size=")
-    require_supported(entry)
-    bound = Resources(reflection, entry.bindings, resources)
-    pushed = bound.bind_push(entry.push_constants, push)
-    plan = Plan(
-        module,
-        entry.id,
-        entry.stage or 0,
-        (),
-        lambda number: (number,),
-        memories=bound.memories,
+    prepared = PreparedRun(
+        load(source, grammar=grammar)._frozen(),
+        resources,
+        groups,
+        inputs=inputs,
+        size=size,
+        push=push,
+        specialization=specialization,
+        entry_point=entry_point,
+        trace=trace,
+        engine=engine,
         checks=check,
         ignore=ignore,
         relaxed_precision=relaxed_precision,
         flush_denormals=flush_denormals,
         subgroup_size=subgroup_size,
         max_steps=max_steps,
-        specialization=values,
     )
-    if engine == "vulkan":
-        if bound.apart:
-            raise unsupported("a driver takes one resource for each slot")
-        if trace is not None or inputs:
-            raise Error("trace= and inputs= need the built-in engine")
-        if check == "report" or relaxed_precision != 32 or flush_denormals:
-            raise Error("a driver has no findings to report, and chooses its own precision")
-        from .._vulkan.stages import Stage
-        from .driver.dispatching import dispatch
+    return prepared.run()
 
-        dispatch(
-            Stage(module, reflection, entry),
-            bound,
-            read_extent(groups, 3, "groups"),
-            pushed,
-            values,
-        )
-        return Result(bound)
-    result = Result(bound)
-    if is_compute:
-        if inputs:
+
+class PreparedRun:
+    """All that comes before a run. `options` are the fields of its Plan."""
+
+    def __init__(
+        self,
+        module: Module,
+        resources: Mapping[Any, Any] | None = None,
+        groups: Extent = 1,
+        *,
+        inputs: Mapping[Any, Any] | None = None,
+        size: Extent | None = None,
+        push: Any = None,
+        specialization: Mapping[Any, float] | None = None,
+        entry_point: str | None = None,
+        trace: Extent | None = None,
+        engine: str = "builtin",
+        **options: Any,
+    ) -> None:
+        if engine not in ("builtin", "vulkan"):
+            raise Error(f'engine is "builtin" or "vulkan", not {engine!r}')
+        self.reflection, values = specialized(module, specialization)
+        self.entry = entry = choose_entry_point(self.reflection, entry_point)
+        is_compute, self.is_on_driver = entry.stage == ExecutionModel.GLCompute, engine == "vulkan"
+        if not is_compute and (
+            self.is_on_driver or entry.stage not in (ExecutionModel.Vertex, ExecutionModel.Fragment)
+        ):
+            stage = "graph" if entry.stage is None else label(entry.stage)
+            raise unsupported(f"the engine {engine!r} doesn't run {stage} shaders")
+        counts = read_extent(groups, 3, "groups")
+        if (size is not None) if is_compute else counts != (1, 1, 1):
+            raise Error("a compute shader takes groups=, and the other stages size=")
+        require_supported(entry)
+        self.bound = Resources(self.reflection, entry.bindings, resources)
+        self.pushed = self.bound.bind_push(entry.push_constants, push)
+        self.plan = plan = Plan(
+            module, entry.id, entry.stage or 0, counts, lambda number: (number,),
+            memories=self.bound.memories, specialization=values, **options,
+        )  # fmt: skip
+        self.result = Result(self.bound)
+        self._finish: Callable[[], None] | None = None
+        if self.is_on_driver:
+            self._require_no_engine(trace is not None or bool(inputs))
+        elif not is_compute:
+            self._finish = _plan_stage(plan, entry, inputs, size, trace, self.result)
+        elif inputs:
             raise Error("a compute shader has no inputs: its data are resources")
-        _plan_compute(plan, entry, read_extent(groups, 3, "groups"), trace)
-        finish = None
-    else:
-        finish = _plan_stage(plan, entry, inputs, size, trace, result)
-    result._program = translate(plan)
-    result.counts, result.trace, result.printed, result.problems, _ = launch(plan, result._program)
-    if finish is not None:
-        finish()
-    return result
+        else:
+            _plan_compute(plan, entry, counts, trace)
+
+    def _require_no_engine(self, has_trace_or_inputs: bool) -> None:
+        if self.bound.apart:
+            raise unsupported("a driver takes one resource for each slot")
+        if has_trace_or_inputs:
+            raise Error("trace= and inputs= need the built-in engine")
+        plan = self.plan
+        if plan.checks == "report" or plan.relaxed_precision != 32 or plan.flush_denormals:
+            raise Error("a driver has no findings to report, and chooses its own precision")
+
+    def run(self) -> Result:
+        plan, result = self.plan, self.result
+        if self.is_on_driver:
+            from .._vulkan.stages import Stage
+            from .driver.dispatching import dispatch
+
+            stage = Stage(plan.module, self.reflection, self.entry)
+            dispatch(stage, self.bound, plan.counts, self.pushed, plan.specialization)
+            return result
+        result._program = translate(plan)
+        outcome = launch(plan, result._program, stacklevel=4)
+        result.counts, result.trace, result.printed, result.problems, _ = outcome
+        if self._finish is not None:
+            self._finish()
+        return result
 
 
 def specialized(

@@ -58,6 +58,7 @@ class Job:
         blamed: bytearray,
         goes_on: bool,
         allows_unused_reads: bool,
+        keeps_undefined: bool,
         ignored_rules: int,
         ignored_instructions: bytes,
         suspects: bytearray,

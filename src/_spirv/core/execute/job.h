@@ -38,6 +38,11 @@ typedef struct {
 /* The index + 1 of a bad value that a vertex shader has left in an output, or zero. */
 typedef uint16_t sv_carried;
 
+/* A byte of a buffer or an image, and who wrote it last. The instruction is zero if none has. */
+typedef struct {
+    uint32_t offset, number, invocation;
+} sv_watch;
+
 /* The host's memory for a slot, or for a device address. The elements of an array of descriptors
  * follow each other, with one id. */
 typedef struct sv_host_memory {
@@ -49,6 +54,7 @@ typedef struct sv_host_memory {
     uint8_t *written;
     /* NULL, or rows like the data's, with an sv_carried in the place of each scalar. */
     uint8_t *carried;
+    sv_watch *watch;    /* or NULL */
     bool lacks_members; /* the unwritten bytes are members that the host left out */
     sv_image image;
     sv_sampler sampler;
@@ -117,6 +123,8 @@ typedef struct {
     uint8_t *blamed;    /* likewise, for the severities of its findings */
     bool goes_on;       /* past an error */
     bool allows_unused_reads;
+    bool keeps_undefined; /* a bad value that is stored is no finding, and may leave unwritten bytes
+                           */
     uint32_t ignored_rules;              /* a bit for each */
     const uint8_t *ignored_instructions; /* a byte for each, or NULL */
     sv_suspect *suspects;                /* of an earlier run; planning sorts them */

@@ -21,30 +21,22 @@ static uint8_t *bytes_for(const Py_buffer *view, uint64_t count) {
 }
 
 static bool read_job(job_object *self, PyObject *arguments, PyObject *keywords) {
-    static char *names[] = {"program",
-                            "counts",
-                            "traced",
-                            "max_steps",
-                            "memories",
-                            "discarded",
-                            "blamed",
-                            "goes_on",
-                            "allows_unused_reads",
-                            "ignored_rules",
-                            "ignored_instructions",
-                            "suspects",
-                            "draw",
-                            NULL};
+    static char *names[] = {"program",         "counts",        "traced",
+                            "max_steps",       "memories",      "discarded",
+                            "blamed",          "goes_on",       "allows_unused_reads",
+                            "keeps_undefined", "ignored_rules", "ignored_instructions",
+                            "suspects",        "draw",          NULL};
     sv_state *state = PyType_GetModuleState(Py_TYPE((PyObject *)self));
     sv_job *job = &self->job;
     PyObject *program, *memories, *draw;
     unsigned long long max_steps;
-    int goes_on, allows_unused_reads;
+    int goes_on, allows_unused_reads, keeps_undefined;
     SV_TRY(PyArg_ParseTupleAndKeywords(
-        arguments, keywords, "O!(III)IKO!w*w*ppIy*w*O", names, sv_type(state, SV_PROGRAM_TYPE),
+        arguments, keywords, "O!(III)IKO!w*w*pppIy*w*O", names, sv_type(state, SV_PROGRAM_TYPE),
         &program, job->counts, job->counts + 1, job->counts + 2, &job->traced, &max_steps,
         &PyTuple_Type, &memories, &self->discarded, &self->blamed, &goes_on, &allows_unused_reads,
-        &job->ignored_rules, &self->ignored_instructions, &self->suspects, &draw));
+        &keeps_undefined, &job->ignored_rules, &self->ignored_instructions, &self->suspects,
+        &draw));
     self->program = (sv_py_program *)Py_NewRef(program);
     job->program = &self->program->program;
     uint64_t invocations = sv_product(sv_job_groups(job), job->program->group_size);
@@ -62,6 +54,7 @@ static bool read_job(job_object *self, PyObject *arguments, PyObject *keywords) 
     job->blamed = bytes_for(&self->blamed, invocations);
     job->goes_on = goes_on;
     job->allows_unused_reads = allows_unused_reads;
+    job->keeps_undefined = keeps_undefined;
     job->ignored_instructions = bytes_for(&self->ignored_instructions, job->program->module->count);
     job->suspects = self->suspects.buf;
     job->suspect_count = (uint32_t)((size_t)self->suspects.len / sizeof(sv_suspect));

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { DATA, WRITTEN, CARRIED, VIEWS };
+enum { DATA, WRITTEN, CARRIED, WATCH, VIEWS };
 
 /* Each is a dict of the keywords below, which is parsed like a call's. */
 static bool read_memory(PyObject *fields, sv_host_memory *memory, Py_buffer views[VIEWS],
@@ -13,7 +13,7 @@ static bool read_memory(PyObject *fields, sv_host_memory *memory, Py_buffer view
         "height",  "depth",      "layers",     "levels",      "samples",       "channels",
         "format",  "mag_filter", "min_filter", "mipmap_mode", "address_modes", "compare",
         "border",  "lod_bias",   "min_lod",    "max_lod",     "written",       "lacks_members",
-        "carried", NULL};
+        "carried", "watch",      NULL};
     Py_buffer *view = &views[DATA], *written = &views[WRITTEN], *carried = &views[CARRIED];
     PyObject *data, *no_arguments = PyTuple_New(0);
     sv_image *image = &memory->image;
@@ -22,22 +22,24 @@ static bool read_memory(PyObject *fields, sv_host_memory *memory, Py_buffer view
     float *border = sampler->border;
     int is_written = 0, lacks_members = 0;
     unsigned long long address = 0;
-    bool ok = no_arguments != NULL &&
-              PyArg_ParseTupleAndKeywords(
-                  no_arguments, fields, "IO|IpKIIIIIIIO&III(III)I(ffff)fffw*pw*", names,
-                  &memory->slot.id, &data, &row_size, &is_written, &address, &image->width,
-                  &image->height, &image->depth, &image->layers, &image->levels, &image->samples,
-                  &image->channels, sv_to_texel_format, &image->format, &sampler->mag_filter,
-                  &sampler->min_filter, &sampler->mipmap_mode, modes, modes + 1, modes + 2,
-                  &sampler->compare, border, border + 1, border + 2, border + 3, &sampler->lod_bias,
-                  &sampler->min_lod, &sampler->max_lod, written, &lacks_members, carried);
+    bool ok =
+        no_arguments != NULL &&
+        PyArg_ParseTupleAndKeywords(
+            no_arguments, fields, "IO|IpKIIIIIIIO&III(III)I(ffff)fffw*pw*w*", names,
+            &memory->slot.id, &data, &row_size, &is_written, &address, &image->width,
+            &image->height, &image->depth, &image->layers, &image->levels, &image->samples,
+            &image->channels, sv_to_texel_format, &image->format, &sampler->mag_filter,
+            &sampler->min_filter, &sampler->mipmap_mode, modes, modes + 1, modes + 2,
+            &sampler->compare, border, border + 1, border + 2, border + 3, &sampler->lod_bias,
+            &sampler->min_lod, &sampler->max_lod, written, &lacks_members, carried, &views[WATCH]);
     Py_XDECREF(no_arguments);
     SV_TRY(ok && PyObject_GetBuffer(data, view, is_written ? PyBUF_WRITABLE : PyBUF_SIMPLE) == 0);
     uint64_t size = (uint64_t)view->len;
     memory->data = view->buf;
     memory->slot.is_written = is_written;
     memory->address = address;
-    memory->written = written->len == view->len && row_size == 0 ? written->buf : NULL;
+    memory->written = written->len == view->len ? written->buf : NULL;
+    memory->watch = views[WATCH].len == sizeof(sv_watch) ? views[WATCH].buf : NULL;
     memory->carried = carried->len == view->len ? carried->buf : NULL;
     memory->lacks_members = lacks_members;
     memory->slot.has_rows = row_size != 0;

@@ -8,8 +8,8 @@
 
 typedef struct {
     sv_host_memory *rows;
-    Py_buffer
-        *views; /* for each: of its data, its record of written bytes and its carried values */
+    Py_buffer *views; /* for each: of its data, its record of written bytes, its carried values and
+                         its watch */
     uint32_t count;
 } sv_memories;
 

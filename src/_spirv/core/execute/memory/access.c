@@ -91,6 +91,17 @@ SV_INLINE sv_access record_of(sv_batch *self, const sv_region *region, const uin
     return access;
 }
 
+static void note_writer(const sv_batch *self, const sv_access *access) {
+    sv_watch *watch = access->region->host->watch;
+    SV_EACH_LANE(lane) {
+        if (!sv_is_observed(self, access, lane) ||
+            watch->offset - sv_place_of(access, lane) >= access->size)
+            continue;
+        watch->number = self->step->number;
+        watch->invocation = sv_host_invocation(self->program, self->invocations[lane]);
+    }
+}
+
 static void access_region(sv_batch *self, uint32_t region, const uint32_t *wanted,
                           sv_transfer transfer) {
     sv_access access = record_of(self, sv_region_at(self->job, region), wanted);
@@ -106,6 +117,7 @@ static void access_region(sv_batch *self, uint32_t region, const uint32_t *wante
     if (self->checks) sv_transfer_shadows(self, &access);
     if (self->is_watched) sv_watch_access(self, &access);
     if (access.writes && access.region->host->written != NULL) sv_note_written(self, &access);
+    if (access.writes && access.region->host->watch != NULL) note_writer(self, &access);
 }
 
 /* Adds the marks that observers have left to the results. */

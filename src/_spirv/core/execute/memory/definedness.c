@@ -50,9 +50,13 @@ static bool is_written(const sv_access *access, size_t lane) {
 }
 
 void sv_note_written(sv_batch *self, const sv_access *access) {
-    SV_EACH_LANE(lane)
-    if (sv_is_observed(self, access, lane))
-        memset(access->region->host->written + sv_place_of(access, lane), 1, access->size);
+    SV_EACH_LANE(lane) {
+        if (!sv_is_observed(self, access, lane)) continue;
+        uint8_t *written = access->region->host->written + sv_place_of(access, lane);
+        if (self->job->keeps_undefined)
+            sv_note_defined(self, SV_VALUE, lane, written, access->size);
+        else memset(written, 1, access->size);
+    }
 }
 
 /* An atomic that works on unwritten bytes puts what it makes of them back into the buffer. */
@@ -89,9 +93,7 @@ void sv_check_stored_values(sv_batch *self, const sv_access *access) {
         is_texel ? SV_VALUE + sv_kept_channels(&access->region->host->image, &self->step->image)
                  : self->step->operand_count;
     for (uint32_t which = SV_VALUE; which < end; which++)
-        if (sv_has_shadow(self, which))
-            sv_require_defined_lanes(self, which, access->inside,
-                                     is_texel ? "an image" : "a buffer");
+        sv_require_storable(self, which, access->inside, is_texel ? "an image" : "a buffer");
 }
 
 /* A value's low and high words have a mark each. */

@@ -260,6 +260,30 @@ void sv_require_defined_lanes(sv_batch *self, uint32_t which, const uint32_t *ma
     if (marks[lane] & mask[lane] & self->real[lane]) report_mark(self, marks[lane], lane, reaches);
 }
 
+void sv_require_storable(sv_batch *self, uint32_t which, const uint32_t *mask,
+                         const char *reaches) {
+    if (!sv_has_shadow(self, which)) return;
+    const uint32_t *marks = sv_operand_shadow(self, which);
+    if (!self->job->keeps_undefined) sv_require_defined_lanes(self, which, mask, reaches);
+    else SV_EACH_LANE(lane) {
+            if (marks[lane] & mask[lane] & self->real[lane] &&
+                is_deferred(origin_of(self, marks[lane])->key.cause))
+                report_mark(self, marks[lane], lane, reaches);
+        }
+}
+
+/* The other bad values are doubtful, but the same on any driver. */
+static bool is_undefined(const sv_batch *self, uint32_t mark) {
+    sv_rule rule = mark ? SV_CAUSES[origin_of(self, mark)->key.cause].rule : SV_RULE_NAN;
+    return rule != SV_RULE_NAN && rule != SV_RULE_MEDIUMP && rule != SV_RULE_MISSING_MEMBER;
+}
+
+void sv_note_defined(const sv_batch *self, uint32_t which, size_t lane, uint8_t *written,
+                     size_t size) {
+    for (uint32_t at = 0; at < size; at++)
+        written[at] = !is_undefined(self, sv_operand_shadow(self, which + at / 4)[lane]);
+}
+
 sv_carried sv_carry(sv_batch *self, uint32_t mark, size_t lane) {
     sv_report *report = &self->machine->report;
     origin *made = origin_of(self, mark);

@@ -61,6 +61,15 @@ static void carry_marks(sv_batch *self, const sv_host_memory *memory) {
     }
 }
 
+static void note_defined(const sv_batch *self, const sv_host_memory *memory) {
+    const sv_span span = self->step->access;
+    SV_EACH_LANE(lane)
+    if (sv_is_real(self, lane))
+        sv_note_defined(self, 1, lane,
+                        memory->written + (size_t)self->rows[lane] * memory->size + span.offset,
+                        span.size);
+}
+
 void sv_run_output(sv_batch *self) {
     const sv_host_memory *memory = sv_region_at(self->job, sv_uniform(self, 0))->host;
     uint8_t *data = first_row(memory, self->step->access);
@@ -69,8 +78,11 @@ void sv_run_output(sv_batch *self) {
     size_t row_size = memory->size, size = self->step->access.size;
     if (data != NULL && memory->carried != NULL && size >= sizeof(sv_carried))
         carry_marks(self, memory);
-    else sv_require_defined(self, 1, 3, "an output");
+    else
+        for (uint32_t which = 1; which < 3; which++)
+            sv_require_storable(self, which, self->active, "an output");
     if (data == NULL || !memory->slot.is_written) return;
+    if (memory->written != NULL) note_defined(self, memory);
     if (size == 4) {
         const uint32_t *lanes = self->places;
         for (size_t at = 0, count = sv_list_lanes(self, self->real); at < count; at++)

@@ -47,6 +47,12 @@ void sv_free_origins(sv_machine *machine);
 void sv_require_defined_lanes(sv_batch *self, uint32_t which, const uint32_t *mask,
                               const char *reaches);
 
+/* The same for a value on its way to the host, unless the job keeps such values. */
+void sv_require_storable(sv_batch *self, uint32_t which, const uint32_t *mask, const char *reaches);
+/* For such a job: records which bytes of a value are defined. Its first word is that operand. */
+void sv_note_defined(const sv_batch *self, uint32_t which, size_t lane, uint8_t *written,
+                     size_t size);
+
 /* shadows.c */
 SV_INLINE bool sv_has_shadow(const sv_batch *self, uint32_t which) {
     return self->states[self->operands[which]] & SV_HAS_SHADOW;

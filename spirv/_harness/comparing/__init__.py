@@ -1,0 +1,1 @@
+"""`spirv.compare`: whether two modules compute the same."""
