@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -62,7 +61,8 @@ def _kind(stage: Stage) -> str:
 def stage_problems(stages: list[Stage]) -> Iterator[Problem]:
     """The pipeline is of the kind that most sorts of stage are for, and the others are blamed."""
     flags = {stage.flag: stage for stage in stages}
-    ((kind, _),) = Counter(map(_kind, flags.values())).most_common(1)
+    kinds = list(map(_kind, flags.values()))
+    kind = max(kinds, key=kinds.count)
     first = next(stage for stage in stages if _kind(stage) == kind)
     for stage in stages:
         if stage is not first and (_kind(stage) != kind or kind == _FOR_COMPUTE):

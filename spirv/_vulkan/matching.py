@@ -116,10 +116,12 @@ def _built_in_block(stage: Stage, variables: list[InterfaceVariable]) -> list[In
 
 def _built_in_problems(earlier: Stage, later: Stage) -> Iterator[Problem]:
     """A fragment stage's built-ins come from the rasterizer, and so have nothing to match."""
+    if later.flag == S.FRAGMENT:
+        return
     written = _built_in_block(earlier, earlier.entry.outputs)
     read = _built_in_block(later, later.entry.inputs)
     outputs, inputs = (", ".join(label(v.built_in) for v in block) for block in (written, read))
-    if written and read and outputs != inputs and later.flag != S.FRAGMENT:
+    if written and read and outputs != inputs:
         message = f"{later}'s block of built-ins has {inputs}, but {earlier}'s has {outputs}"
         yield later.problem(read[0].id, _DECORATIONS, "error", message)
 

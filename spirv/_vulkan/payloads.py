@@ -27,12 +27,14 @@ _KINDS = (
 
 
 def payload_problems(stages: list[Stage]) -> Iterator[Problem]:
-    shared = _payloads(stages, StorageClass.TaskPayloadWorkgroupEXT)
-    yield from _misfits(
-        [pair for pair in shared if pair[0].flag == S.MESH_EXT],
-        [pair for pair in shared if pair[0].flag == S.TASK_EXT],
-    )
-    if not any(stage.flag == S.RAYGEN_KHR for stage in stages):
+    flags = {stage.flag for stage in stages}
+    if S.TASK_EXT in flags:
+        shared = _payloads(stages, StorageClass.TaskPayloadWorkgroupEXT)
+        yield from _misfits(
+            [pair for pair in shared if pair[0].flag == S.MESH_EXT],
+            [pair for pair in shared if pair[0].flag == S.TASK_EXT],
+        )
+    if S.RAYGEN_KHR not in flags:
         return  # a library, whose payloads may be for stages that it lacks
     for outgoing, incoming, ends in _KINDS:
         sent, taken = _payloads(stages, outgoing), _payloads(stages, incoming)
