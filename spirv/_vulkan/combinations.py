@@ -58,7 +58,7 @@ def _kind(stage: Stage) -> str:
     return _FOR_COMPUTE if stage.flag == S.COMPUTE else _FOR_RAYS
 
 
-def stage_problems(stages: list[Stage]) -> Iterator[Problem]:
+def stage_problems(stages: list[Stage], may_lack_vertex: bool) -> Iterator[Problem]:
     """The pipeline is of the kind that most sorts of stage are for, and the others are blamed."""
     flags = {stage.flag: stage for stage in stages}
     kinds = list(map(_kind, flags.values()))
@@ -83,7 +83,7 @@ def stage_problems(stages: list[Stage]) -> Iterator[Problem]:
         if flag in flags and partner not in flags:
             wanted = str(partner.name).removesuffix("_EXT").lower().replace("_", " ")
             yield _error(flags[flag], rule, f"{flags[flag]} needs a {wanted} stage")
-    if not flags.keys() & {S.VERTEX, *MESH_PIPELINE}:
+    if not may_lack_vertex and not flags.keys() & {S.VERTEX, *MESH_PIPELINE}:
         yield _error(first, "stage-02096", f"{first} needs a vertex stage before it")
 
 

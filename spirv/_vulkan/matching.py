@@ -25,8 +25,8 @@ _DECORATIONS = "VUID-RuntimeSpirv-OpVariable-08746"
 _MAX_LOCATIONS = 4096
 
 
-def find_problems(stages: list[Stage], slots: Slots) -> Iterator[Problem]:
-    misfits = list(stage_problems(stages)) if len(stages) > 1 else []
+def find_problems(stages: list[Stage], slots: Slots, may_lack_vertex: bool) -> Iterator[Problem]:
+    misfits = list(stage_problems(stages, may_lack_vertex)) if len(stages) > 1 else []
     yield from misfits or mode_problems(stages)
     for earlier, later in () if misfits else neighbours(stages):
         yield from _interface_problems(earlier, later)

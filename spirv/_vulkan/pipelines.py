@@ -79,7 +79,10 @@ class Pipeline(Displayable):
     @cached_property
     def problems(self) -> ProblemList:
         """Where the stages don't fit each other. Errors come first."""
-        found = matching.find_problems(self._stages, self._slots)
+        return self._find_problems(may_lack_vertex=False)
+
+    def _find_problems(self, may_lack_vertex: bool) -> ProblemList:
+        found = matching.find_problems(self._stages, self._slots, may_lack_vertex)
         return ProblemList(sorted(found, key=attrgetter("severity")))
 
     @cached_property
@@ -126,9 +129,15 @@ class Pipeline(Displayable):
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON, in the schema of docs/pipelines.md."""
-        needs = self.needs
         return {
             "schema_version": SCHEMA_VERSION,
+            **self._layout_and_needs(),
+            "problems": [problem._plain() for problem in self.problems],
+        }
+
+    def _layout_and_needs(self) -> dict[str, Any]:
+        needs = self.needs
+        return {
             "stages": [{"stage": s.flag.name, "entry_point": s.entry.name} for s in self._stages],
             "bindings": list(map(_plain, self.bindings)),
             "push_constant_ranges": list(map(_plain, self.push_constant_ranges)),
@@ -145,7 +154,6 @@ class Pipeline(Displayable):
                 }
                 for n in needs
             ],
-            "problems": [problem._plain() for problem in self.problems],
         }
 
     def __reduce__(self) -> tuple[object, ...]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from argparse import Namespace
+from typing import TYPE_CHECKING
 
 from .._spirv import Error, Id
 from .._support.escaping import label, printable
@@ -16,6 +17,9 @@ from .streams import (
     wants_color,
     write_text,
 )
+
+if TYPE_CHECKING:
+    from .._vulkan.devices import Device
 
 _DIFF_COLORS = {"-": "\x1b[31m", "+": "\x1b[32m", "@": "\x1b[34m"}
 _LANGUAGE_ALIASES = {"cpp": "c++", "cpp11": "c++11", "py": "python", "cs": "c#", "csharp": "c#"}
@@ -57,17 +61,30 @@ def _with_profiles(paths: list[str], profiles: list[str]) -> list[tuple[str, str
     return [(path, profile) for path in paths for profile in names]
 
 
+def _devices(arguments: Namespace) -> list[Device]:
+    wanted = _with_profiles(arguments.device or [], arguments.profile or [])
+    if not wanted:
+        return []  # before the import of Vulkan's registry
+    from .._vulkan.devices import Device
+
+    return [Device.load(path, profile) for path, profile in wanted]
+
+
 def check(arguments: Namespace) -> int:
     """Verify stages, match them, and check them against devices. The status is 1 on an error."""
     import json
     from dataclasses import replace
 
     from .._verify.verifier import verify
-    from .._vulkan.devices import Device
     from .._vulkan.pipelines import pipeline
 
-    wanted = _with_profiles(arguments.device or [], arguments.profile or [])
-    devices = [Device.load(path, profile) for path, profile in wanted]
+    devices = _devices(arguments)
+    if any(map(os.path.isdir, arguments.stages)):
+        from .projects import check_folders
+
+        return check_folders(arguments, devices)
+    if (arguments.baseline, arguments.write_baseline) != (None, None):
+        raise Error(printable(f"a baseline goes with a folder, and {arguments.stages[0]} is none"))
     stages, problems = [], []
     for given in arguments.stages:
         name, _, entry = (

@@ -96,7 +96,12 @@ def _reflect(sub: ArgumentParser) -> None:
 
 
 def _check(sub: ArgumentParser) -> None:
-    sub.add_argument("stages", nargs="+", metavar="STAGE", help="a module, or MODULE:ENTRY_POINT")
+    sub.add_argument(
+        "stages",
+        nargs="+",
+        metavar="STAGE",
+        help="a module, MODULE:ENTRY_POINT, or a folder of pipelines",
+    )
     _output(sub)
     sub.add_argument(
         "--device",
@@ -111,6 +116,11 @@ def _check(sub: ArgumentParser) -> None:
         help="one of several profiles in that file; may be repeated",
     )
     _flag(sub, "--json", "write the layout, the needs and the problems as JSON")
+    baseline = sub.add_mutually_exclusive_group()
+    baseline.add_argument("--baseline", metavar="FILE", help="accept the problems that it lists")
+    baseline.add_argument(
+        "--write-baseline", metavar="FILE", help="accept all problems of the folder, and list them"
+    )
 
 
 def _structs(sub: ArgumentParser) -> None:

@@ -1,7 +1,9 @@
 """Whole processes: the command on one file and on many, and the reducer."""
 
 import itertools
+import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -50,6 +52,32 @@ def many_files():
         )
 
 
+def checking_a_project():
+    """The command's time includes starting Python and verifying. The loop's has neither."""
+    stages = {"vert": "transform.vert.spv", "frag": "lighting.frag.spv"}
+    profiles = {"OLD": {"api-version": "1.0.0", "capabilities": []}}
+    with tempfile.TemporaryDirectory() as folder:
+        pairs = [[Path(folder, f"{n}.{stage}.spv") for stage in stages] for n in range(500)]
+        for pair in pairs:
+            for path, name in zip(pair, stages.values(), strict=True):
+                shutil.copy(reference.SHADERS / name, path)
+        device = Path(folder, "old.json")
+        device.write_text(json.dumps({"capabilities": {}, "profiles": profiles}))
+
+        def loop(paths):
+            devices = list(map(spirv.Device.load, paths))
+            for pair in pairs:
+                pipeline = spirv.pipeline(*pair)
+                assert not pipeline.problems and not any(map(pipeline.check, devices))
+
+        for paths, words in (([], "no device"), ([device], "one device")):
+            flags = [f"--device={path}" for path in paths]
+            ours = partial(process, reference.tool("spirv"), "check", folder, *flags)
+            assert ours() == 0
+            work = f"The process `spirv check FOLDER`, 500 pipelines and {words}"
+            yield race(work, ours, "a loop over `pipeline`", partial(loop, paths))
+
+
 def reducing():
     """Both keep a module that spirv-val accepts, and that still has its Tanh."""
     module = large_shader()
@@ -74,4 +102,4 @@ def reducing():
     yield compared(work, middle - start, peer, time.perf_counter() - middle)
 
 
-GROUPS = [starting, many_files, reducing]
+GROUPS = [starting, many_files, checking_a_project, reducing]

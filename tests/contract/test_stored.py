@@ -156,6 +156,20 @@ def test_json(command, capsys):
     assert keeps(json.loads(capsys.readouterr().out), stored)
 
 
+def test_a_projects_baseline_and_report(capsys, tmp_path):
+    editor = spirv.Editor(reference.SHADERS / "transform.vert.spv")
+    editor.relocate("Output", 2, 5)
+    editor.build().save(tmp_path / "lit.vert.spv")
+    for name in ("lit.frag.spv", "sky.frag.spv"):
+        spirv.load(reference.SHADERS / "lighting.frag.spv").save(tmp_path / name)
+    assert main(["check", str(tmp_path), "--baseline", str(STORED / "baseline-version1.json")]) == 0
+    assert "accepted: 3, no longer found: 0, errors: 0, warnings: 0" in capsys.readouterr().out
+    with chdir(tmp_path):
+        assert main(["check", ".", "--json"]) == 1
+    report = json.loads(capsys.readouterr().out.replace(".\\\\", "./"))
+    assert keeps(report, json.loads((STORED / "check-folder-version1.json").read_text()))
+
+
 def analysis_samples():
     """The results of verifying, running and matching."""
     lines, scale = (
