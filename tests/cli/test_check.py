@@ -124,8 +124,6 @@ def test_names_that_dont(cli, names):
 
 
 PIECES = st.sampled_from(["lit", "Sky", "VS", "vs", "Frag", "mesh", ".", "-", "2", "AB", "é"])
-    ["lit", "Sky", "VS", "vs", "Frag", "frag", "mesh", ".", "_", "-", "2", "AB", "é"]
-)
 
 
 @settings(derandomize=True, max_examples=200)
