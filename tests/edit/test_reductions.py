@@ -7,7 +7,7 @@ from marked import lines_of, texts_of
 import spirv
 from spirv._spirv import Draft
 
-REMOVE, SKIP, TAKE_FIRST, TAKE_LAST, JOIN = range(5)
+REMOVE, SKIP, TAKE_FIRST, TAKE_LAST, JOIN, MAKE_ONE = range(6)
 CHOICES = "globals: %bool = OpTypeBool %if = OpUndef %bool %int = OpTypeInt 32 0 %n = OpUndef %int"
 UNDEFINED = "[+ %what = OpUndef %float +]"
 GONE = "[- %a -] [+ %what +]"
@@ -36,6 +36,10 @@ STEPS = {
         *OpReturn *OpFunctionEnd [- *%g = OpFunction %void None %action %g0 = OpLabel OpReturn
         OpFunctionEnd -] %h = OpFunction %void None %action %h0 = OpLabel OpReturn
         OpFunctionEnd"""),
+    "ones stand in, and are shared": (MAKE_ONE, """globals: %V = OpTypeVector %float 2
+        %one = OpConstant %float 1 %what = OpUndef %V [+ %ones = OpConstantComposite %V %one %one +]
+        main: [- *%a = OpFNegate %V %what *%c = OpFNegate %float %half -]
+        %b = OpVectorTimesScalar %V [- %a %c -] [+ %ones %one +] *%unused = OpFNegate %V %b"""),
     "a selection is skipped": (SKIP, f"""{CHOICES} {UNDEFINED}
         main: [- OpSelectionMerge %end None *OpBranchConditional %if %x %y %x = OpLabel
         OpBranch %end %y = OpLabel OpBranch %end -] [+ OpBranch %end +] %end = OpLabel
@@ -120,7 +124,7 @@ def test_a_step(name):
     assert spirv_tools.complaints([before, after]) == ["", ""]
 
 
-@pytest.mark.parametrize(("how", "surplus"), [(JOIN + 1, 0), (REMOVE, 1), (REMOVE, -1)])
+@pytest.mark.parametrize(("how", "surplus"), [(MAKE_ONE + 1, 0), (REMOVE, 1), (REMOVE, -1)])
 def test_no_such_step(how, surplus, lighting):
     with pytest.raises(spirv.Error, match="no such reduction"):
         Draft(lighting).reduce(how, bytes(len(lighting) + surplus))

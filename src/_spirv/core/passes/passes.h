@@ -39,7 +39,8 @@ typedef enum {
     SV_REDUCE_SKIP,       /* a selection or a loop */
     SV_REDUCE_TAKE_FIRST, /* a branch's first way; a loop runs once */
     SV_REDUCE_TAKE_LAST,
-    SV_REDUCE_JOIN, /* a block and the next */
+    SV_REDUCE_JOIN,     /* a block and the next */
+    SV_REDUCE_MAKE_ONE, /* a function's number, vector or matrix; ones stand in for it */
     SV_REDUCTIONS
 } sv_reduction;
 

@@ -8,14 +8,17 @@
 #include "core/analysis/image_operands.h"
 #include "core/analysis/shapes.h"
 #include "core/analysis/source_lines.h"
+#include "core/analysis/values/arithmetic.h"
 #include "core/edit/notes.h"
 #include "core/grammar/effects.h"
+
+enum { MOST_PARTS = 4 };
 
 typedef struct {
     uint32_t uses;
     uint32_t strict_uses; /* those that take a constant, and no OpUndef */
     uint32_t block;       /* for a label: its place among its function's blocks */
-    /* The id that takes the place of its result, or zero. For a type, its OpUndef. */
+    /* The id that takes the place of its result, or zero. For a type, its OpUndef or its ones. */
     uint32_t stand_in;
     bool is_entry; /* for a function: an entry point that stays names it */
 } facts;
@@ -42,6 +45,7 @@ typedef struct {
     bool is_rewritten; /* one of its operands got a stand-in */
     sv_error *error;
     bool failed;
+    bool makes_ones; /* in place of OpUndef */
 } reducer;
 
 static bool takes_constant(const reducer *self, uint32_t at) {
@@ -125,6 +129,23 @@ static void remove_chosen(reducer *self) {
             doom(self, number);
     }
     remove_orphaned_modes(self);
+}
+
+/* A predicate that runs its module can't use an OpUndef, and a zero hides most faults. */
+static void make_chosen_one(reducer *self) {
+    const sv_module *module = self->module;
+    for (uint32_t number = 0; number < module->count; number++) count_uses(self, number, 1);
+    for (uint32_t number = module->count; number-- > 0;) {
+        sv_instruction value = sv_instruction_at(module, number);
+        sv_shape shape = sv_shape_of(module, sv_type_of(module, value));
+        if (sv_node_at(self->draft, sv_draft_node_of(self->draft, number))->section <=
+            SV_SECTION_GLOBALS)
+            break;
+        if (self->chosen[number] && sv_is_number(shape.scalar) && shape.rows <= MOST_PARTS &&
+            shape.columns <= MOST_PARTS && value.opcode != SV_OpFunctionParameter &&
+            self->facts[number].uses > 0 && can_be_undefined(self, value))
+            doom(self, number);
+    }
 }
 
 /* A function's blocks, and what the step makes of them. */
@@ -298,6 +319,42 @@ static bool reduce_function(reducer *self, uint32_t first, sv_reduction how) {
     return ok;
 }
 
+/* The id of a constant whose other words are these. It is declared unless it is there. */
+static uint32_t find_or_declare(reducer *self, uint32_t *words, uint32_t count) {
+    enum { TYPE = SV_OpConstant_ResultType, RESULT = SV_OpConstant_Result, REST };
+    for (uint32_t number = 0; number < self->module->count; number++) {
+        sv_instruction other = sv_instruction_at(self->module, number);
+        if (other.opcode == words[0] && other.count == count &&
+            sv_word(other, TYPE) == words[TYPE] &&
+            memcmp(other.bytes + REST * sizeof *words, words + REST,
+                   (count - REST) * sizeof *words) == 0)
+            return sv_word(other, RESULT);
+    }
+    self->failed |= !sv_draft_declare(self->draft, words, count, RESULT, self->error);
+    return words[RESULT];
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): a matrix has vectors, and those have numbers. */
+static uint32_t ones_of(reducer *self, uint32_t type) {
+    sv_instruction declaration = sv_definition(self->module, type);
+    uint32_t *known = &self->facts[sv_definition_number(self->module, type)].stand_in;
+    uint32_t words[SV_OpConstant_Value + MOST_PARTS] = {SV_OpConstant, type},
+                                         count = SV_OpConstant_Value;
+    if (*known != 0) return *known;
+    if (sv_is_number(declaration.opcode)) {
+        sv_number_format format = sv_scalar_format(self->module, type);
+        uint64_t bits = format.real ? sv_round_to(format.real, 1) : 1;
+        words[count++] = (uint32_t)bits;
+        if (format.width > 32) words[count++] = (uint32_t)(bits >> 32);
+    } else {
+        uint32_t part = ones_of(self, sv_word(declaration, SV_OpTypeVector_ComponentType));
+        words[0] = SV_OpConstantComposite;
+        while (count - SV_OpConstant_Value < sv_word(declaration, SV_OpTypeVector_ComponentCount))
+            words[count++] = part;
+    }
+    return *known = find_or_declare(self, words, count);
+}
+
 static void put_stand_in(void *context, uint32_t at, uint32_t id, uint32_t form) {
     reducer *self = context;
     uint32_t number = form == SV_FORM_ID ? sv_definition_number(self->module, id) : SV_NONE;
@@ -305,6 +362,7 @@ static void put_stand_in(void *context, uint32_t at, uint32_t id, uint32_t form)
     uint32_t type = sv_value_type(self->module, id),
              type_number = sv_definition_number(self->module, type);
     uint32_t *stand_in = &self->facts[type_number == SV_NONE ? number : type_number].stand_in;
+    if (self->makes_ones && type_number != SV_NONE) ones_of(self, type);
     if (*stand_in == 0 && type_number != SV_NONE) {
         uint32_t words[] = {SV_OpUndef, type, 0};
         self->failed =
@@ -324,7 +382,8 @@ static bool mend_uses(reducer *self) {
         if (self->doomed[number] || section < SV_SECTION_GLOBALS ||
             user.opcode == SV_OpTypeForwardPointer)
             continue;
-        if (user.opcode == SV_OpUndef && section == SV_SECTION_GLOBALS && type != SV_NONE)
+        if (user.opcode == SV_OpUndef && section == SV_SECTION_GLOBALS && type != SV_NONE &&
+            !self->makes_ones)
             self->facts[type].stand_in = sv_word(user, SV_OpUndef_Result);
         user = sv_draft_instruction(self->draft, node);
         self->pending.size = self->words.size = 0;
@@ -343,7 +402,9 @@ static bool mend_uses(reducer *self) {
 
 static bool reduce(reducer *self, sv_reduction how) {
     if (how == SV_REDUCE_REMOVE) remove_chosen(self);
-    for (uint32_t number = 0; how != SV_REDUCE_REMOVE && number < self->module->count; number++)
+    if (self->makes_ones) make_chosen_one(self);
+    bool redirects = how != SV_REDUCE_REMOVE && !self->makes_ones;
+    for (uint32_t number = 0; redirects && number < self->module->count; number++)
         if (sv_instruction_at(self->module, number).opcode == SV_OpFunction)
             SV_TRY(reduce_function(self, number, how));
     return mend_uses(self) &&
@@ -361,6 +422,7 @@ bool sv_draft_reduce(sv_draft *draft, sv_reduction how, const uint8_t *chosen, s
                     .context = &original.context,
                     .module = original.module,
                     .chosen = chosen,
+                    .makes_ones = how == SV_REDUCE_MAKE_ONE,
                     .error = error,
                     .doomed = calloc(count + 1, sizeof(bool)),
                     .facts = calloc(count + 1, sizeof(facts))};
