@@ -30,6 +30,7 @@ _WORDS = {
 _STAGE_OF = {word: flag for flag, words in _WORDS.items() for word in words.split()}
 _WORD = re.compile(r"(?:[Aa]ny|[Cc]losest)_?[Hh]it|[Rr]ayGen|[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SEPARATORS = "._- "
+_PIECE = re.compile(f"{_WORD.pattern}|[^A-Za-z{re.escape(_SEPARATORS)}]+")
 _LONE = "lone stage", "no stage to go with it has its stem"
 
 
@@ -76,7 +77,7 @@ def split_name(name: str, stages: set[ShaderStage] | None) -> Name:
 
 def without_stages(name: str) -> str:
     """The same for all names that can have one stem, whatever their files hold."""
-    return "".join(word for word in _WORD.findall(name) if _stage_of(word) is None)
+    return "".join(piece for piece in _PIECE.findall(name) if _stage_of(piece) is None)
 
 
 def _stage_of(word: str) -> ShaderStage | None:

@@ -134,6 +134,12 @@ def test_no_stem_is_split_between_batches(name, stages):
     assert without_stages(split_name(name, stages).stem) == without_stages(name)
 
 
+def test_numbered_files_arent_one_batch():
+    assert (
+        len({without_stages(name) for name in ("1.vert", "2.vert", "s1_vs", "é_vs", "è_vs")}) == 5
+    )
+
+
 SHAPES = {
     "subfolders": (
         {"a/x.vert": V, "a/x.frag": F, "b/x.vert": V, "b/x.frag": F},
