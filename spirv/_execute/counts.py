@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
+import struct
 from array import array
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import cached_property
 from itertools import chain
 from operator import add
 from typing import Any
 
 from .._binary.instruction import Instruction
 from .._module.module import Module
-from .._spirv import Error, opcodes_of
+from .._spirv import Error
 from .._support.display_hook import Displayable
 from .._support.public import public
 from ..enums import Op
-from .observations import located
-
-_BOOKKEEPING = {Op.OpFunction, Op.OpFunctionParameter, Op.OpFunctionEnd, Op.OpLabel, Op.OpVariable,
-                Op.OpUnreachable, *opcodes_of("line")}  # fmt: skip
+from .coverage.measuring import Build, Place, Ways, code_of, lines_of, measure
 
 
 @public
@@ -30,24 +30,60 @@ class Counts(Mapping[Instruction, int], Displayable):
     """
 
     module: Module
-    _others: tuple[Counts, ...] = ()
+    _ways: Ways | None = None  # earlier releases stored none
+    # A sum only links its terms, in nested tuples, until there are twice as many as it had modules
+    # when they were last merged. So a long sum takes linear time, and little memory.
+    _others: tuple[Any, ...] = ()
+    _terms = _modules = 1
 
-    def __init__(self, module: Module, runs: array[int], divergences: array[int]) -> None:
+    def __init__(
+        self, module: Module, runs: array[int], divergences: array[int], ways: Ways | None = None
+    ) -> None:
         self.module = module
-        self._runs, self._divergences = runs, divergences
+        self._runs, self._divergences, self._ways = runs, divergences, ways
 
-    @property
+    def _first(self) -> Counts:
+        return Counts(self.module, self._runs, self._divergences, self._ways)
+
+    def _plus_same(self, other: Counts) -> Counts:
+        ways = None
+        if self._ways is not None and other._ways is not None:
+            (ways := Counter(self._ways)).update(other._ways)
+        runs = array("Q", map(add, self._runs, other._runs))
+        divergences = array("Q", map(add, self._divergences, other._divergences))
+        return Counts(self.module, runs, divergences, ways)
+
+    @cached_property
     def _parts(self) -> list[Counts]:
         """Those of each module alone."""
-        return [Counts(self.module, self._runs, self._divergences), *self._others]
+        if not self._others:
+            return [self._first()]
+        parts: dict[Module, Counts] = {}
+        pending: list[Any] = [self._others, self._first()]
+        while pending:
+            if isinstance(term := pending.pop(), tuple):
+                pending += reversed(term)
+            else:
+                same = parts.get(term.module)
+                parts[term.module] = term if same is None else same._plus_same(term)
+        return list(parts.values())
+
+    def _merged(self) -> Counts:
+        merged = self._parts[0]._first()
+        merged._others = tuple(self._parts[1:])
+        merged._terms = merged._modules = len(self._parts)
+        return merged
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self._merged())
 
     def __getitem__(self, instruction: Instruction | int) -> int:
         if not isinstance(instruction, Instruction):
-            return self._runs[instruction]
-        for other in self._others:
-            if instruction in other:
-                return other[instruction]
-        return self._runs[self.module.index(instruction)]
+            return self._parts[0]._runs[instruction]
+        for part in self._parts[1:]:
+            if instruction in part:
+                return part[instruction]
+        return self._parts[0]._runs[self.module.index(instruction)]
 
     def __contains__(self, instruction: Any) -> bool:
         with suppress(Error, IndexError, TypeError):
@@ -55,43 +91,36 @@ class Counts(Mapping[Instruction, int], Displayable):
         return False
 
     def __iter__(self) -> Iterator[Instruction]:
-        return chain(self.module, *self._others)
+        return chain.from_iterable(part.module for part in self._parts)
 
     def __len__(self) -> int:
-        return len(self._runs) + sum(map(len, self._others))
+        return sum(len(part._runs) for part in self._parts)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Counts):
             return False
-        return (self.module, self._runs, self._others) == (other.module, other._runs, other._others)
+        ours, theirs = ([(part.module, part._runs) for part in c._parts] for c in (self, other))
+        return ours == theirs
 
     def __add__(self, other: Counts | int) -> Counts:
         if not isinstance(other, Counts):
             return self if other == 0 else NotImplemented  # `sum` starts from zero
-        parts = self._parts
-        for added in other._parts:
-            modules = [part.module for part in parts]
-            if added.module not in modules:
-                parts.append(added)
-                continue
-            same = parts[at := modules.index(added.module)]
-            runs = array("Q", map(add, same._runs, added._runs))
-            divergences = array("Q", map(add, same._divergences, added._divergences))
-            parts[at] = Counts(same.module, runs, divergences)
-        parts[0]._others = tuple(parts[1:])
-        return parts[0]
+        total = self._first()
+        total._others = (self._others, other._first(), other._others)
+        total._terms, total._modules = (
+            self._terms + other._terms,
+            max(self._modules, other._modules),
+        )
+        return total._merged() if total._terms >= 2 * total._modules else total
 
     __radd__ = __add__
 
     @property
     def lines(self) -> dict[tuple[str, int], int]:
         """For each source line with code, by file and number: the count of its busiest part."""
-        lines: dict[tuple[str, int], int] = {}
-        for instruction, count in self._code():
-            if place := located(self.module, instruction):
-                lines[place[:2]] = max(count, lines.get(place[:2], 0))
-        for other in self._others:
-            lines |= {place: lines.get(place, 0) + count for place, count in other.lines.items()}
+        lines: Counter[Place] = Counter()
+        for part in self._parts:
+            lines.update(lines_of(part.module, part._runs))
         return dict(sorted(lines.items()))
 
     @property
@@ -109,14 +138,34 @@ class Counts(Mapping[Instruction, int], Displayable):
             if count
         ]
 
+    def to_lcov(self) -> str:
+        """The lines, branches and functions of the source, as a tracefile for lcov's `genhtml`."""
+        from .coverage.lcov import to_lcov
+
+        return to_lcov([part._build() for part in self._parts])
+
+    def _build(self) -> Build:
+        if self._ways is None:
+            raise Error("these counts were stored without their branches: run the shader again")
+        build = measure(self.module, self._runs, self._ways)
+        if not any(line > 0 for _, line in build.lines):
+            entries = self.module.find(Op.OpEntryPoint)
+            which = "".join(f" of the {e.operands[0].name} shader" for e in entries[:1])
+            raise Error(
+                f"coverage needs source lines, and the module{which} has none: compile it with -g"
+            )
+        return build
+
     def _code(self) -> Iterator[tuple[Instruction, int]]:
-        columns = self.module.columns()
-        for number, (block, opcode) in enumerate(
-            zip(columns["block"], columns["opcode"], strict=True)
-        ):
-            if block and opcode not in _BOOKKEEPING and not self.module._is_debug(number):
-                yield self.module[number], self._runs[number]
+        return ((self.module[number], self._runs[number]) for number in code_of(self.module))
 
     def __repr__(self) -> str:
         total = sum(sum(part._runs) for part in self._parts)
         return f"<Counts: {total:,} instructions ran, {len(self.never_ran):,} never did>"
+
+
+def read_counts(module: Module, report: Mapping[str, Any]) -> Counts:
+    ways: dict[tuple[int, int], int] = {}
+    for number, way, count in struct.iter_unpack("3Q", report["ways"]):
+        ways[number, way] = ways.get((number, way), 0) + count
+    return Counts(module, array("Q", report["runs"]), array("Q", report["divergences"]), ways)

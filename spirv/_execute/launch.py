@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import warnings
-from array import array
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -16,7 +15,7 @@ from typing import Any, Literal, NamedTuple
 from .._module.module import Module
 from .._spirv import RULES, Error, Job, Program
 from .._verify.problem import Problem, ProblemList
-from .counts import Counts
+from .counts import Counts, read_counts
 from .errors import Finding, Invocation, error_of, warning_of
 from .findings import Carried, Ignored, finding_of, read_ignored
 from .observations import Trace, find_misfits, read_printed, read_trace
@@ -124,7 +123,7 @@ def launch(
     printed, found, counts = [], [], []
     for report in reports:
         found += report["findings"]
-        counts.append(Counts(module, array("Q", report["runs"]), array("Q", report["divergences"])))
+        counts.append(read_counts(module, report))
         if any(report["printed"]):
             printed.append(report["printed"])
     if printed and plan.checks:

@@ -37,5 +37,8 @@ bool sv_machine_failed(const sv_machine *machine);
 /* Adds to two numbers for each instruction: how often it ran, and how often it sent the lanes of a
  * batch different ways. */
 void sv_machine_add_counts(const sv_machine *machine, uint64_t *runs, uint64_t *divergences);
+/* Appends three 64-bit numbers for each way that a conditional branch or a switch took: the
+ * instruction, the way's place among its labels, and how often. Each inlined call has its rows. */
+void sv_machine_list_ways(const sv_machine *machine, sv_buffer *rows);
 
 #endif

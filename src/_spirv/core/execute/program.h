@@ -66,6 +66,7 @@ typedef struct {
 /* Some instructions in a row that a block stands for. Those of a block follow each other. */
 typedef struct {
     uint32_t block, first_number, end_number;
+    uint32_t fixed_way; /* + 1, if it ends in a branch on a constant, which became a jump */
 } sv_stretch;
 
 typedef enum {

@@ -122,6 +122,14 @@ static PyObject *triangle_of(const sv_job *job, uint32_t triangle) {
                          corners.vertices[0], corners.vertices[1], corners.vertices[2]);
 }
 
+static PyObject *ways_of(const sv_machine *machine) {
+    sv_buffer rows = {0};
+    sv_machine_list_ways(machine, &rows);
+    PyObject *ways = rows.failed ? PyErr_NoMemory() : bytes_of(&rows);
+    sv_buffer_free(&rows);
+    return ways;
+}
+
 static PyObject *report_of(const job_object *self, const sv_machine *machine) {
     const sv_report *report = sv_machine_report(machine);
     size_t count = self->job.program->module->count;
@@ -130,7 +138,7 @@ static PyObject *report_of(const job_object *self, const sv_machine *machine) {
     sv_machine_add_counts(machine, counts, counts + count);
     Py_ssize_t size = (Py_ssize_t)(count * sizeof *counts);
     PyObject *result = Py_BuildValue(
-        "{sN sN sy# sy# sN sN sN sN sN}", "findings",
+        "{sN sN sN sy# sy# sN sN sN sN sN}", "ways", ways_of(machine), "findings",
         findings_of(self->job.program, &report->findings, &report->counts), "suspects",
         bytes_of(&report->suspects), "runs", counts, size, "divergences", counts + count, size,
         "printed", records_of(&report->printed), "trace", records_of(&report->trace), "triangle",

@@ -86,6 +86,10 @@ static uint32_t choose_active(const sv_batch *self, const uint32_t *words) {
     return self->loops->choose_bits(chosen, words, self->active_bits, sv_bit_words(self));
 }
 
+static uint32_t count_real(const sv_batch *self) {
+    return self->has_helpers ? choose_active(self, self->real) : self->active_count;
+}
+
 static uint32_t count_taken(sv_batch *self) {
     if (!sv_is_uniform(self, 0)) return choose_active(self, sv_operand(self, 0));
     return sv_uniform(self, 0) ? self->active_count : 0;
@@ -94,9 +98,12 @@ static uint32_t count_taken(sv_batch *self) {
 void sv_run_branch(sv_batch *self) {
     const sv_target *targets = sv_targets_of(self->program, self->step);
     sv_require_defined(self, 0, 1, "a branch");
+    uint32_t real = count_real(self); /* first, since it uses the room of the chosen bits */
     uint32_t if_true = targets[0].block, if_false = targets[1].block, taken = count_taken(self);
+    uint64_t *ways = self->machine->ways + self->step->targets.first;
 
     if (taken == 0 || taken == self->active_count) {
+        ways[taken == 0] += real;
         jump(self, taken != 0 ? if_true : if_false);
         return;
     }
@@ -104,13 +111,18 @@ void sv_run_branch(sv_batch *self) {
     const uint64_t *chosen = self->active_bits + sv_bit_words(self);
     for (size_t at = 0; at < sv_bit_words(self); at++) self->active_bits[at] ^= chosen[at];
     park(self, if_true, chosen, taken);
-    park(self, if_false, self->active_bits, self->active_count - taken);
+    self->active_count -= taken;
+    park(self, if_false, self->active_bits, self->active_count);
+    uint32_t real_left = count_real(self);
+    ways[0] += real - real_left;
+    ways[1] += real_left;
     sv_go_on(self);
 }
 
 void sv_run_switch(sv_batch *self) {
     const sv_target *targets = sv_targets_of(self->program, self->step);
     uint32_t count = self->step->targets.count, previous = SV_NONE;
+    uint64_t *ways = self->machine->ways + self->step->targets.first;
     bool diverges = false;
     sv_require_defined(self, 0, 2, "a branch");
     SV_EACH_LANE(lane) {
@@ -118,7 +130,8 @@ void sv_run_switch(sv_batch *self) {
         uint64_t value = sv_pair_at(self, 0, lane);
         uint32_t at = 1;
         while (at < count && targets[at].value != value) at++;
-        uint32_t target = targets[at < count ? at : 0].block;
+        uint32_t way = at < count ? at : 0, target = targets[way].block;
+        ways[way] += sv_is_real(self, lane);
         sv_parked_at(self, target)[lane / 64] |= (uint64_t)1 << lane % 64;
         count_waiting(self, target, 1);
         sv_spend(self, at / 8);
@@ -198,8 +211,7 @@ void sv_run_block(sv_batch *self) {
     if (self->resumed_step == NULL) {
         if (self->waits != NULL) sv_need_mask(self);
         if (self->waits != NULL && sv_spins(self)) return;
-        self->machine->runs[self->block] +=
-            self->has_helpers ? choose_active(self, self->real) : self->active_count;
+        self->machine->runs[self->block] += count_real(self);
     }
 
     if (!sv_run_inner_steps(self)) return;

@@ -54,7 +54,8 @@ static void prepare(sv_machine *self) {
                sv_say("the variables of %u invocations would take more than the limit of 2 GiB",
                       job->lanes));
     if (self->has_ended) return;
-    self->runs = calloc((size_t)sv_block_count(program) + 1, 2 * sizeof *self->runs);
+    size_t blocks = sv_block_count(program), targets = SV_ROW_COUNT(sv_target, &program->targets);
+    self->runs = calloc(2 * blocks + targets + 1, sizeof *self->runs);
     self->failed = self->runs == NULL;
     if (job->draw != NULL) self->failed |= (self->drawing = sv_drawing_new(job)) == NULL;
     if (program->recipe.checks) {
@@ -63,7 +64,8 @@ static void prepare(sv_machine *self) {
         self->failed |= self->orders == NULL || self->histories == NULL;
     }
     if (self->failed) return;
-    self->divergences = self->runs + sv_block_count(program);
+    self->divergences = self->runs + blocks;
+    self->ways = self->divergences + blocks;
     self->failed |= !sv_start_schedule(self);
     if (!self->failed && refusals->size > 0) refuse_what_can_run(self);
 }
@@ -131,5 +133,25 @@ void sv_machine_add_counts(const sv_machine *self, uint64_t *runs, uint64_t *div
             if (ends_block && sv_is_branch(sv_instruction_at(program->module, number).opcode))
                 divergences[number] += self->divergences[stretch->block];
         }
+    }
+}
+
+static void list_way(sv_buffer *rows, const sv_stretch *stretch, uint32_t way, uint64_t count) {
+    const uint64_t row[] = {stretch->end_number - 1, way, count};
+    if (count > 0) sv_append(rows, row, sizeof row);
+}
+
+void sv_machine_list_ways(const sv_machine *self, sv_buffer *rows) {
+    const sv_program *program = self->job->program;
+    const sv_stretch *stretch = SV_ROWS(sv_stretch, &program->stretches);
+    const sv_stretch *end = stretch + SV_ROW_COUNT(sv_stretch, &program->stretches);
+    for (; self->ways != NULL && stretch < end; stretch++) {
+        if (stretch->fixed_way != 0)
+            list_way(rows, stretch, stretch->fixed_way - 1, self->runs[stretch->block]);
+        const sv_step *last = sv_last_step(program, stretch->block);
+        bool ends_block = stretch + 1 == end || stretch[1].block != stretch->block;
+        if (!ends_block || (last->kind != SV_STEP_BRANCH && last->kind != SV_STEP_SWITCH)) continue;
+        for (uint32_t way = 0; way < last->targets.count; way++)
+            list_way(rows, stretch, way, self->ways[last->targets.first + way]);
     }
 }

@@ -31,8 +31,9 @@ struct sv_machine {
     struct sv_drawing *drawing; /* NULL unless it is for a draw */
     sv_report report;
     bool has_ended, failed;
-    uint64_t spent;                 /* the work of all batches */
-    uint64_t *runs, *divergences;   /* by block */
+    uint64_t spent;               /* the work of all batches */
+    uint64_t *runs, *divergences; /* by block */
+    uint64_t *ways; /* by target of a branch or a switch: the real lanes that went there */
     struct sv_orders *orders;       /* NULL without checks */
     struct sv_histories *histories; /* likewise */
     sv_idmap finding_rows;          /* by instruction and rule, + 1 */

@@ -61,7 +61,7 @@ void sv_place_label(sv_translator *self, uint32_t label, uint32_t first_number) 
         sv_program_block block = {.first_step = SV_ROW_COUNT(sv_step, &program->steps)};
         sv_append(&program->blocks, &block, sizeof block);
     }
-    sv_stretch stretch = {sv_block_count(program) - 1, first_number, first_number};
+    sv_stretch stretch = {sv_block_count(program) - 1, first_number, first_number, 0};
     sv_append(&program->stretches, &stretch, sizeof stretch);
 }
 
@@ -76,12 +76,16 @@ static uint32_t target_count(const sv_translator *self) {
     return SV_ROW_COUNT(sv_target, &self->program->targets);
 }
 
+static sv_stretch *last_stretch(const sv_translator *self) {
+    const sv_buffer *stretches = &self->program->stretches;
+    return SV_ROWS(sv_stretch, stretches) + SV_ROW_COUNT(sv_stretch, stretches) - 1;
+}
+
 void sv_end_block(sv_translator *self, sv_step last, sv_scalar operand, uint32_t end_number) {
     if (!sv_goes_on(self)) return;
     sv_emit(self, last, NULL, 0, (const uint32_t[]){operand.low, operand.high},
             SV_STEP_FACTS[last.kind].operands);
-    sv_buffer *stretches = &self->program->stretches;
-    sv_stretch *stretch = SV_ROWS(sv_stretch, stretches) + SV_ROW_COUNT(sv_stretch, stretches) - 1;
+    sv_stretch *stretch = last_stretch(self);
     if (stretch->first_number != SV_NONE) stretch->end_number = end_number;
     sv_program_block *blocks = SV_ROWS(sv_program_block, &self->program->blocks);
     blocks[stretch->block].instruction_count += stretch->end_number - stretch->first_number;
@@ -236,6 +240,7 @@ static void branch(sv_translator *self, frame *call) {
     sv_step last = {.kind = SV_STEP_JUMP, .targets = {target_count(self), 1}};
     if (taken != SV_NONE) {
         add_edge(self, call, taken);
+        if (opcode != SV_OpBranch && sv_goes_on(self)) last_stretch(self)->fixed_way = taken + 1;
     } else {
         last.kind = opcode == SV_OpSwitch ? SV_STEP_SWITCH : SV_STEP_BRANCH;
         last.targets.count = block->edge_count;

@@ -1,0 +1,1 @@
+"""Counts in the terms of the source, and their form for lcov."""
