@@ -16,6 +16,15 @@ class Alignment(IntEnum):
     SCALAR = 2
 
 
+def vector_alignment(scalar_size: int, count: int) -> int:
+    return scalar_size * (count if count <= 2 else 4)
+
+
+def aggregate_alignment(alignment: int, rule: Alignment) -> int:
+    """That of an array, a matrix or a struct, from the largest of its parts."""
+    return max(alignment, 16) if rule == Alignment.EXTENDED else alignment
+
+
 def _alignment(member: Member, rule: Alignment) -> int:
     type = without_arrays(member.type)
     if type.opcode == STRUCT:
@@ -29,9 +38,9 @@ def _alignment(member: Member, rule: Alignment) -> int:
         is_single = rule == Alignment.SCALAR or not (
             type.opcode in VECTORS or type.opcode == MATRIX
         )
-        alignment = max(scalar_size(type), 1) * (1 if is_single else 2 if count == 2 else 4)
+        alignment = vector_alignment(max(scalar_size(type), 1), 1 if is_single else count or 4)
     is_aggregate = bool(member.dims) or type.opcode in (STRUCT, MATRIX)
-    return max(alignment, 16) if rule == Alignment.EXTENDED and is_aggregate else alignment
+    return aggregate_alignment(alignment, rule) if is_aggregate else alignment
 
 
 def _is_placed(member: Member, rule: Alignment, is_relaxed: bool) -> bool:

@@ -12,6 +12,7 @@ from ..launch import Plan
 from ..result import Result
 from ..rows import Part, memory_of, new_rows
 from ..stages import Outputs, describe, grouped_by_id, rows_of, type_of
+from .state import State
 
 
 def _place(output: InterfaceVariable) -> tuple[int | None, int, int]:
@@ -41,6 +42,13 @@ class Attachments:
                 self.parts.append((output, part))
                 if _place(output) in self.earlier:
                     self._copy_earlier(output, part)
+
+    def start_as(self, state: State) -> None:
+        if state.depths is not None:
+            self.depth[...] = state.depths
+        if state.fill:
+            for output, part in self.parts:
+                state.fill(output, part.view)
 
     def _start_from(self, onto: Result) -> dict[object, tuple[InterfaceVariable, numpy.ndarray]]:
         if not isinstance(onto, Result) or onto.discarded is None:

@@ -17,7 +17,7 @@ from ..._support.escaping import label, printable
 from ..._verify.problem import ProblemList
 from ..._vulkan.pipelines import Pipeline, source_and_name
 from ..._vulkan.stages import Stage
-from ...enums import BuiltIn, ExecutionModel
+from ...enums import ExecutionModel
 from ..errors import unsupported
 from ..images import COMPARISONS
 from ..launch import Check, Plan, launch, translate
@@ -27,6 +27,7 @@ from ..running import Extent, read_extent, traced_place
 from ..stages import Interface
 from .attachments import Attachments
 from .sharing import SharedResources
+from .state import State
 from .tracing import VertexTracer
 from .varyings import Varyings, require_supported_outputs
 from .vertices import Vertices
@@ -75,12 +76,68 @@ def draw(
     Sampler, or None. `blend` is "alpha", "premultiplied" or "add". `onto` is an earlier result to
     draw over. `trace` is a pixel. The other keywords are those of `run`.
     """
-    state = _read_state(topology, cull, depth)
+    return draw_with(
+        State(),
+        vertex,
+        fragment,
+        resources,
+        size=size,
+        inputs=inputs,
+        indices=indices,
+        vertices=vertices,
+        instances=instances,
+        topology=topology,
+        cull=cull,
+        depth=depth,
+        blend=blend,
+        onto=onto,
+        push=push,
+        specialization=specialization,
+        check=check,
+        ignore=ignore,
+        relaxed_precision=relaxed_precision,
+        flush_denormals=flush_denormals,
+        trace=trace,
+        subgroup_size=subgroup_size,
+        max_steps=max_steps,
+        grammar=grammar,
+    )
+
+
+def draw_with(
+    state: State,
+    vertex: Source | tuple[Source, str],
+    fragment: Source | tuple[Source, str],
+    resources: Mapping[Any, Any] | None = None,
+    *,
+    size: Extent,
+    inputs: Mapping[Any, Any] | None = None,
+    indices: Any = None,
+    vertices: int | None = None,
+    instances: int = 1,
+    topology: str = "triangle_list",
+    cull: str = "none",
+    depth: str | None = "less",
+    blend: str | None = None,
+    onto: Result | None = None,
+    push: Any = None,
+    specialization: Mapping[Any, float] | None = None,
+    check: Check = True,
+    ignore: str | Iterable[str] = (),
+    relaxed_precision: int = 32,
+    flush_denormals: bool = False,
+    trace: Extent | None = None,
+    subgroup_size: int = 32,
+    max_steps: int | None = None,
+    grammar: Grammar | None = None,
+) -> Result:
+    """`draw`, with more state."""
+    rules = _read_rules(topology, cull, depth, state.writes_depth)
     blending = _choice("blend", blend, _BLENDS)
     width, height = read_extent(size, 2, "size")
     if max(width, height) > MAX_PICTURE_SIDE:
         raise unsupported(f"a picture's sides are limited to {MAX_PICTURE_SIDE:,} pixels")
-    stages, values = _load_stages((vertex, fragment), specialization, grammar, check)
+    stages, values = _load_stages((vertex, fragment), specialization, state, grammar, check)
     bound = SharedResources(stages, resources, push)
     mesh = Vertices(
         Interface(stages[0].module, stages[0].entry, inputs, values[0]),
@@ -120,6 +177,7 @@ def draw(
     mesh.bind(first.memories)
     varyings = Varyings(stages[0], first, mesh.count)
     target = Attachments(stages[1], second, onto, blend in ("alpha", "premultiplied"))
+    target.start_as(state)
     program = translate(first)
     if trace is not None:
         x, y = traced_place(trace, (width, height))
@@ -129,13 +187,11 @@ def draw(
     shaded = launch(first, program)
     varyings.bind(stages[1], second, carries=bool(shaded.carried.causes))
     second.carried = shaded.carried
-    second.draw = state | {
+    second.draw = rules | {
         "vertex_count": len(mesh.numbers),
         "instance_count": mesh.instances,
         "indices": mesh.indices,
-        "positions": varyings.floats_of(BuiltIn.Position),
-        "clip_distances": varyings.floats_of(BuiltIn.ClipDistance),
-        "cull_distances": varyings.floats_of(BuiltIn.CullDistance),
+        **varyings.geometry(state.viewport, (width, height)),
         "depths": target.depth,
         "covered": target.covered,
         "carried_causes": shaded.carried.causes,
@@ -161,7 +217,7 @@ def _choice(name: str, word: Any, words: Sequence[str | None]) -> int:
     return words.index(word)
 
 
-def _read_state(topology: str, cull: str, depth: str | None) -> dict[str, Any]:
+def _read_rules(topology: str, cull: str, depth: str | None, writes_depth: bool) -> dict[str, Any]:
     if any(word in str(topology) for word in _OTHER_TOPOLOGIES):
         raise unsupported(f"a draw takes only triangles, and not the topology {topology!r:.60}")
     _choice("depth", depth, (*COMPARISONS, None))
@@ -169,13 +225,14 @@ def _read_state(topology: str, cull: str, depth: str | None) -> dict[str, Any]:
         "topology": _choice("topology", topology, _TOPOLOGIES),
         "culling": _choice("cull", cull, _CULLINGS),
         "compare": COMPARISONS.index(depth or "always"),
-        "writes_depth": depth is not None,
+        "writes_depth": writes_depth and depth is not None,
     }
 
 
 def _load_stages(
     sources: Sequence[Any],
     specialization: Mapping[Any, float] | None,
+    state: State,
     grammar: Grammar | None,
     check: Check,
 ) -> tuple[list[Stage], list[dict[int, float]]]:
@@ -183,6 +240,7 @@ def _load_stages(
     pairs = list(map(source_and_name, sources))
     modules = [load(source, grammar=grammar)._frozen() for source, _ in pairs]
     values = by_spec_id(specialization, *modules) if specialization else [{}, {}]
+    values = state.specializations or values
     models, stages = (ExecutionModel.Vertex, ExecutionModel.Fragment), []
     for module, (_, name), model, stage_values in zip(modules, pairs, models, values, strict=True):
         reflection = reflect(module, stage_values)
@@ -201,5 +259,5 @@ def _load_stages(
         raise Error(f"the stages don't fit each other:\n{ProblemList(errors)}")
     for problem in problems if check is True else ():
         if problem.rule == "different blocks":  # each stage packs a dict in its own way
-            warnings.warn(str(problem), stacklevel=3)
+            warnings.warn(str(problem), stacklevel=4)
     return stages, values

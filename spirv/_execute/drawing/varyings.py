@@ -17,6 +17,7 @@ from ..errors import unsupported
 from ..launch import Memory, Plan
 from ..rows import Array, bytes_of_rows, memory_of, new_rows
 from ..stages import describe, grouped_by_id, rows_of, type_of
+from .state import Viewport
 
 _DISTANCES = (BuiltIn.ClipDistance, BuiltIn.CullDistance)
 _UNSUPPORTED_OUTPUTS: dict[int | None, str] = {
@@ -51,10 +52,19 @@ class Varyings:
                 marks = self.planes["carried"][id] = numpy.zeros_like(rows)
                 plan.memories[-1]["carried"] = bytes_of_rows(marks)
 
-    def floats_of(self, built_in: BuiltIn) -> Any:
+    def geometry(self, viewport: Viewport | None, size: tuple[int, int]) -> dict[str, Any]:
+        """What the rasteriser needs of the vertices."""
+        positions, clips, culls = map(self._floats_of, (BuiltIn.Position, *_DISTANCES))
+        if viewport:
+            positions, sides = viewport.apply(positions, size)
+            clips = numpy.hstack([clips, sides])
+        rows = {"positions": positions, "clip_distances": clips, "cull_distances": culls}
+        return {name: bytes_of_rows(floats) for name, floats in rows.items()}
+
+    def _floats_of(self, built_in: BuiltIn) -> Array:
         if (output := self.built_ins.get(built_in)) is None:
-            return b""
-        return bytes_of_rows(numpy.ascontiguousarray(self._rows("data", output), "f4"))
+            return numpy.empty((self.count, 0), "f4")
+        return numpy.ascontiguousarray(self._rows("data", output), "f4")
 
     def bind(self, fragment: Stage, plan: Plan, carries: bool) -> None:
         """Gives the fragment shader's inputs a row for each vertex."""
