@@ -26,6 +26,7 @@ PYTHON_LAYERS = [
     "_execute",
     "_harness",
     "_tools",
+    "_amber",
     "_scan",
     "codegen",
     "_display",

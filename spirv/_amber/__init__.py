@@ -1,0 +1,1 @@
+"""Plays Amber scripts, the format of the Vulkan conformance tests, for `spirv run`."""
