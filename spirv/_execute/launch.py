@@ -220,12 +220,12 @@ def _printed(module: Module, parts: list[tuple[bytes, int]]) -> list[str]:
     return lines
 
 
-def _count_cores() -> int:
+def count_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _work(job: Job, spreads: bool) -> list[dict[str, Any]]:
-    cores = _count_cores() if spreads else 1
+    cores = count_cores() if spreads else 1
     if cores == 1:
         return [job.work(None)]
     # Plain threads, since an executor takes no work once the main thread has ended.

@@ -24,11 +24,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(error, ValueError) and not isinstance(error, Error):
             raise
         complain(f"spirv {words[0]}: {explain(error)}")
-        return 2 if words[0] == "diff" else 1
+        return 2 if words[0] in ("diff", "compare") else 1
 
 
 def _run(words: list[str]) -> int:
-    from .parser import build_parser
+    from .parser import parse
 
-    arguments = build_parser(words[0] if words else None).parse_args(words)
+    arguments = parse(words)
     return int(arguments.run(arguments) or 0)

@@ -238,3 +238,30 @@ def headers(arguments: Namespace) -> None:
 
     grammar = grammar_of(arguments) or Grammar.default()
     write_text(arguments.output, render(grammar._model, arguments.lang))
+
+
+def run(arguments: Namespace) -> int:
+    """Play Amber scripts, and run shaders on made-up inputs. The status is 1 on a failure."""
+    from .harness.running import run_files
+
+    return run_files(arguments)
+
+
+def compare(arguments: Namespace) -> int:
+    """Run two shaders on the same inputs. The status is 1 if they differ, and 2 on an error."""
+    try:
+        from .harness.comparing import compare_files
+
+        return compare_files(arguments)
+    except (Error, OSError, MemoryError):
+        raise
+    except Exception:  # Python's own status would pass for a difference
+        sys.excepthook(*sys.exc_info())
+        return 2
+
+
+def reduce(arguments: Namespace) -> int:
+    """Shrink a module for as long as a command, which gets its path, gives the status 0."""
+    from .harness.reducing import reduce_file
+
+    return reduce_file(arguments)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, HelpFormatter, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, HelpFormatter, Namespace
 from collections.abc import Callable
 
 from .. import __version__
@@ -176,6 +176,51 @@ def _headers(sub: ArgumentParser) -> None:
     sub.add_argument("--lang", required=True, type=commands.language_name, choices=_LANGUAGES)
 
 
+def _ignorable(word: str) -> str:
+    from .._execute.findings import read_ignored
+    from .._module.text import assemble
+    from .._spirv import Error
+
+    try:
+        read_ignored(assemble("OpCapability Shader"), word)
+    except Error as error:
+        raise ArgumentTypeError(str(error)) from None
+    return word
+
+
+def _made_up_inputs(sub: ArgumentParser) -> None:
+    sub.add_argument("--seed", type=int, default=0, metavar="N", help="for the made-up inputs")
+    help = "a kind or rule of finding, or FILE:LINE; may be repeated"
+    sub.add_argument("--ignore", action="append", type=_ignorable, metavar="WHAT", help=help)
+    _flag(sub, "--json", "write JSON")
+
+
+def _run(sub: ArgumentParser) -> None:
+    help = "Amber scripts, modules, shader sources, or folders of them"
+    sub.add_argument("paths", nargs="+", metavar="PATH", help=help)
+    _made_up_inputs(sub)
+    _flag(sub, "--no-check", "don't look for undefined behaviour")
+    _flag(sub, "--allow-skips", "don't fail on what the engine lacks")
+    help = "vulkan sends compute shaders to a driver"
+    sub.add_argument("--engine", choices=("builtin", "vulkan"), default="builtin", help=help)
+    sub.add_argument("--lcov", metavar="FILE", help="write the coverage of all runs for genhtml")
+
+
+def _compare(sub: ArgumentParser) -> None:
+    sub.add_argument("a", metavar="A", help="a module or a shader source")
+    sub.add_argument("b", metavar="B", help="another")
+    _made_up_inputs(sub)
+    sub.add_argument("--rtol", type=float, metavar="X", help="the relative tolerance of floats")
+    sub.add_argument("--atol", type=float, metavar="X", help="their absolute tolerance")
+
+
+def _reduce(sub: ArgumentParser) -> None:
+    sub.usage = "%(prog)s [options] FILE -o OUT -- COMMAND..."
+    sub.add_argument("file", metavar="FILE", help="the input; - for standard input")
+    help = "the file for the smallest module so far"
+    sub.add_argument("-o", "--output", required=True, metavar="OUT", help=help)
+
+
 # What each subcommand runs, and what adds its arguments.
 _COMMANDS: dict[str, tuple[Callable[[Namespace], int | None], Callable[[ArgumentParser], None]]] = {
     "info": (file_commands.info, _many_files),
@@ -185,6 +230,9 @@ _COMMANDS: dict[str, tuple[Callable[[Namespace], int | None], Callable[[Argument
     "reflect": (file_commands.reflect, _reflect),
     "verify": (file_commands.verify, _report),
     "check": (commands.check, _check),
+    "run": (commands.run, _run),
+    "compare": (commands.compare, _compare),
+    "reduce": (commands.reduce, _reduce),
     "structs": (commands.structs, _structs),
     "cfg": (commands.cfg, _cfg),
     "diff": (commands.diff, _diff),
@@ -220,7 +268,7 @@ def build_parser(only: str | None = None) -> ArgumentParser:
             allow_abbrev=False,
             formatter_class=_formatter,
         )
-        sub.set_defaults(run=run)
+        sub.set_defaults(run=run, refuse=sub.error)
         refuse_repeats(sub)
         add_arguments(sub)
         sub.add_argument(
@@ -231,3 +279,20 @@ def build_parser(only: str | None = None) -> ArgumentParser:
         )
         sub.add_argument("--version", action="version", version=f"spirv {__version__}")
     return parser
+
+
+def parse(words: list[str]) -> Namespace:
+    """argparse never sees the command of `reduce`, since it would drop a -- from that."""
+    name = words[0] if words else None
+    end = words.index("--") if name == "reduce" and "--" in words else len(words)
+    arguments, unknown = build_parser(name).parse_known_args(words[:end])
+    arguments.program = words[end + 1 :]
+    if name == "reduce" and not arguments.program:
+        arguments.refuse("give the command after --")
+    if unknown:
+        arguments.refuse(f"unrecognized arguments: {' '.join(unknown)}")
+    if name == "run" and arguments.lcov in ("", "-"):
+        arguments.refuse("--lcov takes a file")
+    if name == "run" and arguments.lcov and arguments.engine != "builtin":
+        arguments.refuse("--lcov needs the built-in engine, since a driver has no counts")
+    return arguments

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from ..._module.module import Module
@@ -41,10 +42,10 @@ class Build(NamedTuple):
     called: set[Place]  # the lines that branch outside entry points
 
     def renamed(self, rename: Callable[[str], str]) -> Build:
-        names = {file: rename(file) for file in {file for file, _ in self.lines}}
+        rename = cache(rename)
 
         def moved(place: Place) -> Place:
-            return names.get(place[0]) or rename(place[0]), place[1]
+            return rename(place[0]), place[1]
 
         lines: Counter[Place] = Counter()
         for place, count in self.lines.items():
