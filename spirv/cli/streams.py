@@ -35,13 +35,17 @@ def grammar_of(arguments: Namespace) -> Grammar | None:
     return Grammar.load(folders[0] if folders else None, *fragments)
 
 
+def read_input(name: str) -> bytes:
+    if name == "-" and sys.stdin is None:
+        raise Error("standard input is closed")
+    return files.read_stream(sys.stdin.buffer.read) if name == "-" else files.read_path(name)
+
+
 @contextmanager
 def reading(name: str) -> Iterator[bytes]:
     """Gives the input's bytes, and puts its name on errors about them."""
-    if name == "-" and sys.stdin is None:
-        raise Error("standard input is closed")
     try:
-        yield files.read_stream(sys.stdin.buffer.read) if name == "-" else files.read_path(name)
+        yield read_input(name)
     except Error as error:
         blame(error, "<stdin>" if name == "-" else name)
         raise

@@ -79,6 +79,12 @@ def test_without_a_source_the_module_is_the_place(cli):
     assert re.match(r"a.spvasm: error: .*at byte 0x\w+: OpStore", first)
 
 
+def test_standard_input(cli):
+    assert b"-: error: data race" in cli("run", "-", input=bytes(racy()), status=1)
+    assert b"one of several" in cli("run", "-", "a.spv", status=1)
+    assert b"agree" in cli("compare", save("a.spv", sound()), "-", input=bytes(sound()))
+
+
 def test_warnings_alone_pass(cli):
     module = glsl.fragment("if (p.x < 2) color = vec4(1);")
     first, _, summary = lines(cli, save("a.spv", module))

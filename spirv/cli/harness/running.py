@@ -101,6 +101,8 @@ def _lines(trial: Trial, seed: int) -> Iterator[str]:
 def run_files(arguments: Namespace) -> int:
     require_numpy()
     grammar_of(arguments)  # a bad one is one error, and not one for each file
+    if "-" in arguments.paths and len(arguments.paths) > 1:
+        raise Error("standard input can't be one of several files")
     paths, failures = _find(arguments.paths)
     if arguments.lcov:
         protect_inputs(arguments.lcov, paths)

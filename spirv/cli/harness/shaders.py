@@ -16,6 +16,7 @@ from ..._spirv import Error
 from ..._support import files
 from ..._tools.compiling import STAGES, compile
 from ...enums import ExecutionModel
+from ..streams import read_input
 
 if TYPE_CHECKING:
     from ..._grammar.grammar import Grammar
@@ -88,7 +89,7 @@ def read_entries(path: str, grammar: Grammar | None) -> list[Entry]:
     if is_source(path):
         modules = [load(module, grammar=grammar) for module in _compiled(path)]
     else:
-        modules = [from_buffer(files.read_path(path), grammar)]
+        modules = [from_buffer(read_input(path), grammar)]
     if entries := [entry for module in modules for entry in _entries_of(module)]:
         return entries
     raise Error("it has no entry point")
