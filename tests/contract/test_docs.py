@@ -12,6 +12,7 @@ from manual import PAGES, blocks, run_python
 TOOLS = {
     "testing.md": ["spirv-val"],
     "notebooks.md": ["dot", "glslang"],
+    "harnesses.md": ["glslang"],
     "memory-model.md": ["glslang"],
 }
 

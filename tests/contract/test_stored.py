@@ -6,6 +6,7 @@ import pickletools
 import re
 from contextlib import chdir
 
+import glsl
 import pytest
 import reference
 from acme import FRAGMENT, TEXT
@@ -168,6 +169,21 @@ def test_a_projects_baseline_and_report(capsys, tmp_path):
         assert main(["check", ".", "--json"]) == 1
     report = json.loads(capsys.readouterr().out.replace(".\\\\", "./"))
     assert keeps(report, json.loads((STORED / "check-folder-version1.json").read_text()))
+
+
+@pytest.mark.parametrize("command", ["run", "compare"])
+def test_json_of_harnesses(command, capsys, tmp_path):
+    """A message's words may change. One module has a sum in place of a product, and one a race."""
+    text = spirv.disassemble(glsl.compute("data[i] = 3 * i;", size=2, flags=("-g",)))
+    other = text.replace("IMul", "IAdd")
+    racy = glsl.compute("data[0] = i;", size=2, flags=("-g",))
+    (tmp_path / "a.spv").write_bytes(bytes(spirv.assemble(text)))
+    (tmp_path / "b.spv").write_bytes(bytes(racy if command == "run" else spirv.assemble(other)))
+    (tmp_path / "test.comp").touch()
+    with chdir(tmp_path):
+        assert main([command, "a.spv", "b.spv", "--json"]) == 1
+    texts = capsys.readouterr().out, (STORED / f"{command}-version1.json").read_text()
+    assert keeps(*(json.loads(re.sub(r'("message": )".*"', r"\g<1>0", text)) for text in texts))
 
 
 def analysis_samples():
