@@ -157,6 +157,14 @@ def test_a_helper_computes_but_changes_no_memory():
         assert (result.printed, result.discarded.tolist()) == (["0", "2"], [[False, True, False]])
 
 
+@pytest.mark.parametrize("check", [True, False])
+def test_the_helper_input_follows_a_demotion(check):
+    body = """float before = float(gl_HelperInvocation); if (p.x > 1) demote;
+        color = vec4(dFdxFine(before), dFdxFine(float(gl_HelperInvocation)), 0, 0);"""
+    module = fragment(body, flags=("--target-env", "spirv1.6"))
+    assert spirv.run(module, size=(2, 2), check=check).outputs[0][0, 0, :2].tolist() == [0, 1]
+
+
 COUNTED = """for (uint n = 0; n < i % 3; n++)
     data[i] = twice(data[i]);
 switch (i / 100) { case 1:

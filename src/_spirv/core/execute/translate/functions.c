@@ -335,6 +335,7 @@ static bool translate_other(sv_translator *self) {
         return true;
     case SV_OpDemoteToHelperInvocation:
         sv_emit(self, (sv_step){.kind = SV_STEP_DEMOTE}, NULL, 0, NULL, 0);
+        sv_update_helper_variable(self);
         return true;
     case SV_OpIsHelperInvocationEXT:
         sv_define(self, result,

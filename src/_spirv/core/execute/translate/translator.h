@@ -106,6 +106,7 @@ typedef struct {
     sv_idmap first_access; /* an output to the number of its first load or store */
     uint32_t tested[2];    /* the operands of a draw's `test` */
     bool has_workgroup_blocks, has_matrix_types, has_vectors_by_id;
+    uint32_t helper_variable; /* the input HelperInvocation, or zero */
     sv_buffer labels, registers, scalars, values, leaves, type_facts;
     sv_idmap constant_registers; /* bits to register */
     sv_idmap value_of;           /* id to index + 1 */
@@ -295,6 +296,8 @@ const sv_region *sv_known_region(const sv_translator *self, uint32_t index);
 /* A pointer to a new variable in registers or in an invocation's memory. */
 sv_scalars sv_new_private(sv_translator *self, uint32_t id, uint32_t type_id);
 void sv_declare_variable(sv_translator *self);
+/* After a demotion, since that input is volatile. */
+void sv_update_helper_variable(sv_translator *self);
 /* Gives an id's host memory as a value of a type, or makes it of one. False if it has none. */
 bool sv_read_row(sv_translator *self, uint32_t id, uint32_t type_id, sv_scalars *value);
 void sv_write_row(sv_translator *self, uint32_t id, uint32_t type_id, sv_scalars value);

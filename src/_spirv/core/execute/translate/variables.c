@@ -201,12 +201,22 @@ static sv_scalars input_value(sv_translator *self, uint32_t id, uint32_t type_id
     if (!sv_goes_on(self)) return value;
     const sv_types *types = &self->program->types;
     uint32_t members = sv_row(self, type)->member_count;
+    if (sv_decoration_or(&decorations, SV_HAS_BuiltIn, SV_NONE) == SV_BuiltIn_HelperInvocation)
+        self->helper_variable = id;
     if (members == 0) add_built_in(self, &decorations, type_id);
     for (uint32_t at = 0; at < members; at++) {
         sv_member_row member = *sv_member_at(types, sv_row(self, type), at);
         add_built_in(self, &member.decorations, sv_row(self, member.type)->id);
     }
     return sv_end_value(self, first);
+}
+
+void sv_update_helper_variable(sv_translator *self) {
+    uint32_t id = self->helper_variable;
+    if (id == 0) return;
+    uint32_t type_id = sv_variable_type(self->module, sv_definition(self->module, id));
+    sv_store_value(self, sv_value_of(self, id), type_id, SV_StorageClass_Input,
+                   input_value(self, id, type_id));
 }
 
 /* The members of a block are outputs of their own, and those that no code uses needn't be written.
