@@ -147,3 +147,13 @@ def test_an_index_out_of_range_is_refused(indices, topology, check):
     else:
         with pytest.raises(spirv.Error, match=r"ind(ex|ices)"):
             counted(position, (8, 8), indices=indices, topology=topology, check=check)
+
+
+def test_an_attribute_that_is_an_array_keeps_its_elements():
+    vertex = """layout(location = 0) in vec4 position; layout(location = 1) in float parts[3];
+    layout(location = 0) flat out vec4 shade;
+    void main() { gl_Position = position; shade = vec4(parts[0], parts[1], parts[2], 1); }"""
+    copy = fragment("color = shade;", "layout(location = 0) flat in vec4 shade;")
+    inputs = {0: [(-1, -1), (3, -1), (-1, 3)], 1: np.arange(9.0).reshape(3, 3)}
+    result = spirv.draw(shader("vert", vertex), copy, size=(1, 1), inputs=inputs)
+    assert result.outputs[0][0, 0].tolist() == [0, 1, 2, 1]

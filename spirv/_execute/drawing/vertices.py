@@ -123,7 +123,8 @@ def _converted(variable: InterfaceVariable, value: Any, instances: int) -> Any:
     if scalar.opcode == FLOAT and scalar._detail is None:
         array = as_floats(array)
     if variable.type.opcode not in VECTORS:
-        is_column = variable.type is scalar and array.ndim == 2 and instances == 1 < len(array)
+        is_scalar = variable.type.element is None
+        is_column = is_scalar and array.ndim == 2 and instances == 1 < len(array)
         return array[:, 0] if is_column and 1 <= array.shape[1] <= 4 else array
     wanted = variable.type.count or 0
     if array.ndim == 0 or not 1 <= array.shape[-1] <= 4 or array.dtype.kind not in "biuf":
