@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy
 
@@ -45,7 +45,7 @@ class PipelineReader:
         self.pipeline, self.data, self.shaders, self.lines = pipeline, data, shaders, data.lines
 
     def read(self, opening: Statement) -> None:
-        readers = {
+        readers: dict[str, Callable[[Statement], object]] = {
             "ATTACH": self._attach,
             "BIND": self._bind,
             "BLEND": self._blend,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from copy import copy
+from dataclasses import replace
 
 from .._spirv import MAX_PICTURE_SIDE
 from .._support import files
@@ -132,9 +132,10 @@ class _Reader:
 
     def _derived_pipeline(self, words: Statement) -> None:
         name, _ = words.new_name(self.pipelines, "pipeline"), words.choice("FROM")
-        parent = vars(words.declared(self.pipelines, "pipeline"))
-        fields = {key: copy(part) if type(part) is dict else part for key, part in parent.items()}
-        self._fill(name, Pipeline(**fields | {"line": words.line}), words)
+        pipeline = replace(words.declared(self.pipelines, "pipeline"), line=words.line)
+        tables = {key: dict(part) for key, part in vars(pipeline).items() if type(part) is dict}
+        vars(pipeline).update(tables)  # the parent's must stay as they are
+        self._fill(name, pipeline, words)
 
     def _fill(self, name: str, pipeline: Pipeline, words: Statement) -> None:
         PipelineReader(pipeline, self.data, self.shaders).read(words)

@@ -59,7 +59,8 @@ def stored_as(numbers: Sequence[Number] | Array, dtype: numpy.dtype[numpy.generi
             return numbers.astype(dtype)
         return numpy.array([_whole(number) % (1 << 64) for number in numbers], "u8").astype(dtype)
     if dtype.itemsize == 2:
-        return (numpy.array(numbers, "f4").view("u4") >> 13 << 13).view("f4").astype(dtype)
+        kept: Array = numpy.array(numbers, "f4").view("u4") >> 13 << 13
+        return kept.view("f4").astype(dtype)
     return numpy.array(numbers, "f8").astype(dtype)
 
 

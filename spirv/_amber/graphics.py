@@ -105,8 +105,7 @@ def _inputs(
     inputs: dict[Any, Any] = {}
     for variable in (variable for variable in entry.inputs if variable.used):
         if variable.location is None:
-            if variable.built_in in built_ins:
-                inputs[BuiltIn(variable.built_in)] = built_ins[variable.built_in]
+            inputs |= {key: built_ins[key] for key in built_ins if key == variable.built_in}
             continue
         row, width = row_dtype(variable.type), _components(variable.type)
         count = row.itemsize // row.base.itemsize // width

@@ -102,7 +102,7 @@ class Player:
         return []
 
     def _count(self, result: Result) -> Sequence[Problem]:
-        if self.engine != "builtin":
+        if result.counts is None:
             return []
         self.counts = result.counts if self.counts is None else self.counts + result.counts
         return result.problems

@@ -43,7 +43,7 @@ def play(
 
     def add(line: int, problem: Problem) -> None:
         place = problem.location or SourceLocation(file, line, 0)
-        text = lines[place.line - 1 :][:1] if place.file == file else []
+        text = lines[place.line - 1 : place.line] if place.file == file else []
         problem = replace(
             problem, location=place, source_line=problem.source_line or "".join(text)[:200] or None
         )

@@ -107,9 +107,7 @@ def format_named(name: str) -> Format | None:
         is_sound = sum(bits) == int(found["packed"])
     else:
         is_sound = name == "D24_UNORM_S8_UINT" or (len(set(bits)) == 1 and bits[0] in widths)
-    if not is_sound or sorted(channels.strip("X")) != sorted("RGBA"[: len(channels.strip("X"))]):
-        return None
-    if not channels.strip("X"):
+    if not is_sound or "".join(sorted(channels.strip("X"))) not in ("R", "GR", "BGR", "ABGR"):
         return None
     return Format(name, channels, bits, numeric, bool(found["packed"]), bool(found["stencil"]))
 

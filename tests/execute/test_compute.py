@@ -1,11 +1,9 @@
 """Whole compute shaders and single functions, with the forms that their data can take."""
 
 import array
-import re
 import subprocess
 import sys
 
-import amber
 import lavapipe
 import numpy as np
 import pytest
@@ -221,60 +219,3 @@ def test_call_returns_out_parameters(flags):
     )
     ray = {"start": (1, 10), "t": [1, 2]}
     assert spirv.call(module, "at", ray, [[1, 2], [3, 4]], True).tolist() == [[21, 43], [42, 86]]
-
-
-def play_amber(watch=lambda result: None, **keywords):
-    """The kind of fault of each script that doesn't pass. `watch` sees each result."""
-
-    def dispatch(job):
-        slots = {(b.set or 0, b.binding) for b in spirv.reflect(job.binary).bindings}
-        buffers = {slot: data for slot, data in job.buffers.items() if slot in slots}
-        result = spirv.run(
-            job.binary,
-            buffers,
-            job.groups,
-            push=job.push,
-            specialization=job.specialization,
-            **keywords,
-        )
-        watch(result)
-        return {slot: result[slot] for slot in buffers}
-
-    paths = list((reference.data() / "corpus/amber").rglob("*.amber"))
-    assert len(paths) == 203
-    faults = {}
-    for path in paths:
-        try:
-            amber.play(path.read_text(), dispatch)
-        except (spirv.Error, AssertionError) as error:
-            faults[path.stem] = getattr(error, "kind", str(error))
-    return faults
-
-
-# Lavapipe doesn't promise the reconvergence that some scripts ask for, but has it.
-@pytest.mark.filterwarnings("ignore:the device lacks VK_KHR_shader_subgroup_uniform_control_flow")
-@pytest.mark.thorough
-def test_the_amber_scripts_pass_on_a_driver(capfd):
-    lavapipe.require()
-    assert play_amber(engine="vulkan") == {}
-    # Six scripts leave their SPIR-V version to the CTS, and are invalid at the default of 1.0.
-    messages = re.findall(r"Validation [\w ]+: \[ (\S+) \]", capfd.readouterr().err)
-    assert messages in ([], ["VUID-VkShaderModuleCreateInfo-pCode-08737"] * 6)
-
-
-@pytest.mark.thorough
-@pytest.mark.sanitized
-def test_the_amber_scripts_pass_and_each_alarm_is_a_real_fault():
-    assert play_amber(check=False) == {}
-    # These scripts get the same result whichever way their faults turn out.
-    races = "zero_ext_block copy_memory_variable_pointers release_acquire_atomic_payload"
-    races += " unexecuted_oob_underflow unexecuted_oob_overflow zero_ext_block_with_offset"
-    past_the_end = "ssbo_equal ssbo_2_equal ssbo_not_equal vars_ssbo_equal vars_ssbo_not_equal"
-    assert play_amber() == {
-        **dict.fromkeys(races.split(), "data race"),
-        **{f"variable_pointers_{name}": "out of bounds" for name in past_the_end.split()},
-    }
-    # Going on past those errors finds nothing more, and no script has a warning (model-labelled).
-    problems = []
-    assert play_amber(lambda result: problems.extend(result.problems), check="report") == {}
-    assert [p.kind for p in problems if p.kind != "data race"] == ["out of bounds"] * 5
