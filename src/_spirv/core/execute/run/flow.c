@@ -119,25 +119,33 @@ void sv_run_branch(sv_batch *self) {
     sv_go_on(self);
 }
 
+/* A way's tally has its lanes in the high half, and the real ones among them in the low. */
 void sv_run_switch(sv_batch *self) {
     const sv_target *targets = sv_targets_of(self->program, self->step);
-    uint32_t count = self->step->targets.count, previous = SV_NONE;
-    uint64_t *ways = self->machine->ways + self->step->targets.first;
-    bool diverges = false;
+    uint32_t count = self->step->targets.count, last_way = 0, previous = SV_NONE;
+    uint64_t *tallies = self->machine->switch_tallies, work = 0;
     sv_require_defined(self, 0, 2, "a branch");
     SV_EACH_LANE(lane) {
         if (!self->active[lane]) continue;
         uint64_t value = sv_pair_at(self, 0, lane);
         uint32_t at = 1;
         while (at < count && targets[at].value != value) at++;
-        uint32_t way = at < count ? at : 0, target = targets[way].block;
-        ways[way] += sv_is_real(self, lane);
-        sv_parked_at(self, target)[lane / 64] |= (uint64_t)1 << lane % 64;
-        count_waiting(self, target, 1);
-        sv_spend(self, at / 8);
-        diverges |= previous != SV_NONE && previous != target;
-        previous = target;
+        uint32_t way = at < count ? at : 0;
+        sv_parked_at(self, targets[way].block)[lane / 64] |= (uint64_t)1 << lane % 64;
+        tallies[way] += (uint64_t)1 << 32 | (self->real[lane] & 1);
+        last_way = sv_max(last_way, way);
+        work += at / 8;
     }
+    bool diverges = false;
+    for (uint32_t way = 0; way <= last_way; way++) {
+        if (tallies[way] == 0) continue;
+        count_waiting(self, targets[way].block, (uint32_t)(tallies[way] >> 32));
+        self->machine->ways[self->step->targets.first + way] += (uint32_t)tallies[way];
+        tallies[way] = 0;
+        diverges |= previous != SV_NONE && previous != targets[way].block;
+        previous = targets[way].block;
+    }
+    sv_spend(self, work);
     self->machine->divergences[self->block] += diverges;
     sv_go_on(self);
 }

@@ -55,7 +55,7 @@ static void prepare(sv_machine *self) {
                       job->lanes));
     if (self->has_ended) return;
     size_t blocks = sv_block_count(program), targets = SV_ROW_COUNT(sv_target, &program->targets);
-    self->runs = calloc(2 * blocks + targets + 1, sizeof *self->runs);
+    self->runs = calloc(2 * (blocks + targets) + 1, sizeof *self->runs);
     self->failed = self->runs == NULL;
     if (job->draw != NULL) self->failed |= (self->drawing = sv_drawing_new(job)) == NULL;
     if (program->recipe.checks) {
@@ -66,6 +66,7 @@ static void prepare(sv_machine *self) {
     if (self->failed) return;
     self->divergences = self->runs + blocks;
     self->ways = self->divergences + blocks;
+    self->switch_tallies = self->ways + targets;
     self->failed |= !sv_start_schedule(self);
     if (!self->failed && refusals->size > 0) refuse_what_can_run(self);
 }

@@ -34,6 +34,7 @@ struct sv_machine {
     uint64_t spent;               /* the work of all batches */
     uint64_t *runs, *divergences; /* by block */
     uint64_t *ways; /* by target of a branch or a switch: the real lanes that went there */
+    uint64_t *switch_tallies;       /* by way; zero between steps */
     struct sv_orders *orders;       /* NULL without checks */
     struct sv_histories *histories; /* likewise */
     sv_idmap finding_rows;          /* by instruction and rule, + 1 */
