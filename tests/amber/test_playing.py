@@ -211,3 +211,17 @@ def test_the_manuals_script_passes():
     ((_, text),) = blocks(reference.ROOT / "docs/amber.md", "text")
     assert problems(text) == []
     assert [p[0] for p in problems(text.replace("*= 2", "*= 3"))] == ["expectation"]
+
+
+def test_hlsl_goes_to_its_compiler():
+    reference.tool("slangc")
+    shader = """SHADER compute c HLSL\n[[vk::binding(0)]] RWStructuredBuffer<int> data;
+        [numthreads(1, 1, 1)] void main() { data[1] *= data[1]; }\nEND"""
+    text = squaring(shader).replace(" ENTRY_POINT square", "")
+    assert problems(text + "EXPECT data IDX 4 EQ 81") == []
+
+
+def test_a_multi_shader_is_attached_by_its_type():
+    text = squaring(f"SHADER multi c SPIRV-ASM\n{SQUARE}END") + "EXPECT data IDX 4 EQ 81"
+    assert problems(text.replace("ATTACH c", "ATTACH c TYPE compute")) == []
+    assert "TYPE for a multi shader" in problems(text)[0][2]
