@@ -184,7 +184,7 @@ def draw_with(
         second.traced = y * width + x
         second.explain_trace = VertexTracer(first, program, mesh).explain
 
-    shaded = launch(first, program)
+    shaded = launch(first, program, stacklevel=4)
     varyings.bind(stages[1], second, carries=bool(shaded.carried.causes))
     second.carried = shaded.carried
     second.draw = rules | {
@@ -198,7 +198,7 @@ def draw_with(
     }
     result = Result(bound, depth=target.depth, covered=target.covered)
     result._program = translate(second)
-    drawn = launch(second, result._program, known=shaded.problems)
+    drawn = launch(second, result._program, known=shaded.problems, stacklevel=4)
 
     result.outputs, result.trace = target.outputs(), drawn.trace
     result.counts = drawn.counts + shaded.counts
