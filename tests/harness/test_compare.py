@@ -45,7 +45,7 @@ def test_a_problem_says_where_who_and_why():
     a, b = (compute(lines.format(sign), declarations, **FLOATS) for sign in "+-")
     given = {"D": np.arange(4, dtype="f4"), "body": bytes(16 + 4 * 32)}
     (problem,) = spirv.compare(a, b, resources=given)
-    first, in_a, _, in_b, _, cause, _ = problem.message.split(";")
+    first, in_a, in_b, cause = problem.message.split(";")
     assert first == "'body' (set 0, binding 1) differs at parts[1].place.y: 5.0 in a, and 3.0 in b"
     for side, words in ("a", in_a), ("b", in_b):
         assert f"in {side}, invocation (2, 0, 0) wrote it at test.comp:5: body.parts" in words

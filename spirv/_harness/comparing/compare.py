@@ -149,7 +149,7 @@ def _explained(
         parts += map(_authorship, sides, writers)
     parts += filter(None, [first_divergence(traces[0], traces[1], tolerance)])
     blamed = 0 if writers[1].instruction is None else 1
-    message = printable("; ".join(parts))
+    message = printable("; ".join(part.removesuffix(";") for part in parts))
     return problem_at(
         sides[blamed].module, writers[blamed].instruction, "difference", "error", message
     )
