@@ -10,13 +10,13 @@ from .._reflect.reflection import Binding
 from .._support.mipmaps import SHRINKING_AXES
 from ..enums import Dim
 from .input_numbers import Array, Place, fractions, numbers
+from .input_ranges import Ranges
 
 _STORAGE = 2
 _NO_LEVELS = (Dim.Buffer, Dim.Rect, Dim.SubpassData)
-_MAX_TEXELS = 1 << 16
 
 
-def image(binding: Binding, place: Place, reach: Sequence[int]) -> Image | Array:
+def image(binding: Binding, place: Place, reach: Sequence[int], ranges: Ranges) -> Image | Array:
     """It has a texel for each invocation of a launch whose extent is `reach`."""
     info, scalar = binding.image, binding.type
     assert info is not None
@@ -30,7 +30,10 @@ def image(binding: Binding, place: Place, reach: Sequence[int]) -> Image | Array
     levels = []
     for level in range(longest.bit_length() if has_levels else 1):
         shape = [max(sides[a] >> level, 1) if a in SHRINKING_AXES else sides[a] for a in axes]
-        texels = numbers(scalar, fractions((*place, level), (*shape, channels)))
+        # Nearer to grey than other floats are, so that a normal map's x and y leave room for z.
+        drawn = fractions((*place, level), (*shape, channels))
+        drawn = 0.0625 + 0.875 * drawn if scalar.opcode == FLOAT else drawn
+        texels = numbers(scalar, drawn, ranges.least, ranges.most)
         levels.append(texels.astype("f4") if scalar.opcode == FLOAT else texels)
     return Image(levels) if has_levels else levels[0]
 
@@ -38,10 +41,14 @@ def image(binding: Binding, place: Place, reach: Sequence[int]) -> Image | Array
 def _sides(binding: Binding, reach: Sequence[int]) -> dict[str, int]:
     assert binding.image is not None
     dim, _, arrayed, *_ = binding.image
-    least = 8 if dim == Dim.Dim3D else 16 if dim == Dim.Cube or arrayed else 32
-    width, height, depth = (max(least, min(length, 2048)) for length in (*reach, 1, 1)[:3])
+    least = 16 if dim in (Dim.Dim3D, Dim.Cube) or arrayed else 32
+    # A pass may read an image of twice the size that it writes.
+    scale = 1 if binding.writes or dim == Dim.Dim3D else 2
+    width, height, depth = (max(least, min(scale * length, 2048)) for length in (*reach, 1, 1)[:3])
     layers = max(4, min((*reach, 1, 1)[2], 64))
-    if dim == Dim.Cube:
+    if dim == Dim.Dim3D:
+        depth = min(depth, 64)
+    elif dim == Dim.Cube:
         width = height = min(max(width, height), 64)
         layers = 24 if arrayed else 6
     elif dim == Dim.Buffer:

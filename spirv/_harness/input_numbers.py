@@ -39,12 +39,20 @@ def integers(fractions: Array, least: int, most: int) -> Array:
     return (least + fractions * (most - least + 1)).astype("i8")
 
 
+def shortened(vectors: Array) -> Array:
+    """The first three components have a length below 1, so that any dot product is a cosine."""
+    if vectors.shape[-1] in (3, 4):
+        x, y, z = (vectors[..., n] for n in range(3))
+        vectors[..., :3] /= numpy.maximum(numpy.sqrt(x * x + y * y + z * z) + 1 / 64, 1)[..., None]
+    return vectors
+
+
 def near_identity(fractions: Array) -> Array:
     """The last two axes are a matrix's. Its diagonal dominates, so it has an inverse."""
     return numpy.eye(*fractions.shape[-2:]) + 0.125 * fractions
 
 
-def numbers(scalar: Type, fractions: Array, least: int = 0, most: int = 3) -> Array:
+def numbers(scalar: Type, fractions: Array, least: int = 1, most: int = 3) -> Array:
     """Of any scalar type. The limits are those of integers."""
     if scalar.opcode == Op.OpTypeBool:
         return fractions < 0.5

@@ -10,29 +10,34 @@ from .._execute.images import Sampler, _channel_type, axes_of
 from .._execute.resources import BUFFERS, Key, slot_of
 from .._reflect.reflection import Binding, EntryPoint
 from .._reflect.vulkan_enums import DescriptorType
-from .input_blocks import Blocks
+from .input_blocks import Block, Blocks
+from .input_roles import Roles
 from .input_images import image
 from .input_numbers import Place
 
-_UNBOUNDED_COUNT = 8
-_MAX_COUNT = 32
+_UNBOUNDED_COUNT = 16
+_MAX_COUNT = 64
+_DISTINCT_IMAGES = 7
 
 
 def resources_for(
-    entries: Sequence[EntryPoint], seed: int, reach: Sequence[int], blocks: Blocks
+    entries: Sequence[EntryPoint], roles: Sequence[Roles], seed: int, reach: Sequence[int], blocks: Blocks
 ) -> list[dict[Key, Any]]:
     places = [_places(entry) for entry in entries]
     sharers: dict[Place, list[Binding]] = {}
-    for found in places:
+    layouts: dict[Place, list[Block]] = {}
+    for found, its_roles in zip(places, roles, strict=True):
         for place, bindings in found.items():
+            layouts.setdefault(place, []).extend(Block(b, its_roles) for b in bindings)
             sharers.setdefault(place, []).extend(bindings)
     made: dict[Place, list[Any]] = {}
     for place, bindings in sharers.items():
         each = [(seed, *place[:2], n) for n in range(max(map(_count, bindings)))]
         if bindings[0].image:
-            made[place] = [image(bindings[0], at, reach) for at in each]
+            images = [image(bindings[0], at, reach, blocks.ranges) for at in each[:_DISTINCT_IMAGES]]
+            made[place] = [images[n % len(images)] for n in range(len(each))]
         elif bindings[0].descriptor_type in BUFFERS:
-            made[place] = [blocks.make(bindings, at).tobytes() for at in each]
+            made[place] = [blocks.make(layouts[place], at) for at in each]
         else:
             made[place] = [Sampler() for _ in each]
     return [_keyed(found, made) for found in places]

@@ -11,92 +11,92 @@ from .._execute.rows import row_dtype
 from .._module.module import Module
 from .._reflect.interface import InterfaceVariable
 from .._reflect.reflection import EntryPoint
+from .._spirv import Error
 from ..enums import BuiltIn
-from .input_numbers import Array, Place, fractions, numbers
+from .input_numbers import Array, Place, floats, fractions, numbers, shortened
+from .input_ranges import Ranges
 
 _BARYCENTRIC = {member for member in BuiltIn if member.name.startswith("BaryCoord")}
+_CORNERS = 3
+_MAX_LOCATIONS = 4096
 
 
 class Attributes:
-    """The numbers at each location and component, which all modules of one run share."""
+    """The numbers at each location and component, which all modules of one run share.
 
-    def __init__(self, place: Place, rows: tuple[int, ...]) -> None:
-        self.place, self.rows = place, rows
+    `rows` is the number of vertices, or the height and the width in pixels.
+    """
+
+    def __init__(self, place: Place, rows: tuple[int, ...], ranges: Ranges) -> None:
+        self.place, self.rows, self.ranges = place, rows, ranges
         self._columns: dict[Place, Array] = {}
 
     def inputs_of(self, module: Module, entry: EntryPoint) -> dict[Any, Any]:
+        if sum(variable.locations for variable in entry.inputs) > _MAX_LOCATIONS:
+            raise Error(f"random inputs are limited to {_MAX_LOCATIONS:,} locations")
         inputs: dict[Any, Any] = {}
         for variable in entry.inputs:
             if variable.built_in is None:
-                value = self._variable(module, variable)
+                inputs[_key(variable)] = self._variable(module, variable)
             elif variable.built_in in _BARYCENTRIC:
-                value = self._weights(variable)
-            else:
-                continue
-            inputs[_key(variable, entry)] = value
+                inputs[BuiltIn(variable.built_in)] = self._weights()[..., : variable.type.count]
         return inputs
 
-    def _weights(self, variable: InterfaceVariable) -> Array:
-        parts = [0.125 + self._smooth((*self.place, "weight", n)) for n in range(3)]
-        weights = numpy.stack(parts, -1) / (parts[0] + parts[1] + parts[2])[..., None]
-        return weights[..., : variable.type.count].astype("f4")
+    def _weights(self) -> Array:
+        a, b, c = (floats(self._fractions(("weight", n), False)) for n in range(_CORNERS))
+        weights: Array = numpy.stack([a, b, c], -1) / (a + b + c)[..., None]
+        return weights.astype("f4")
 
     def _variable(self, module: Module, variable: InterfaceVariable) -> Any:
-        type = variable.type
-        row_dtype(type)  # refuses what is too large
-        walk = _Walk(self, variable, module._has_transposed_source)
-        if not variable.arrayed:
-            return walk.value(type)
-        whole = module.type(variable.id).element
-        count = whole and whole.count
-        return walk.stacked(
-            [_Walk(self, variable, walk.transposed, n).value(type) for n in range(count or 3)]
-        )
+        row_dtype(variable.type)  # refuses what the host can't hold
+        count = 1
+        if variable.arrayed:
+            whole = module.type(variable.id).element
+            count = min((whole and whole.count) or _CORNERS, _CORNERS)
+        transposed = module._has_transposed_source
+        values = [_Walk(self, variable, transposed, n).value(variable.type) for n in range(count)]
+        return self.stacked(values) if variable.arrayed else values[0]
 
-    def column(self, scalar: Type, at: Place, is_flat: bool, on_diagonal: bool | None) -> Array:
-        """One number for each invocation. `on_diagonal` is None outside a matrix."""
-        key = (
-            *at,
-            "float" if scalar.opcode == FLOAT and scalar._detail is None else str(scalar)[-3:],
-        )
-        if key not in self._columns:
-            place = (*self.place, *at)
-            if len(self.rows) == 1:
-                drawn = fractions(place, self.rows)
-            elif is_flat or scalar.opcode != FLOAT:
-                quads = fractions(place, tuple(n // 2 for n in self.rows))
-                drawn = quads.repeat(2, 0).repeat(2, 1)
-            else:
-                drawn = self._smooth(place)
-            if on_diagonal is None:
-                self._columns[key] = numbers(scalar, drawn)
-            else:
-                self._columns[key] = (on_diagonal + 0.125 * drawn).astype("f4")
-        return self._columns[key].astype(row_dtype(scalar))
+    def stacked(self, values: list[Any]) -> Any:
+        """The elements of an array, whose axis comes after those of the invocations."""
+        if isinstance(values[0], dict):
+            return {name: self.stacked([value[name] for value in values]) for name in values[0]}
+        return numpy.stack(values, len(self.rows))
 
-    def _smooth(self, place: Place) -> Array:
-        """Bilinear between four corners."""
+    def vector(self, scalar: Type, places: list[Place], is_flat: bool, axis: int | None) -> Array:
+        """A matrix's column lies near the `axis`. What a place got first, it keeps."""
+        is_plain_float = scalar.opcode == FLOAT and scalar._detail is None
+        drawn = numpy.stack([self._fractions(at, is_flat or not is_plain_float) for at in places], -1)
+        if not is_plain_float:
+            most = self.ranges.most
+            made = numbers(scalar, drawn, min(self.ranges.least, most - 1), most)
+        elif axis is None:
+            made = shortened(floats(drawn))
+        else:
+            made = (numpy.arange(len(places)) == axis) + 0.125 * drawn
+        kind = "float" if is_plain_float else "bits" if scalar.opcode == FLOAT else "integer"
+        columns = [self._columns.setdefault((*at, kind), made[..., n]) for n, at in enumerate(places)]
+        return numpy.stack(columns, -1).astype(row_dtype(scalar))
+
+    def _fractions(self, at: Place, is_flat: bool) -> Array:
+        """Over pixels, they are one for each quad, or else bilinear between four corners."""
+        place = (*self.place, *at)
         if len(self.rows) == 1:
             return fractions(place, self.rows)
+        height, width = self.rows
+        if is_flat:
+            return fractions(place, (height // 2, width // 2)).repeat(2, 0).repeat(2, 1)
         a, b, c, d = fractions(place, (4,))
-        y, x = numpy.ogrid[: self.rows[0], : self.rows[1]]
-        y, x = (y + 0.5) / self.rows[0], (x + 0.5) / self.rows[1]
+        y, x = (numpy.arange(height)[:, None] + 0.5) / height, (numpy.arange(width) + 0.5) / width
         smooth: Array = (a + (b - a) * x) * (1 - y) + (c + (d - c) * x) * y
         return smooth
 
 
 class _Walk:
-    """Goes through one variable's locations."""
+    """Goes through the locations of one variable, at one vertex."""
 
-    def __init__(
-        self, table: Attributes, variable: InterfaceVariable, transposed: bool, vertex: int = 0
-    ) -> None:
-        self.table, self.variable, self.transposed, self.vertex = (
-            table,
-            variable,
-            transposed,
-            vertex,
-        )
+    def __init__(self, table: Attributes, variable: InterfaceVariable, transposed: bool, vertex: int) -> None:
+        self.table, self.variable, self.transposed, self.vertex = table, variable, transposed, vertex
         self.location = variable.location or 0
 
     def value(self, type: Type) -> Any:
@@ -106,34 +106,20 @@ class _Walk:
         if type.element is None or type.opcode not in (*ARRAYS, MATRIX):
             return self._vector(type, None)
         if type.opcode in ARRAYS:
-            return self.stacked([self.value(type.element) for _ in range(type.count or 1)])
+            return self.table.stacked([self.value(type.element) for _ in range(type.count or 1)])
         columns = [self._vector(type.element, n) for n in range(type.count or 1)]
         return numpy.stack(columns, -2 if self.transposed else -1)
 
-    def stacked(self, values: list[Any]) -> Any:
-        if isinstance(values[0], dict):
-            return {name: self.stacked([value[name] for value in values]) for name in values[0]}
-        return numpy.stack(values, len(self.table.rows))
-
-    def _vector(self, type: Type, diagonal: int | None) -> Array:
-        scalar, variable = scalar_of(type), self.variable
+    def _vector(self, type: Type, axis: int | None) -> Array:
+        scalar, variable, count = scalar_of(type), self.variable, type.count or 1
         is_flat = variable.flat or variable.arrayed or variable.per_primitive
-        parts = [
-            self.table.column(
-                scalar,
-                (self.location, variable.component + n, self.vertex),
-                is_flat,
-                None if diagonal is None else n == diagonal,
-            )
-            for n in range(type.count or 1)
-        ]
-        self.location += 2 if scalar.width == 64 and len(parts) > 2 else 1
-        return numpy.stack(parts, -1) if type.opcode in VECTORS else parts[0]
+        places: list[Place] = [(self.location, variable.component + n, self.vertex) for n in range(count)]
+        self.location += 2 if scalar.width == 64 and count > 2 else 1
+        made = self.table.vector(scalar, places, is_flat, axis)
+        return made if type.opcode in VECTORS else made[..., 0]
 
 
-def _key(variable: InterfaceVariable, entry: EntryPoint) -> Any:
-    if variable.built_in is not None:
-        return BuiltIn(variable.built_in)
+def _key(variable: InterfaceVariable) -> Any:
     if variable.location is None:
         return variable.name
     return (variable.location, variable.component) if variable.component else variable.location

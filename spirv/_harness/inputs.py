@@ -17,9 +17,9 @@ from ..enums import BuiltIn, ExecutionModel
 if TYPE_CHECKING:
     from .._grammar.grammar import Grammar
 
+_MAX_WORKGROUP = 4096
 _VERTICES = 32
 _PIXELS = (8, 8)
-_TELL_GROUPS_APART = (BuiltIn.GlobalInvocationId, BuiltIn.WorkgroupId)
 
 
 def random_inputs(
@@ -32,11 +32,23 @@ def random_inputs(
 ) -> dict[str, Any]:
     """The keywords for `run`: made-up resources, push constants and inputs, and a small launch.
 
-    One seed gives the same values everywhere. They depend on slots, locations and types, and not
-    on names. This needs NumPy.
+    One seed gives the same values everywhere. They don't depend on names. A buffer is an array of
+    uint8. This needs NumPy.
     """
     (keywords,) = inputs_for([load(source, grammar=grammar)], seed, entry_point, specialization)
+    keywords["resources"] = {key: _editable(value) for key, value in keywords["resources"].items()}
+    if "push" in keywords:
+        keywords["push"] = _editable(keywords["push"])
     return keywords if grammar is None else keywords | {"grammar": grammar}
+
+
+def _editable(resource: Any) -> Any:
+    """Unlike bytes, an array can be changed through a view, and prints in a few lines."""
+    import numpy
+
+    if isinstance(resource, list):
+        return list(map(_editable, resource))
+    return numpy.frombuffer(resource, "u1").copy() if isinstance(resource, bytes) else resource
 
 
 def inputs_for(
@@ -46,27 +58,33 @@ def inputs_for(
     specialization: Mapping[Any, float] | None = None,
 ) -> list[dict[str, Any]]:
     """Keywords with the same data for each module. Where their types differ, the first's win."""
-    from .input_blocks import Blocks
+    from .input_blocks import Block, Blocks
+    from .input_ranges import ranges_for
+    from .input_roles import roles_in
     from .input_resources import resources_for
     from .input_stages import Attributes
 
-    seed = operator.index(seed) + 0
+    seed = int(operator.index(seed))
     modules = [module._frozen() for module in modules]
     entries = [
         choose_entry_point(specialized(module, specialization)[0], entry_point)
         for module in modules
     ]
     launch, reach = _launch(entries)
-    blocks = Blocks(math.prod(reach))
-    resources = resources_for(entries, seed, reach, blocks)
-    pushed = [block for entry in entries for block in entry.push_constants]
-    push = blocks.make(pushed, (seed, "push")).tobytes() if pushed else None
-    targets = {address: data.tobytes() for address, data in blocks.targets.items()}
-    attributes = Attributes((seed, "input"), reach[::-1])
+    ranges, roles = ranges_for(modules, entries, seed), list(map(roles_in, modules))
+    blocks = Blocks(ranges, math.prod(reach))
+    resources = resources_for(entries, roles, seed, reach, blocks)
+    pushed = [
+        Block(layout, its_roles)
+        for entry, its_roles in zip(entries, roles, strict=True)
+        for layout in entry.push_constants
+    ]
+    push = blocks.make(pushed, (seed, "push")) if pushed else None
+    attributes = Attributes((seed, "input"), reach[::-1], ranges)
     chosen = {"entry_point": entry_point, "specialization": specialization}
     made = []
     for module, entry, given in zip(modules, entries, resources, strict=True):
-        keywords: dict[str, Any] = {"resources": given | targets}
+        keywords: dict[str, Any] = {"resources": given | blocks.targets}
         if entry.push_constants:
             keywords["push"] = push
         if "size" in launch:
@@ -78,11 +96,19 @@ def inputs_for(
 def _launch(entries: list[EntryPoint]) -> tuple[dict[str, Any], tuple[int, ...]]:
     """Its keyword, and its extent in invocations."""
     if entries[0].stage == ExecutionModel.Vertex:
-        return {"size": _VERTICES}, (_VERTICES,)
+        # The index often picks a corner of one triangle from a table.
+        count = 3 if _uses(entries, BuiltIn.VertexIndex, BuiltIn.VertexId) else _VERTICES
+        return {"size": count}, (count,)
     if entries[0].stage == ExecutionModel.Fragment:
         return {"size": _PIXELS}, _PIXELS
     width, height, depth = entries[0].workgroup_size or (1, 1, 1)
+    if width * height * depth > _MAX_WORKGROUP:
+        width = height = depth = 1  # `run` refuses it
     # Workgroups that can't be told apart would write to the same places.
-    differ = any(v.used and v.built_in in _TELL_GROUPS_APART for v in entries[0].inputs)
+    differ = _uses(entries, BuiltIn.GlobalInvocationId, BuiltIn.WorkgroupId)
     groups = 1 if not differ else 2 if width * height * depth > 2 else 4
     return {"groups": groups}, (groups * width, height, depth)
+
+
+def _uses(entries: list[EntryPoint], *built_ins: BuiltIn) -> bool:
+    return any(v.used and v.built_in in built_ins for entry in entries for v in entry.inputs)
