@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .._analysis.types import FLOAT
+from .._analysis.types import FLOAT, POINTERS, Type
 from .._reflect.reflection import Binding
 from .._spirv import TEXEL_KINDS, Error, decode_texels, encode_texels
 from .._support.display_hook import Displayable
@@ -156,10 +156,16 @@ def axes_of(binding: Binding) -> tuple[str, ...]:
     return outer + flat + (("samples",) if multisampled else ())
 
 
-def _channel_type(binding: Binding) -> str:
+def sampled_type(binding: Binding) -> Type:
+    """It stops at a pointer, which in a damaged module can lead back to the image."""
     sampled = binding.type
-    while sampled.element is not None:
+    while sampled.element is not None and sampled.opcode not in POINTERS:
         sampled = sampled.element
+    return sampled
+
+
+def _channel_type(binding: Binding) -> str:
+    sampled = sampled_type(binding)
     if sampled.opcode == FLOAT:
         return "f4"
     return f"{'i' if sampled.signed else 'u'}{8 if sampled.width == 64 else 4}"
