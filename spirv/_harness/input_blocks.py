@@ -11,12 +11,30 @@ from typing import NamedTuple
 
 import numpy
 
-from .._analysis.types import FLOAT, MATRIX, POINTERS, STRUCT, VECTORS, Type, without_arrays
+from .._analysis.types import (
+    FLOAT,
+    MATRIX,
+    POINTERS,
+    STRUCT,
+    VECTORS,
+    Type,
+    scalar_size,
+    without_arrays,
+)
 from .._reflect.dtypes import scalar_dtype
 from .._reflect.layout import Layout
 from .._reflect.members import Member
 from .._spirv import Error, stored_axes
-from .input_numbers import Array, Place, floats, fractions, integers, near_identity, numbers, shortened
+from .input_numbers import (
+    Array,
+    Place,
+    floats,
+    fractions,
+    integers,
+    near_identity,
+    numbers,
+    shortened,
+)
 from .input_ranges import Ranges
 from .input_roles import Path, Roles
 
@@ -189,7 +207,9 @@ def _leaves_of(layout: Layout) -> Iterator[_Leaf]:
         yield leaf._replace(path=(root, *leaf.path[2:])) if is_bare else leaf
 
 
-def _leaves(members: list[Member], start: int, outer: tuple[Axis, ...], path: Path) -> Iterator[_Leaf]:
+def _leaves(
+    members: list[Member], start: int, outer: tuple[Axis, ...], path: Path
+) -> Iterator[_Leaf]:
     runs = [len(list(run)) for _, run in groupby(member.type.id for member in members)]
     ranks = [(at, count) for count in runs for at in range(count)]
     for n, member in enumerate(members):
@@ -199,14 +219,16 @@ def _leaves(members: list[Member], start: int, outer: tuple[Axis, ...], path: Pa
             yield from _leaves(member.members, offset, all_axes, (*path, n))
             continue
         # Slang wraps some matrices as a struct with one array of vectors.
-        is_wrapped = len(path) > 1 and len(members) == 1 and len(axes) == 2 and member.dims in ((3,), (4,))
+        is_wrapped = (
+            len(path) > 1 and len(members) == 1 and len(axes) == 2 and member.dims in ((3,), (4,))
+        )
         is_matrix = is_wrapped or without_arrays(member.type).opcode == MATRIX
         yield _Leaf(member, type, offset, all_axes, (*path, n), is_matrix, ranks[n])
 
 
 def _view(data: Array, leaf: _Leaf) -> Array | None:
     """A runtime array gets all the elements that fit."""
-    if leaf.scalar.width not in (None, 4, 6, 8, 16, 32, 64):
+    if leaf.scalar.opcode not in POINTERS and scalar_size(leaf.scalar) not in (1, 2, 4, 8):
         raise Error(f"{leaf.member!r} can't get random values, since the host has no such type")
     dtype = scalar_dtype(leaf.scalar).newbyteorder("<")
     fixed = sum((length - 1) * stride for length, stride in leaf.axes if length)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .._analysis.types import FLOAT
-from .._execute.images import Image, axes_of
+from .._execute.images import Image, axes_of, sampled_type
 from .._reflect.reflection import Binding
+from .._spirv import Error
 from .._support.mipmaps import SHRINKING_AXES
 from ..enums import Dim
 from .input_numbers import Array, Place, fractions, numbers
@@ -18,10 +19,10 @@ _NO_LEVELS = (Dim.Buffer, Dim.Rect, Dim.SubpassData)
 
 def image(binding: Binding, place: Place, reach: Sequence[int], ranges: Ranges) -> Image | Array:
     """It has a texel for each invocation of a launch whose extent is `reach`."""
-    info, scalar = binding.image, binding.type
+    info, scalar = binding.image, sampled_type(binding)
     assert info is not None
-    while scalar.element is not None:
-        scalar = scalar.element
+    if scalar.width not in (8, 16, 32, 64):
+        raise Error(f"{binding!r} can't get random texels of the type {scalar!r}")
     axes = axes_of(binding)
     sides = _sides(binding, reach)
     has_levels = info.sampled != _STORAGE and info.dim not in _NO_LEVELS and not info.multisampled

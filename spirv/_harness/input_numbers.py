@@ -27,7 +27,7 @@ def fractions(place: Place, shape: tuple[int, ...]) -> Array:
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         bits ^= bits >> numpy.uint64(shift)
         bits *= numpy.uint64(factor)
-    return ((bits >> numpy.uint64(40)).astype("f8") / (1 << 24)).reshape(shape)
+    return numpy.reshape((bits >> numpy.uint64(40)).astype("f8") / (1 << 24), shape)
 
 
 def floats(fractions: Array) -> Array:
@@ -36,7 +36,7 @@ def floats(fractions: Array) -> Array:
 
 
 def integers(fractions: Array, least: int, most: int) -> Array:
-    return (least + fractions * (most - least + 1)).astype("i8")
+    return numpy.asarray(least + fractions * (most - least + 1)).astype("i8")
 
 
 def shortened(vectors: Array) -> Array:
@@ -49,7 +49,7 @@ def shortened(vectors: Array) -> Array:
 
 def near_identity(fractions: Array) -> Array:
     """The last two axes are a matrix's. Its diagonal dominates, so it has an inverse."""
-    return numpy.eye(*fractions.shape[-2:]) + 0.125 * fractions
+    return numpy.asarray(numpy.eye(*fractions.shape[-2:]) + 0.125 * fractions)
 
 
 def numbers(scalar: Type, fractions: Array, least: int = 1, most: int = 3) -> Array:

@@ -28,12 +28,8 @@ def ranges_for(modules: Sequence[Module], entries: Sequence[EntryPoint], seed: i
 
     If those are equal, or rise, each stride covers the lengths before it.
     """
-    types = [
-        item.type
-        for entry in entries
-        for item in (*entry.bindings, *entry.push_constants, *entry.inputs)
-        if getattr(item, "built_in", None) is None
-    ]
+    types = [block.type for entry in entries for block in (*entry.bindings, *entry.push_constants)]
+    types += [v.type for entry in entries for v in entry.inputs if v.built_in is None]
     parts = list(_parts(types))
     lengths = [t.count for t, in_data in parts if t.opcode in ARRAYS and t.count and not in_data]
     highest = min((length - 1 for length in lengths if length > 1), default=1 << 16)

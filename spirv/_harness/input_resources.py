@@ -11,9 +11,9 @@ from .._execute.resources import BUFFERS, Key, slot_of
 from .._reflect.reflection import Binding, EntryPoint
 from .._reflect.vulkan_enums import DescriptorType
 from .input_blocks import Block, Blocks
-from .input_roles import Roles
 from .input_images import image
 from .input_numbers import Place
+from .input_roles import Roles
 
 _UNBOUNDED_COUNT = 16
 _MAX_COUNT = 64
@@ -21,7 +21,11 @@ _DISTINCT_IMAGES = 7
 
 
 def resources_for(
-    entries: Sequence[EntryPoint], roles: Sequence[Roles], seed: int, reach: Sequence[int], blocks: Blocks
+    entries: Sequence[EntryPoint],
+    roles: Sequence[Roles],
+    seed: int,
+    reach: Sequence[int],
+    blocks: Blocks,
 ) -> list[dict[Key, Any]]:
     places = [_places(entry) for entry in entries]
     sharers: dict[Place, list[Binding]] = {}
@@ -34,7 +38,9 @@ def resources_for(
     for place, bindings in sharers.items():
         each = [(seed, *place[:2], n) for n in range(max(map(_count, bindings)))]
         if bindings[0].image:
-            images = [image(bindings[0], at, reach, blocks.ranges) for at in each[:_DISTINCT_IMAGES]]
+            images = [
+                image(bindings[0], at, reach, blocks.ranges) for at in each[:_DISTINCT_IMAGES]
+            ]
             made[place] = [images[n % len(images)] for n in range(len(each))]
         elif bindings[0].descriptor_type in BUFFERS:
             made[place] = [blocks.make(layouts[place], at) for at in each]

@@ -66,7 +66,9 @@ class Attributes:
     def vector(self, scalar: Type, places: list[Place], is_flat: bool, axis: int | None) -> Array:
         """A matrix's column lies near the `axis`. What a place got first, it keeps."""
         is_plain_float = scalar.opcode == FLOAT and scalar._detail is None
-        drawn = numpy.stack([self._fractions(at, is_flat or not is_plain_float) for at in places], -1)
+        drawn = numpy.stack(
+            [self._fractions(at, is_flat or not is_plain_float) for at in places], -1
+        )
         if not is_plain_float:
             most = self.ranges.most
             made = numbers(scalar, drawn, min(self.ranges.least, most - 1), most)
@@ -75,7 +77,9 @@ class Attributes:
         else:
             made = (numpy.arange(len(places)) == axis) + 0.125 * drawn
         kind = "float" if is_plain_float else "bits" if scalar.opcode == FLOAT else "integer"
-        columns = [self._columns.setdefault((*at, kind), made[..., n]) for n, at in enumerate(places)]
+        columns = [
+            self._columns.setdefault((*at, kind), made[..., n]) for n, at in enumerate(places)
+        ]
         return numpy.stack(columns, -1).astype(row_dtype(scalar))
 
     def _fractions(self, at: Place, is_flat: bool) -> Array:
@@ -95,8 +99,15 @@ class Attributes:
 class _Walk:
     """Goes through the locations of one variable, at one vertex."""
 
-    def __init__(self, table: Attributes, variable: InterfaceVariable, transposed: bool, vertex: int) -> None:
-        self.table, self.variable, self.transposed, self.vertex = table, variable, transposed, vertex
+    def __init__(
+        self, table: Attributes, variable: InterfaceVariable, transposed: bool, vertex: int
+    ) -> None:
+        self.table, self.variable, self.transposed, self.vertex = (
+            table,
+            variable,
+            transposed,
+            vertex,
+        )
         self.location = variable.location or 0
 
     def value(self, type: Type) -> Any:
@@ -113,7 +124,9 @@ class _Walk:
     def _vector(self, type: Type, axis: int | None) -> Array:
         scalar, variable, count = scalar_of(type), self.variable, type.count or 1
         is_flat = variable.flat or variable.arrayed or variable.per_primitive
-        places: list[Place] = [(self.location, variable.component + n, self.vertex) for n in range(count)]
+        places: list[Place] = [
+            (self.location, variable.component + n, self.vertex) for n in range(count)
+        ]
         self.location += 2 if scalar.width == 64 and count > 2 else 1
         made = self.table.vector(scalar, places, is_flat, axis)
         return made if type.opcode in VECTORS else made[..., 0]

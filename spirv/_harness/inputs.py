@@ -60,8 +60,8 @@ def inputs_for(
     """Keywords with the same data for each module. Where their types differ, the first's win."""
     from .input_blocks import Block, Blocks
     from .input_ranges import ranges_for
-    from .input_roles import roles_in
     from .input_resources import resources_for
+    from .input_roles import roles_in
     from .input_stages import Attributes
 
     seed = int(operator.index(seed))

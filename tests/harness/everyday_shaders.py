@@ -35,7 +35,8 @@ GLSL = {
             gl_Position = matrix * vec4(vertex.position + normalize(vertex.color.xyz), 1);
         }""",
     "deferred.frag": """layout(location = 0) in vec2 uv; layout(location = 0) out vec4 color;
-        layout(binding = 0) uniform sampler2D positions; layout(binding = 1) uniform sampler2D normals;
+        layout(binding = 0) uniform sampler2D positions;
+        layout(binding = 1) uniform sampler2D normals;
         layout(binding = 2) uniform sampler2DArrayShadow shadows;
         struct Light { vec4 position; vec3 color; float radius; mat4 space; };
         layout(binding = 3) uniform Scene { Light lights[3]; float fogStart, fogEnd; int count; };
@@ -83,7 +84,8 @@ GLSL = {
             uvec2 at = gl_GlobalInvocationID.xy;
             if (at.x >= n || at.y >= m) return;
             float sum = 0;
-            for (uint i = 0; i < k / 4; i++) sum += dot(a[at.y * lda / 4 + i], b[at.x * ldb / 4 + i]);
+            for (uint i = 0; i < k / 4; i++)
+                sum += dot(a[at.y * lda / 4 + i], b[at.x * ldb / 4 + i]);
             c[at.y * ldc + at.x] = sum;
         }""",
     "dequantize.comp": """layout(local_size_x = 32) in;

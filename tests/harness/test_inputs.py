@@ -93,10 +93,14 @@ MEMBERS = st.lists(st.tuples(PLAIN, st.sampled_from(["", "[5]", "[4][6]"])), min
 
 @pytest.mark.thorough
 @settings(max_examples=20)
-@given(MEMBERS, st.sampled_from(["std140", "std430", "scalar", "std430, row_major"]), st.integers(0, 1))
+@given(
+    MEMBERS, st.sampled_from(["std140", "std430", "scalar", "std430, row_major"]), st.integers(0, 1)
+)
 def test_every_member_gets_numbers_of_its_type(members, packing, seed):
     fields = " ".join(f"{type} m{n}{dims};" for n, (type, dims) in enumerate(members))
-    block = f"struct S {{ {fields} }}; layout(binding = 1, {packing}) buffer B {{ S one, more[]; }};"
+    block = (
+        f"struct S {{ {fields} }}; layout(binding = 1, {packing}) buffer B {{ S one, more[]; }};"
+    )
     module = compute("data[i] = uint(more.length());", block)
     data = spirv.random_inputs(module, seed)["resources"][0, 1]
     values = spirv.reflect(module).bindings[1].unpack(data)
@@ -112,7 +116,10 @@ def test_every_member_gets_numbers_of_its_type(members, packing, seed):
 
 def test_every_kind_of_image_can_be_read():
     kinds = {"1D": 1, "2D": 2, "3D": 3, "1DArray": 2, "2DArray": 3, "2DMS": 2, "2DMSArray": 3}
-    reads = {f"sampler{k}": f"texelFetch(#, {'int' if n == 1 else f'ivec{n}'}(1), 3)" for k, n in kinds.items()}
+    reads = {
+        f"sampler{k}": f"texelFetch(#, {'int' if n == 1 else f'ivec{n}'}(1), 3)"
+        for k, n in kinds.items()
+    }
     reads |= {
         "samplerBuffer": "texelFetch(#, 99)",
         "samplerCube": "textureLod(#, vec3(1), 2)",
@@ -133,7 +140,9 @@ def test_a_fragments_inputs_are_smooth_or_flat():
         layout(location = 1) flat in ivec4 part; layout(location = 2) pervertexEXT in vec2 ends[3];
         struct S { float a; mat2 b; }; layout(location = 3) in S many[2];
         layout(location = 0) out vec4 color;
-        void main() { color = vec4(gl_BaryCoordEXT * many[1].a, uv.x * depth * part.x * ends[2].y); }""",
+        void main() {
+            color = vec4(gl_BaryCoordEXT * many[1].a, uv.x * depth * ends[2].y + part.x);
+        }""",
     )
     inputs = spirv.random_inputs(module)["inputs"]
     uv, part = inputs[0], inputs[1]
@@ -153,8 +162,15 @@ def test_workgroups_that_cant_be_told_apart_run_alone():
 
 
 def test_the_choices_are_passed_on():
-    module = compute("data[i] = last[N - 1];", "layout(constant_id = 4) const int N = 2; layout(binding = 1) buffer L { uint last[N]; };")
-    chosen = {"entry_point": "main", "specialization": {"N": 50}, "grammar": spirv.Grammar.default()}
+    module = compute(
+        "data[i] = last[N - 1];",
+        "layout(constant_id = 4) const int N = 2; layout(binding = 1) buffer L { uint last[N]; };",
+    )
+    chosen = {
+        "entry_point": "main",
+        "specialization": {"N": 50},
+        "grammar": spirv.Grammar.default(),
+    }
     made = spirv.random_inputs(bytes(module), **chosen)
     assert made.items() >= chosen.items() and len(made["resources"][0, 1]) == 200
     assert spirv.run(bytes(module), **made)[0, 0].view("u4")[0] == made["resources"][0, 1][-4]
@@ -181,7 +197,9 @@ def test_a_port_that_lacks_parts_gets_the_same_data():
     )
     for modules in ([glsl, port], [port, glsl]):
         made = inputs_for(modules, 0)
-        a, b = (spirv.run(m, **k).outputs[BuiltIn.Position] for m, k in zip(modules, made, strict=True))
+        a, b = (
+            spirv.run(m, **k).outputs[BuiltIn.Position] for m, k in zip(modules, made, strict=True)
+        )
         assert np.allclose(a, b) and len(np.unique(a)) > 100
     assert (list(made[0]["resources"]), list(made[0]["inputs"])) == ([(0, 0)], [0, 1, 2])
 
@@ -205,7 +223,9 @@ def test_too_much_is_refused():
 
 
 @settings(max_examples=150)
-@given(st.sampled_from(["pulling.vert", "raw.compute", "skinning.vert", "material.frag"]), st.data())
+@given(
+    st.sampled_from(["pulling.vert", "raw.compute", "skinning.vert", "material.frag"]), st.data()
+)
 def test_a_damaged_module_gets_inputs_or_an_error(name, data):
     words = np.frombuffer(everyday_shaders.built(name), "u4").copy()
     at = data.draw(st.integers(5, len(words) - 1))
