@@ -1,11 +1,10 @@
-"""Real shaders on made-up inputs, against their `spirv-opt -O` builds and their dependencies."""
+"""Real shaders on made-up inputs, against their dependencies."""
 
 from collections import Counter
 
 import generated
 import numpy as np
 import pytest
-import reference
 import sound
 
 import spirv
@@ -39,36 +38,6 @@ def test_nearly_all_run(runs):
     print({part: (done[part], count) for part, count in total.items()})
     assert done["cross"] + done["reflect"] >= 0.95 * (total["cross"] + total["reflect"])
     assert done["listings"] >= 0.7 * total["listings"]
-
-
-@pytest.mark.filterwarnings("ignore::spirv.ShaderWarning")  # findings/test_noise.py counts them
-@pytest.mark.thorough
-def test_optimized_builds_agree(runs):
-    wrong, compared = [], 0
-    for name, (module, entry, result) in ran(runs).items():
-        built = reference.run(
-            "spirv-opt",
-            "-O",
-            "--preserve-bindings",
-            "--preserve-interface",
-            "-",
-            "-o",
-            "-",
-            input=module,
-            check=False,
-        )
-        try:
-            generated.run(module, entry)
-        except spirv.ExecutionError:
-            continue  # where behaviour is undefined, an optimiser may do anything
-        if built.returncode == 0:
-            given = generated.arguments(module, entry)
-            ours, theirs = map(generated.results, (result, spirv.run(built.stdout, **given)))
-            compared += 1
-            if not all(np.allclose(ours[k], theirs[k], 1e-3, 1e-4, equal_nan=True) for k in ours):
-                wrong.append(name)
-    print(compared)
-    assert (wrong, compared > 400) == ([], True)
 
 
 def test_what_dependencies_leave_out_changes_no_output(runs):

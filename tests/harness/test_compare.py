@@ -1,8 +1,11 @@
 """Two modules are the same if they compute the same."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 import reference
+import sound
 from glsl import compute, fragment, optimized, shader, slang
 from hypothesis import given
 from hypothesis import strategies as st
@@ -246,3 +249,45 @@ def test_it_takes_the_keywords_of_run(keywords):
     assert "(3 differ in all); in a, invocation (0, 0, 0)" in only_message(
         a, b, groups=3, subgroup_size=4, **keywords
     )
+
+
+def test_inputs_that_share_a_location_go_by_component():
+    inputs = "layout(location = 0) in float x; layout(location = 0, component = 1) in float y;"
+    module = fragment("color = vec4(x, y, 0, 0);", inputs)
+    assert spirv.compare(module, stripped(module), inputs={"x": 1, "y": 2}, size=1) == []
+
+
+def verdict(a, b):
+    try:
+        return "differs" if spirv.compare(a, b, max_steps=20_000) else "agrees"
+    except spirv.ExecutionError as error:
+        return str(error).partition(":")[0]
+
+
+@pytest.mark.filterwarnings("ignore:b leaves parts")
+@pytest.mark.thorough
+def test_the_corpus_agrees_with_its_optimized_builds_and_not_with_wrong_ones():
+    stages = (
+        spirv.ExecutionModel.Vertex,
+        spirv.ExecutionModel.Fragment,
+        spirv.ExecutionModel.GLCompute,
+    )
+    optimized_builds, wrong_builds = {}, Counter()
+    for name, module in sound.modules().items():
+        entries = spirv.reflect(module).entry_points
+        if name.startswith("listings") or len(entries) != 1 or entries[0].stage not in stages:
+            continue
+        built = reference.run("spirv-opt", "-O", "-", "-o", "-", input=module, check=False)
+        if built.returncode == 0:
+            optimized_builds[name] = verdict(module, built.stdout)
+        if module.count("OpFAdd"):
+            words = bytearray(module)
+            for addition in module.find("OpFAdd"):
+                words[addition.offset] = spirv.Op.OpFSub
+            wrong_builds[verdict(module, words)] += 1
+    counts = Counter(optimized_builds.values())
+    print(counts, wrong_builds)
+    assert {n: v for n, v in optimized_builds.items() if v not in ("agrees", "can't run a")} == {}
+    assert counts["agrees"] > 300
+    # In most of the rest, no sum reaches an output.
+    assert wrong_builds["differs"] >= 0.85 * (wrong_builds["differs"] + wrong_builds["agrees"])

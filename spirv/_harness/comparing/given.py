@@ -95,4 +95,4 @@ def _place_of(input: InterfaceVariable) -> tuple[int | None, int | None, int]:
 def _key_of(input: InterfaceVariable) -> object:
     if input.built_in is not None:
         return input.built_in
-    return input.name if input.component else input.location
+    return input.location, input.component

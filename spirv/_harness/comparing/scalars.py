@@ -11,8 +11,9 @@ import numpy
 from ..._analysis.types import MATRIX, VECTORS, Type, scalar_of, without_arrays
 from ..._execute.images import BoundImage
 from ..._execute.rows import Array
-from ..._reflect.dtypes import member_keys, scalar_dtype
+from ..._reflect.dtypes import scalar_dtype
 from ..._reflect.members import Member
+from ..._spirv import member_keys
 from .sides import Contents
 
 
