@@ -15,8 +15,15 @@ from pathlib import Path
 from changes import Change, draw_changes
 from scratch import NOTES, ROOT, Scratch
 
+ENGINE_TESTS = [
+    f"tests/{name}" for name in ("execute", "findings", "races", "running", "drawing", "harness")
+]
 SUBJECTS = {
-    "src/_spirv/core/execute": ["tests/execute", "tests/findings"],
+    "src/_spirv/core/execute": ENGINE_TESTS,
+    "src/_spirv/core/raster": ["tests/drawing"],
+    "spirv/_execute/drawing": ["tests/drawing"],
+    "spirv/_harness": ["tests/harness"],
+    "spirv/_amber": ["tests/amber"],
     "src/_spirv/core/verify": ["tests/verify"],
     "src/_spirv/core/passes": ["tests/edit"],
     "spirv/_vulkan": ["tests/vulkan"],
