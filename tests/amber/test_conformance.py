@@ -43,7 +43,6 @@ def rules_broken(folder, **keywords):
     return {path.stem: {p.rule for p in problems} for path, problems in found.items() if problems}
 
 
-@pytest.mark.sanitized
 @pytest.mark.parametrize("folder", COUNTS)
 def test_all_pass(folder):
     assert rules_broken(folder, check=False) == {}
