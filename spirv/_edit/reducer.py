@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -10,6 +9,7 @@ from .._module.loading import Source, load
 from .._module.module import Module
 from .._spirv import REDUCTIONS, Draft, Error, find_problems
 from .._support.folders import progress_bar
+from .._support.warning import warn_caller
 from .._verify.verifier import verify
 
 if TYPE_CHECKING:
@@ -40,10 +40,7 @@ def reduce(
             search.run()
         except (KeyboardInterrupt, _PredicateError) as stop:
             cause = f" by {stop.__cause__!r} in its predicate" if stop.__cause__ else ""
-            warnings.warn(
-                f"reduce was interrupted{cause}, so its result may not be the smallest",
-                stacklevel=2,
-            )
+            warn_caller(f"reduce was interrupted{cause}, so its result may not be the smallest")
     return search.best
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import struct
 import sys
-import warnings
 from collections.abc import Iterator, Sequence
 from numbers import Number as Scalar
 from typing import Any
@@ -23,6 +22,7 @@ from .._support.foreign_arrays import (
     is_tensor,
     plain_numbers,
 )
+from .._support.warning import warn_caller
 from ..enums import Op
 
 Number = tuple[str, int]  # "float" or "integer", and its bits
@@ -133,7 +133,7 @@ def _is_flat_match(array: Any, layout: Layout) -> bool:
 def _warn_if_all(problems: list[str], label: str) -> None:
     if problems and all(problems):
         advice = "convert them, or pass a dict of members. If the bytes are meant, pass bytes"
-        warnings.warn(printable(f"{label} {problems[0]}: {advice}"), stacklevel=1)
+        warn_caller(printable(f"{label} {problems[0]}: {advice}"))
 
 
 def _numbers_in(format: str) -> tuple[set[Number], bool]:

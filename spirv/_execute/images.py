@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +13,7 @@ from .._spirv import TEXEL_KINDS, Error, decode_texels, encode_texels
 from .._support.display_hook import Displayable
 from .._support.mipmaps import SHRINKING_AXES, likely_axes, mip_levels
 from .._support.public import public
+from .._support.warning import warn_caller
 from ..enums import Dim
 from .arrays import as_array
 from .launch import Memory
@@ -211,7 +211,7 @@ class BoundImage:
         array = (colors_of if self.dtype.kind == "f" else as_array)(level, self.label)
         is_narrowed = self.dtype in ("i4", "u4") and array.dtype.kind in "iu" and array.itemsize > 4
         if is_narrowed and ((array < -(1 << 31)) | (array >= 1 << 32)).any():
-            warnings.warn(f"{self.label} keeps only the low 32 bits of its values", stacklevel=1)
+            warn_caller(f"{self.label} keeps only the low 32 bits of its values")
         return array
 
     def _filter_again(self, binding: Binding) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -14,6 +13,7 @@ from typing import Any, Literal, NamedTuple
 
 from .._module.module import Module
 from .._spirv import RULES, Error, Job, Program
+from .._support.warning import warn_caller
 from .._verify.problem import Problem, ProblemList
 from .counts import Counts, read_counts
 from .errors import Finding, Invocation, error_of, warning_of
@@ -114,9 +114,7 @@ class Outcome(NamedTuple):
     carried: Carried
 
 
-def launch(
-    plan: Plan, program: Program, known: Iterable[Problem] = (), stacklevel: int = 3
-) -> Outcome:
+def launch(plan: Plan, program: Program, known: Iterable[Problem] = ()) -> Outcome:
     """`program` may be that of another plan with the same slots. `known` aren't found again."""
     reports, module = _reports(plan, program), plan.module
     trace = None if plan.traced == NONE else _trace(plan, reports)
@@ -140,7 +138,7 @@ def launch(
             error.trace = trace
             raise error
     for finding in problems if plan.checks != "report" else ():
-        warnings.warn(warning_of(finding), stacklevel=stacklevel)
+        warn_caller(warning_of(finding))
     lines = _printed(module, printed) if printed else []
     made, causes = reports[0]["carried"], reports[0]["carried_causes"]
     carried = Carried(module, plan.function, program.calls, made, causes)

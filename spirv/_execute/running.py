@@ -148,7 +148,7 @@ class PreparedRun:
             dispatch(stage, self.bound, plan.counts, self.pushed, plan.specialization)
             return result
         result._program = translate(plan)
-        outcome = launch(plan, result._program, stacklevel=4)
+        outcome = launch(plan, result._program)
         result.counts, result.trace, result.printed, result.problems, _ = outcome
         if self._finish is not None:
             self._finish()

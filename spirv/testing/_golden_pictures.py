@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import warnings
 from importlib.util import find_spec
 from pathlib import Path
 from tokenize import TokenError
@@ -14,6 +13,7 @@ import numpy
 from .._display.pictures import NAN_COLOR
 from .._spirv import Error
 from .._support import files
+from .._support.warning import warn_caller
 
 _PNG_DEPTH_OFFSET = 24
 _ROUNDING = 1e-9  # so that a tolerance of n / 255 allows n steps
@@ -75,10 +75,9 @@ class Png:
     def _warn_if_clamped(values: Any) -> None:
         margin = 0.5 / 255  # what rounds to 0 or to 1 loses nothing
         if count := ((values < -margin) | (values > 1 + margin)).any(-1).sum():
-            warnings.warn(
+            warn_caller(
                 f"{count:,} pixels are clamped to 0..1 for a PNG (values from {values.min():.6g} "
-                f"to {values.max():.6g}): name a .npy file, or pass array.clip(0, 1)",
-                stacklevel=5,
+                f"to {values.max():.6g}): name a .npy file, or pass array.clip(0, 1)"
             )
 
     def encoded(self) -> bytes:

@@ -83,8 +83,9 @@ def test_a_shader_from_an_empty_editor_returns_the_form_that_went_in(form, engin
 
 @pytest.mark.parametrize("dtype", ["float64", "int64"])
 def test_numpys_default_types_warn_where_they_cant_be_meant(dtype):
-    with pytest.warns(UserWarning, match=f"'data' .* no 64-bit member.* {dtype}"):
+    with pytest.warns(UserWarning, match=f"'data' .* no 64-bit member.* {dtype}") as caught:
         spirv.run(SCALE, {"data": np.ones(20, dtype)})
+    assert caught[0].filename == __file__
 
 
 @pytest.mark.filterwarnings("error")

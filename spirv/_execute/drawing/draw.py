@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -14,6 +13,7 @@ from ..._module.loading import Source, load
 from ..._reflect.reflector import reflect
 from ..._spirv import MAX_PICTURE_SIDE, Error
 from ..._support.escaping import label, printable
+from ..._support.warning import warn_caller
 from ..._verify.problem import ProblemList
 from ..._vulkan.pipelines import Pipeline, source_and_name
 from ..._vulkan.stages import Stage
@@ -184,7 +184,7 @@ def draw_with(
         second.traced = y * width + x
         second.explain_trace = VertexTracer(first, program, mesh).explain
 
-    shaded = launch(first, program, stacklevel=4)
+    shaded = launch(first, program)
     varyings.bind(stages[1], second, carries=bool(shaded.carried.causes))
     second.carried = shaded.carried
     second.draw = rules | {
@@ -198,7 +198,7 @@ def draw_with(
     }
     result = Result(bound, depth=target.depth, covered=target.covered)
     result._program = translate(second)
-    drawn = launch(second, result._program, known=shaded.problems, stacklevel=4)
+    drawn = launch(second, result._program, known=shaded.problems)
 
     result.outputs, result.trace = target.outputs(), drawn.trace
     result.counts = drawn.counts + shaded.counts
@@ -259,5 +259,5 @@ def _load_stages(
         raise Error(f"the stages don't fit each other:\n{ProblemList(errors)}")
     for problem in problems if check is True else ():
         if problem.rule == "different blocks":  # each stage packs a dict in its own way
-            warnings.warn(str(problem), stacklevel=4)
+            warn_caller(str(problem))
     return stages, values

@@ -18,6 +18,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from ..._spirv import Error
+from ..._support.warning import warn_caller
 
 T = TypeVar("T")
 
@@ -89,7 +90,7 @@ def isolated(function: Callable[..., T], *arguments: object) -> T:
     result: T
     result, error, warned = answer or _ask(_Worker(), request)
     for warning in warned:
-        warnings.warn(warning, stacklevel=1)
+        warn_caller(warning)
     if error is not None:
         raise error
     return result

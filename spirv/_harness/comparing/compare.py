@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import warnings
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +16,7 @@ from ..._module.module import Module
 from ..._reflect.reflector import choose_entry_point, reflect
 from ..._spirv import Error
 from ..._support.escaping import label, printable
+from ..._support.warning import warn_caller
 from ..._verify.problem import Problem, ProblemList, problem_at
 from ..inputs import inputs_for
 from . import differences
@@ -118,9 +118,8 @@ def _problems(a: Side, b: Side, tolerance: Tolerance, prefix: str) -> ProblemLis
     ]
     if not mismatches:
         for lost in differences.lost_definitions(a, b):
-            warnings.warn(
-                f"b leaves parts of {lost} undefined that a defines, and those aren't compared",
-                stacklevel=3,
+            warn_caller(
+                f"b leaves parts of {lost} undefined that a defines, and those aren't compared"
             )
     watches = {m.place: m.offset for m in mismatches if m.place is not None}
     if watches and not a.prepared.is_on_driver:
