@@ -124,14 +124,11 @@ def draw_with(
     specialization: Mapping[Any, float] | None = None,
     check: Check = True,
     ignore: str | Iterable[str] = (),
-    relaxed_precision: int = 32,
-    flush_denormals: bool = False,
     trace: Extent | None = None,
-    subgroup_size: int = 32,
-    max_steps: int | None = None,
     grammar: Grammar | None = None,
+    **options: Any,
 ) -> Result:
-    """`draw`, with more state."""
+    """`draw`, with more state. `options` are fields of both stages' Plans."""
     rules = _read_rules(topology, cull, depth, state.writes_depth)
     blending = _choice("blend", blend, _BLENDS)
     width, height = read_extent(size, 2, "size")
@@ -153,13 +150,10 @@ def draw_with(
         mesh.locate,
         checks=check,
         ignore=ignore if isinstance(ignore, str) else tuple(ignore),
-        relaxed_precision=relaxed_precision,
-        flush_denormals=flush_denormals,
-        subgroup_size=subgroup_size,
-        max_steps=max_steps,
         specialization=values[0],
         memories=bound.by_stage[0],
         traces=trace is not None,
+        **options,
     )
     second = replace(
         first,
