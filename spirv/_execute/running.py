@@ -48,7 +48,7 @@ def run(
     engine: str = "builtin",
     grammar: Grammar | None = None,
 ) -> Result:
-    """Runs a shader, and leaves the arguments as they were.
+    """Runs a shader. Of its arguments, it changes only a Buffer.
 
     `resources` go by name or by (set, binding). A buffer is bytes, an array or a dict for `pack`,
     and so is `push`. A compute shader runs `groups` workgroups, a vertex shader once for each row

@@ -46,7 +46,7 @@ def call(
     """Calls a function by its name in the source. The arguments broadcast, as NumPy's do.
 
     It gives the function's result and then its `out` parameters, in a tuple if there are several.
-    A parameter that is only `out` needs no argument. The keywords are those of `run`.
+    A parameter that is only `out` needs no argument. The keywords are as for `run`.
     `trace` is an index into the broadcast arguments, and adds that call's Trace to the results.
     `check="report"` adds the list of findings, as the last.
     """

@@ -68,13 +68,13 @@ def draw(
     max_steps: int | None = None,
     grammar: Grammar | None = None,
 ) -> Result:
-    """Draws triangles over `size=(width, height)`, and leaves the arguments as they were.
+    """Draws triangles over `size=(width, height)`. Of its arguments, it changes only a Buffer.
 
     A stage is a source, or a pair of a source and an entry point's name. An input has a value for
     each vertex, or the shape (instances, 1, ...) for one for each instance. `vertices` is a count,
     where no input gives it. `cull` is "none", "back" or "front". `depth` is a comparison, as for
     Sampler, or None. `blend` is "alpha", "premultiplied" or "add". `onto` is an earlier result to
-    draw over. `trace` is a pixel. The other keywords are those of `run`.
+    draw over. `trace` is a pixel. The other keywords are as for `run`.
     """
     return draw_with(
         State(),
