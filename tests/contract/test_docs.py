@@ -8,9 +8,11 @@ import pytest
 import reference
 from manual import PAGES, blocks, run_python
 
+import spirv
+
 # What a page's examples need, beyond the `test` extra.
 TOOLS = {
-    "testing.md": ["spirv-val"],
+    "testing.md": ["glslang", "spirv-val"],
     "notebooks.md": ["dot", "glslang"],
     "harnesses.md": ["glslang"],
     "memory-model.md": ["glslang"],
@@ -33,12 +35,26 @@ def test_examples_run(page, tmp_path, monkeypatch):
         shutil.copytree(reference.SHADERS, tmp_path / folder)
     shutil.copy(reference.SHADERS / "lighting.frag.spv", tmp_path / "shader.spv")
     monkeypatch.chdir(tmp_path)
-    run_python(page)
+    for name, value in run_python(page).items():
+        if name.startswith("test_"):
+            value()
     for command in commands(page):
         reference.tool("spirv")
         shell = [reference.tool("bash"), "-o", "pipefail", "-c", command]
         result = subprocess.run(shell, capture_output=True)
         assert (result.returncode, result.stderr) == (0, b""), command
+
+
+def test_the_readme_quotes_its_shader_and_the_message(capsys, monkeypatch):
+    ((_, source),), ((_, message),) = blocks(PAGES[0], "glsl"), blocks(PAGES[0], "text")
+    assert source == (reference.SHADERS / "reverse.comp").read_text("utf-8")
+    assert (
+        spirv.load(reference.SHADERS / "reverse.comp.spv").sources["reverse.comp"].endswith(source)
+    )
+    monkeypatch.chdir(reference.ROOT)
+    run_python(PAGES[0])
+    printed = capsys.readouterr().out
+    assert printed.startswith(message) and "race" not in printed.removeprefix(message)
 
 
 def anchors(page):

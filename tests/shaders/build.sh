@@ -3,6 +3,7 @@
 set -eu
 cd "$(dirname "$0")"
 for shader in *.frag *.vert *.comp; do glslang --quiet -V "$shader" -o "$shader.spv"; done
+glslang --quiet -V -g reverse.comp -o reverse.comp.spv # the README quotes its lines
 glslang --quiet -V -g lighting.frag -o lighting.lines.spv
 glslang --quiet -V -gVS lighting.frag -o lighting.debuginfo.spv
 # -gVS records the working directory, which would differ from one checkout to the next.
