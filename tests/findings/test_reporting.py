@@ -172,3 +172,26 @@ def test_a_harmless_rule_is_ignored_and_its_harmful_twin_isnt(case):
     assert result["Words"][0] == run(USED=0, ignore=kind)["Words"][0]
     assert verdict(run(USED=1, ignore=rule))[0] == kind
     assert {p.kind for p in run(USED=1, ignore=rule, check="report").problems} == {kind}
+
+
+ZEROING = "if (IS_WRITTEN == 1) M[i] = T(0); memoryBarrier(); barrier(); memoryBarrier();"
+ZEROINGS = Table(
+    [
+        (ZEROING + race).replace("M[", f"{memory}[")
+        for memory in ("tile", "stored")
+        for race in ("M[i] = T(0); seen[i] = M[15 - i];", "seen[i] = M[15 - i]; M[i] = T(0);")
+    ],
+    "shared T tile[16]; layout(binding = 1) buffer Stored { T stored[]; };",
+    ["IS_WRITTEN"],
+)
+
+
+@pytest.mark.parametrize("type", ["uint", "uint16_t"])
+@pytest.mark.parametrize("case", ZEROINGS.cases, ids=range(4))
+def test_a_zero_stored_to_unwritten_memory_is_a_change(case, type):
+    for is_written, rule in enumerate(["data race", "same-value store"]):
+        given = {"Stored": spirv.Buffer(64)}
+        result = ZEROINGS.run(
+            case, Launch(16, 1), given, type, IS_WRITTEN=is_written, check="report"
+        )
+        assert {p.rule for p in result.problems if p.kind == "data race"} == {rule}

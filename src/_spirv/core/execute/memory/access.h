@@ -54,6 +54,14 @@ SV_INLINE bool sv_is_observed(const sv_batch *self, const sv_access *access, siz
     return access->inside[lane] & self->real[lane];
 }
 
+/* Unwritten memory has zeros in it, but no value that a store could leave as it is. */
+SV_INLINE bool sv_holds_value(const sv_batch *self, const sv_access *access, size_t lane) {
+    size_t place = sv_place_of(access, lane);
+    if (access->shadow != NULL)
+        return access->shadow[place >> sv_lowest_bit(self->program->granule)] != SV_UNWRITTEN;
+    return access->region->host->written == NULL || access->region->host->written[place];
+}
+
 /* Moves the bytes of an access, and fills the step's results in the lanes that it wants. */
 typedef void (*sv_transfer)(sv_batch *self, const sv_access *access);
 /* Does all that the step in hand does to memory. */

@@ -24,15 +24,17 @@ bool sv_stores_same_value(const sv_batch *self, const sv_access *access, size_t 
     uint8_t before[sizeof(sv_texel)], after[sizeof(sv_texel)];
     if (!access->writes || self->step->kind == SV_STEP_ATOMIC) return false;
     memcpy(before, access->bytes + sv_place_of(access, lane), access->size);
+    bool has_value = sv_holds_value(self, access, lane);
     for (size_t earlier = lane; is_contested && earlier-- > self->first;) {
         if (!access->inside[earlier] || sv_place_of(access, earlier) != sv_place_of(access, lane))
             continue;
         stored_bytes(self, access, earlier, before);
+        has_value = true;
         break;
     }
     memcpy(after, before, access->size);
     stored_bytes(self, access, lane, after);
-    return memcmp(before, after, access->size) == 0;
+    return has_value && memcmp(before, after, access->size) == 0;
 }
 
 enum { RULE, RIVAL_STEP, RIVAL_INVOCATION, REGION, OFFSET, WRITES, RIVAL_WRITES, HAS_ARRIVED };

@@ -228,8 +228,10 @@ typedef struct {
 } word_check;
 
 SV_INLINE sv_touch touch_of(const check *self, const word_check *words, size_t word, size_t lane) {
-    sv_touch touch = words->touches[words->values != NULL &&
-                                    words->values[lane] == sv_load(self->first_byte, word)];
+    bool is_redundant = words->values != NULL &&
+                        words->values[lane] == sv_load(self->first_byte, word) &&
+                        sv_holds_value(self->batch, &self->access, lane);
+    sv_touch touch = words->touches[is_redundant];
     touch.invocation = self->batch->invocations[lane] + 1;
     return touch;
 }

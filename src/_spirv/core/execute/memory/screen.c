@@ -106,7 +106,7 @@ static void mark_redundant(sv_batch *self, const sv_access *access, uint32_t *pl
         bool is_same = access->size == 4
                            ? sv_load(access->bytes + places[lane], 0) == lows[lane]
                            : !memcmp(access->bytes + places[lane], &value, access->size);
-        if (is_same) places[lane] |= SV_PLACE_IS_REDUNDANT;
+        if (is_same && sv_holds_value(self, access, lane)) places[lane] |= SV_PLACE_IS_REDUNDANT;
     }
 }
 
