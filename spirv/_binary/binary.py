@@ -34,7 +34,9 @@ class Generator(NamedTuple):
 
 @public
 class InstructionClass(IntEnum):
-    """A kind of work. OTHER is for declarations, debug data, addresses and swizzles."""
+    """A kind of work. OTHER is for declarations, debug data, addresses, swizzles, and the
+    loads and stores of locals, inputs and outputs.
+    """
 
     OTHER = WORK_CLASSES["OTHER"]
     ARITHMETIC = WORK_CLASSES["ARITHMETIC"]

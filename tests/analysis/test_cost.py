@@ -34,6 +34,55 @@ def test_loop_depth_counts_through_calls():
     assert "sum += texture(t, at);" in cost._repr_html_() and "cycles" in cost._repr_html_()
 
 
+def test_full_debug_data_keeps_the_depth_of_calls():
+    functions = "float inner(float x) { return x * x; } float outer(float x) { return inner(x); }"
+    module = fragment("for (int n = 0; n < 2; n++) color.x = outer(p.x);", functions, ("-gVS",))
+    assert module.cost().functions["loop_depth"] == [1, 1, 1]
+
+
+def test_only_shared_memory_is_traffic_and_roots_are_transcendental():
+    expected = {
+        "vec2 v = p; global = a; other = global;": (0, 0),
+        "other = block.u;": (1, 0),
+        "data[0] = data[1];": (2, 0),
+        "atomicAdd(data[0], 1);": (1, 0),
+        "color = texture(t, v);": (0, 0),
+        "v = normalize(v);": (0, 1),
+        "other = length(v) + distance(v, p);": (0, 2),
+        "v = refract(v, p, a);": (0, 1),
+        "other = length(a) + normalize(a);": (0, 0),
+        "v = reflect(v, p) + faceforward(v, p, p);": (0, 0),
+    }
+    declarations = """layout(binding = 1) buffer D { uint data[]; };
+        layout(binding = 2) uniform sampler2D t;"""
+    lines = fragment("\n".join(expected), INPUTS + declarations, ("-g",)).cost().lines
+    first = (INPUTS + declarations).count("\n") + 3
+    found = {row["line"]: (row["memory"], row["transcendental"]) for row in rows(lines)}
+    assert {code: found.get(n, (0, 0)) for n, code in enumerate(expected, first)} == expected
+
+
+def test_a_kernels_accesses_go_by_their_pointers():
+    module = spirv.assemble("""%cl = OpExtInstImport "OpenCL.std"
+        %float = OpTypeFloat 32  %pair = OpTypeVector %float 2  %void = OpTypeVoid
+        %int = OpTypeInt 32 0  %zero = OpConstant %int 0
+        %near = OpTypePointer Function %float  %far = OpTypePointer UniformConstant %float
+        %type = OpTypeFunction %void %near %far
+        %f = OpFunction %void None %type
+        %local = OpFunctionParameter %near  %table = OpFunctionParameter %far
+        %start = OpLabel
+        %a = OpExtInst %pair %cl vloadn %zero %local 2
+        %b = OpExtInst %pair %cl vloadn %zero %table 2
+        %c = OpExtInst %void %cl vstoren %a %zero %local
+        OpCopyMemory %local %local
+        OpCopyMemory %local %table
+        %d = OpLoad %float %table
+        %e = OpExtInst %pair %cl fast_normalize %a
+        OpReturn
+        OpFunctionEnd""")
+    names = [InstructionClass(kind).name[0] for kind in module.columns()["class"][-9:-2]]
+    assert "".join(names) == "OMOOMMT"
+
+
 def test_without_debug_data_a_cost_shows_assembly():
     assert "OpImageSampleImplicitLod" in fragment(NESTED, BLUR).cost()._repr_html_()
 

@@ -216,6 +216,8 @@ def analysis_content(name, value):
         case "fault":  # the release that stored it had no counts and no advice
             fields = ("kind", "invocation", "instruction", "trace")
             return str(value).splitlines()[:2], [getattr(value, field) for field in fields]
+        case "cost":  # the release that stored it counted locals as memory, and no roots in length
+            return [value.functions[name] for name in ("id", "function", "texture", "control")]
         case "image":
             return repr(value), vars(value)
         case "pipeline":

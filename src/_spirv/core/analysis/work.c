@@ -6,13 +6,50 @@
 
 /* GLSL.std.450 and OpenCL.std name these alike, but for case and OpenCL's prefixes. */
 static const char *const TRANSCENDENTALS[] = {
-    "sin",  "cos",   "tan",         "asin", "acos",  "atan",  "exp", "log",    "pow",
-    "sqrt", "rsqrt", "inversesqrt", "cbrt", "rootn", "hypot", "erf", "lgamma", "tgamma"};
+    "sin",   "cos",     "tan",         "asin", "acos",  "atan",  "exp", "log",    "pow",   "sqrt",
+    "rsqrt", "refract", "inversesqrt", "cbrt", "rootn", "hypot", "erf", "lgamma", "tgamma"};
+/* These take a square root of a vector's dot product. Of a scalar they are abs or sign. */
+static const char *const MEASURES[] = {"length", "distance", "normalize"};
 
 /* `prefix` is in lower case. */
 static bool starts_with(const char *name, const char *prefix) {
     while (*prefix != 0 && (*name | ' ') == (*prefix | ' ')) name++, prefix++;
     return *prefix == 0;
+}
+
+/* Locals, inputs and outputs are registers on a GPU, so moving their values is no work. */
+static sv_work work_through(const sv_module *module, uint32_t pointer) {
+    switch (sv_storage_class(module, sv_value_type(module, pointer))) {
+    case SV_StorageClass_Function:
+    case SV_StorageClass_Private:
+    case SV_StorageClass_Input:
+    case SV_StorageClass_Output: return SV_WORK_OTHER;
+    default: return SV_WORK_MEMORY;
+    }
+}
+
+/* An image, a sampler and the like are only named by a load. Their use is the work. */
+static bool is_handle(const sv_module *module, uint32_t type_id) {
+    uint32_t opcode = sv_definition(module, sv_without_arrays(module, type_id)).opcode;
+    return opcode == SV_OpTypeImage || opcode == SV_OpTypeSampler ||
+           opcode == SV_OpTypeSampledImage || opcode == SV_OpTypeAccelerationStructureKHR;
+}
+
+static bool is_access(uint32_t opcode) {
+    return opcode == SV_OpLoad || opcode == SV_OpStore || opcode == SV_OpCopyMemory ||
+           opcode == SV_OpCopyMemorySized;
+}
+
+static sv_work work_of_access(const sv_module *module, sv_instruction access) {
+    if (access.opcode == SV_OpStore)
+        return work_through(module, sv_word(access, SV_OpStore_Pointer));
+    if (access.opcode == SV_OpLoad)
+        return is_handle(module, sv_word(access, SV_OpLoad_ResultType))
+                   ? SV_WORK_OTHER
+                   : work_through(module, sv_word(access, SV_OpLoad_Pointer));
+    return work_through(module, sv_word(access, SV_OpCopyMemory_Target)) == SV_WORK_MEMORY
+               ? SV_WORK_MEMORY
+               : work_through(module, sv_word(access, SV_OpCopyMemory_Source));
 }
 
 static sv_work extended_work(const sv_module *module, sv_instruction extended) {
@@ -23,9 +60,18 @@ static sv_work extended_work(const sv_module *module, sv_instruction extended) {
             : NULL;
     if (entry == NULL || import & SV_IMPORT_DEBUG) return SV_WORK_OTHER;
     const char *name = sv_string(module->grammar, entry->name);
-    if (starts_with(name, "vload") || starts_with(name, "vstore") || starts_with(name, "prefetch"))
-        return SV_WORK_MEMORY;
-    if (starts_with(name, "half_") || starts_with(name, "native_")) name = strchr(name, '_') + 1;
+    if (starts_with(name, "prefetch")) return SV_WORK_MEMORY;
+    if (starts_with(name, "vload"))
+        return work_through(module, sv_word(extended, SV_OpExtInst_Operand1 + 1));
+    if (starts_with(name, "vstore"))
+        return work_through(module, sv_word(extended, SV_OpExtInst_Operand1 + 2));
+    if (starts_with(name, "half_") || starts_with(name, "native_") || starts_with(name, "fast_"))
+        name = strchr(name, '_') + 1;
+    for (size_t at = 0; at < SV_COUNT(MEASURES); at++) {
+        if (!starts_with(name, MEASURES[at])) continue;
+        uint32_t type_id = sv_value_type(module, sv_word(extended, SV_OpExtInst_Operand1));
+        if (sv_is_vector(sv_definition(module, type_id).opcode)) return SV_WORK_TRANSCENDENTAL;
+    }
     for (size_t at = 0; at < SV_COUNT(TRANSCENDENTALS); at++)
         if (starts_with(name, TRANSCENDENTALS[at])) return SV_WORK_TRANSCENDENTAL;
     return SV_WORK_ARITHMETIC;
@@ -46,10 +92,8 @@ sv_work sv_work_of(const sv_module *module, sv_instruction instruction) {
     const sv_entry_row *entry = sv_opcode_entry(grammar, instruction.opcode);
     if (sv_is_extended(instruction.opcode)) return extended_work(module, instruction);
     if (entry == NULL || entry->section != SV_SECTION_FUNCTIONS) return SV_WORK_OTHER;
-    if (instruction.opcode == SV_OpLoad || instruction.opcode == SV_OpStore ||
-        instruction.opcode == SV_OpCopyMemory || instruction.opcode == SV_OpCopyMemorySized ||
-        sv_is_atomic(instruction.opcode))
-        return SV_WORK_MEMORY;
+    if (is_access(instruction.opcode)) return work_of_access(module, instruction);
+    if (sv_is_atomic(instruction.opcode)) return SV_WORK_MEMORY;
     if (sv_is_terminator(instruction.opcode) || instruction.opcode == SV_OpFunctionCall ||
         instruction.opcode == SV_OpDemoteToHelperInvocation)
         return SV_WORK_CONTROL;
@@ -68,12 +112,13 @@ static uint32_t line_of(const sv_module *module, uint32_t mark) {
 }
 
 void sv_fill_work_columns(const sv_module *module, uint8_t *columns) {
-    /* Only an extended instruction's class depends on more than its opcode. */
+    /* Only the class of an access or an extended instruction depends on more than its opcode. */
     uint8_t known[512] = {0}; /* by opcode, its sv_work + 1 */
     sv_find_line_marks(module, columns);
     for (uint32_t number = 0; number < module->count; number++) {
         sv_instruction instruction = sv_instruction_at(module, number);
-        bool is_kept = instruction.opcode < sizeof known && instruction.opcode != SV_OpExtInst;
+        bool is_kept = instruction.opcode < sizeof known && instruction.opcode != SV_OpExtInst &&
+                       !is_access(instruction.opcode);
         uint32_t work = is_kept && known[instruction.opcode] ? known[instruction.opcode] - 1u
                                                              : sv_work_of(module, instruction);
         if (is_kept) known[instruction.opcode] = (uint8_t)(work + 1);

@@ -4,7 +4,8 @@
 
 #include "core/binary/reader.h"
 
-/* OTHER is for what does no work of its own: declarations, debug data, addresses and swizzles. */
+/* OTHER is for what does no work of its own: declarations, debug data, addresses, swizzles,
+ * and the loads and stores of locals, inputs and outputs. */
 #define SV_WORK_CLASSES(X) X(OTHER) X(ARITHMETIC) X(TRANSCENDENTAL) X(TEXTURE) X(MEMORY) X(CONTROL)
 #define SV_DECLARE_WORK(name) SV_WORK_##name,
 typedef enum { SV_WORK_CLASSES(SV_DECLARE_WORK) } sv_work;
