@@ -50,15 +50,17 @@ def _rows(module: Module, remarks: list[Remark], first_heat: float) -> list[Row]
             heats.setdefault(location[:2], heat)
         else:
             label = f"{location.file}:{location.line}" if location else f"{instruction.offset:#x}"
-            assembly.append((heat, (label,), safe_line(instruction), remark))
+            assembly.append(Row(heat, (label,), safe_line(instruction), remark))
     near = {(file, line + step) for file, line in words for step in (-1, 0, 1)}
     shown = sorted(place for place in near if place in lines)
     rows: list[Row] = []
     for last, place in zip([None, *shown], shown, strict=False):
         file, line = place
         if last != (file, line - 1):
-            rows.append((0, ("",), "..." if last and last[0] == file else file, ""))
-        rows.append((heats.get(place, 0), (line,), lines[place], "; ".join(words.get(place, ()))))
+            rows.append(Row(0, ("",), "..." if last and last[0] == file else file, ""))
+        rows.append(
+            Row(heats.get(place, 0), (line,), lines[place], "; ".join(words.get(place, ())))
+        )
     return rows + assembly
 
 

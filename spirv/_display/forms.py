@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from .._analysis.control_flow import CallGraph, Function
+from .._execute.observations import Trace, TraceEntry
 from .._spirv import Error
 from .._support.tables import format_table
-from . import graphs, views
+from . import graphs, traces, views
 from .markup import note, page
 from .tables import tables_of
 
@@ -26,6 +27,10 @@ def dot(value: Function | CallGraph) -> str:
 
 
 def plain(value: object) -> str:
+    if isinstance(value, Trace):
+        return traces.plain(value)
+    if isinstance(value, TraceEntry):
+        return traces.plain_entry(value)
     tables = [format_table(table) for table in tables_of(value) if table.rows]
     return "\n\n".join(tables) or (
         repr(list(value)) if isinstance(value, list) else "No entry points or resources"

@@ -38,7 +38,8 @@ def cut_note(shown: int, total: int, things: str) -> str:
 
 
 def section(title: str, body: str) -> str:
-    return f'<div class="sv-section"><div class="sv-title">{text(title)}</div>{body}</div>'
+    heading = f'<div class="sv-title">{text(title)}</div>' if title else ""
+    return f'<div class="sv-section">{heading}{body}</div>'
 
 
 def side_by_side(parts: Iterable[str]) -> str:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from .._execute.images import Image, colors_of
 from .._support.mipmaps import likely_axes
-from .annotated import spelt
+from .annotated import HEAT_COLORS, Scale, spelt
 from .markup import cut_note, note, section, side_by_side, text
 
 Color = tuple[int, int, int]
@@ -151,12 +151,12 @@ def _tag(name: str, rgb: Any, width: int) -> str:
     return f'<img alt="{text(name)}" width="{width}" src="data:image/png;base64,{data}">'
 
 
-def _figure(name: str, rgb: Any, legend: list[str]) -> str:
+def _figure(name: str, rgb: Any, legend: list[str], key: str = "") -> str:
     width = rgb.shape[1] * _zoom(rgb)
     lines = (
         f'<div style="max-width:{max(width, _LEGEND_PIXELS)}px">{"".join(map(note, legend))}</div>'
     )
-    return section(name, _tag(name, rgb, width) + lines)
+    return section(name, _tag(name, rgb, width) + key + lines)
 
 
 def output(name: str, values: Any, gaps: Gaps) -> list[str]:
@@ -197,6 +197,24 @@ def blame(blamed: Any, backdrop: Any, gaps: Gaps) -> str:
     rgb[...] = 32 + rgb.mean(-1, keepdims=True) / 2
     legend = _mark(rgb, _BLAME, (blamed & _ERROR_BIT != 0, blamed & _WARNING_BIT != 0))
     return _figure("Pixels with findings", rgb, legend)
+
+
+def costs(counts: Any) -> list[str]:
+    """Nothing if all pixels that were shaded cost the same."""
+    import numpy
+
+    shaded = counts[counts > 0]
+    if not shaded.size or shaded.min() == shaded.max():
+        return []
+    scale = Scale([int(shaded.min()), int(shaded.max())])
+    heats = numpy.log(_shrunk(counts).clip(1) / scale.least) / scale.span
+    stops = numpy.linspace(0, 1, len(HEAT_COLORS))
+    channels = [numpy.interp(heats, stops, channel) for channel in zip(*HEAT_COLORS, strict=True)]
+    rgb = numpy.rint(numpy.dstack(channels)).astype("u1")
+    rgb = _with_gaps(rgb, Gaps(numpy.zeros(counts.shape, bool), counts == 0))
+    y, x = divmod(int(counts.argmax()), counts.shape[1])
+    legend = [f"instructions, not cycles: {shaded.mean():,.0f} on average, the most at ({x}, {y})"]
+    return [_figure("Cost of each pixel", rgb, legend + _shrinkage(counts), scale.legend(""))]
 
 
 def _layers_of(image: Image) -> list[Any] | None:

@@ -29,7 +29,7 @@ def _pictures(run: Result, arrays: dict[str, Any]) -> list[str]:
     if run._blamed is not None and run._blamed.any():
         backdrop = next(iter(outputs.values()), run.discarded.reshape(shape))
         shown.append(pictures.blame(run._blamed, backdrop, gaps))
-    return shown
+    return shown + ([] if run._costs is None else pictures.costs(run._costs))
 
 
 def _cell(value: Any) -> str:

@@ -24,7 +24,7 @@ from .._spirv import Error
 from .._support.escaping import label
 from .._support.tables import Table
 from .._verify.problem import ProblemList
-from . import annotated, code, findings, graphs, markup, outline, pictures, results, summary
+from . import annotated, code, findings, graphs, markup, outline, pictures, results, summary, traces
 from .byte_map import byte_map
 from .tables import tables_of
 
@@ -41,7 +41,7 @@ def view(value: object) -> str | None:
 
 view.register(Cost, annotated.cost)
 view.register(Counts, annotated.counts)
-view.register(Trace, annotated.trace)
+view.register(Trace, traces.html)
 view.register(Finding, findings.one)
 view.register(Image, pictures.image)
 

@@ -49,6 +49,7 @@ class Plan:
     # For a fragment shader, a byte for each pixel.
     discarded: bytearray = field(default_factory=bytearray)
     blamed: bytearray = field(default_factory=bytearray)
+    costs: bytearray = field(default_factory=bytearray)  # and a word, with checks
     keeps_undefined: bool = False
     traces: bool = False  # its program can trace, even if this run doesn't
     # For a draw's fragment shader. python/execute/draw.c has the keys.
@@ -186,6 +187,7 @@ def _reports(plan: Plan, program: Program) -> list[dict[str, Any]]:
             memories=tuple(plan.memories),
             discarded=plan.discarded,
             blamed=plan.blamed,
+            costs=plan.costs,
             goes_on=plan.checks == "report",
             allows_unused_reads=plan.ignored.unused_reads,
             keeps_undefined=plan.keeps_undefined,
@@ -207,6 +209,7 @@ def _reports(plan: Plan, program: Program) -> list[dict[str, Any]]:
         return reports
     for view, data in zip(views, start, strict=True):
         view.cast("B")[:] = data
+    plan.costs[:] = bytes(len(plan.costs))
     return run(reports[0]["suspects"])
 
 

@@ -11,11 +11,16 @@ from .._spirv import Error, opcodes_of
 from ..enums import Op
 
 _CHAINS = opcodes_of("access_chain")
+_DEBUG_PREFIX = "_dbgvar_"
 
 
 def _source_name(module: Module, id: int) -> str:
     """Slang keeps a copy of each local for debuggers, under the local's name with a prefix."""
-    return (module.name(id) or "").removeprefix("_dbgvar_")
+    return (module.name(id) or "").removeprefix(_DEBUG_PREFIX)
+
+
+def is_debug_copy(module: Module, id: int) -> bool:
+    return (module.name(id) or "").startswith(_DEBUG_PREFIX)
 
 
 def variable_name(module: Module, id: int) -> str:

@@ -14,7 +14,7 @@ from .._analysis.types import FLOAT, STRUCT, Type, float_from_bits
 from .._binary.instruction import Instruction
 from .._module.module import Module
 from .._spirv import Error
-from .._support.display_hook import Displayable
+from .._support.display_hook import Displayable, displayed
 from .._support.public import public
 from ..enums import Op
 from .naming import path_of
@@ -39,6 +39,9 @@ class TraceEntry(NamedTuple):
     location: SourceLocation | None
     variable: str | None
 
+    def __repr__(self) -> str:
+        return str(displayed(self, "plain"))
+
 
 @public
 class Trace(list[TraceEntry], Displayable):
@@ -62,6 +65,9 @@ class Trace(list[TraceEntry], Displayable):
     def first_inf(self) -> TraceEntry | None:
         """The first entry whose value holds an infinity, or None."""
         return next((entry for entry in self if _holds(math.isinf, entry.value)), None)
+
+    def __str__(self) -> str:
+        return str(displayed(self, "plain"))
 
     def __repr__(self) -> str:
         more = f", and {self.omitted:,} more that weren't kept" if self.omitted else ""

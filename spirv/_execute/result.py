@@ -39,6 +39,7 @@ class Result(Mapping[Key, Any], Displayable):
     covered: Any = field(default=None, kw_only=True)
     _blamed: Any = None  # by pixel, 1 for a warning and 2 for an error, as bits
     _program: Program | None = None
+    _costs: Any = None  # by pixel, how many instructions that do work ran for it
     _read: dict[Key, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

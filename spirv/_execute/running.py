@@ -249,6 +249,8 @@ def _plan_stage(
         plan.blamed = bytearray(math.prod(extent) if plan.checks else 0)
         if plan.checks:
             result._blamed = numpy.frombuffer(plan.blamed, "u1").reshape(extent[::-1])
+            plan.costs = bytearray(4 * math.prod(extent))
+            result._costs = numpy.frombuffer(plan.costs, "u4").reshape(extent[::-1])
 
     def finish() -> None:
         result.outputs = Outputs([(variable, part.read()) for variable, part in outputs])

@@ -56,6 +56,7 @@ class Job:
         memories: tuple[dict[str, Any], ...],
         discarded: bytearray,
         blamed: bytearray,
+        costs: bytearray,
         goes_on: bool,
         allows_unused_reads: bool,
         keeps_undefined: bool,

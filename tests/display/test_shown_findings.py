@@ -96,7 +96,7 @@ def test_a_picture_marks_the_pixels_and_an_error_outranks_a_warning(result):
 )
 def test_a_run_without_findings_has_no_such_picture(keywords):
     clean = spirv.run(glsl.shader("frag", SOURCE), size=(4, 2), **keywords)
-    assert list(pictures(clean)) == ["color"] and "←" not in shown(clean)
+    assert "Pixels with findings" not in pictures(clean) and "←" not in shown(clean)
 
 
 def test_one_pixel_stays_marked_in_a_picture_that_has_shrunk():

@@ -121,7 +121,7 @@ def test_a_trace_finds_the_first_nan(debug):
     assert (first.instruction.operands[1].name, first.location.line) == ("Sqrt", 5)
     stores = [e.value for e in trace if e.variable == "total" and e.instruction.opname == "OpStore"]
     assert np.allclose(stores, [0, 1.5**0.5, 1.5**0.5 + 0.5**0.5, np.nan], equal_nan=True)
-    assert "the first NaN; total = 1.22474 | total = 1.93185 | total = nan" in trace._repr_html_()
+    assert "the first NaN; total = 1.22474 ... nan (3 values, 1 with a NaN)" in str(trace)
     assert spirv.run(trace.module, size=(4, 4), trace=(3, 3)).trace.first_nan() is None
 
 

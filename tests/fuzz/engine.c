@@ -91,7 +91,7 @@ static void run_entry_point(const sv_module *module, sv_instruction entry, bool 
     sv_host_memory memories[MOST_MEMORIES];
     sv_slot slots[MOST_MEMORIES];
     uint8_t discarded[INVOCATIONS] = {0}, blamed[INVOCATIONS] = {0};
-    uint8_t covered[INVOCATIONS] = {0};
+    uint8_t covered[INVOCATIONS] = {0}, costs[INVOCATIONS * 4] = {0};
     float depths[INVOCATIONS] = {0.5f, 0.5f, 1, 1};
     sv_draw draw = {0};
     bool is_drawn = sv_word(entry, SV_OpEntryPoint_ExecutionModel) == SV_ExecutionModel_Fragment &&
@@ -125,6 +125,7 @@ static void run_entry_point(const sv_module *module, sv_instruction entry, bool 
         .goes_on = true,
         .allows_unused_reads = module->count % 2,
         .blamed = blamed,
+        .costs = checks ? costs : NULL,
     };
     if (recipe.stage == SV_ExecutionModel_GLCompute) {
         job.counts[0] = 2;

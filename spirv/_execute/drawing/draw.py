@@ -166,6 +166,7 @@ def draw_with(
         memories=bound.by_stage[1],
         discarded=bytearray(width * height),
         blamed=bytearray(width * height if check else 0),
+        costs=bytearray(4 * width * height if check else 0),
         blend=blending,
     )
     mesh.bind(first.memories)
@@ -202,6 +203,7 @@ def draw_with(
     result.discarded &= ~target.covered
     if check:
         result._blamed = numpy.frombuffer(second.blamed, "u1").reshape(height, width)
+        result._costs = numpy.frombuffer(second.costs, "u4").reshape(height, width)
     return result
 
 

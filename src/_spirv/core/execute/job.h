@@ -121,6 +121,7 @@ typedef struct {
     uint32_t memory_count;
     uint8_t *discarded; /* a byte for each pixel, or NULL */
     uint8_t *blamed;    /* likewise, for the severities of its findings */
+    uint8_t *costs;     /* a word for each pixel, or NULL; only for one machine */
     bool goes_on;       /* past an error */
     bool allows_unused_reads;
     bool keeps_undefined; /* a bad value that is stored is no finding, and may leave unwritten bytes

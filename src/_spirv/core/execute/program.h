@@ -61,6 +61,7 @@ typedef struct {
 typedef struct {
     uint32_t first_step;
     uint32_t instruction_count;
+    uint32_t cost; /* how many of those do work; only for a fragment shader with checks */
 } sv_program_block;
 
 /* Some instructions in a row that a block stands for. Those of a block follow each other. */

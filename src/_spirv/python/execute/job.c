@@ -10,7 +10,7 @@ typedef struct {
     PyObject_HEAD
     sv_py_program *program;
     sv_memories memories;
-    Py_buffer discarded, blamed, ignored_instructions, suspects;
+    Py_buffer discarded, blamed, costs, ignored_instructions, suspects;
     sv_py_draw draw;
     sv_job job;
     bool is_stopped;
@@ -21,22 +21,33 @@ static uint8_t *bytes_for(const Py_buffer *view, uint64_t count) {
 }
 
 static bool read_job(job_object *self, PyObject *arguments, PyObject *keywords) {
-    static char *names[] = {"program",         "counts",        "traced",
-                            "max_steps",       "memories",      "discarded",
-                            "blamed",          "goes_on",       "allows_unused_reads",
-                            "keeps_undefined", "ignored_rules", "ignored_instructions",
-                            "suspects",        "draw",          NULL};
+    static char *names[] = {"program",
+                            "counts",
+                            "traced",
+                            "max_steps",
+                            "memories",
+                            "discarded",
+                            "blamed",
+                            "costs",
+                            "goes_on",
+                            "allows_unused_reads",
+                            "keeps_undefined",
+                            "ignored_rules",
+                            "ignored_instructions",
+                            "suspects",
+                            "draw",
+                            NULL};
     sv_state *state = PyType_GetModuleState(Py_TYPE((PyObject *)self));
     sv_job *job = &self->job;
     PyObject *program, *memories, *draw;
     unsigned long long max_steps;
     int goes_on, allows_unused_reads, keeps_undefined;
     SV_TRY(PyArg_ParseTupleAndKeywords(
-        arguments, keywords, "O!(III)IKO!w*w*pppIy*w*O", names, sv_type(state, SV_PROGRAM_TYPE),
+        arguments, keywords, "O!(III)IKO!w*w*w*pppIy*w*O", names, sv_type(state, SV_PROGRAM_TYPE),
         &program, job->counts, job->counts + 1, job->counts + 2, &job->traced, &max_steps,
-        &PyTuple_Type, &memories, &self->discarded, &self->blamed, &goes_on, &allows_unused_reads,
-        &keeps_undefined, &job->ignored_rules, &self->ignored_instructions, &self->suspects,
-        &draw));
+        &PyTuple_Type, &memories, &self->discarded, &self->blamed, &self->costs, &goes_on,
+        &allows_unused_reads, &keeps_undefined, &job->ignored_rules, &self->ignored_instructions,
+        &self->suspects, &draw));
     self->program = (sv_py_program *)Py_NewRef(program);
     job->program = &self->program->program;
     uint64_t invocations = sv_product(sv_job_groups(job), job->program->group_size);
@@ -52,6 +63,7 @@ static bool read_job(job_object *self, PyObject *arguments, PyObject *keywords) 
     job->memory_count = self->memories.count;
     job->discarded = bytes_for(&self->discarded, invocations);
     job->blamed = bytes_for(&self->blamed, invocations);
+    job->costs = bytes_for(&self->costs, sv_product(invocations, 4));
     job->goes_on = goes_on;
     job->allows_unused_reads = allows_unused_reads;
     job->keeps_undefined = keeps_undefined;
@@ -73,6 +85,7 @@ static void dealloc(job_object *self) {
     sv_free_draw(&self->draw);
     PyBuffer_Release(&self->discarded);
     PyBuffer_Release(&self->blamed);
+    PyBuffer_Release(&self->costs);
     PyBuffer_Release(&self->ignored_instructions);
     PyBuffer_Release(&self->suspects);
     Py_XDECREF((PyObject *)self->program);

@@ -7,7 +7,7 @@
 #include "core/execute/waiting/waiting.h"
 
 /* `choose_bits` may read past the last register. */
-enum { LANE_ARRAYS = 17, CACHE_LINE = 64, SPARE_WORDS = 64 };
+enum { LANE_ARRAYS = 18, CACHE_LINE = 64, SPARE_WORDS = 64 };
 
 static uint64_t private_bytes(const sv_job *job) {
     return (uint64_t)job->lanes * job->program->private_size;
@@ -60,12 +60,24 @@ static void allocate(sv_batch *self) {
 }
 
 static void divide_allocation(sv_batch *self) {
-    uint32_t **arrays[LANE_ARRAYS] = {
-        &self->active, &self->real,           &self->invocations,      &self->groups,
-        &self->locals, &self->local_ids[0],   &self->local_ids[1],     &self->local_ids[2],
-        &self->zeros,  &self->private_starts, &self->workgroup_starts, &self->pending,
-        &self->wanted, &self->inside,         &self->places,           &self->marks,
-        &self->rows};
+    uint32_t **arrays[LANE_ARRAYS] = {&self->active,
+                                      &self->real,
+                                      &self->invocations,
+                                      &self->groups,
+                                      &self->locals,
+                                      &self->local_ids[0],
+                                      &self->local_ids[1],
+                                      &self->local_ids[2],
+                                      &self->zeros,
+                                      &self->private_starts,
+                                      &self->workgroup_starts,
+                                      &self->pending,
+                                      &self->wanted,
+                                      &self->inside,
+                                      &self->places,
+                                      &self->marks,
+                                      &self->costs,
+                                      &self->rows};
     /* A vector that straddles two cache lines takes twice as long. */
     size_t padding = (0 - (uintptr_t)self->allocation) % CACHE_LINE;
     uint32_t *next = (void *)((uint8_t *)self->allocation + padding);

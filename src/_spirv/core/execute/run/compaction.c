@@ -30,6 +30,7 @@ static void trade_lanes(sv_batch *self, const sv_trade *trades, const sv_trade *
     for (uint32_t index = 0; index < self->program->register_count; index++)
         if (!(self->states[index] & SV_IS_UNIFORM))
             trade_words(sv_lanes_of(self, index), trades, end);
+    if (self->job->costs != NULL) trade_words(self->costs, trades, end);
     for (; trades < end; trades++) {
         trade_bits(self->active_bits, *trades);
         for (const uint32_t *block = self->next_block; *block != SV_NONE; block--)

@@ -155,7 +155,28 @@ size_t sv_first_real_lane(const sv_batch *self) {
     return self->first;
 }
 
+/* It follows count_real, and goes by bits so that lanes may stay compacted. */
+static void charge_lanes(sv_batch *self, uint32_t cost) {
+    const uint64_t *bits = self->active_bits + (self->has_helpers ? sv_bit_words(self) : 0);
+    uint32_t *restrict costs = self->costs, *restrict mask = self->pending;
+    self->loops->unpack_bits(mask + self->first, (const uint8_t *)bits + self->first / 8,
+                             self->end - self->first);
+    SV_EACH_LANE(lane) costs[lane] += cost & mask[lane];
+}
+
+static void charge_pixels(sv_batch *self) {
+    uint8_t *pixels = self->job->costs;
+    sv_need_mask(self);
+    SV_EACH_LANE(lane) {
+        if (!self->active[lane] || self->costs[lane] == 0) continue;
+        uint32_t row = self->rows[lane];
+        sv_store(pixels, row, sv_load(pixels, row) + self->costs[lane]);
+        self->costs[lane] = 0;
+    }
+}
+
 void sv_run_end(sv_batch *self) {
+    if (self->job->costs != NULL) charge_pixels(self);
     self->live_count -= self->active_count;
     sv_go_on(self);
 }
@@ -220,6 +241,7 @@ void sv_run_block(sv_batch *self) {
         if (self->waits != NULL) sv_need_mask(self);
         if (self->waits != NULL && sv_spins(self)) return;
         self->machine->runs[self->block] += count_real(self);
+        if (self->job->costs != NULL) charge_lanes(self, block->cost);
     }
 
     if (!sv_run_inner_steps(self)) return;

@@ -86,7 +86,8 @@ struct sv_batch {
 
     /* By lane. A group is counted within the batch. */
     uint32_t *invocations, *groups, *locals;
-    uint32_t *rows; /* of the host's inputs and outputs: the invocations, or a draw's pixels */
+    uint32_t *rows;  /* of the host's inputs and outputs: the invocations, or a draw's pixels */
+    uint32_t *costs; /* of the blocks that it has run, if the job has costs */
     uint32_t *local_ids[3]; /* or its pixel's x and y */
     uint32_t *zeros, *private_starts, *workgroup_starts;
     /* By lane, for one step at a time. */

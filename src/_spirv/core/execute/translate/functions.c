@@ -3,6 +3,7 @@
 
 #include "core/analysis/accesses.h"
 #include "core/analysis/block_order.h"
+#include "core/analysis/work.h"
 #include "core/binary/walker.h"
 
 #define MAX_CALL_DEPTH 128u
@@ -89,6 +90,12 @@ void sv_end_block(sv_translator *self, sv_step last, sv_scalar operand, uint32_t
     if (stretch->first_number != SV_NONE) stretch->end_number = end_number;
     sv_program_block *blocks = SV_ROWS(sv_program_block, &self->program->blocks);
     blocks[stretch->block].instruction_count += stretch->end_number - stretch->first_number;
+    const sv_program *program = self->program;
+    if (!program->recipe.checks || program->recipe.stage != SV_ExecutionModel_Fragment) return;
+    for (uint32_t number = stretch->first_number; number < stretch->end_number; number++)
+        blocks[stretch->block].cost +=
+            sv_work_of(program->module, sv_instruction_at(program->module, number)) !=
+            SV_WORK_OTHER;
 }
 
 void sv_jump(sv_translator *self, uint32_t label, uint32_t end_number) {
