@@ -56,6 +56,12 @@ double sv_float_value(const sv_float_format *format, uint64_t bits);
 /* The decimal text of a number below SV_EIGHT_DIGITS, in the low `*length` bytes. It splits four
  * digits from four, two from two and one from one, in all lanes at once and without a branch. */
 SV_INLINE uint64_t sv_short_decimal(uint32_t value, uint32_t *length) {
+    if (value < 1000) { /* as most ids and literals of a shader are */
+        uint32_t hundreds = value / 100, tens = value / 10;
+        uint32_t digits = hundreds | (tens - hundreds * 10) << 8 | (value - tens * 10) << 16;
+        *length = 1 + (value >= 10) + (value >= 100);
+        return (digits | 0x303030u) >> (3 - *length) * 8;
+    }
     uint64_t lanes = value / 10000 | (uint64_t)(value % 10000) << 32;
     uint64_t high = lanes * 10486 >> 20 & 0x0000007F0000007Fu; /* each lane / 100 */
     lanes = high | (lanes - high * 100) << 16;

@@ -77,7 +77,21 @@ SV_INLINE uint32_t sv_leading_ids(const sv_entry_row *entry, sv_instruction inst
     return entry != NULL && entry->leading_ids < instruction.count ? entry->leading_ids : 0;
 }
 
-/* Starts a walk after the leading ids. */
+#define SV_MAX_SKIPPED_INTEGERS 2u
+
+/* Adds to `skipped` operands of one word each the required integers that come next. */
+SV_INLINE uint32_t sv_skip_integers(const sv_grammar *grammar, const sv_entry_row *entry,
+                                    sv_instruction instruction, uint32_t skipped) {
+    const sv_operand_row *rows = &grammar->operands[entry->operands];
+    uint32_t end = sv_min(sv_min(instruction.count - 1, entry->operand_count),
+                          skipped + SV_MAX_SKIPPED_INTEGERS);
+    while (skipped < end && rows[skipped].form == SV_FORM_INTEGER &&
+           rows[skipped].quantifier == SV_QUANTIFIER_ONE)
+        skipped++;
+    return skipped;
+}
+
+/* Starts a walk after operands of one word each, such as the leading ids. */
 SV_INLINE void sv_walk_skip(sv_walker *walker, uint32_t leading_ids) {
     walker->at += leading_ids;
     walker->pattern.next += leading_ids;

@@ -461,7 +461,7 @@ bool sv_assemble(const sv_grammar *grammar, const char *text, size_t size,
     sv_lexer_begin(&self.token, text, size);
     if (options.preserve_ids) reserve_numeric_ids(&self);
     bool ok = sv_writer_init(&self.writer, grammar, size / 2, dense_ids, error);
-    size_t likely_names = size < 1 << 18 ? size / 64 : 4096;
+    size_t likely_names = size < 1 << 18 ? size / 128 : 2048;
     ok = ok && (sv_textmap_grow(&self.named, likely_names) || sv_no_memory(error));
     while (ok && self.token.type != SV_LEX_END) ok = put_instruction(&self);
     const sv_module *module = &self.writer.module;

@@ -9,10 +9,12 @@ const char sv_name_chars[257] =
                 "_ABCDEFGHIJKLMNOPQRSTUVWXYZ_____"
                 "_abcdefghijklmnopqrstuvwxyz_____" UNDERSCORES UNDERSCORES UNDERSCORES UNDERSCORES;
 
+/* No template has more than two names, and a few letters. */
+#define SUGGESTION_ROOM (3 * SV_MAX_ID_NAME)
+
 typedef struct {
     const sv_module *module;
     sv_names *names;
-    sv_buffer suggestion;
     /* The names given so far, each with one more than the next suffix to try. Ids named by their
      * number are not in it, which keeps it small. */
     sv_textmap taken;
@@ -110,33 +112,49 @@ static const char *built_in_name(uint32_t built_in) {
     return NULL;
 }
 
-SV_INLINE void suggest_enumerant(namer *self, sv_instruction instruction, uint32_t at) {
-    sv_walker walker;
-    sv_walk_begin(&walker, self->module, instruction, NULL);
-    for (sv_operand operand; sv_walk(&walker, &operand);) {
-        if (operand.at != at || operand.form != SV_FORM_VALUE_ENUM) continue;
-        if (operand.entry) sv_put_name(&self->suggestion, self->module->grammar, operand.entry);
-        else sv_put_unsigned(&self->suggestion, operand.value);
-    }
+/* These write a part of a suggestion, made safe for a name, and return its end. */
+static char *suggest_text(char *to, const char *text, size_t length) {
+    if (length > SV_MAX_SUGGESTION) length = SV_MAX_SUGGESTION + 1; /* too long either way */
+    for (size_t at = 0; at < length; at++) to[at] = sv_name_chars[(uint8_t)text[at]];
+    return to + length;
 }
 
-static void suggest_template(namer *self, uint32_t number, const char *pattern) {
+static char *suggest_enumerant(char *to, const sv_module *module, sv_instruction instruction,
+                               uint32_t at) {
+    sv_walker walker;
+    sv_walk_begin(&walker, module, instruction, NULL);
+    sv_walk_skip(&walker,
+                 sv_leading_ids(sv_opcode_entry(module->grammar, instruction.opcode), instruction));
+    for (sv_operand operand; sv_walk(&walker, &operand);) {
+        if (operand.at != at || operand.form != SV_FORM_VALUE_ENUM) continue;
+        if (operand.entry == NULL) return sv_format_unsigned(to, operand.value);
+        return suggest_text(to, sv_string(module->grammar, operand.entry->name),
+                            operand.entry->name_length);
+    }
+    return to;
+}
+
+static char *suggest_string(char *to, sv_instruction instruction, uint32_t at) {
+    size_t length = 0;
+    const char *text = sv_string_at(instruction, at, &length);
+    return text ? suggest_text(to, length ? text : "_", length ? length : 1) : to;
+}
+
+static char *suggest_template(char *to, const namer *self, uint32_t number, const char *pattern) {
     const sv_instruction instruction = sv_instruction_at(self->module, number);
-    sv_buffer *out = &self->suggestion;
     for (; *pattern; pattern++) {
         if (sv_is_name_char(*pattern)) {
-            sv_put_char(out, *pattern);
+            *to++ = *pattern;
             continue;
         }
         char sigil = *pattern++;
         uint32_t at = (uint32_t)(*pattern - '0');
-        if (sigil == '%') sv_put_id(out, self->names, sv_word(instruction, at));
-        if (sigil == '#') sv_put_unsigned(out, sv_word(instruction, at));
-        if (sigil == '@') suggest_enumerant(self, instruction, at);
-        size_t length = 0;
-        const char *text = sigil == '$' ? sv_string_at(instruction, at, &length) : NULL;
-        if (text) sv_append(out, length ? text : "_", length ? length : 1);
+        if (sigil == '%') to = sv_format_id(to, self->names, sv_word(instruction, at));
+        else if (sigil == '#') to = sv_format_unsigned(to, sv_word(instruction, at));
+        else if (sigil == '@') to = suggest_enumerant(to, self->module, instruction, at);
+        else to = suggest_string(to, instruction, at);
     }
+    return to;
 }
 
 static const char *scalar_template(sv_instruction type) {
@@ -155,23 +173,22 @@ static const char *scalar_template(sv_instruction type) {
     return name ? name + is_signed : is_signed ? "i#2" : "u#2";
 }
 
-static void suggest_constant(namer *self, uint32_t number) {
+static char *suggest_constant(char *to, const namer *self, uint32_t number) {
     const sv_instruction constant = sv_instruction_at(self->module, number);
-    suggest_template(self, number, "%1_");
-    sv_number_format format =
-        sv_type_format(self->module, sv_word(constant, SV_OpConstant_ResultType), SV_NONE);
-    if (format.width == 0 || format.width > 64) return;
-    sv_buffer *out = &self->suggestion;
-    size_t start = out->size;
-    sv_put_number(out, format, sv_number_bits(constant, 3, sv_number_words(format)));
-    for (size_t at = start; at < out->size; at++)
-        if (out->data[at] == '-') out->data[at] = 'n';
+    uint32_t type = sv_word(constant, SV_OpConstant_ResultType);
+    to = sv_format_id(to, self->names, type);
+    *to++ = '_';
+    sv_number_format format = sv_type_format(self->module, type, SV_NONE);
+    if (format.width == 0 || format.width > 64) return to;
+    char *end = sv_format_number(to, format, sv_number_bits(constant, 3, sv_number_words(format)));
+    for (; to < end; to++) *to = (char)(*to == '-' ? 'n' : sv_name_chars[(uint8_t)*to]);
+    return end;
 }
 
 /* Whether the text is the number of an id that goes by its number. */
 static bool is_taken_numeral(namer *self, const char *text, size_t length) {
     uint64_t id = 0;
-    if (length > 10 || (length > 1 && text[0] == '0')) return false;
+    if (text[0] > '9' || length > 10 || (length > 1 && text[0] == '0')) return false;
     for (size_t at = 0; at < length; at++) {
         if (text[at] < '0' || text[at] > '9') return false;
         id = id * 10 + (uint64_t)(text[at] - '0');
@@ -182,7 +199,7 @@ static bool is_taken_numeral(namer *self, const char *text, size_t length) {
 }
 
 /* Looks up the name that runs from `place` to the end of the names' text. */
-static sv_textmap_slot *look_up(namer *self, size_t place) {
+SV_INLINE sv_textmap_slot *look_up(namer *self, size_t place) {
     sv_buffer *text = &self->names->text;
     bool usable = !text->failed && text->size < UINT32_MAX;
     sv_textmap_slot *slot = usable ? sv_textmap_add(&self->taken, text->data, text->capacity,
@@ -192,19 +209,15 @@ static sv_textmap_slot *look_up(namer *self, size_t place) {
     return slot;
 }
 
-/* Gives the id the suggestion, made safe and unique. */
-static void claim(namer *self, uint32_t id) {
-    sv_buffer *suggestion = &self->suggestion, *text = &self->names->text;
-    if (suggestion->size > SV_MAX_SUGGESTION) {
-        suggestion->size = 0;
-        sv_put_unsigned(suggestion, id);
-    }
-    if (suggestion->size == 0) sv_put_char(suggestion, '_');
-    size_t place = text->size + 2, length = suggestion->size;
-    if (suggestion->failed || !sv_reserve(text, SV_MAX_ID_NAME + SV_STRING_PADDING + 2)) return;
-    const uint8_t *from = (const uint8_t *)suggestion->data;
-    char *to = text->data + place;
-    for (size_t at = 0; at < length; at++) to[at] = sv_name_chars[from[at]];
+/* Gives the id the suggestion, made unique. */
+static void claim(namer *self, uint32_t id, char *suggestion, size_t length) {
+    sv_buffer *text = &self->names->text;
+    if (length > SV_MAX_SUGGESTION)
+        length = (size_t)(sv_format_unsigned(suggestion, id) - suggestion);
+    if (length == 0) suggestion[length++] = '_';
+    size_t place = text->size + 2;
+    if (!sv_reserve(text, SV_MAX_ID_NAME + SV_STRING_PADDING + 2)) return;
+    sv_copy_padded(text->data + place, suggestion, length);
     text->size = place + length;
     sv_textmap_slot *slot = look_up(self, place);
     if (slot == NULL) return;
@@ -229,7 +242,16 @@ static void claim(namer *self, uint32_t id) {
     sv_idmap_set(&self->names->places, id, (uint32_t)place);
 }
 
-static void name_instruction(namer *self, uint32_t number) {
+SV_NOINLINE void name_id(namer *self, uint32_t id, uint32_t number, const char *pattern) {
+    char suggestion[SUGGESTION_ROOM], *end;
+    if (pattern) end = suggest_template(suggestion, self, number, pattern);
+    else if (sv_instruction_at(self->module, number).opcode == SV_OpConstant)
+        end = suggest_constant(suggestion, self, number);
+    else end = sv_format_unsigned(suggestion, id);
+    claim(self, id, suggestion, (size_t)(end - suggestion));
+}
+
+SV_INLINE void name_instruction(namer *self, uint32_t number) {
     const sv_instruction instruction = sv_instruction_at(self->module, number);
     const char *pattern = NULL;
     uint32_t at = 1, opcode = instruction.opcode;
@@ -252,11 +274,7 @@ static void name_instruction(namer *self, uint32_t number) {
         sv_idmap_set(&self->names->places, id, SV_NAMED_BY_NUMBER);
         return;
     }
-    self->suggestion.size = 0;
-    if (pattern) suggest_template(self, number, pattern);
-    else if (opcode == SV_OpConstant) suggest_constant(self, number);
-    else sv_put_unsigned(&self->suggestion, id);
-    claim(self, id);
+    name_id(self, id, number, pattern);
 }
 
 bool sv_names_build(sv_names *names, const sv_module *module, sv_error *error) {
@@ -264,13 +282,10 @@ bool sv_names_build(sv_names *names, const sv_module *module, sv_error *error) {
     sv_idmap_init(&names->places, sv_dense_ids(module));
     sv_reserve(&names->text, module->size / 4 + 1024);
     namer self = {.module = module, .names = names};
-    sv_reserve(&self.suggestion, (size_t)2 * SV_MAX_ID_NAME);
-    self.failed = !sv_textmap_grow(&self.taken, module->count < 4096 ? module->count : 4096);
+    self.failed = !sv_textmap_grow(&self.taken, sv_min(module->count / 2, 4096));
     for (uint32_t number = 0; number < module->count && !self.failed; number++)
         name_instruction(&self, number);
-    bool failed =
-        self.failed || self.suggestion.failed || names->text.failed || names->places.failed;
-    sv_buffer_free(&self.suggestion);
+    bool failed = self.failed || names->text.failed || names->places.failed;
     sv_textmap_free(&self.taken);
     return !failed || sv_no_memory(error);
 }

@@ -223,7 +223,7 @@ static outcome put_line(sv_line_printer *printer, uint32_t number, const sv_entr
     return put_operands(printer, number, 0, 1);
 }
 
-/* The same text without tokens, colour or nesting. Up to the leading ids, it needs no walk. */
+/* The same text without tokens, colour or nesting. The usual operands need no walk. */
 SV_INLINE outcome put_plain_line(sv_line_printer *printer, uint32_t number,
                                  const sv_entry_row *entry, sv_instruction instruction) {
     sv_buffer *out = printer->out;
@@ -231,7 +231,7 @@ SV_INLINE outcome put_plain_line(sv_line_printer *printer, uint32_t number,
     const uint32_t result = sv_entry_result_word(entry);
     const bool only_ids = sv_has_only_ids(entry, instruction.count) && instruction.count < 64;
     const uint32_t leading = only_ids ? instruction.count - 1 : entry->leading_ids;
-    if (!sv_reserve(out, (size_t)(leading + 4) * ID_ROOM)) return FAILED;
+    if (!sv_reserve(out, (size_t)(leading + 4 + SV_MAX_SKIPPED_INTEGERS) * ID_ROOM)) return FAILED;
     char *to = out->data + out->size;
     memset(to, ' ', SV_OPCODE_COLUMN + 1);
     if (result == 0) {
@@ -252,17 +252,25 @@ SV_INLINE outcome put_plain_line(sv_line_printer *printer, uint32_t number,
     }
     const sv_grammar *grammar = printer->module->grammar;
     uint32_t kind;
-    const sv_entry_row *closing =
-        only_ids ? NULL : sv_closing_enumerant(grammar, entry, instruction, leading, &kind);
+    if (only_ids) {
+        out->size = (size_t)(to - out->data);
+        return PRINTED;
+    }
+    uint32_t done = sv_skip_integers(grammar, entry, instruction, leading);
+    for (uint32_t at = leading + 1; at <= done; at++) {
+        *to = ' ';
+        to = sv_format_unsigned(to + 1, sv_load(instruction.bytes, at));
+    }
+    const sv_entry_row *closing = sv_closing_enumerant(grammar, entry, instruction, done, &kind);
     if (closing != NULL) {
         *to = ' ';
         to = sv_copy_padded(to + 1, sv_string(grammar, closing->name), closing->name_length);
         *to = ' ';
-        if (closing->operand_count)
-            to = sv_format_unsigned(to + 1, sv_word(instruction, leading + 2));
+        if (closing->operand_count) to = sv_format_unsigned(to + 1, sv_word(instruction, done + 2));
     }
     out->size = (size_t)(to - out->data);
-    return only_ids || closing ? PRINTED : put_operands(printer, number, leading, 1);
+    bool is_whole = done == entry->operand_count && done + 1 == instruction.count;
+    return closing || is_whole ? PRINTED : put_operands(printer, number, done, 1);
 }
 
 SV_INLINE bool print_line(sv_line_printer *printer, uint32_t number, uint32_t nesting) {
