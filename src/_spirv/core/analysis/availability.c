@@ -212,7 +212,7 @@ static bool has_two_memory_operands(sv_instruction copy) {
     return at + 1 < copy.count;
 }
 
-static bool casts_pointer_and_vector(const sv_module *module, sv_instruction cast) {
+SV_NOINLINE bool casts_pointer_and_vector(const sv_module *module, sv_instruction cast) {
     uint32_t to = sv_definition(module, sv_word(cast, SV_OpBitcast_ResultType)).opcode,
              from =
                  sv_definition(module, sv_value_type(module, sv_word(cast, SV_OpBitcast_Operand)))
@@ -221,7 +221,7 @@ static bool casts_pointer_and_vector(const sv_module *module, sv_instruction cas
            (sv_is_pointer(from) && to == SV_OpTypeVector);
 }
 
-static bool selects_whole_composite(const sv_module *module, sv_instruction select) {
+SV_NOINLINE bool selects_whole_composite(const sv_module *module, sv_instruction select) {
     uint32_t type = sv_definition(module, sv_word(select, SV_OpSelect_ResultType)).opcode,
              condition = sv_value_type(module, sv_word(select, SV_OpSelect_Condition));
     return (type == SV_OpTypeStruct || type == SV_OpTypeArray || type == SV_OpTypeMatrix ||

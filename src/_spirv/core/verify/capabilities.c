@@ -75,9 +75,3 @@ void sv_check_extensions(sv_verifier *self) {
                   minor_of(version));
     }
 }
-
-void sv_check_form(sv_verifier *self) {
-    sv_later_form form = sv_later_form_of(&self->declared, self->instruction);
-    if (form.what != NULL && form.version > self->declared.version)
-        sv_report(self, "versions", "%s needs SPIR-V 1.%u", form.what, minor_of(form.version));
-}

@@ -10,8 +10,9 @@ typedef struct {
     sv_idmap functions; /* to the bits above */
     sv_idmap listed_by; /* a variable to the number + 1 of the last entry point that lists it */
     sv_idmap names;     /* a hash of a stage and a name to such a number */
+    uint32_t variable_count; /* of those that belong in an interface */
     sv_selection selection;
-    bool can_select; /* all code in reach could be read */
+    bool is_unreadable; /* some code in reach is */
 } checker;
 
 static void check_mode(checker *self) {
@@ -32,23 +33,14 @@ static void check_mode(checker *self) {
     sv_idmap_set(&self->functions, function, bits);
 }
 
-static void check_interface(checker *self) {
+static void check_unlisted(checker *self) {
     sv_verifier *verifier = self->verifier;
-    bool lists_all = sv_lists_all_globals(verifier->declared.version);
-    for (uint32_t at = sv_interface_start(verifier->instruction); at < verifier->instruction.count;
-         at++) {
-        uint32_t id = sv_operand_word(verifier, at);
-        sv_instruction variable = sv_definition(verifier->module, id);
-        if (variable.count != 0 && !sv_belongs_in_interface(verifier->module, variable))
-            sv_report(verifier, "interfaces", "%%%u isn't %s", id,
-                      lists_all ? "a global variable"
-                                : "an input or an output, as it must be before SPIR-V 1.4");
-        else if (sv_idmap_get(&self->listed_by, id) == verifier->number + 1 && lists_all)
-            sv_report(verifier, "interfaces", "it lists %%%u twice", id);
-        sv_idmap_set(&self->listed_by, id, verifier->number + 1);
-    }
-    if (!self->can_select) return;
     sv_error error;
+    if (!self->is_unreadable && self->selection.marks == NULL) {
+        self->is_unreadable = !sv_selection_init(&self->selection, verifier->context, &error);
+        verifier->failed |= self->is_unreadable && error.status == SV_NO_MEMORY;
+    }
+    if (self->is_unreadable) return;
     sv_selection_clear(&self->selection);
     verifier->failed |= !sv_select(&self->selection, verifier->instruction, &error);
     for (uint32_t at = 0; at < sv_length(&self->selection.roots); at++) {
@@ -57,6 +49,29 @@ static void check_interface(checker *self) {
             sv_idmap_get(&self->listed_by, id) != verifier->number + 1)
             sv_report(verifier, "interfaces", "it uses the variable %%%u, but doesn't list it", id);
     }
+}
+
+static void check_interface(checker *self) {
+    sv_verifier *verifier = self->verifier;
+    uint32_t listed = 0;
+    bool lists_all = sv_lists_all_globals(verifier->declared.version);
+    for (uint32_t at = sv_interface_start(verifier->instruction); at < verifier->instruction.count;
+         at++) {
+        uint32_t id = sv_operand_word(verifier, at);
+        sv_instruction variable = sv_definition(verifier->module, id);
+        bool belongs = sv_belongs_in_interface(verifier->module, variable),
+             is_repeated = sv_idmap_get(&self->listed_by, id) == verifier->number + 1;
+        listed += belongs && !is_repeated;
+        if (variable.count != 0 && !belongs)
+            sv_report(verifier, "interfaces", "%%%u isn't %s", id,
+                      lists_all ? "a global variable"
+                                : "an input or an output, as it must be before SPIR-V 1.4");
+        else if (is_repeated && lists_all)
+            sv_report(verifier, "interfaces", "it lists %%%u twice", id);
+        sv_idmap_set(&self->listed_by, id, verifier->number + 1);
+    }
+    /* Most list every variable, and then their code needn't be traced. */
+    if (listed < self->variable_count) check_unlisted(self);
 }
 
 static void check_name(checker *self) {
@@ -111,20 +126,23 @@ static void check_all(checker *self) {
                            sv_has_capability(verifier, SV_Capability_GraphARM) ||
                            sv_has_capability(verifier, SV_Capability_SpecConditionalINTEL);
     for (uint32_t number = 0; number < module->count; number++) {
-        sv_instruction instruction = sv_instruction_at(module, number);
-        if (instruction.opcode == SV_OpEntryPoint) {
+        uint32_t opcode = sv_opcode_at(verifier, number);
+        if (sv_is_variable(opcode)) {
+            self->variable_count +=
+                sv_belongs_in_interface(module, sv_instruction_at(module, number));
+        } else if (opcode == SV_OpEntryPoint) {
             last_entry = number;
-            uint32_t id = sv_word(instruction, SV_OpEntryPoint_EntryPoint);
+            uint32_t id = sv_word(sv_instruction_at(module, number), SV_OpEntryPoint_EntryPoint);
             sv_idmap_set(&self->functions, id, sv_idmap_get(&self->functions, id) | IS_ENTRY);
-        } else if (sv_is_execution_mode(instruction.opcode) &&
+        } else if (sv_is_execution_mode(opcode) &&
                    !sv_has_capability(verifier, SV_Capability_SpecConditionalINTEL)) {
             sv_turn_to(verifier, number);
             check_mode(self);
-        } else if (instruction.opcode == SV_OpFunctionCall &&
-                   sv_idmap_get(&self->functions,
-                                sv_word(instruction, SV_OpFunctionCall_Function))) {
+        } else if (opcode == SV_OpFunctionCall) {
             sv_turn_to(verifier, number);
-            sv_report(verifier, "calls", "an entry point's function can't be called");
+            if (sv_idmap_get(&self->functions,
+                             sv_operand_word(verifier, SV_OpFunctionCall_Function)))
+                sv_report(verifier, "calls", "an entry point's function can't be called");
         }
     }
     verifier->number = SV_NONE;
@@ -132,10 +150,6 @@ static void check_all(checker *self) {
         sv_report(verifier, "entry points",
                   "the module needs an entry point, or the capability Linkage");
     if (last_entry == SV_NONE) return;
-    sv_error error;
-    self->can_select =
-        !verifier->has_unknown && sv_selection_init(&self->selection, verifier->context, &error);
-    verifier->failed |= !verifier->has_unknown && !self->can_select && error.status == SV_NO_MEMORY;
     for (uint32_t number = 0; number <= last_entry; number++) {
         sv_turn_to(verifier, number);
         if (verifier->instruction.opcode == SV_OpEntryPoint) check_entry(self);
@@ -143,7 +157,7 @@ static void check_all(checker *self) {
 }
 
 void sv_check_entry_points(sv_verifier *verifier) {
-    checker self = {.verifier = verifier};
+    checker self = {.verifier = verifier, .is_unreadable = verifier->has_unknown};
     check_all(&self);
     verifier->failed |= self.functions.failed || self.listed_by.failed || self.names.failed;
     sv_idmap_free(&self.functions);

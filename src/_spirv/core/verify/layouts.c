@@ -146,11 +146,14 @@ void sv_check_layouts(sv_verifier *verifier) {
     for (uint32_t number = 0;
          number < verifier->module->count && verifier->places[number].function == SV_NONE;
          number++) {
+        uint32_t opcode = sv_opcode_at(verifier, number);
+        bool minds_bools = opcode == SV_OpTypeBool || self.bools.sparse_count > 0;
+        if (opcode != SV_OpTypeStruct && !sv_is_variable(opcode) && !minds_bools) continue;
         sv_turn_to(verifier, number);
-        if (verifier->instruction.opcode == SV_OpTypeStruct &&
-            verifier->instruction.count > SV_OpTypeStruct_Member0Type)
+        if (opcode == SV_OpTypeStruct && verifier->instruction.count > SV_OpTypeStruct_Member0Type)
             check_built_ins(verifier);
-        if (sv_is_variable(verifier->instruction.opcode)) reach_buffer(&self);
+        if (sv_is_variable(opcode)) reach_buffer(&self);
+        if (!minds_bools) continue;
         note_bools(&self);
         check_bools(&self);
     }

@@ -20,7 +20,7 @@ static void check_variable(sv_verifier *self) {
 }
 
 /* What the pointer at a word points to. Zero if it is untyped, or no pointer. */
-static uint32_t expect_pointer(sv_verifier *self, uint32_t at) {
+SV_INLINE uint32_t expect_pointer(sv_verifier *self, uint32_t at) {
     uint32_t type = sv_operand_type(self, at);
     if (!sv_is_pointer(sv_opcode_of(self, type)))
         return sv_report(self, "memory", "%%%u isn't a pointer", sv_operand_word(self, at));
@@ -48,7 +48,7 @@ static uint32_t follow_chain(sv_verifier *self, uint32_t type_id, uint32_t first
     for (uint32_t at = first; at < self->instruction.count; at++) {
         sv_instruction type = sv_definition(self->module, type_id);
         uint64_t index = 0;
-        if (sv_operand_shape(self, at).opcode != SV_OpTypeInt)
+        if (sv_opcode_of(self, sv_operand_type(self, at)) != SV_OpTypeInt)
             return sv_report(self, "access chains", "the index %%%u isn't an integer",
                              sv_operand_word(self, at));
         if (sv_is_foreign_type(self, type_id)) return 0;

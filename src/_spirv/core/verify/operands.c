@@ -3,7 +3,7 @@
 
 #include "core/binary/walker.h"
 
-static bool check_result(sv_verifier *self, uint32_t id) {
+SV_INLINE bool check_result(sv_verifier *self, uint32_t id) {
     uint32_t bound = sv_load(self->module->bytes, SV_HEADER_BOUND);
     if (id == 0 || id >= bound)
         return sv_report(self, "ids", "%%%u isn't between 1 and the header's bound, %u", id, bound);
@@ -13,7 +13,6 @@ static bool check_result(sv_verifier *self, uint32_t id) {
 
 static bool may_refer_ahead(const sv_verifier *self, uint32_t at, uint32_t id) {
     uint32_t opcode = self->instruction.opcode, target = sv_opcode_of(self, id);
-    if (self->entry->section < SV_SECTION_GLOBALS) return opcode != SV_OpSource;
     if (opcode == SV_OpTypeForwardPointer || opcode == SV_OpExtInstWithForwardRefsKHR ||
         opcode == SV_OpGraphEntryPointARM)
         return true;
@@ -28,9 +27,10 @@ static bool may_refer_ahead(const sv_verifier *self, uint32_t at, uint32_t id) {
 }
 
 /* What only debug instructions and annotations may refer to. */
-static bool is_no_operand(const sv_verifier *self, uint32_t definition) {
+SV_INLINE bool is_no_operand(const sv_verifier *self, uint32_t definition) {
+    if (!sv_is_extended(sv_opcode_at(self, definition))) return false;
     sv_instruction used = sv_instruction_at(self->module, definition);
-    return sv_is_extended(used.opcode) && !sv_is_extended(self->instruction.opcode) &&
+    return !sv_is_extended(self->instruction.opcode) &&
            sv_idmap_get(&self->module->imports, sv_word(used, SV_OpExtInst_Set)) &
                SV_IMPORT_NON_SEMANTIC;
 }
@@ -39,12 +39,12 @@ SV_INLINE bool check_use(sv_verifier *self, uint32_t at, uint32_t id) {
     uint32_t definition = sv_definition_number(self->module, id);
     if (SV_UNLIKELY(definition == SV_NONE))
         return !self->has_unknown && sv_report(self, "ids", "%%%u is not defined", id);
-    if (SV_UNLIKELY(definition >= self->number) && !may_refer_ahead(self, at, id))
+    bool is_preamble = self->entry->section < SV_SECTION_GLOBALS;
+    if (is_preamble && self->instruction.opcode != SV_OpSource) return true;
+    if (SV_UNLIKELY(definition >= self->number) && (is_preamble || !may_refer_ahead(self, at, id)))
         return sv_report(self, "ids", "%%%u is used before it is defined", id);
     sv_place home = self->places[definition], here = self->places[self->number];
-    if (home.function == SV_NONE || home.function == definition ||
-        self->entry->section < SV_SECTION_GLOBALS)
-        return true;
+    if (home.function == SV_NONE || home.function == definition || is_preamble) return true;
     if (home.function != here.function &&
         (here.function != SV_NONE || !sv_is_extended(self->instruction.opcode)))
         return sv_report(self, "dominance", "%%%u belongs to another function", id);
@@ -56,8 +56,7 @@ SV_INLINE bool check_use(sv_verifier *self, uint32_t at, uint32_t id) {
     return true;
 }
 
-SV_INLINE bool check_id(sv_verifier *self, uint32_t at, uint32_t id) {
-    uint32_t result = sv_entry_result_word(self->entry);
+SV_INLINE bool check_id(sv_verifier *self, uint32_t at, uint32_t id, uint32_t result) {
     if (at == result) return check_result(self, id);
     SV_TRY(check_use(self, at, id));
     return at > result || sv_is_type(self, id) ||
@@ -83,7 +82,28 @@ static bool check_set(sv_verifier *self) {
             sv_report(self, "ids", "%%%u isn't an imported set", set));
 }
 
-static bool walk_operands(sv_verifier *self, uint32_t leading_ids) {
+/* The operands after the leading ids, if they are numbers and then at most an enumerant or a
+ * string. That is so of most names, decorations and types. False if it takes a walk to tell. */
+SV_INLINE bool check_usual_operands(sv_verifier *self, uint32_t skipped) {
+    const sv_entry_row *entry = self->entry;
+    const sv_operand_row *rows = &self->grammar->operands[entry->operands];
+    uint32_t words = self->instruction.count - 1, kind;
+    skipped = sv_skip_integers(self->grammar, entry, self->instruction, skipped);
+    if (skipped >= entry->operand_count) return skipped == words;
+    bool is_last = skipped + 1 == entry->operand_count;
+    if (skipped == words) return is_last && rows[skipped].quantifier != SV_QUANTIFIER_ONE;
+    size_t length = 0;
+    if (rows[skipped].form == SV_FORM_STRING)
+        return is_last && sv_string_at(self->instruction, skipped + 1, &length) != NULL &&
+               skipped + 1 + length / 4 == words;
+    const sv_entry_row *closing =
+        sv_closing_enumerant(self->grammar, entry, self->instruction, skipped, &kind);
+    if (closing != NULL && (closing->value != 0 || rows[skipped].form == SV_FORM_VALUE_ENUM))
+        sv_check_availability(self, kind, closing);
+    return closing != NULL;
+}
+
+SV_NOINLINE bool walk_operands(sv_verifier *self, uint32_t leading_ids) {
     sv_error fault;
     sv_walker walker;
     bool ok = true;
@@ -98,7 +118,8 @@ static bool walk_operands(sv_verifier *self, uint32_t leading_ids) {
         if (form == SV_FORM_UNKNOWN) return self->instruction.opcode == SV_OpSwitch;
         if (form == SV_FORM_EXT_OPCODE) SV_TRY(check_set(self));
         ok &= operand.known || form == SV_FORM_EXT_OPCODE;
-        if (form <= SV_FORM_ID) ok &= check_id(self, operand.at, operand.value);
+        if (form <= SV_FORM_ID)
+            ok &= check_id(self, operand.at, operand.value, sv_entry_result_word(self->entry));
         else if (form == SV_FORM_VALUE_ENUM || form == SV_FORM_BIT_ENUM ||
                  form == SV_FORM_EXT_OPCODE)
             check_enumerants(self, &operand);
@@ -109,12 +130,13 @@ static bool walk_operands(sv_verifier *self, uint32_t leading_ids) {
 }
 
 bool sv_check_ids(sv_verifier *self) {
-    uint32_t leading = sv_leading_ids(self->entry, self->instruction);
-    if (sv_has_only_ids(self->entry, self->instruction.count))
-        leading = self->instruction.count - 1;
-    bool ok = true;
+    const sv_instruction instruction = self->instruction;
+    bool ok = true, has_only_ids = sv_has_only_ids(self->entry, instruction.count);
+    uint32_t result = sv_entry_result_word(self->entry);
+    uint32_t leading =
+        has_only_ids ? instruction.count - 1 : sv_leading_ids(self->entry, instruction);
     for (uint32_t at = 1; at <= leading; at++)
-        ok &= check_id(self, at, sv_load(self->instruction.bytes, at));
-    if (sv_has_only_ids(self->entry, self->instruction.count)) return ok;
+        ok &= check_id(self, at, sv_load(instruction.bytes, at), result);
+    if (has_only_ids || check_usual_operands(self, leading)) return ok;
     return walk_operands(self, leading) && ok;
 }

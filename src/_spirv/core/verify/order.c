@@ -128,10 +128,18 @@ static void check_instruction(sv_verifier *self, reader *at) {
     }
 }
 
+static sv_summary summarise(const sv_verifier *self) {
+    sv_instruction instruction = self->instruction;
+    bool is_value = sv_entry_result_word(self->entry) == SV_OpUndef_Result &&
+                    instruction.opcode != SV_OpFunction;
+    return (sv_summary){instruction.opcode, is_value ? sv_result_type(self) : 0};
+}
+
 void sv_check_order(sv_verifier *self) {
     reader at = {.place = {SV_NONE, SV_NONE}};
     for (uint32_t number = 0; number < self->module->count; number++) {
         sv_turn_to(self, number);
+        self->summaries[number + 1] = summarise(self);
         bool ends_block = false;
         if (self->entry != NULL) check_instruction(self, &at);
         else self->has_unknown = true;
@@ -146,7 +154,4 @@ void sv_check_order(sv_verifier *self) {
     if (at.stage != OUTSIDE) misshapen(self, "the module ends inside a function");
     self->number = SV_NONE;
     if (at.memory_models == 0) sv_report(self, "sections", "the module has no OpMemoryModel");
-    size_t words = self->module->size / 4;
-    self->decorations = sv_verifier_memory(self, words, sizeof(uint64_t) + sizeof(uint32_t));
-    if (self->decorations != NULL) self->offsets = (uint32_t *)(self->decorations + words);
 }

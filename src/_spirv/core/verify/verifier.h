@@ -13,6 +13,12 @@ typedef struct {
     uint32_t block;    /* or SV_NONE */
 } sv_place;
 
+/* What most rules ask of the instruction that defines an operand. */
+typedef struct {
+    uint32_t opcode;
+    uint32_t value_type; /* as sv_value_type gives it */
+} sv_summary;
+
 typedef struct {
     sv_context *context;
     const sv_module *module;
@@ -29,6 +35,7 @@ typedef struct {
     uint32_t number;
 
     sv_place *places;       /* by instruction */
+    sv_summary *summaries;  /* by instruction + 1; the first stands for no instruction */
     bool *is_entry_checked; /* by grammar entry */
     sv_idmap forward_pointers;
     sv_idmap unique_types; /* a hash of a type's operands to its number + 1 */
@@ -57,13 +64,20 @@ SV_INLINE void sv_turn_to(sv_verifier *self, uint32_t number) {
 void *sv_verifier_memory(sv_verifier *self, size_t count, size_t size);
 const char *sv_opcode_name(const sv_verifier *self, uint32_t opcode);
 
+SV_INLINE uint32_t sv_opcode_at(const sv_verifier *self, uint32_t number) {
+    return self->summaries[number + 1].opcode;
+}
+SV_INLINE sv_summary sv_summary_of(const sv_verifier *self, uint32_t id) {
+    return self->summaries[sv_definition_number(self->module, id) + 1];
+}
+
 /* The operand at a word of the instruction in hand: the word itself, its type's id and that type's
  * shape. */
 SV_INLINE uint32_t sv_operand_word(const sv_verifier *self, uint32_t at) {
     return sv_word(self->instruction, at);
 }
 SV_INLINE uint32_t sv_operand_type(const sv_verifier *self, uint32_t at) {
-    return sv_value_type(self->module, sv_operand_word(self, at));
+    return sv_summary_of(self, sv_operand_word(self, at)).value_type;
 }
 /* An OpTypeVectorIdEXT passes for a vector, which has no rows if specialization decides them. */
 sv_shape sv_value_shape(const sv_verifier *self, uint32_t type_id);
@@ -75,7 +89,7 @@ SV_INLINE uint32_t sv_result_type(const sv_verifier *self) {
     return sv_operand_word(self, SV_OpUndef_ResultType);
 }
 SV_INLINE uint32_t sv_opcode_of(const sv_verifier *self, uint32_t id) {
-    return sv_definition(self->module, id).opcode;
+    return sv_summary_of(self, id).opcode;
 }
 SV_INLINE bool sv_has_capability(const sv_verifier *self, uint32_t capability) {
     return sv_declares_capability(&self->declared, capability);
@@ -85,18 +99,19 @@ bool sv_expect_type(sv_verifier *self, uint32_t at, uint32_t type_id);
 bool sv_expect_result(sv_verifier *self, uint32_t type_id);
 /* Whether an id is a type that has values, so neither void nor a function's. */
 bool sv_is_data_type(const sv_verifier *self, uint32_t id);
-bool sv_is_type(const sv_verifier *self, uint32_t id);
+SV_INLINE bool sv_is_type(const sv_verifier *self, uint32_t id) {
+    const sv_entry_row *entry = sv_opcode_entry(self->grammar, sv_opcode_of(self, id));
+    return entry != NULL && (entry->flags & SV_ENTRY_TYPE);
+}
 /* A type from an extension that takes part in core instructions by rules of its own. */
 bool sv_is_foreign_type(const sv_verifier *self, uint32_t type_id);
 
-/* order.c: sections, and the shape of functions. It fills `places`. */
+/* order.c: sections, and the shape of functions. It fills `places` and `summaries`. */
 void sv_check_order(sv_verifier *self);
 /* operands.c. False if the instruction is too faulty, or too new, for its other rules. */
 bool sv_check_ids(sv_verifier *self);
 /* capabilities.c */
 void sv_check_extensions(sv_verifier *self);
-/* That the version allows this use of the instruction in hand. */
-void sv_check_form(sv_verifier *self);
 void sv_check_first_use(sv_verifier *self, uint32_t kind, const sv_entry_row *entry);
 /* Only an entry's first use is blamed. */
 SV_INLINE void sv_check_availability(sv_verifier *self, uint32_t kind, const sv_entry_row *entry) {

@@ -59,11 +59,6 @@ bool sv_expect_result(sv_verifier *self, uint32_t type_id) {
                      sv_result_type(self));
 }
 
-bool sv_is_type(const sv_verifier *self, uint32_t id) {
-    const sv_entry_row *entry = sv_opcode_entry(self->grammar, sv_opcode_of(self, id));
-    return entry != NULL && memcmp(sv_string(self->grammar, entry->name), "OpType", 6) == 0;
-}
-
 bool sv_is_data_type(const sv_verifier *self, uint32_t id) {
     uint32_t opcode = sv_opcode_of(self, id);
     return opcode != SV_OpTypeVoid && opcode != SV_OpTypeFunction && sv_is_type(self, id);
@@ -76,8 +71,9 @@ bool sv_is_foreign_type(const sv_verifier *self, uint32_t type_id) {
 }
 
 sv_shape sv_value_shape(const sv_verifier *self, uint32_t type_id) {
+    if (sv_opcode_of(self, type_id) != SV_OpTypeVectorIdEXT)
+        return sv_shape_of(self->module, type_id);
     sv_instruction type = sv_definition(self->module, type_id);
-    if (type.opcode != SV_OpTypeVectorIdEXT) return sv_shape_of(self->module, type_id);
     sv_shape shape = sv_shape_of(self->module, sv_word(type, SV_OpTypeVectorIdEXT_ComponentType));
     uint64_t count = 0;
     (void)sv_fixed_integer(self->module, sv_word(type, SV_OpTypeVectorIdEXT_ComponentCount),
@@ -86,6 +82,13 @@ sv_shape sv_value_shape(const sv_verifier *self, uint32_t type_id) {
     shape.opcode = SV_OpTypeVector;
     shape.rows = (uint32_t)count;
     return shape;
+}
+
+/* That the version allows this use of the instruction in hand. */
+static void check_form(sv_verifier *self) {
+    sv_later_form form = sv_later_form_of(&self->declared, self->instruction);
+    if (form.what != NULL && form.version > self->declared.version)
+        sv_report(self, "versions", "%s needs SPIR-V 1.%u", form.what, form.version >> 8 & 0xFF);
 }
 
 static bool check_family(sv_verifier *self) {
@@ -102,7 +105,7 @@ static void check_instructions(sv_verifier *self) {
         if (self->instruction.opcode == SV_OpFunction) sv_begin_function(self);
         sv_check_availability(self, SV_KIND_OP, self->entry);
         if (!sv_check_ids(self)) continue;
-        sv_check_form(self);
+        check_form(self);
         (void)check_family(self);
     }
     sv_end_function(self);
@@ -122,14 +125,28 @@ static int compare_problems(const void *left, const void *right) {
     return (a->rank > b->rank) - (a->rank < b->rank);
 }
 
+/* They share one block, which starts with `decorations`. */
+static void make_tables(sv_verifier *self) {
+    size_t words = self->module->size / 4, count = self->module->count;
+    uint64_t size = (uint64_t)words * (sizeof *self->decorations + sizeof *self->offsets) +
+                    (uint64_t)(count + 1) * (sizeof *self->places + sizeof *self->summaries) +
+                    self->grammar->entries_count * sizeof(bool);
+    self->decorations = sv_verifier_memory(self, (size_t)(size / 8), 8);
+    if (self->decorations == NULL) return;
+    self->offsets = (uint32_t *)(self->decorations + words);
+    self->places = (sv_place *)(self->offsets + words);
+    self->summaries = (sv_summary *)(self->places + count);
+    self->is_entry_checked = (bool *)(self->summaries + count + 1);
+    self->summaries[0].opcode = SV_NONE;
+}
+
 bool sv_verify(sv_context *context, sv_buffer *problems, sv_error *error) {
     const sv_module *module = sv_context_module(context, error);
     SV_TRY(module);
     sv_verifier self = {
         .context = context, .module = module, .grammar = module->grammar, .problems = problems};
     self.failed = !sv_declared_read(&self.declared, module, error);
-    self.places = sv_verifier_memory(&self, module->count, sizeof *self.places);
-    self.is_entry_checked = sv_verifier_memory(&self, module->grammar->entries_count, sizeof(bool));
+    make_tables(&self);
     check_header(&self);
     if (!self.failed) sv_check_extensions(&self);
     if (!self.failed) sv_check_order(&self);
@@ -138,8 +155,6 @@ bool sv_verify(sv_context *context, sv_buffer *problems, sv_error *error) {
     if (!self.failed) sv_check_entry_points(&self);
     bool failed =
         self.failed || problems->failed || self.forward_pointers.failed || self.unique_types.failed;
-    free(self.places);
-    free(self.is_entry_checked);
     free(self.decorations);
     sv_declared_free(&self.declared);
     sv_idmap_free(&self.forward_pointers);
