@@ -10,6 +10,7 @@ from pathlib import Path
 FOLDER = Path(__file__).parent
 sys.path.insert(1, str(FOLDER.parent / "support"))
 
+print("Rows are measured on a warm heap, unless they name a process.\n")
 print("| Work | Ours | Compared with | Ratio |\n| --- | --- | --- | --- |")
 for path in sorted(FOLDER.glob("[!_]*.py")):
     for group in getattr(import_module(path.stem), "GROUPS", ()):

@@ -1,4 +1,7 @@
-"""The package against other ways to do the same work. Times are per instruction unless named."""
+"""The package against other ways to do the same work. Times are per instruction unless named.
+
+A row is measured on a warm heap, which an earlier round has touched, unless it names a process.
+"""
 
 import itertools
 import subprocess
@@ -11,7 +14,7 @@ from pathlib import Path
 
 import reference
 import spirv_tools
-from measure import best_times, compared, duration, each, race, row
+from measure import LEAST_ROUNDS, best_times, compared, duration, each, race, row
 
 import spirv
 
@@ -116,6 +119,27 @@ def text():
         yield race(f"`assemble`, {name}", ours, "`spvTextToBinary`", peer, count)
 
 
+FIRST_CALL = """
+import sys, time
+sys.path[:0] = sys.argv[2:]
+import reference, spirv, spirv_tools
+small = (reference.SHADERS / "transform.vert.spv").read_bytes()
+job = eval("lambda binary: " + sys.argv[1])
+job(small)  # loads the code
+binary = reference.libclc()
+start = time.perf_counter()
+job(binary)
+print(time.perf_counter() - start)
+"""
+
+
+def in_new_process(expression):
+    """The seconds that an expression of libclc's `binary` takes while its memory is untouched."""
+    folders = Path(spirv.__file__).parent.parent, Path(reference.__file__).parent
+    command = [sys.executable, "-P", "-c", FIRST_CALL, expression, *folders]
+    return float(subprocess.check_output(command))
+
+
 def index():
     _, (binary,), count = next(workloads())
     parse = partial(spirv_tools.parse, binary)
@@ -123,7 +147,12 @@ def index():
         ("`Module` and its index", lambda: spirv.Module(binary).uses(2**32 - 1)),
         ("`Module` and `columns`", lambda: spirv.Module(binary).columns()),
     ):
-        yield race(f"{work}, libclc", job, "`spvBinaryParse`", parse, count)
+        yield race(f"{work}, libclc, on a warm heap", job, "`spvBinaryParse`", parse, count)
+    jobs = "spirv.Module(binary).uses(2**32 - 1)", "spirv_tools.parse(binary)"
+    rounds = [list(map(in_new_process, jobs)) for _ in range(LEAST_ROUNDS)]
+    ours, theirs = (min(times) / count for times in zip(*rounds, strict=True))
+    work = "`Module` and its index, libclc, in a new process"
+    yield compared(work, ours, "`spvBinaryParse`", theirs)
 
 
 def list_bindings(binary):
