@@ -123,6 +123,9 @@ OpReturn OpFunctionEnd -> OpReturnValue %z OpFunctionEnd
 %push %in %out -> %push
     EntryPoint [interfaces] it uses the variable %in, but doesn't list it
     EntryPoint [interfaces] it uses the variable %out, but doesn't list it
+%push %in %out -> %push %in %in
+    EntryPoint [interfaces] it lists %in twice
+    EntryPoint [interfaces] it uses the variable %out, but doesn't list it
 %push %in %out -> %push %in %half %out %in
     EntryPoint [interfaces] %half isn't a global variable
     EntryPoint [interfaces] it lists %in twice

@@ -35,9 +35,11 @@ static bool is_capability_blamed(const sv_verifier *self, sv_need need) {
                 self, sv_need_of(declared, declared->capability_kind, need.chosen_capability)));
 }
 
-static void check_entry(sv_verifier *self, uint32_t kind, const sv_entry_row *entry) {
+SV_NOINLINE void check_entry(sv_verifier *self, uint32_t kind, const sv_entry_row *entry) {
     const char *name = sv_string(self->grammar, entry->name);
     sv_need need = sv_need_of(&self->declared, kind, entry);
+    if (need.capability.is_met && *need.capability.names)
+        self->met_capabilities = need.capability.names;
     if (!need.capability.is_met && !is_optional_built_in(self, kind, entry->value))
         sv_report(self, "capabilities", "%s needs the capability %s%s", name,
                   if_several(need.capability.names), need.capability.names);
@@ -59,10 +61,10 @@ void sv_check_first_use(sv_verifier *self, uint32_t kind, const sv_entry_row *en
     size_t index = (size_t)(entry - self->grammar->entries);
     uint32_t version = self->declared.version;
     self->is_entry_checked[index] = true;
-    bool is_always_there =
-        entry->version <= version && version <= entry->last_version &&
-        *sv_string(self->grammar, self->grammar->details[index].capabilities) == 0;
-    if (!is_always_there) check_entry(self, kind, entry);
+    const char *capabilities = sv_string(self->grammar, self->grammar->details[index].capabilities);
+    bool is_there = entry->version <= version && version <= entry->last_version &&
+                    (*capabilities == 0 || capabilities == self->met_capabilities);
+    if (!is_there) check_entry(self, kind, entry);
 }
 
 void sv_check_extensions(sv_verifier *self) {

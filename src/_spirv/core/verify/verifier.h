@@ -34,9 +34,10 @@ typedef struct {
     const sv_entry_row *entry;
     uint32_t number;
 
-    sv_place *places;       /* by instruction */
-    sv_summary *summaries;  /* by instruction + 1; the first stands for no instruction */
-    bool *is_entry_checked; /* by grammar entry */
+    sv_place *places;             /* by instruction */
+    sv_summary *summaries;        /* by instruction + 1; the first stands for no instruction */
+    bool *is_entry_checked;       /* by grammar entry */
+    const char *met_capabilities; /* the last list of the grammar that was found to be met */
     sv_idmap forward_pointers;
     sv_idmap unique_types; /* a hash of a type's operands to its number + 1 */
     /* By word: a bit for each low decoration of the id defined at an instruction's first word, or
