@@ -244,6 +244,7 @@ static void claim(namer *self, uint32_t id, char *suggestion, size_t length) {
 
 SV_NOINLINE void name_id(namer *self, uint32_t id, uint32_t number, const char *pattern) {
     char suggestion[SUGGESTION_ROOM], *end;
+    memset(suggestion, 0, SV_STRING_PADDING); /* a short one is copied as one block */
     if (pattern) end = suggest_template(suggestion, self, number, pattern);
     else if (sv_instruction_at(self->module, number).opcode == SV_OpConstant)
         end = suggest_constant(suggestion, self, number);
