@@ -20,7 +20,7 @@ FLAGS += ["-ffp-contract=off", "-Isrc/_spirv", "-isystem", sysconfig.get_path("i
 # Slips that no compiler would let through are no test of the tests.
 FLAGS += ["-Werror", "-Wreturn-type", "-Wuninitialized", "-Wno-maybe-uninitialized"]
 SECONDS_FOR_A_TEST, SECONDS_FOR_ALL_TESTS = 30, 600
-MOST_MEMORY = 4 << 30
+MOST_MEMORY = 8 << 30
 
 
 def _python_code(text):
