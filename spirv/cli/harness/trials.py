@@ -81,7 +81,7 @@ def _problem_of(error: Exception, path: str) -> Problem:
 
 
 @cache
-def _grammar(*paths: str) -> Grammar | None:
+def _grammar(paths: tuple[str, ...]) -> Grammar | None:
     return grammar_of(Namespace(grammar=paths))
 
 
@@ -100,7 +100,7 @@ class Settings:
             if is_script(path):
                 self._play(trial)
             else:
-                for entry in read_entries(path, _grammar(*self.grammar)):
+                for entry in read_entries(path, _grammar(tuple(self.grammar))):
                     self._run(trial, entry)
         except NoStageError as error:
             trial.is_left_out = True
