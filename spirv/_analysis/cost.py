@@ -57,11 +57,11 @@ def loop_depths(graph: CallGraph) -> list[int]:
 
 
 def _callers_first(graph: CallGraph) -> list[Function]:
-    # Debug data can hand a function to one of its own instructions, which is no call.
-    waiting = {function: len(set(function.callers) - {function}) for function in graph.functions}
+    
+    waiting = {function: len(set(function.callers) ) for function in graph.functions}
     order = [function for function, count in waiting.items() if count == 0]
     for function in order:
-        for callee in (callee for callee in function.callees if callee is not function):
+        for callee in function.callees:
             waiting[callee] -= 1
             if waiting[callee] == 0:
                 order.append(callee)

@@ -1,6 +1,7 @@
 """Functions, blocks, dominators, loops and calls."""
 
 import re
+from pathlib import Path
 
 import pytest
 import reference
@@ -118,3 +119,10 @@ def test_a_function_handed_to_an_instruction_is_a_callee(case):
 def test_senseless_flow(body, message):
     with pytest.raises(spirv.Error, match=message):
         _ = spirv.assemble(f"%f = OpFunction %t None %t {body}").functions[0].blocks
+
+
+def test_debug_data_that_names_a_function_is_no_call():
+    shaders = Path(__file__).parents[1] / "shaders"
+    functions = spirv.load(shaders / "lighting.debuginfo.spv").functions
+    assert functions
+    assert not any(function in function.callees for function in functions)

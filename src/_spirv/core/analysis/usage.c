@@ -2,6 +2,8 @@
 
 #include "accesses.h"
 #include "shapes.h"
+#include "source_lines.h"
+
 #include "core/binary/walker.h"
 
 /* A function with at most this many uses, its callees' included, keeps them all itself. Many entry
@@ -353,7 +355,8 @@ void sv_usage_free(sv_usage *usage) {
 }
 
 typedef struct {
-    const sv_module *module;
+        const sv_module *module;
+    sv_instruction user;
     sv_idmap seen;
     sv_buffer *ids;
 } callee_finder;
@@ -362,7 +365,7 @@ static void add_callee(void *context, uint32_t at, uint32_t id, uint32_t form) {
     (void)at;
     callee_finder *self = context;
     if (form != SV_FORM_ID || sv_definition(self->module, id).opcode != SV_OpFunction ||
-        sv_idmap_get(&self->seen, id))
+                sv_idmap_get(&self->seen, id) || sv_is_debug_data(self->module, self->user))
         return;
     sv_idmap_set(&self->seen, id, 1);
     sv_push(self->ids, id);
@@ -370,7 +373,7 @@ static void add_callee(void *context, uint32_t at, uint32_t id, uint32_t form) {
 
 bool sv_find_callees(const sv_module *module, uint32_t number, sv_buffer *ids, sv_error *error) {
     callee_finder self = {.module = module, .ids = ids};
-    bool ok = visit_function(module, number, &(sv_instruction){0}, add_callee, &self, error);
+    bool ok = visit_function(module, number, &self.user, add_callee, &self, error);
     ok = ok && (!(self.seen.failed || ids->failed) || sv_no_memory(error));
     sv_idmap_free(&self.seen);
     return ok;
