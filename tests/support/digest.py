@@ -5,6 +5,8 @@ import json
 import struct
 from pathlib import Path
 
+import runs
+
 import spirv
 
 TESTS = Path(__file__).parents[1]
@@ -32,6 +34,21 @@ def engine_outputs():
     yield "vertex", result.outputs["gl_Position"].tobytes().hex()
 
 
+def drawn_outputs():
+    for srgb in (False, True):
+        result = spirv.draw(runs.VERTEX, runs.FRAGMENT, **runs.scene(96, srgb), check="report")
+        assert 0.1 < result.covered.mean() < 0.5
+        yield "sRGB" if srgb else "linear", repr(runs.summary(result))
+
+
+def made_up_outputs(path):
+    keywords = spirv.random_inputs(path, seed=1)
+    yield "inputs", repr(runs.content(keywords))
+    result = spirv.run(path, **keywords, check="report")
+    yield "resources", repr([runs.content(result[key]) for key in keywords["resources"]])
+    yield "findings and outputs", repr(runs.summary(result))
+
+
 def show(subject, named_texts):
     for name, text in named_texts:
         print(subject, name, hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest())
@@ -49,3 +66,6 @@ if __name__ == "__main__":
     for path in sorted(paths, key=lambda path: path.name):
         show(path.name, outputs(spirv.load(path)))
     show("engine", engine_outputs())
+    show("draw", drawn_outputs())
+    for path in (runs.NARROW, runs.MATRIX, runs.FAULTS, runs.VERTEX, runs.FRAGMENT):
+        show(path.name, made_up_outputs(path))

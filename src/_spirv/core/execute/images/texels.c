@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/analysis/values/arithmetic.h"
+#include "core/analysis/values/exponentials.h"
 
 sv_level sv_level_of(const sv_image *image, uint32_t level) {
     sv_level found = {{image->width, image->height, image->depth}, 0};
@@ -108,7 +109,7 @@ static float squared_scale(const footprint *area, const float gradient[3]) {
 
 static float lod_at(const sv_lookup *lookup, float squared) {
     float lod = lookup->lod + lookup->sampler->lod_bias;
-    return lookup->form.has_gradients ? lod + 0.5f * log2f(squared) : lod;
+    return lookup->form.has_gradients ? lod + 0.5f * (float)sv_log2(squared) : lod;
 }
 
 static float unclamped_lod(const footprint *area) {
