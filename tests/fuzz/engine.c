@@ -59,7 +59,9 @@ static bool plan_draw(sv_draw *draw, float *depths, uint8_t *covered, uint32_t c
                       .carried_causes = CAUSES,
                       .carried_count = SV_COUNT(CAUSES)};
     sv_error error;
-    return sv_mesh_plan(&draw->mesh, &error);
+    SV_TRY(sv_mesh_plan(&draw->mesh, &error));
+    while (sv_mesh_advance(&draw->mesh)) continue;
+    return true;
 }
 
 static void run(sv_job *job, const sv_recipe *recipe) {

@@ -66,6 +66,9 @@ void fuzz(const uint8_t *data, size_t size) {
                     .clip_distances = {floats, clips},
                     .cull_distances = {floats, culls}};
     sv_error error;
-    if (sv_mesh_plan(&mesh, &error)) scan(&mesh, data[MODES]);
+    if (sv_mesh_plan(&mesh, &error)) {
+        while (sv_mesh_advance(&mesh)) continue;
+        scan(&mesh, data[MODES]);
+    }
     sv_mesh_free(&mesh);
 }

@@ -68,9 +68,18 @@ bool sv_mesh_plan(sv_mesh *mesh, sv_error *error) {
     mesh->triangle_count = (uint32_t)triangles;
     mesh->band_height = sv_max((mesh->height - 1) / (2 * SV_MAX_BANDS) * 2 + 2, LEAST_BAND_HEIGHT);
     mesh->band_count = (mesh->height - 1) / mesh->band_height + 1;
-    for (size_t at = 0; at < vertices; at++) mesh->placed[at] = sv_place_vertex(mesh, at);
-    for (uint32_t at = 0; at < triangles; at++) mesh->bands[at] = bands_of(mesh, at);
     return true;
+}
+
+bool sv_mesh_advance(sv_mesh *mesh) {
+    enum { STRETCH = 1 << 17 };
+    if (mesh->triangle_count == 0) return false;
+    uint32_t vertices = mesh->vertex_count * mesh->instance_count, left = STRETCH;
+    for (; left > 0 && mesh->placed_count < vertices; left--, mesh->placed_count++)
+        mesh->placed[mesh->placed_count] = sv_place_vertex(mesh, mesh->placed_count);
+    for (; left > 0 && mesh->banded_count < mesh->triangle_count; left--, mesh->banded_count++)
+        mesh->bands[mesh->banded_count] = bands_of(mesh, mesh->banded_count);
+    return left == 0;
 }
 
 void sv_mesh_free(sv_mesh *mesh) {

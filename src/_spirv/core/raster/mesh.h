@@ -53,10 +53,13 @@ typedef struct {
     sv_placed_vertex *placed;
     uint32_t *bands; /* by triangle: a bit for each band that it may touch */
     uint32_t triangle_count, band_count, band_height;
+    uint32_t placed_count, banded_count;
 } sv_mesh;
 
 /* Free the mesh either way. */
 bool sv_mesh_plan(sv_mesh *mesh, sv_error *error);
+/* Fills a short stretch of `placed` and `bands`. Call it until it gives false, before scanning. */
+bool sv_mesh_advance(sv_mesh *mesh);
 void sv_mesh_free(sv_mesh *mesh);
 
 /* Triangles are numbered by instance, and then by primitive. */

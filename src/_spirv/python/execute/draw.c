@@ -29,6 +29,17 @@ static bool parse(sv_py_draw *self, PyObject *fields) {
     return ok;
 }
 
+/* Between two stretches it takes the GIL, so that a signal can end the draw. */
+static bool finish_mesh(sv_mesh *mesh) {
+    for (bool goes_on = true; goes_on;) {
+        PyThreadState *thread = PyEval_SaveThread();
+        goes_on = sv_mesh_advance(mesh);
+        PyEval_RestoreThread(thread);
+        SV_TRY(PyErr_CheckSignals() == 0);
+    }
+    return true;
+}
+
 bool sv_read_draw(sv_py_draw *self, sv_state *state, PyObject *fields, const uint32_t size[3]) {
     SV_TRY(parse(self, fields));
     sv_draw *draw = &self->draw;
@@ -56,7 +67,7 @@ bool sv_read_draw(sv_py_draw *self, sv_state *state, PyObject *fields, const uin
     PyThreadState *thread = PyEval_SaveThread();
     bool ok = sv_mesh_plan(mesh, &error);
     PyEval_RestoreThread(thread);
-    return ok || sv_raise(state, &error);
+    return (ok || sv_raise(state, &error)) && finish_mesh(mesh);
 }
 
 void sv_free_draw(sv_py_draw *self) {
