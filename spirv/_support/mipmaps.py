@@ -31,7 +31,8 @@ def mip_levels(base: Any, axes: tuple[str, ...], srgb: bool) -> list[Any]:
     if base.dtype.kind == "b":
         base = base.astype("f4")
     is_integer = base.dtype.kind != "f"
-    if is_integer and max(int(base.max()), -int(base.min())) > _LARGEST_EXACT_DOUBLE:
+    is_wide = is_integer and base.itemsize == 8
+    if is_wide and max(int(base.max()), -int(base.min())) > _LARGEST_EXACT_DOUBLE:
         raise Error("mip levels can't be made of integers past 2**53: give a list of levels")
     channels = base.shape[-1] if base.ndim > len(axes) else 1
     white = numpy.iinfo(base.dtype).max if is_integer and base.itemsize <= 2 else 1

@@ -1,17 +1,20 @@
 """Every kind of work that runs a module, for the tests of robustness and of platforms."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 from operations import each
 
 import spirv
+from spirv._amber.playing import play
 
 TESTS = Path(__file__).parents[1]
 NARROW, MATRIX, FAULTS = (
     TESTS / f"data/runs/{name}.comp.spv" for name in ("narrow", "matrix", "faults")
 )
 VERTEX, FRAGMENT = TESTS / "shaders/transform.vert.spv", TESTS / "shaders/lighting.lines.spv"
+SCRIPTS = [TESTS / "data/runs" / name for name in ("both.amber.in", "scale.vkscript.in")]
 STEPS = 10_000
 
 
@@ -36,6 +39,17 @@ def scene(side=8, srgb=False):
         "push": np.array([1, 0.9, 0.8, 0.6], "f4").tobytes(),
         "size": (side, side),
     }
+
+
+def script(path):
+    """Its text, with assembly in the place of each `@shader`."""
+    return re.sub(r"@(\S+)", lambda m: str(spirv.load(TESTS / "shaders" / m[1])), path.read_text())
+
+
+def played(text, folder):
+    path = folder / ("test.amber" if text.startswith("#") else "test.vkscript")
+    path.write_bytes(text.encode())
+    return play(path).problems
 
 
 def content(value):

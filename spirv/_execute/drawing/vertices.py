@@ -46,10 +46,10 @@ class Vertices:
             self.numbers, self.indices = _read_indices(indices, available)
         shaded = len(self.numbers) if indices is not None else available or 0
         self.count = shaded * self.instances
-        if self.count >= NONE:
+        if max(self.count, shaded, self.instances) >= NONE:
             raise unsupported(f"a draw is limited to {NONE - 1} vertices in all its instances")
         if indices is None:
-            self.numbers = numpy.arange(shaded, dtype="u4")
+            self.numbers = numpy.arange(shaded if self.instances else 0, dtype="u4")
 
     def _available(self, count: int | None) -> int | None:
         """The number of vertices that the caller has data for, if anything says."""
@@ -84,7 +84,9 @@ class Vertices:
             if variable.used and variable.built_in in _VERTEX_INDICES:
                 given.setdefault(id(variable), _as_declared(numbers[None], variable))
             elif variable.used and variable.built_in in _INSTANCE_INDICES:
-                given.setdefault(id(variable), numpy.arange(self.instances)[:, None])
+                given.setdefault(
+                    id(variable), numpy.arange(self.instances if self.count else 1)[:, None]
+                )
         self.interface.bind_inputs((self.instances, len(numbers)), memories)
 
     def place_of(self, row: int) -> tuple[int, int]:
@@ -139,7 +141,10 @@ def _converted(variable: InterfaceVariable, value: Any, instances: int) -> Any:
 
 def _read_indices(given: Any, available: int | None) -> tuple[Array, Array]:
     """The vertices that are named, in order, and the indices as places among those."""
-    indices = as_array(given, "indices").ravel()
+    indices = as_array(given, "indices")
+    if indices.size >= NONE:
+        raise unsupported(f"a draw is limited to {NONE - 1} indices")
+    indices = indices.ravel()
     if indices.size and indices.dtype.kind not in "iu":
         raise Error(f"indices takes integers, not {indices.dtype}")
     all_ones = (1 << 8 * min(indices.itemsize, 4)) - 1
@@ -147,7 +152,7 @@ def _read_indices(given: Any, available: int | None) -> tuple[Array, Array]:
     if indices.size and all_ones >= (available or 0):  # or else it names a vertex
         restarts |= indices == all_ones
     named = indices[~restarts] if restarts.any() else indices
-    end = NONE if available is None else available
+    end = NONE if available is None else min(available, NONE)
     if named.size and (named.min() < 0 or named.max() >= end):
         at = int((~restarts & ((indices < 0) | (indices >= end))).argmax())
         raise Error(f"indices[{at}] is {indices[at]}, but there are {end:,} vertices")
