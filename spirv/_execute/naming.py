@@ -47,15 +47,19 @@ def path_of(module: Module, pointer: int) -> str:
         chain, (base, *steps) = outer, outer.operands
         indices = steps + indices
     path, type = _source_name(module, base), module.type(base).element
+    # The first index of these picks among the pointee's neighbours, and not among its parts.
+    to_neighbour = chain.opcode in (Op.OpPtrAccessChain, Op.OpInBoundsPtrAccessChain)
     for index in indices:
         definition = module.definition(index)
         at = module.constant(index) if definition and definition.opcode == Op.OpConstant else None
-        if type is not None and type.opcode == STRUCT and at is not None:
-            if type.member_names[at] or len(type.members) > 1:
+        members = type.members if type and type.opcode == STRUCT and not to_neighbour else ()
+        if type and isinstance(at, int) and 0 <= at < len(members):
+            if type.member_names[at] or len(members) > 1:
                 path = f"{path}.{type.member_names[at] or at}"
-            type = type.members[at]
+            type = members[at]
         else:
-            path, type = f"{path}[{'...' if at is None else at}]", type and type.element
+            path = f"{path}[{'...' if at is None else at}]"
+            type, to_neighbour = type if to_neighbour else type and type.element, False
     return path.removeprefix(".")
 
 

@@ -206,6 +206,8 @@ class Resources:
         else:
             self.bound[slot] = [self._new(binding, sharers, element) for element in elements]
         samplers = self.samplers_of(binding) if binding.image else []
+        if binding.image and self.bound[slot] and not samplers:
+            raise Error(printable(f"{label_of(binding)} is declared as an array of no images"))
         for at, element in enumerate(self.bound[slot]):
             memory = {"id": binding.id, "is_written": is_written}
             if isinstance(element, BoundImage):

@@ -23,6 +23,7 @@ _UNWRITTEN = "VUID-RuntimeSpirv-OpEntryPoint-08743"
 _TYPES = "VUID-RuntimeSpirv-OpEntryPoint-07754"
 _DECORATIONS = "VUID-RuntimeSpirv-OpVariable-08746"
 _MAX_LOCATIONS = 4096
+_MAX_COMPONENTS = 16  # only a damaged module has a longer vector between its stages
 
 
 def find_problems(stages: list[Stage], slots: Slots, may_lack_vertex: bool) -> Iterator[Problem]:
@@ -50,9 +51,8 @@ def cells_of(variable: InterfaceVariable) -> range | list[int]:
         return []
     start, type = 4 * variable.location + variable.component, without_arrays(variable.type)
     column = type.element if type.opcode == MATRIX and type.element else type
-    width = (
-        4 if type.opcode == STRUCT else (column.count or 1) * (2 if scalar_size(column) == 8 else 1)
-    )
+    count = min(column.count or 1, _MAX_COMPONENTS)
+    width = 4 if type.opcode == STRUCT else count * (2 if scalar_size(column) == 8 else 1)
     if variable.locations == 1:
         return range(start, start + width)
     starts = range(

@@ -6,13 +6,13 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..._analysis.types import Type
 from ..._reflect.reflection import Binding
 from ..._reflect.vulkan_enums import DescriptorType
 from ..._vulkan.layouts import PipelineBinding
 from ..._vulkan.pipelines import Pipeline
 from ..buffers import BoundBuffer
 from ..errors import unsupported
+from ..images import sampled_type
 from ..lasting import Buffer, overlaps
 from ..resources import BUFFERS, Resources, label_of, slot_of
 from .samplers import SamplerState, state_of
@@ -114,7 +114,7 @@ class _Filler:
         infos = [variable.image for variable in variables if variable.image]
         views = {(info.dim, info.arrayed) for info in infos}
         formats = {info.format for info in infos if info.format}
-        numbers = {(t.opcode, t.width, t.signed) for t in map(_sampled_type, variables)}
+        numbers = {(t.opcode, t.width, t.signed) for t in map(sampled_type, variables)}
         if max(len(views), len(formats), len(numbers)) > 1:
             raise unsupported(
                 f"{' and '.join(map(label_of, variables)):.400} are unlike images, "
@@ -154,10 +154,3 @@ class _Filler:
 def _reaching(uses: list[Use], at: int, count: int) -> list[Use]:
     """The last of the elements that were given also stands for those after it."""
     return [use for use in uses if use.element is None or min(use.element, count - 1) == at]
-
-
-def _sampled_type(variable: Binding) -> Type:
-    type = variable.type
-    while type.element is not None:
-        type = type.element
-    return type
