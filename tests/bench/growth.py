@@ -2,16 +2,23 @@
 
 import ctypes
 import gc
+import io
 import re
+import tempfile
+from contextlib import redirect_stdout
 from functools import cache, partial
 from pathlib import Path
 
 import extremes
+import numpy as np
 import reference
+import runs
 from measure import best_times, duration, race, row
 from peers import after, count_loads, read_operands
 
 import spirv
+from spirv.cli import main
+from spirv.testing import assert_image
 
 
 @cache
@@ -96,15 +103,72 @@ def memory():
         )
 
 
-def tenfold():
-    small, large = operations(repeated_libclc(1)), operations(repeated_libclc(10))
+def growth_rows(subject, small, large):
     for name in small:
         once, ten_times = best_times(small[name], large[name])
         low, high = peak_memory(small[name]), peak_memory(large[name])
         yield row(
-            f"Ten times libclc: {name}", f"{duration(ten_times)}, {megabytes(high)}",
+            f"Ten times {subject}: {name}", f"{duration(ten_times)}, {megabytes(high)}",
             f"once, {duration(once)}, {megabytes(low)}", f"{ten_times / once:.1f}x its time",
         )  # fmt: skip
+
+
+def tenfold():
+    yield from growth_rows("libclc", *(operations(repeated_libclc(n)) for n in (1, 10)))
+
+
+def running_jobs(scale, folder):
+    def draw(**keywords):
+        return partial(spirv.draw, runs.VERTEX, runs.FRAGMENT, **runs.scene() | keywords)
+
+    def on_buffers():
+        return spirv.run(runs.NARROW, {"Rows": spirv.Buffer(rows)}, 100 * scale)
+
+    def command(name):
+        with redirect_stdout(io.TextIOWrapper(io.BytesIO())):
+            return main([name, str(shaders)])
+
+    (shaders := folder / f"shaders{scale}").mkdir()
+    for number in range(10 * scale):
+        spirv.load(runs.VERTEX).save(shaders / f"{number}.vert.spv")
+        spirv.load(runs.FRAGMENT).save(shaders / f"{number}.frag.spv")
+    rows = np.full(96 // 4 * 3200 * scale, 0.7, "f4")
+    picture = np.zeros((256 * scale, 256, 4), "u1")
+    assert_image(picture, golden := folder / f"{scale}.png", update=True)
+    script = runs.script(runs.SCRIPTS[1]) + "compute 1 1 1\n" * 50 * scale
+    faults = spirv.random_inputs(runs.FAULTS) | {"groups": 300 * scale, "check": "report"}
+    matrices = spirv.random_inputs(runs.MATRIX) | {"groups": 100 * scale, "check": False}
+    variables = many_of_everything(200 * scale)
+    negated = spirv.assemble(str(spirv.load(runs.FRAGMENT)).replace("OpFAdd", "OpFSub"))
+    return {
+        "pixels of a draw": draw(size=(128, 128 * scale)),
+        "triangles of a draw": draw(indices=np.tile([0, 1, 2], 300 * scale)),
+        "instances of a draw": draw(instances=500 * scale),
+        "invocations with findings": partial(spirv.run, runs.FAULTS, **faults),
+        "narrow floats in a `Buffer`": on_buffers,
+        "cooperative matrices": partial(spirv.run, runs.MATRIX, **matrices),
+        "declarations for `random_inputs`": partial(
+            spirv.random_inputs, variables, entry_point="main"
+        ),
+        "pixels for `compare`": partial(
+            spirv.compare, runs.FRAGMENT, negated, **fragments(scale), check=False
+        ),
+        "texels for `mipmaps=True`": partial(spirv.Image, picture, mipmaps=True),
+        "pixels for `assert_image`": partial(assert_image, picture, golden, update=False),
+        "commands of a script": partial(runs.played, script, folder),
+        "files for `spirv check`": partial(command, "check"),
+        "files for `spirv run`": partial(command, "run"),
+    }
+
+
+def fragments(scale):
+    inputs = {0: (0, 0, 0), 1: (0.5, 0.5, 0.5), 2: (0, 0)}
+    return spirv.random_inputs(runs.FRAGMENT) | {"inputs": inputs, "size": (64, 64 * scale)}
+
+
+def tenfold_runs():
+    with tempfile.TemporaryDirectory() as folder:
+        yield from growth_rows("as many", *(running_jobs(n, Path(folder)) for n in (1, 10)))
 
 
 def many_of_everything(count):
@@ -144,4 +208,4 @@ def loops():
     yield race("5,000 each of `rebind`, `specialize` and `rename_entry_point`", ours, "500", fewer)
 
 
-GROUPS = [memory, tenfold, loops]
+GROUPS = [memory, tenfold, tenfold_runs, loops]
