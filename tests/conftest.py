@@ -1,4 +1,5 @@
 import re
+import signal
 
 import pytest
 import reference
@@ -19,6 +20,12 @@ def pytest_runtest_makereport(call):
     if report.passed and (names := re.findall(r"Validation [\w ]+: \[ (\S+) \]", printed)):
         report.outcome, report.longrepr = "failed", f"the validation layer reports {set(names)}"
     return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def hearing_ctrl_c():
+    """A background job starts with the signal ignored, and hands that on to its children."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

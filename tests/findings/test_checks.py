@@ -113,10 +113,7 @@ def test_memory_past_the_limit_is_refused(declaration):
 
 @pytest.mark.skipif(os.name != "posix", reason="it sends a signal")
 @pytest.mark.parametrize("checks", [True, False])
-def test_ctrl_c_ends_a_run(checks, request):
-    # A background job starts with the signal ignored.
-    old = signal.signal(signal.SIGINT, signal.default_int_handler)
-    request.addfinalizer(lambda: signal.signal(signal.SIGINT, old))
+def test_ctrl_c_ends_a_run(checks):
     module = compute("while (data[i] < 99) {}", size=64)
     threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):

@@ -86,10 +86,8 @@ def test_huge_counts_in_little_memory():
     ],
     ids=["clipping", "shading"],
 )
-def test_ctrl_c_ends_a_draw(keywords, request):
+def test_ctrl_c_ends_a_draw(keywords):
     """Either would take many times longer than it is allowed."""
-    old = signal.signal(signal.SIGINT, signal.default_int_handler)
-    request.addfinalizer(lambda: signal.signal(signal.SIGINT, old))
     draw()
     threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
     start = time.process_time()
