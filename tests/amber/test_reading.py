@@ -142,6 +142,7 @@ WRONG = {
     "EXPECT b IDX 0 EQ 1 #": "the name of a buffer",
     "SHADER compute c SPIRV-ASM #\n": "no END",
     "PIPELINE compute p #\nEND": "needs a compute shader",
+    "SET ENGINE_DATA fence_timeout_ms -1 #": "from 0 to",
     PIPELINE + "SHADER_OPTIMIZATION v\n-o out #\nEND\nEND": "a pass of spirv-opt",
 }
 LACKING = {
