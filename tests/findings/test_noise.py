@@ -111,7 +111,7 @@ def test_the_corpus_has_the_findings_that_were_read():
         shaders.update(set(found))
         findings.update(found)
     assert {kind: (shaders[kind], findings[kind]) for kind in findings} == {
-        "out of bounds": (86, 246),  # made-up addresses, indices and sizes
+        "out of bounds": (87, 248),  # made-up addresses, indices and sizes
         "misaligned": (32, 64),  # made-up addresses
         "undefined value": (36, 193),  # unset variables, and made-up divisors of zero
         "unwritten output": (16, 19),  # a part of an array or a vector, and early returns
