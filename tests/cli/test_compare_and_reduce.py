@@ -12,7 +12,7 @@ import reference
 
 import spirv
 
-posix = pytest.mark.skipif(os.name != "posix", reason="its commands are for sh")
+posix = pytest.mark.usefixtures("system_commands")
 
 
 def adding(name, term):
@@ -60,6 +60,13 @@ def test_sources_with_several_entry_points(cli):
     first, _ = cli("compare", "a.slang", "b.slang", status=1).decode().splitlines()
     assert first.startswith("b.slang:3: error:") and "entry point two" in first
     assert b"but b has main" in cli("compare", "a.slang", adding("c.spv", "1.0"), status=2)
+
+
+@pytest.fixture
+def system_commands(monkeypatch):
+    if os.name != "posix":
+        pytest.skip("its commands are for sh")
+    monkeypatch.setenv("PATH", os.environ["PATH"] + os.pathsep + os.defpath)
 
 
 def shell(text):
