@@ -20,7 +20,7 @@ def hand_over(release=WIDE, acquire=WIDE, data="data"):
 
 CASES = {
     "no barrier orders the two for buffer memory": (BARRIER.format("barrier();"), NEAR),
-        # An atomic after the next barrier isn't meant to hand the data over.
+    # An atomic after the next barrier isn't meant to hand the data over.
     "no barrier orders the two for": (BARRIER.format("") + "barrier(); atomicAdd(flag, 1);", NEAR),
     "the barrier between the two needs a wider": (BARRIER.format("subgroupBarrier();"), NEAR),
     "no barrier orders two workgroups": (BARRIER.format(f"{WIDE} barrier();"), FAR),

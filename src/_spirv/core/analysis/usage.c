@@ -355,7 +355,7 @@ void sv_usage_free(sv_usage *usage) {
 }
 
 typedef struct {
-        const sv_module *module;
+    const sv_module *module;
     sv_instruction user;
     sv_idmap seen;
     sv_buffer *ids;
@@ -365,7 +365,7 @@ static void add_callee(void *context, uint32_t at, uint32_t id, uint32_t form) {
     (void)at;
     callee_finder *self = context;
     if (form != SV_FORM_ID || sv_definition(self->module, id).opcode != SV_OpFunction ||
-                sv_idmap_get(&self->seen, id) || sv_is_debug_data(self->module, self->user))
+        sv_idmap_get(&self->seen, id) || sv_is_debug_data(self->module, self->user))
         return;
     sv_idmap_set(&self->seen, id, 1);
     sv_push(self->ids, id);
