@@ -175,7 +175,7 @@ def test_a_folder_in_order_and_past_failures(cli):
 def test_names_stay_text(cli):
     editor = spirv.Editor(module := racy("-g"))
     editor.set_operand(module.find("OpString")[0], 0, "a\n\x1b[2J")
-    first, _, _ = lines(cli, save("a.spv", editor.build()), status=1)
+    first, _, _ = cli("run", save("a.spv", editor.build()), status=1).decode().splitlines()
     assert r"a\n\x1b[2J:3" in first
 
 
