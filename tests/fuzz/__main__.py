@@ -36,7 +36,7 @@ def compile_object(source):
     return output
 
 
-def write_seeds(folder, as_text):
+def write_seeds(folder, as_text, seconds):
     folder.mkdir(exist_ok=True)
     for path in [*TESTS.glob("shaders/*.spv"), *TESTS.glob("data/cases/*.spvasm")]:
         module = spirv.load(path)
@@ -47,7 +47,9 @@ def write_seeds(folder, as_text):
         else:
             (folder / path.name).write_bytes(path.read_bytes())
     if not as_text:
-        for module in compiled_for_tests():
+        # Each seed runs once before the clock counts, so a short run takes only some.
+        modules = compiled_for_tests()
+        for module in modules[:: max(1, len(modules) // (20 * seconds or len(modules)))]:
             module.save(folder / module.fingerprint())
 
 
@@ -82,7 +84,7 @@ def run(target, objects, seconds, seed):
     if target == "raster":
         write_meshes(inputs)
     else:
-        write_seeds(inputs, as_text=target == "assembler")
+        write_seeds(inputs, as_text=target == "assembler", seconds=seconds)
     options = [f"-max_total_time={seconds}", f"-seed={seed}", "-timeout=10", "-max_len=16384"]
     options += ["-len_control=0", f"-artifact_prefix={program}-"]
     result = subprocess.run([program, *options, inputs], capture_output=True)
