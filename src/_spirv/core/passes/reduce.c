@@ -321,7 +321,7 @@ static bool reduce_function(reducer *self, uint32_t first, sv_reduction how) {
 
 /* The id of a constant whose other words are these. It is declared unless it is there. */
 static uint32_t find_or_declare(reducer *self, uint32_t *words, uint32_t count) {
-    enum { TYPE = SV_OpConstant_ResultType, RESULT = SV_OpConstant_Result, REST };
+    enum { TYPE = SV_OpConstant_ResultType, RESULT = SV_OpConstant_Result, REST = RESULT + 1 };
     for (uint32_t number = 0; number < self->module->count; number++) {
         sv_instruction other = sv_instruction_at(self->module, number);
         if (other.opcode == words[0] && other.count == count &&

@@ -12,8 +12,9 @@
 
 #define EACH_RUN                                                                                   \
     for (const uint32_t *end = out + count; out < end; out += SV_RUN,                              \
-                        first += (varying & 1) * SV_RUN, second += (varying >> 1 & 1) * SV_RUN,    \
-                        third += (varying >> 2) * SV_RUN)
+                        first += (varying & 1) * (size_t)SV_RUN,                                   \
+                        second += (varying >> 1 & 1) * (size_t)SV_RUN,                             \
+                        third += (varying >> 2) * (size_t)SV_RUN)
 
 SV_INLINE bool is_nan(uint32_t bits) { return sv_as_float(bits) != sv_as_float(bits); }
 
