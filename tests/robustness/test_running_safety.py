@@ -54,7 +54,7 @@ def test_a_matrix_past_the_limit_is_refused(side):
 def test_huge_counts_in_little_memory():
     assert in_new_process("""if True:
         import resource, numpy as np, runs, spirv
-        from test_runs import CONSTANT, draw
+        from test_running_safety import CONSTANT, draw
         draw()
         with open("/proc/self/statm") as sizes:
             used = int(sizes.read().split()[0]) * resource.getpagesize()
@@ -177,7 +177,7 @@ def test_python_allocations_may_fail():
         from unittest import mock
         from spirv._execute import launch
         from spirv._spirv import Job, Program
-        from test_runs import draw
+        from test_running_safety import draw
         with mock.patch.object(launch, "Job", wraps=Job) as jobs:
             with mock.patch.object(launch, "Program", wraps=Program) as programs:
                 draw(trace=(4, 6))
