@@ -57,7 +57,6 @@ def loop_depths(graph: CallGraph) -> list[int]:
 
 
 def _callers_first(graph: CallGraph) -> list[Function]:
-
     waiting = {function: len(set(function.callers)) for function in graph.functions}
     order = [function for function, count in waiting.items() if count == 0]
     for function in order:

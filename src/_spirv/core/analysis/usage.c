@@ -3,7 +3,6 @@
 #include "accesses.h"
 #include "shapes.h"
 #include "source_lines.h"
-
 #include "core/binary/walker.h"
 
 /* A function with at most this many uses, its callees' included, keeps them all itself. Many entry
