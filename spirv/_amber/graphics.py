@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy
 
 from .._analysis.types import MATRIX, STRUCT, VECTORS, Type, without_arrays
+from .._execute.drawing.state import Mesh
 from .._execute.result import Result
 from .._execute.rows import Array, row_dtype
 from .._execute.stages import Outputs, describe
@@ -22,15 +23,6 @@ from .tokens import ScriptError, lacking
 # Corners as (column, row), in Amber's order, which decides the facing and the flat values.
 _STRIP = numpy.array([(0, 1), (0, 0), (1, 1), (1, 0)])
 _CELL = numpy.array([(1, 1), (0, 1), (0, 0), (1, 1), (0, 0), (1, 0)])
-
-
-class Mesh(NamedTuple):
-    """The keywords of `draw` that have these names."""
-
-    inputs: dict[Any, Any]
-    indices: Array
-    instances: int
-    topology: str
 
 
 def mesh_of(command: DrawRectangle | DrawArray, entry: EntryPoint) -> Mesh:

@@ -143,6 +143,10 @@ class Player:
         )
         bound, target = Bound(pipeline, [vertex.entry, fragment.entry]), Framebuffer(pipeline)
         state = State(
+            size=pipeline.size,
+            cull="none",
+            depth=None if target.depths is None else pipeline.depth_comparison,
+            blend=pipeline.blend,
             depths=target.depths,
             fill=target.fill,
             writes_depth=pipeline.writes_depth,
@@ -151,14 +155,10 @@ class Player:
         )
         result = draw_with(
             state,
-            (vertex.module, vertex.entry.name),
-            (fragment.module, fragment.entry.name),
+            mesh_of(command, vertex.entry),
+            [(stage.module, stage.entry.name) for stage in (vertex, fragment)],
             bound.resources,
-            size=pipeline.size,
-            depth=None if target.depths is None else pipeline.depth_comparison,
-            blend=pipeline.blend,
             push=bound.push,
-            **mesh_of(command, vertex.entry)._asdict(),
             **self._keywords_for(pipeline),
         )
         bound.keep(result)

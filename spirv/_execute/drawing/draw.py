@@ -27,7 +27,7 @@ from ..running import Extent, read_extent, traced_place
 from ..stages import Interface
 from .attachments import Attachments
 from .sharing import SharedResources
-from .state import State
+from .state import Mesh, State
 from .tracing import VertexTracer
 from .varyings import Varyings, require_supported_outputs
 from .vertices import Vertices
@@ -77,20 +77,10 @@ def draw(
     draw over. `trace` is a pixel. The other keywords are as for `run`.
     """
     return draw_with(
-        State(),
-        vertex,
-        fragment,
+        State(size, cull, depth, blend, onto),
+        Mesh(inputs, indices, instances, topology, vertices),
+        (vertex, fragment),
         resources,
-        size=size,
-        inputs=inputs,
-        indices=indices,
-        vertices=vertices,
-        instances=instances,
-        topology=topology,
-        cull=cull,
-        depth=depth,
-        blend=blend,
-        onto=onto,
         push=push,
         specialization=specialization,
         check=check,
@@ -106,42 +96,28 @@ def draw(
 
 def draw_with(
     state: State,
-    vertex: Source | tuple[Source, str],
-    fragment: Source | tuple[Source, str],
-    resources: Mapping[Any, Any] | None = None,
+    given: Mesh,
+    sources: Sequence[Source | tuple[Source, str]],
+    resources: Mapping[Any, Any] | None,
     *,
-    size: Extent,
-    inputs: Mapping[Any, Any] | None = None,
-    indices: Any = None,
-    vertices: int | None = None,
-    instances: int = 1,
-    topology: str = "triangle_list",
-    cull: str = "none",
-    depth: str | None = "less",
-    blend: str | None = None,
-    onto: Result | None = None,
-    push: Any = None,
+    push: Any,
+    check: Check,
+    ignore: str | Iterable[str],
     specialization: Mapping[Any, float] | None = None,
-    check: Check = True,
-    ignore: str | Iterable[str] = (),
     trace: Extent | None = None,
     grammar: Grammar | None = None,
     **options: Any,
 ) -> Result:
     """`draw`, with more state. `options` are fields of both stages' Plans."""
-    rules = _read_rules(topology, cull, depth, state.writes_depth)
-    blending = _choice("blend", blend, _BLENDS)
-    width, height = read_extent(size, 2, "size")
+    rules = _read_rules(given.topology, state)
+    blending = _choice("blend", state.blend, _BLENDS)
+    width, height = read_extent(state.size, 2, "size")
     if max(width, height) > MAX_PICTURE_SIDE:
         raise unsupported(f"a picture's sides are limited to {MAX_PICTURE_SIDE:,} pixels")
-    stages, values = _load_stages((vertex, fragment), specialization, state, grammar, check)
+    stages, values = _load_stages(sources, specialization, state, grammar, check)
     bound = SharedResources(stages, resources, push)
-    mesh = Vertices(
-        Interface(stages[0].module, stages[0].entry, inputs, values[0]),
-        indices,
-        vertices,
-        instances,
-    )
+    interface = Interface(stages[0].module, stages[0].entry, given.inputs, values[0])
+    mesh = Vertices(interface, given.indices, given.vertices, given.instances)
     first = Plan(
         stages[0].module,
         stages[0].entry.id,
@@ -171,7 +147,7 @@ def draw_with(
     )
     mesh.bind(first.memories)
     varyings = Varyings(stages[0], first, mesh.count)
-    target = Attachments(stages[1], second, onto, blend in ("alpha", "premultiplied"))
+    target = Attachments(stages[1], second, state.onto, state.blend in ("alpha", "premultiplied"))
     target.start_as(state)
     program = translate(first)
     if trace is not None:
@@ -213,15 +189,15 @@ def _choice(name: str, word: Any, words: Sequence[str | None]) -> int:
     return words.index(word)
 
 
-def _read_rules(topology: str, cull: str, depth: str | None, writes_depth: bool) -> dict[str, Any]:
+def _read_rules(topology: str, state: State) -> dict[str, Any]:
     if any(word in str(topology) for word in _OTHER_TOPOLOGIES):
         raise unsupported(f"a draw takes only triangles, and not the topology {topology!r:.60}")
-    _choice("depth", depth, (*COMPARISONS, None))
+    _choice("depth", state.depth, (*COMPARISONS, None))
     return {
         "topology": _choice("topology", topology, _TOPOLOGIES),
-        "culling": _choice("cull", cull, _CULLINGS),
-        "compare": COMPARISONS.index(depth or "always"),
-        "writes_depth": writes_depth and depth is not None,
+        "culling": _choice("cull", state.cull, _CULLINGS),
+        "compare": COMPARISONS.index(state.depth or "always"),
+        "writes_depth": state.writes_depth and state.depth is not None,
     }
 
 

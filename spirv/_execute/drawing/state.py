@@ -1,14 +1,25 @@
-"""The state of a draw that `spirv.draw` has no keywords for."""
+"""What a draw takes besides its shaders and their resources."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy
 
 from ..._reflect.interface import InterfaceVariable
+from ..result import Result
 from ..rows import Array
+
+
+class Mesh(NamedTuple):
+    """The keywords of `draw` that have these names."""
+
+    inputs: Mapping[Any, Any] | None
+    indices: Any
+    instances: int
+    topology: str
+    vertices: int | None = None
 
 
 class Viewport(NamedTuple):
@@ -33,11 +44,17 @@ class Viewport(NamedTuple):
 
 
 class State(NamedTuple):
-    """`depths` and `fill` give what the depth and each output start as.
+    """The first five are the keywords of `draw`, which has none for the others.
 
-    `specializations` has one for each stage, by SpecId.
+    `depths` and `fill` give what the depth and each output start as. `specializations` has one for
+    each stage, by SpecId.
     """
 
+    size: int | Sequence[int]
+    cull: str
+    depth: str | None
+    blend: str | None
+    onto: Result | None = None
     depths: Array | None = None
     fill: Callable[[InterfaceVariable, Array], None] | None = None
     writes_depth: bool = True
