@@ -83,6 +83,26 @@ def test_a_kernels_accesses_go_by_their_pointers():
     assert "".join(names) == "OMOOMMT"
 
 
+def test_cooperative_loads_and_stores_are_memory_traffic():
+    module = spirv.assemble("""%void = OpTypeVoid  %int = OpTypeInt 32 0  %n = OpConstant %int 0
+        %far = OpTypePointer StorageBuffer %int  %p = OpVariable %far StorageBuffer
+        %type = OpTypeFunction %void
+        %f = OpFunction %void None %type
+        %start = OpLabel
+        %a = OpCooperativeMatrixLoadKHR %int %p %n
+        %b = OpCooperativeMatrixLoadNV %int %p %n %n
+        %c = OpCooperativeMatrixLoadTensorNV %int %p %n %n None None
+        %d = OpCooperativeVectorLoadNV %int %p %n
+        OpCooperativeMatrixStoreKHR %p %a %n
+        OpCooperativeMatrixStoreNV %p %b %n %n
+        OpCooperativeMatrixStoreTensorNV %p %c %n None None
+        OpCooperativeVectorStoreNV %p %n %d
+        %size = OpCooperativeMatrixLengthKHR %int %int
+        OpReturn
+        OpFunctionEnd""")
+    assert module.cost().functions["memory"] == [8]
+
+
 def test_without_debug_data_a_cost_shows_assembly():
     assert "OpImageSampleImplicitLod" in fragment(NESTED, BLUR).cost()._repr_html_()
 

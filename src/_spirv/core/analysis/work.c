@@ -35,15 +35,27 @@ static bool is_handle(const sv_module *module, uint32_t type_id) {
            opcode == SV_OpTypeSampledImage || opcode == SV_OpTypeAccelerationStructureKHR;
 }
 
+static bool is_load(uint32_t opcode) {
+    return opcode == SV_OpLoad || opcode == SV_OpCooperativeMatrixLoadKHR ||
+           opcode == SV_OpCooperativeMatrixLoadNV || opcode == SV_OpCooperativeMatrixLoadTensorNV ||
+           opcode == SV_OpCooperativeVectorLoadNV;
+}
+
+static bool is_store(uint32_t opcode) {
+    return opcode == SV_OpStore || opcode == SV_OpCooperativeMatrixStoreKHR ||
+           opcode == SV_OpCooperativeMatrixStoreNV ||
+           opcode == SV_OpCooperativeMatrixStoreTensorNV || opcode == SV_OpCooperativeVectorStoreNV;
+}
+
 static bool is_access(uint32_t opcode) {
-    return opcode == SV_OpLoad || opcode == SV_OpStore || opcode == SV_OpCopyMemory ||
+    return is_load(opcode) || is_store(opcode) || opcode == SV_OpCopyMemory ||
            opcode == SV_OpCopyMemorySized;
 }
 
+/* Every kind of load has its pointer at the same word, and so has every kind of store. */
 static sv_work work_of_access(const sv_module *module, sv_instruction access) {
-    if (access.opcode == SV_OpStore)
-        return work_through(module, sv_word(access, SV_OpStore_Pointer));
-    if (access.opcode == SV_OpLoad)
+    if (is_store(access.opcode)) return work_through(module, sv_word(access, SV_OpStore_Pointer));
+    if (is_load(access.opcode))
         return is_handle(module, sv_word(access, SV_OpLoad_ResultType))
                    ? SV_WORK_OTHER
                    : work_through(module, sv_word(access, SV_OpLoad_Pointer));
