@@ -14,7 +14,7 @@ from .._support.text_errors import suggestion
 from .._verify.problem import Problem, problem_at
 from ..enums import Op
 from .errors import Finding, Invocation
-from .naming import describe_place, subject_of, variable_name
+from .naming import describe_place, part_loaded, subject_of, variable_name
 from .observations import located
 
 _UNUSED_READ = "unused read"
@@ -93,6 +93,8 @@ def finding_of(
     (number, call, culprit), (other_number, _, rival) = facts["event"], facts["other"]
     instruction = None if number is None else module[number]
     subject = subject_of(module, instruction, facts["variable"], facts["path"])
+    if rule == "missing member" and instruction and instruction.opcode == Op.OpLoad:
+        subject = f"'{part_loaded(module, instruction, facts['variable'])}': "
     other_module = module if other_module is None else other_module
     user = other_module if facts.get("other_is") == _USED_AT else module
     reached = f" '{variable_name(user, facts['reached'])}'" if facts["reached"] else ""

@@ -72,6 +72,13 @@ def describe_place(module: Module, instruction: Instruction) -> str:
     return f"byte {instruction.offset:#x}: {safe_line(instruction)}"
 
 
+def part_loaded(module: Module, load: Instruction, variable: int) -> str:
+    """The path of what it reads, which starts with the block's name if the variable has none."""
+    path = path_of(module, load.operands[0])
+    block = "" if module.name(variable) else variable_name(module, variable).partition(".")[0]
+    return path if path.partition(".")[0] == block or not block else f"{block}.{path}"
+
+
 def subject_of(module: Module, instruction: Instruction | None, variable: int, path: str) -> str:
     """What a finding is about, in quotes and with a colon, or nothing."""
     subject = variable_name(module, variable) if variable else ""

@@ -66,6 +66,13 @@ def test_just_what_is_left_out_is_missing(kind, values, missing):
     assert result["D"].tolist() == [read not in missing.split() for read in READS]
 
 
+@pytest.mark.parametrize("kind", ["uniform", "push"])
+def test_the_message_names_the_member(kind):
+    subjects = [problem.message.split("'")[1] for problem in reading(kind, {}).problems]
+    fields = [read.replace(".x", "[0]").replace(".y", "[1]") for read in READS]
+    assert subjects == [f"U.{field}" for field in fields]
+
+
 def test_what_a_storage_buffer_leaves_out_is_plain_zero():
     result = reading("buffer", {})
     assert not result.problems and not result["D"].any()
