@@ -133,10 +133,12 @@ def launch(plan: Plan, program: Program, known: Iterable[Problem] = ()) -> Outco
     problems = _findings(plan, program, found, known) if found else []
     # An error comes before any warning, which a filter might turn into an exception.
     endings = ("fatal",) if plan.checks == "report" else ("fatal", "error")
-    for finding in problems:
+    for at, finding in enumerate(problems):
         if RULES[finding.rule][1] in endings:
             error = error_of(finding)
             error.trace = trace
+            if plan.checks == "report" and (earlier := [*known, *problems[:at]]):
+                error.add_note(f"Before that, the run found:\n{ProblemList(earlier)}")
             raise error
     for finding in problems if plan.checks != "report" else ():
         warn_caller(warning_of(finding))

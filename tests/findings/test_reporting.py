@@ -97,6 +97,17 @@ def test_what_still_raises(keywords, error, words):
         run(**keywords)
 
 
+def test_a_report_that_meets_the_step_limit_still_tells_what_it_had_found():
+    endless = compute("data[i + 9] = 1;\nwhile (data[i] < 99) {}", flags=("-g",))
+    with pytest.raises(spirv.ExecutionError, match="step limit") as raised:
+        spirv.run(endless, {"D": [0]}, check="report", max_steps=999)
+    (note,) = raised.value.__notes__
+    assert note.startswith("Before that, the run found:\ntest.comp:3: error: out of bounds")
+    with pytest.raises(spirv.ExecutionError, match="step limit") as raised:
+        spirv.run(endless, {"D": [0] * 10}, check="report", max_steps=999)
+    assert not hasattr(raised.value, "__notes__")
+
+
 def test_a_million_faulty_invocations_make_one_finding():
     module = compute("for (int n = 0; n < 2; n++) data[i + 1] = uvec2(i);", size=256, kind="uvec2")
     (finding,) = spirv.run(module, {"D": bytes(8)}, 4096, check="report").problems
