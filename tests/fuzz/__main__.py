@@ -24,6 +24,8 @@ TARGETS = [path.stem for path in sorted(FUZZ.glob("*.c")) if path.stem != "harne
 CLANG = ["clang", "-std=c11", "-O1", "-g", "-fsanitize=address,undefined"]
 CLANG += [f"-I{ROOT}/src/_spirv", "-ffp-contract=off"]
 CLANG += ["-fno-sanitize-recover=all", *os.environ.get("CFLAGS", "").split()]
+# Each seed runs once before the clock counts, so a short run takes only some.
+SEEDS_PER_SECOND = 20
 FAILING_ALLOCATORS = [f"-D{name}=fuzz_{name}" for name in ("malloc", "calloc", "realloc")]
 
 
@@ -47,9 +49,9 @@ def write_seeds(folder, as_text, seconds):
         else:
             (folder / path.name).write_bytes(path.read_bytes())
     if not as_text:
-        # Each seed runs once before the clock counts, so a short run takes only some.
         modules = compiled_for_tests()
-        for module in modules[:: max(1, len(modules) // (20 * seconds or len(modules)))]:
+        count = min(len(modules), SEEDS_PER_SECOND * seconds) if seconds else len(modules)
+        for module in random.Random(0).sample(modules, count):
             module.save(folder / module.fingerprint())
 
 
