@@ -1,4 +1,4 @@
-"""A minimal perfect hash of (kind, name) keys. core/grammar.c computes the same functions."""
+"""A minimal perfect hash of (kind, name) keys. The core computes the same functions."""
 
 from __future__ import annotations
 
@@ -16,9 +16,15 @@ def _mix(state: int, chunk: bytes) -> int:
     return state ^ state >> 32
 
 
+def _absorb(state: int, chunk: bytes) -> int:
+    product = (state ^ int.from_bytes(chunk, "little")) * _MULTIPLIER & _MASK
+    return (product << 32 | product >> 32) & _MASK
+
+
 def hash_name(kind: int, name: bytes) -> int:
-    start = kind << 32 | len(name) << 2
-    state = sum(_mix(start + at // 8, name[at : at + 8]) for at in range(0, _HEAD_SIZE, 8)) & _MASK
+    state = (kind + len(name)) * _MULTIPLIER & _MASK
+    for at in range(0, _HEAD_SIZE, 8):
+        state = _absorb(state, name[at : at + 8])
     for at in range(_HEAD_SIZE, len(name), 8):
         state = _mix(state, name[: at + 8][-8:])
     return state
@@ -26,7 +32,7 @@ def hash_name(kind: int, name: bytes) -> int:
 
 def slot(state: int, salt: int, count: int) -> int:
     """Maps a hash to range(count). Salt 0 picks the bucket, and the bucket's salt the slot."""
-    mixed = (state ^ salt * 0x85EBCA6B) * _MULTIPLIER & _MASK
+    mixed = (state ^ salt) * _MULTIPLIER & _MASK
     return (mixed >> 32) * count >> 32
 
 

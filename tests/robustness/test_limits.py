@@ -56,6 +56,18 @@ def test_a_blob_full_of_beginnings(unit, lighting):
     assert list(spirv.extract(junk + bytes(lighting))) == [(len(junk), lighting)]
 
 
+@pytest.mark.parametrize("pattern", ["aaaaaa{}bbbbbbb{}ccccccc{}", "aaaaaaa{}bbbbbbb{}ccccccc{}"])
+def test_names_that_differ_in_every_eighth_letter(pattern):
+    """A multiplying hash easily loses the high bytes. For an id in text, "%" comes first."""
+    code = f"""import itertools, resource, spirv, string
+resource.setrlimit(resource.RLIMIT_CPU, ({extremes.SECONDS_CAP},) * 2)
+letters = itertools.product(string.ascii_letters + string.digits, repeat=3)
+names = list(itertools.starmap({pattern!r}.format, letters))
+text = "".join(f'OpName %{{name}} "{{name}}"\\n' for name in names)
+assert spirv.disassemble(spirv.assemble(text), header=False, indent=False) == text"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
 def test_a_module_past_1_gib_is_refused_unread(tmp_path):
     path = tmp_path / "large.spv"
     with path.open("w+b") as file:

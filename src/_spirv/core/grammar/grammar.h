@@ -40,10 +40,9 @@ SV_INLINE const sv_entry_row *sv_find_value(const sv_grammar *grammar, uint32_t 
     return sv_search_value(grammar, kind, value);
 }
 
-/* The twin of `slot` in codegen/perfect_hash.py. */
+/* The twin of `slot` in spirv/_grammar/perfect_hash.py. */
 SV_INLINE uint32_t sv_hash_slot(uint64_t state, uint32_t salt, uint32_t count) {
-    uint64_t mixed = (state ^ (uint64_t)salt * 0x85EBCA6Bu) * 0x9E3779B97F4A7C15u;
-    return (uint32_t)((mixed >> 32) * count >> 32);
+    return (uint32_t)((uint64_t)sv_hash_bits(state ^ salt) * count >> 32);
 }
 
 SV_INLINE const sv_name_row *sv_find_key(const sv_grammar *grammar, uint32_t kind,

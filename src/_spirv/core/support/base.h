@@ -91,9 +91,10 @@ SV_INLINE uint32_t sv_count_ones(uint64_t bits) {
 SV_INLINE uint32_t sv_min(uint32_t a, uint32_t b) { return a < b ? a : b; }
 SV_INLINE uint32_t sv_max(uint32_t a, uint32_t b) { return a > b ? a : b; }
 
+#define SV_MULTIPLIER UINT64_C(0x9E3779B97F4A7C15)
+
 SV_INLINE uint64_t sv_mix(uint64_t state, uint64_t value) {
-    const uint64_t multiplier = 0x9E3779B97F4A7C15u;
-    state = (state * multiplier ^ value) * multiplier;
+    state = (state * SV_MULTIPLIER ^ value) * SV_MULTIPLIER;
     return state ^ state >> 32;
 }
 

@@ -36,16 +36,24 @@ SV_INLINE sv_key sv_make_key(const char *text, size_t length, size_t readable) {
                      sv_load_eight(from + 16) & sv_load_eight(mask + 16)}};
 }
 
-/* The twin of `hash_name` in codegen/perfect_hash.py. */
+/* A product's high half depends on all that went in, so it becomes the low half. */
+SV_INLINE uint64_t sv_absorb(uint64_t state, uint64_t bytes) {
+    uint64_t product = (state ^ bytes) * SV_MULTIPLIER;
+    return product << 32 | product >> 32;
+}
+
+/* The twin of `hash_name` in spirv/_grammar/perfect_hash.py. Spread it with sv_hash_bits. */
 SV_INLINE uint64_t sv_hash_key(uint32_t seed, const sv_key *key) {
-    uint64_t start = (uint64_t)seed << 32 | (uint32_t)key->length << 2;
-    uint64_t state = sv_mix(start, key->head[0]) + sv_mix(start + 1, key->head[1]) +
-                     sv_mix(start + 2, key->head[2]);
+    uint64_t state = (seed + (uint64_t)key->length) * SV_MULTIPLIER;
+    for (size_t at = 0; at < SV_COUNT(key->head); at++) state = sv_absorb(state, key->head[at]);
     for (size_t at = SV_HEAD_SIZE; SV_UNLIKELY(at < key->length); at += 8)
         state =
             sv_mix(state, sv_load_eight(key->text + (at + 8 < key->length ? at : key->length - 8)));
     return state;
 }
+
+/* Each of these bits depends on every byte of the key. */
+SV_INLINE uint32_t sv_hash_bits(uint64_t state) { return (uint32_t)sv_absorb(state, 0); }
 
 /* Whether a text of the key's length is the key's. */
 SV_INLINE bool sv_key_matches(const sv_key *key, const char *text, size_t readable) {

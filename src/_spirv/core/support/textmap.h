@@ -27,7 +27,7 @@ SV_INLINE sv_textmap_slot *sv_textmap_add(sv_textmap *map, const char *base, siz
     if (SV_UNLIKELY(map->count >= map->capacity / 2) && !sv_textmap_grow(map, 1)) return NULL;
     sv_key key = sv_make_key(base + offset, length, size - offset);
     /* The map's address seeds the hash, so that no file can be made to collide. */
-    uint32_t hash = (uint32_t)sv_hash_key((uint32_t)((uintptr_t)map >> 4), &key);
+    uint32_t hash = sv_hash_bits(sv_hash_key((uint32_t)((uintptr_t)map >> 4), &key));
     for (uint32_t at = hash;; at++) {
         sv_textmap_slot *slot = &map->slots[at & (map->capacity - 1)];
         if (slot->hash == hash && slot->length == length &&
