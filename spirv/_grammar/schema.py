@@ -112,6 +112,7 @@ class EntryRow(NamedTuple):
     id_mask: int
     tail: int
     leading_ids: int
+    result_word: int
     section: int
     version: int
     last_version: int

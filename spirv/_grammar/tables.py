@@ -164,12 +164,13 @@ class _Builder:
 
     def entry(self, entry: EnumerantInfo) -> None:
         flags = EntryFlag.ENABLED * bool(entry.capabilities or entry.extensions)
-        place, shape = 0, (0, 0, 0)
+        place, shape, result_word = 0, (0, 0, 0), 0
         if isinstance(entry, InstructionInfo) and entry.kind == "Op":
             flags |= EntryFlag.RESULT * entry.has_result
             flags |= EntryFlag.RESULT_TYPE * entry.has_result_type
             flags |= EntryFlag.TYPE * (entry.has_result and entry.name.startswith("OpType"))
             place, shape = section(entry), self.shape(entry.operands)
+            result_word = entry.has_result + entry.has_result_type
         self.entries.append(
             EntryRow(
                 self.string(entry.name),
@@ -180,6 +181,7 @@ class _Builder:
                 flags,
                 *shape,
                 self.leading_ids(entry.operands),
+                result_word,
                 place,
                 _version_word(entry.version),
                 _version_word(entry.last_version),

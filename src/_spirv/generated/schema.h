@@ -100,6 +100,7 @@ typedef struct {
     uint32_t id_mask;
     uint32_t tail;
     uint32_t leading_ids;
+    uint32_t result_word;
     uint32_t section;
     uint32_t version;
     uint32_t last_version;

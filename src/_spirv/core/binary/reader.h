@@ -66,7 +66,7 @@ void sv_record_import(sv_module *module, sv_instruction instruction, uint32_t id
 uint32_t sv_number_of_word(const sv_module *module, uint32_t word);
 
 SV_INLINE uint32_t sv_entry_result_word(const sv_entry_row *entry) {
-    return entry == NULL ? 0 : (entry->flags & SV_ENTRY_RESULT) + (entry->flags >> 1 & 1);
+    return entry == NULL ? 0 : entry->result_word;
 }
 
 /* Which word holds the result id, or zero. */

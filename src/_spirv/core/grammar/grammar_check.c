@@ -33,10 +33,11 @@ static bool entry_is_sound(const sv_grammar *g, const sv_entry_row *entry,
     return is_name(g, entry->name, entry->name_length) &&
            in_range(entry->operands, entry->operand_count, g->operands_count) &&
            entry->leading_ids <= entry->operand_count && entry->leading_ids < 32 &&
-           result_words <= entry->leading_ids && entry->fixed_words <= 32 &&
-           ((uint64_t)entry->id_mask >> entry->fixed_words) == 0 && !(entry->id_mask & 1) &&
-           entry->section <= SV_SECTION_EITHER && is_string(g, detail->capabilities) &&
-           is_string(g, detail->extensions) && is_string(g, detail->class_name);
+           entry->result_word == result_words && result_words <= entry->leading_ids &&
+           entry->fixed_words <= 32 && ((uint64_t)entry->id_mask >> entry->fixed_words) == 0 &&
+           !(entry->id_mask & 1) && entry->section <= SV_SECTION_EITHER &&
+           is_string(g, detail->capabilities) && is_string(g, detail->extensions) &&
+           is_string(g, detail->class_name);
 }
 
 static bool operand_is_sound(const sv_grammar *g, const sv_operand_row *operand) {
