@@ -39,7 +39,7 @@ static const void *get(sv_context *context, sv_analysis analysis, const sv_modul
                        sv_error *error) {
     const void *kept = sv_context_cached(context, analysis);
     if (kept != NULL) return kept;
-    any_analysis *built = calloc(1, sizeof *built);
+    any_analysis *built = sv_zeroed(1, sizeof *built);
     if (built == NULL) {
         sv_no_memory(error);
         return NULL;

@@ -162,7 +162,7 @@ bool sv_blocks_analyse(const sv_blocks *function, uint32_t *dominators, uint32_t
 
 bool sv_dominator_spans(uint32_t count, const uint32_t *dominators, uint32_t *spans,
                         sv_error *error) {
-    uint32_t *first_child = calloc((size_t)count * 2 + 1, sizeof *first_child);
+    uint32_t *first_child = sv_zeroed((size_t)count * 2 + 1, sizeof *first_child);
     if (first_child == NULL) return sv_no_memory(error);
     uint32_t *next_sibling = first_child + count, rank = 0; /* the entry block stands for none */
     for (size_t block = count; block-- > 0;) {

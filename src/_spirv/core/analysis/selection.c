@@ -7,7 +7,7 @@ static bool begin(sv_selection *self, const sv_usage *usage, sv_error *error) {
     SV_TRY(usage != NULL);
     size_t count = (size_t)SV_ROW_COUNT(sv_usage_node, &usage->nodes) +
                    SV_ROW_COUNT(sv_usage_function, &usage->functions);
-    self->marks = calloc(count + 1, sizeof *self->marks);
+    self->marks = sv_zeroed(count + 1, sizeof *self->marks);
     return self->marks != NULL || sv_no_memory(error);
 }
 

@@ -284,7 +284,7 @@ static void summarise(tracer *self, summariser *summary, uint32_t index) {
 static bool summarise_all(tracer *self, sv_error *error) {
     uint32_t nodes = SV_ROW_COUNT(sv_usage_node, &self->usage->nodes),
              functions = SV_ROW_COUNT(sv_usage_function, &self->usage->functions);
-    uint32_t *memory = calloc((size_t)nodes + functions + 1, sizeof *memory);
+    uint32_t *memory = sv_zeroed((size_t)nodes + functions + 1, sizeof *memory);
     if (memory == NULL) return sv_no_memory(error);
     summariser summary = {.last_use = memory, .last_caller = memory + nodes};
     /* Callees were mostly reached after their callers. */

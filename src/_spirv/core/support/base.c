@@ -24,6 +24,16 @@ bool sv_fail(sv_error *error, sv_status status, size_t offset, const char *forma
     return false;
 }
 
+/* Inlined, this and the malloc before it would be turned back into calloc. */
+SV_NOINLINE void *clear(void *block, size_t size) { return block ? memset(block, 0, size) : NULL; }
+
+/* glibc keeps freed blocks of up to a kilobyte at hand, but only malloc looks there. */
+void *sv_zeroed(size_t count, size_t size) {
+    const size_t small = 1024;
+    bool is_small = count <= small && size <= small && count * size <= small;
+    return is_small ? clear(malloc(count * size), count * size) : calloc(count, size);
+}
+
 /* Faulting in a large buffer's pages one by one can take as long as filling them. */
 static void ask_for_huge_pages(char *data, size_t size) {
 #ifdef MADV_HUGEPAGE
@@ -37,7 +47,7 @@ static void ask_for_huge_pages(char *data, size_t size) {
 
 bool sv_buffer_grow(sv_buffer *buffer, size_t extra) {
     char *data = NULL;
-    size_t capacity = buffer->size + buffer->size / 2 + extra + 64;
+    size_t capacity = buffer->size + buffer->size / 2 + extra + 256;
     if (!buffer->failed && extra < SIZE_MAX / 4 && buffer->size < SIZE_MAX / 4)
         data = realloc(buffer->data, capacity);
     if (data == NULL) {

@@ -133,6 +133,9 @@ SV_INLINE bool sv_no_memory(sv_error *error) {
     return false;
 }
 
+/* As calloc, but quicker for a small block. */
+void *sv_zeroed(size_t count, size_t size);
+
 /* Growable memory. After a failed allocation, `failed` stays set, so that a run of appends needs
  * one check at its end. A zeroed buffer is an empty one. */
 typedef struct {

@@ -2,7 +2,7 @@
 
 void sv_idmap_init(sv_idmap *map, uint32_t dense_count) {
     *map = (sv_idmap){0};
-    map->dense = calloc((size_t)dense_count + 1, sizeof(uint32_t));
+    map->dense = sv_zeroed((size_t)dense_count + 1, sizeof(uint32_t));
     map->failed = map->dense == NULL;
     map->dense_count = map->failed ? 0 : dense_count;
 }
@@ -26,7 +26,7 @@ uint32_t sv_idmap_get_sparse(const sv_idmap *map, uint32_t id) {
 
 static bool grow(sv_idmap *map) {
     uint32_t capacity = map->sparse_capacity ? map->sparse_capacity * 2 : 32;
-    sv_idmap_slot *slots = map->failed ? NULL : calloc(capacity, sizeof *slots);
+    sv_idmap_slot *slots = map->failed ? NULL : sv_zeroed(capacity, sizeof *slots);
     if (slots == NULL) return false;
     for (uint32_t at = 0; at < map->sparse_capacity; at++)
         if (map->sparse[at].value != 0)

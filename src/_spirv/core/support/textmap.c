@@ -3,7 +3,7 @@
 bool sv_textmap_grow(sv_textmap *map, size_t count) {
     uint32_t capacity = map->capacity ? map->capacity * 2 : 64;
     while (capacity < 2 * count) capacity *= 2;
-    sv_textmap_slot *slots = calloc(capacity, sizeof *slots);
+    sv_textmap_slot *slots = sv_zeroed(capacity, sizeof *slots);
     if (slots == NULL) return false;
     for (uint32_t old = 0; old < map->capacity; old++) {
         if (map->slots[old].length == 0) continue;
