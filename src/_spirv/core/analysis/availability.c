@@ -200,7 +200,13 @@ bool sv_is_only_for_storage(const sv_declared *declared, uint32_t type_id) {
                                                                           : SV_Capability_Float16);
 }
 
-static bool has_two_memory_operands(sv_instruction copy) {
+static const sv_later_form ORIGINAL = {SV_VERSION_1_0, NULL};
+
+static sv_later_form later_if(bool is_later, uint32_t version, const char *what) {
+    return is_later ? (sv_later_form){version, what} : ORIGINAL;
+}
+
+SV_NOINLINE sv_later_form form_of_copy(sv_instruction copy) {
     uint32_t at =
         copy.opcode == SV_OpCopyMemory ? SV_OpCopyMemory_Source + 1 : SV_OpCopyMemorySized_Size + 1;
     uint32_t with_parameters =
@@ -209,24 +215,34 @@ static bool has_two_memory_operands(sv_instruction copy) {
          SV_MemoryAccess_MakePointerVisible | SV_MemoryAccess_AliasScopeINTELMask |
          SV_MemoryAccess_NoAliasINTELMask);
     for (; with_parameters != 0; with_parameters &= with_parameters - 1) at++;
-    return at + 1 < copy.count;
+    return later_if(at + 1 < copy.count, 0x10400, "a second memory operand");
 }
 
-SV_NOINLINE bool casts_pointer_and_vector(const sv_module *module, sv_instruction cast) {
+SV_NOINLINE sv_later_form form_of_cast(const sv_declared *declared, sv_instruction cast) {
+    const sv_module *module = declared->module;
+    uint32_t from_type = sv_value_type(module, sv_word(cast, SV_OpBitcast_Operand));
     uint32_t to = sv_definition(module, sv_word(cast, SV_OpBitcast_ResultType)).opcode,
-             from =
-                 sv_definition(module, sv_value_type(module, sv_word(cast, SV_OpBitcast_Operand)))
-                     .opcode;
-    return (sv_is_pointer(to) && from == SV_OpTypeVector) ||
-           (sv_is_pointer(from) && to == SV_OpTypeVector);
+             from = sv_definition(module, from_type).opcode;
+    bool is_mixed = (sv_is_pointer(to) && from == SV_OpTypeVector) ||
+                    (sv_is_pointer(from) && to == SV_OpTypeVector);
+    return later_if(is_mixed && !sv_declares_extension(declared, "SPV_KHR_physical_storage_buffer"),
+                    0x10500, "a cast between a pointer and a vector");
 }
 
-SV_NOINLINE bool selects_whole_composite(const sv_module *module, sv_instruction select) {
+SV_NOINLINE sv_later_form form_of_select(const sv_module *module, sv_instruction select) {
     uint32_t type = sv_definition(module, sv_word(select, SV_OpSelect_ResultType)).opcode,
              condition = sv_value_type(module, sv_word(select, SV_OpSelect_Condition));
-    return (type == SV_OpTypeStruct || type == SV_OpTypeArray || type == SV_OpTypeMatrix ||
-            type == SV_OpTypeVector) &&
-           sv_definition(module, condition).opcode == SV_OpTypeBool;
+    bool is_composite = type == SV_OpTypeStruct || type == SV_OpTypeArray ||
+                        type == SV_OpTypeMatrix || type == SV_OpTypeVector;
+    return later_if(is_composite && sv_definition(module, condition).opcode == SV_OpTypeBool,
+                    0x10400, "selecting a whole composite");
+}
+
+SV_NOINLINE sv_later_form form_of_constant(const sv_declared *declared, sv_instruction constant) {
+    return later_if(sv_word(constant, SV_OpSpecConstantOp_Opcode) == SV_OpUConvert &&
+                        !sv_declares_capability(declared, SV_Capability_Kernel) &&
+                        !sv_declares_extension(declared, "SPV_AMD_gpu_shader_int16"),
+                    0x10400, "UConvert in a shader's constant");
 }
 
 static bool is_local_variable(sv_instruction variable) {
@@ -235,43 +251,32 @@ static bool is_local_variable(sv_instruction variable) {
            (storage == SV_StorageClass_Function || storage == SV_StorageClass_Private);
 }
 
-static bool is_computed(const sv_module *module, uint32_t id) {
-    const sv_entry_row *entry = sv_opcode_entry(module->grammar, sv_definition(module, id).opcode);
-    return entry != NULL && entry->section == SV_SECTION_FUNCTIONS;
+SV_NOINLINE sv_later_form form_of_decoration(const sv_module *module, sv_instruction decoration) {
+    uint32_t target = sv_word(decoration, SV_OpDecorate_Target);
+    return later_if(sv_word(decoration, SV_OpDecorate_Decoration) == SV_Decoration_NonWritable &&
+                        is_local_variable(sv_definition(module, target)),
+                    0x10400, "NonWritable on a private or a function's variable");
 }
 
-sv_later_form sv_later_form_of(const sv_declared *declared, sv_instruction instruction) {
-    const sv_module *module = declared->module;
-    switch (instruction.opcode) {
-    case SV_OpSelect:
-        if (!selects_whole_composite(module, instruction)) break;
-        return (sv_later_form){0x10400, "selecting a whole composite"};
+SV_NOINLINE sv_later_form form_of_broadcast(const sv_module *module, sv_instruction broadcast) {
+    uint32_t index = sv_word(broadcast, SV_OpGroupNonUniformQuadBroadcast_Index);
+    const sv_entry_row *maker =
+        sv_opcode_entry(module->grammar, sv_definition(module, index).opcode);
+    return later_if(maker != NULL && maker->section == SV_SECTION_FUNCTIONS, 0x10500,
+                    "a broadcast whose index isn't a constant");
+}
+
+sv_later_form sv_later_form_of(const sv_declared *declared, const sv_instruction *instruction) {
+    switch (instruction->opcode) {
+    case SV_OpSelect: return form_of_select(declared->module, *instruction);
     case SV_OpCopyMemory:
-    case SV_OpCopyMemorySized:
-        if (!has_two_memory_operands(instruction)) break;
-        return (sv_later_form){0x10400, "a second memory operand"};
-    case SV_OpSpecConstantOp:
-        if (sv_word(instruction, SV_OpSpecConstantOp_Opcode) != SV_OpUConvert ||
-            sv_declares_capability(declared, SV_Capability_Kernel) ||
-            sv_declares_extension(declared, "SPV_AMD_gpu_shader_int16"))
-            break;
-        return (sv_later_form){0x10400, "UConvert in a shader's constant"};
-    case SV_OpDecorate:
-        if (sv_word(instruction, SV_OpDecorate_Decoration) != SV_Decoration_NonWritable ||
-            !is_local_variable(sv_definition(module, sv_word(instruction, SV_OpDecorate_Target))))
-            break;
-        return (sv_later_form){0x10400, "NonWritable on a private or a function's variable"};
-    case SV_OpBitcast:
-        if (!casts_pointer_and_vector(module, instruction) ||
-            sv_declares_extension(declared, "SPV_KHR_physical_storage_buffer"))
-            break;
-        return (sv_later_form){0x10500, "a cast between a pointer and a vector"};
+    case SV_OpCopyMemorySized: return form_of_copy(*instruction);
+    case SV_OpSpecConstantOp: return form_of_constant(declared, *instruction);
+    case SV_OpDecorate: return form_of_decoration(declared->module, *instruction);
+    case SV_OpBitcast: return form_of_cast(declared, *instruction);
     case SV_OpGroupNonUniformBroadcast:
     case SV_OpGroupNonUniformQuadBroadcast:
-        if (!is_computed(module, sv_word(instruction, SV_OpGroupNonUniformQuadBroadcast_Index)))
-            break;
-        return (sv_later_form){0x10500, "a broadcast whose index isn't a constant"};
-    default: break;
+        return form_of_broadcast(declared->module, *instruction);
+    default: return ORIGINAL;
     }
-    return (sv_later_form){SV_VERSION_1_0, NULL};
 }

@@ -68,7 +68,7 @@ typedef struct {
     const char *what; /* NULL if the instruction is as old as its opcode */
 } sv_later_form;
 
-sv_later_form sv_later_form_of(const sv_declared *declared, sv_instruction instruction);
+sv_later_form sv_later_form_of(const sv_declared *declared, const sv_instruction *instruction);
 
 /* Compilers declare these built-ins in every block of vertex outputs. Their capabilities are
  * needed only where code uses them. */

@@ -125,7 +125,7 @@ static bool find_all(finder *self, sv_error *error) {
     for (uint32_t number = 0; number < self->module->count; number++) {
         sv_instruction instruction = sv_instruction_at(self->module, number);
         use_entry(self, SV_KIND_OP, sv_opcode_entry(grammar, instruction.opcode), number);
-        require_version(self, sv_later_form_of(&self->declared, instruction).version, number);
+        require_version(self, sv_later_form_of(&self->declared, &instruction).version, number);
         if (is_optional_built_in(instruction) && self->built_in_checks < MAX_BUILT_IN_CHECKS) {
             if (self->built_in_checks++ == 0) SV_TRY(select_all(self, error));
             if (!is_used(&self->selection, instruction)) continue;

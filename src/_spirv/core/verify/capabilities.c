@@ -35,11 +35,15 @@ static bool is_capability_blamed(const sv_verifier *self, sv_need need) {
                 self, sv_need_of(declared, declared->capability_kind, need.chosen_capability)));
 }
 
-SV_NOINLINE void check_entry(sv_verifier *self, uint32_t kind, const sv_entry_row *entry) {
+static uint32_t *met_slot(sv_verifier *self, uint32_t list) {
+    return &self->met_capabilities[list % SV_COUNT(self->met_capabilities)];
+}
+
+SV_NOINLINE void check_entry(sv_verifier *self, uint32_t kind, const sv_entry_row *entry,
+                             uint32_t list) {
     const char *name = sv_string(self->grammar, entry->name);
     sv_need need = sv_need_of(&self->declared, kind, entry);
-    if (need.capability.is_met && *need.capability.names)
-        self->met_capabilities = need.capability.names;
+    if (need.capability.is_met && *need.capability.names) *met_slot(self, list) = list;
     if (!need.capability.is_met && !is_optional_built_in(self, kind, entry->value))
         sv_report(self, "capabilities", "%s needs the capability %s%s", name,
                   if_several(need.capability.names), need.capability.names);
@@ -61,10 +65,10 @@ void sv_check_first_use(sv_verifier *self, uint32_t kind, const sv_entry_row *en
     size_t index = (size_t)(entry - self->grammar->entries);
     uint32_t version = self->declared.version;
     self->is_entry_checked[index] = true;
-    const char *capabilities = sv_string(self->grammar, self->grammar->details[index].capabilities);
+    uint32_t list = self->grammar->details[index].capabilities;
     bool is_there = entry->version <= version && version <= entry->last_version &&
-                    (*capabilities == 0 || capabilities == self->met_capabilities);
-    if (!is_there) check_entry(self, kind, entry);
+                    (*sv_string(self->grammar, list) == 0 || *met_slot(self, list) == list);
+    if (!is_there) check_entry(self, kind, entry, list);
 }
 
 void sv_check_extensions(sv_verifier *self) {

@@ -63,15 +63,18 @@ SV_INLINE bool check_id(sv_verifier *self, uint32_t at, uint32_t id, uint32_t re
            sv_report(self, "types", "its result type %%%u isn't a type", id);
 }
 
-static void check_enumerants(sv_verifier *self, const sv_operand *operand) {
-    if (operand->form != SV_FORM_BIT_ENUM) {
-        if (operand->entry != NULL) sv_check_availability(self, operand->kind, operand->entry);
-        return;
-    }
-    for (uint32_t mask = operand->value; mask != 0; mask &= mask - 1) {
-        const sv_entry_row *bit = sv_find_value(self->grammar, operand->kind, mask & (0 - mask));
-        if (bit != NULL) sv_check_availability(self, operand->kind, bit);
-    }
+/* These two say whether the grammar knows the value. */
+SV_INLINE bool check_enumerant(sv_verifier *self, uint32_t kind, const sv_entry_row *entry) {
+    if (entry != NULL) sv_check_availability(self, kind, entry);
+    return entry != NULL;
+}
+
+static bool check_mask(sv_verifier *self, uint32_t kind, uint32_t mask) {
+    bool is_known = true;
+    for (; mask != 0; mask &= mask - 1)
+        is_known &=
+            check_enumerant(self, kind, sv_find_value(self->grammar, kind, mask & (0 - mask)));
+    return is_known;
 }
 
 /* A set that isn't defined has been reported as such. */
@@ -82,8 +85,9 @@ static bool check_set(sv_verifier *self) {
             sv_report(self, "ids", "%%%u isn't an imported set", set));
 }
 
-/* The operands after the leading ids, if they are numbers and then at most an enumerant or a
- * string. That is so of most names, decorations and types. False if it takes a walk to tell. */
+/* The operands after the leading ids, if they are numbers and then at most an enumerant, a
+ * constant's word or a string. That is so of most names, decorations and constants. False if it
+ * takes a walk to tell. */
 SV_INLINE bool check_usual_operands(sv_verifier *self, uint32_t skipped) {
     const sv_entry_row *entry = self->entry;
     const sv_operand_row *rows = &self->grammar->operands[entry->operands];
@@ -92,6 +96,9 @@ SV_INLINE bool check_usual_operands(sv_verifier *self, uint32_t skipped) {
     if (skipped >= entry->operand_count) return skipped == words;
     bool is_last = skipped + 1 == entry->operand_count;
     if (skipped == words) return is_last && rows[skipped].quantifier != SV_QUANTIFIER_ONE;
+    if (rows[skipped].form == SV_FORM_NUMBER)
+        return is_last && skipped + 1 == words &&
+               sv_type_format(self->module, sv_result_type(self), SV_NONE).width <= 32;
     size_t length = 0;
     if (rows[skipped].form == SV_FORM_STRING)
         return is_last && sv_string_at(self->instruction, skipped + 1, &length) != NULL &&
@@ -101,6 +108,20 @@ SV_INLINE bool check_usual_operands(sv_verifier *self, uint32_t skipped) {
     if (closing != NULL && (closing->value != 0 || rows[skipped].form == SV_FORM_VALUE_ENUM))
         sv_check_availability(self, kind, closing);
     return closing != NULL;
+}
+
+/* Where each word has one meaning, as in a pointer's type. */
+SV_NOINLINE bool check_fixed_operands(sv_verifier *self, uint32_t leading_ids) {
+    bool ok = true;
+    for (uint32_t at = leading_ids + 1; at < self->instruction.count; at++) {
+        const sv_operand_row *row = &self->grammar->operands[self->entry->operands + at - 1];
+        uint32_t word = sv_operand_word(self, at);
+        if (row->form <= SV_FORM_ID) ok &= check_id(self, at, word, self->entry->result_word);
+        else if (row->form == SV_FORM_BIT_ENUM) ok &= check_mask(self, row->kind, word);
+        else if (row->form == SV_FORM_VALUE_ENUM)
+            ok &= check_enumerant(self, row->kind, sv_find_value(self->grammar, row->kind, word));
+    }
+    return ok;
 }
 
 SV_NOINLINE bool walk_operands(sv_verifier *self, uint32_t leading_ids) {
@@ -120,9 +141,9 @@ SV_NOINLINE bool walk_operands(sv_verifier *self, uint32_t leading_ids) {
         ok &= operand.known || form == SV_FORM_EXT_OPCODE;
         if (form <= SV_FORM_ID)
             ok &= check_id(self, operand.at, operand.value, sv_entry_result_word(self->entry));
-        else if (form == SV_FORM_VALUE_ENUM || form == SV_FORM_BIT_ENUM ||
-                 form == SV_FORM_EXT_OPCODE)
-            check_enumerants(self, &operand);
+        else if (form == SV_FORM_BIT_ENUM) check_mask(self, operand.kind, operand.value);
+        else if (form == SV_FORM_VALUE_ENUM || form == SV_FORM_EXT_OPCODE)
+            check_enumerant(self, operand.kind, operand.entry);
     }
     if (!walker.failed) return ok;
     const char *cause = strstr(fault.message, "): ");
@@ -137,6 +158,9 @@ bool sv_check_ids(sv_verifier *self) {
         has_only_ids ? instruction.count - 1 : sv_leading_ids(self->entry, instruction);
     for (uint32_t at = 1; at <= leading; at++)
         ok &= check_id(self, at, sv_load(instruction.bytes, at), result);
-    if (has_only_ids || check_usual_operands(self, leading)) return ok;
+    if (has_only_ids) return ok;
+    if (instruction.count == self->entry->fixed_words)
+        return check_fixed_operands(self, leading) && ok;
+    if (check_usual_operands(self, leading)) return ok;
     return walk_operands(self, leading) && ok;
 }

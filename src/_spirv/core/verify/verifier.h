@@ -37,7 +37,7 @@ typedef struct {
     sv_place *places;             /* by instruction */
     sv_summary *summaries;        /* by instruction + 1; the first stands for no instruction */
     bool *is_entry_checked;       /* by grammar entry */
-    const char *met_capabilities; /* the last list of the grammar that was found to be met */
+    uint32_t met_capabilities[7]; /* some of the grammar's lists that are met, by their hash */
     sv_idmap forward_pointers;
     sv_idmap unique_types; /* a hash of a type's operands to its number + 1 */
     /* By word: a bit for each low decoration of the id defined at an instruction's first word, or

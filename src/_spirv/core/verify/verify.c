@@ -36,7 +36,7 @@ bool sv_warn(sv_verifier *self, const char *rule, const char *format, ...) {
 }
 
 void *sv_verifier_memory(sv_verifier *self, size_t count, size_t size) {
-    void *memory = calloc(count + 1, size);
+    void *memory = sv_zeroed(count + 1, size);
     self->failed |= memory == NULL;
     return memory;
 }
@@ -86,7 +86,7 @@ sv_shape sv_value_shape(const sv_verifier *self, uint32_t type_id) {
 
 /* That the version allows this use of the instruction in hand. */
 static void check_form(sv_verifier *self) {
-    sv_later_form form = sv_later_form_of(&self->declared, self->instruction);
+    sv_later_form form = sv_later_form_of(&self->declared, &self->instruction);
     if (form.what != NULL && form.version > self->declared.version)
         sv_report(self, "versions", "%s needs SPIR-V 1.%u", form.what, form.version >> 8 & 0xFF);
 }
