@@ -107,10 +107,12 @@ class Module(Context, Displayable):
 
     def location(self, instruction: Instruction) -> SourceLocation | None:
         """The source file, line and column that an instruction came from, if the module says."""
+        mark = self._line_marks[self.index(instruction)]
+        if mark >= len(self):
+            return None
         from .._analysis.debug_info import locate
 
-        mark = self._line_marks[self.index(instruction)]
-        return locate(self, self._at(mark)) if mark < len(self) else None
+        return locate(self, self._at(mark))
 
     def source_line(self, instruction: Instruction) -> str | None:
         """The text at an instruction's `location`, if it is embedded. It follows #line."""

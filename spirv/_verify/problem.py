@@ -77,7 +77,8 @@ def problem_at(
     if instruction is None:
         return Problem(rule, severity, message)
     try:
-        location, line = module.location(instruction), module.source_line(instruction)
+        location = module.location(instruction)
+        line = location and module.source_line(instruction)
     except Error:  # the debug data of a faulty module may be faulty too
         location, line = None, None
     return Problem(rule, severity, message, instruction, location, line)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from .._module.loading import Source, load
-from .._spirv import find_problems
+from .._spirv import DecodeError, find_problems, find_problems_in_bytes
 from .problem import ProblemList, problem_at
 
 if TYPE_CHECKING:
@@ -17,9 +17,16 @@ def verify(source: Source, *, grammar: Grammar | None = None) -> ProblemList:
 
     It checks the rules that edits tend to break. `validate` gives spirv-val's full verdict.
     """
+    listed = None
+    if type(source) is bytes and grammar is None:
+        try:
+            if not (listed := find_problems_in_bytes(source)):
+                return ProblemList()
+        except DecodeError:
+            pass  # it may be text or padded, which `load` reads
     module = load(source, grammar=grammar)._frozen()
     problems = ProblemList()
-    for found in find_problems(module):
+    for found in listed or find_problems(module):
         instruction = None if found["number"] is None else module[found["number"]]
         problems.append(
             problem_at(module, instruction, found["rule"], found["severity"], found["message"])

@@ -214,6 +214,7 @@ def test_each_python_allocation_may_fail():
             lambda: (source().find(((0, 61),), False), source().users(main), source().sections()),
             lambda: core.Reflector(source(), tuple, {0: 1}).constant(size, spirv.Error),
             lambda: core.find_problems(spirv.Module(binary[:20] + binary[28:])),
+            lambda: core.find_problems_in_bytes(binary[:20] + binary[28:]),
             lambda: [source().annotations(id) for id in range(25)],
             lambda: (source().blocks(start), source().callees(start), source().columns(9)),
             lambda: (draft().decode(3), draft().uses(main, 12), draft().in_section(0)),

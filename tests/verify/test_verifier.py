@@ -26,6 +26,17 @@ def test_a_sound_module_has_no_problem():
     assert spirv.verify(SOUND) == []
 
 
+@pytest.mark.parametrize("text", [SOUND, SOUND.replace("OpReturnValue %b", "OpReturnValue %none")])
+def test_bytes_of_any_form_get_the_verdict_of_their_module(text):
+    module = spirv.assemble(text)
+    binary, expected = bytes(module), str(spirv.verify(module))
+    assert bool(expected) == (text != SOUND)
+    for form in (binary, binary + bytes(8), reference.big_endian(binary), text.encode()):
+        assert str(spirv.verify(form)) == expected
+    with pytest.raises(spirv.DecodeError, match="needs 2 words, but the file ends after 1"):
+        spirv.verify(binary + bytes([17, 0, 2, 0]))
+
+
 def test_all_problems_come_at_once_with_their_source_lines():
     module = spirv.load(reference.SHADERS / "lighting.lines.spv")
     editor = spirv.Editor(module)

@@ -30,6 +30,19 @@ static PyObject *find_problems(PyObject *extension, PyObject *module) {
     return list;
 }
 
+/* For a small shader, making a Module would take a tenth of the time. */
+static PyObject *find_problems_in_bytes(PyObject *extension, PyObject *binary) {
+    sv_source *source = sv_source_new(PyModule_GetState(extension), binary, Py_None);
+    const sv_module *module = source ? sv_mapped(source) : NULL;
+    sv_error error;
+    bool is_whole =
+        module != NULL && (sv_check_end(module, module->starts[module->count], &error) ||
+                           sv_raise(source->state, &error));
+    PyObject *list = is_whole ? find_problems(extension, (PyObject *)source) : NULL;
+    Py_XDECREF((PyObject *)source);
+    return list;
+}
+
 static PyObject *require_sound(PyObject *extension, PyObject *module) {
     sv_source *source = sv_source_of(PyModule_GetState(extension), module);
     sv_error error;
@@ -41,6 +54,7 @@ static PyObject *require_sound(PyObject *extension, PyObject *module) {
 static PyMethodDef functions[] = {
     {"require_sound", require_sound, METH_O, NULL},
     {"find_problems", find_problems, METH_O, NULL},
+    {"find_problems_in_bytes", find_problems_in_bytes, METH_O, NULL},
     {NULL, NULL, 0, NULL},
 };
 
