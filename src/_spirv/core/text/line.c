@@ -24,7 +24,8 @@ SV_INLINE void close_token(sv_line_printer *printer, sv_token_type type, size_t 
 
 static void put_string(sv_line_printer *printer, const char *text, size_t length) {
     sv_buffer *out = printer->out;
-    sv_put(out, printer->color ? "\"\x1b[32m" : "\"");
+    sv_put_char(out, '"');
+    if (printer->color) sv_put(out, "\x1b[32m");
     if (!sv_reserve(out, length * 2)) return;
     char *to = out->data + out->size;
     size_t at = 0;
@@ -36,7 +37,8 @@ static void put_string(sv_line_printer *printer, const char *text, size_t length
         *to++ = c;
     }
     out->size = (size_t)(to - out->data);
-    sv_put(out, printer->color ? SV_ANSI_RESET "\"" : "\"");
+    if (printer->color) sv_put(out, SV_ANSI_RESET);
+    sv_put_char(out, '"');
 }
 
 static void put_mask(sv_line_printer *printer, uint32_t kind, uint32_t mask) {
@@ -49,6 +51,11 @@ static void put_mask(sv_line_printer *printer, uint32_t kind, uint32_t mask) {
     } while (mask != 0);
 }
 
+/* Whether only zeros follow a string of this length in its last word. */
+SV_INLINE bool has_clean_padding(sv_instruction instruction, uint32_t last, size_t length) {
+    return sv_word(instruction, last) >> length % 4 * 8 == 0;
+}
+
 /* Whether the operand's usual text would assemble to the same words. */
 SV_INLINE bool has_text(const sv_line_printer *printer, sv_instruction instruction,
                         const sv_operand *operand, uint32_t number) {
@@ -56,8 +63,7 @@ SV_INLINE bool has_text(const sv_line_printer *printer, sv_instruction instructi
     switch (operand->form) {
     case SV_FORM_OPAQUE: return false;
     case SV_FORM_STRING:
-        return sv_word(instruction, operand->at + operand->words - 1) >> operand->length % 4 * 8 ==
-               0;
+        return has_clean_padding(instruction, operand->at + operand->words - 1, operand->length);
     case SV_FORM_BIT_ENUM:
         return operand->value != 0 || sv_find_value(module->grammar, operand->kind, 0) != NULL;
     case SV_FORM_NUMBER:
@@ -127,15 +133,22 @@ static void put_raw_words(sv_line_printer *printer, sv_instruction instruction,
     }
 }
 
+SV_INLINE bool is_plain(const sv_line_printer *printer) {
+    return !printer->color && printer->tokens == NULL;
+}
+
+SV_INLINE char *format_id_operand(char *to, const sv_names *names, uint32_t id) {
+    to[0] = ' ';
+    to[1] = '%';
+    return sv_format_id(to + 2, names, id);
+}
+
 /* The commonest operands, without tokens or colour. NULL for any other. */
 SV_INLINE char *format_plain(const sv_line_printer *printer, const sv_operand *operand, char *to) {
     const sv_grammar *grammar = printer->module->grammar;
+    if (operand->form == SV_FORM_ID) return format_id_operand(to, printer->names, operand->value);
     *to++ = ' ';
     if (operand->form == SV_FORM_INTEGER) return sv_format_unsigned(to, operand->value);
-    if (operand->form == SV_FORM_ID) {
-        *to++ = '%';
-        return sv_format_id(to, printer->names, operand->value);
-    }
     const sv_entry_row *entry = operand->form == SV_FORM_VALUE_ENUM ? operand->entry : NULL;
     if (operand->form == SV_FORM_BIT_ENUM && !(operand->value & (operand->value - 1)))
         entry = sv_find_value(grammar, operand->kind, operand->value);
@@ -147,7 +160,7 @@ static outcome put_operands(sv_line_printer *printer, uint32_t number, uint32_t 
                             uint32_t first) {
     sv_buffer *out = printer->out;
     const sv_instruction instruction = sv_instruction_at(printer->module, number);
-    bool plain = !printer->color && printer->tokens == NULL;
+    bool plain = is_plain(printer);
     bool raw = false; /* after one raw word, the assembler takes no more names but ids */
     sv_walker walker;
     sv_walk_begin(&walker, printer->module, instruction, printer->error);
@@ -223,12 +236,54 @@ static outcome put_line(sv_line_printer *printer, uint32_t number, const sv_entr
     return put_operands(printer, number, 0, 1);
 }
 
-/* The same text without tokens, colour or nesting. The usual operands need no walk. */
-SV_INLINE outcome put_plain_line(sv_line_printer *printer, uint32_t number,
-                                 const sv_entry_row *entry, sv_instruction instruction) {
+/* Where each word has one meaning, as in a pointer's type. This prints the operands after the
+ * first `done` for as long as they are plain, and gives how many are done then. */
+SV_NOINLINE uint32_t put_fixed_operands(sv_line_printer *printer, const sv_entry_row *entry,
+                                        sv_instruction instruction, uint32_t done) {
+    const sv_grammar *grammar = printer->module->grammar;
     sv_buffer *out = printer->out;
-    const sv_names names = *printer->names; /* a local, which the stores below can't alias */
-    const uint32_t result = sv_entry_result_word(entry);
+    for (; done + 1 < instruction.count && sv_reserve(out, ID_ROOM); done++) {
+        const sv_operand_row *row = &grammar->operands[entry->operands + done];
+        sv_operand operand = {
+            .form = row->form, .kind = row->kind, .value = sv_word(instruction, done + 1)};
+        if (row->form == SV_FORM_VALUE_ENUM)
+            operand.entry = sv_find_value(grammar, row->kind, operand.value);
+        const char *end = format_plain(printer, &operand, out->data + out->size);
+        if (end == NULL) break;
+        out->size = (size_t)(end - out->data);
+    }
+    return done;
+}
+
+/* An instruction's last operand, if it starts at word `at` and is a string or
+ * a number of one word. Otherwise this prints nothing. */
+static bool put_closing_literal(sv_line_printer *printer, uint32_t number, uint32_t form,
+                                sv_instruction instruction, uint32_t at) {
+    sv_buffer *out = printer->out;
+    if (form == SV_FORM_NUMBER) {
+        sv_number_format format =
+            sv_operand_format(printer->module, form, sv_word(instruction, 1), number);
+        if (format.width != 32 || at + 1 != instruction.count) return false;
+        sv_put_char(out, ' ');
+        sv_put_number(out, format, sv_load(instruction.bytes, at));
+        return true;
+    }
+    size_t length = 0;
+    const char *text = form == SV_FORM_STRING ? sv_string_at(instruction, at, &length) : NULL;
+    if (text == NULL || at + length / 4 + 1 != instruction.count ||
+        !has_clean_padding(instruction, instruction.count - 1, length))
+        return false;
+    sv_put_char(out, ' ');
+    put_string(printer, text, length);
+    return true;
+}
+
+/* The same text without tokens, colour or nesting. The usual operands need no walk. */
+SV_INLINE outcome put_plain_line(sv_line_printer *printer, const sv_names *names, uint32_t number,
+                                 const sv_entry_row *entry, sv_instruction instruction) {
+    const sv_grammar *grammar = printer->module->grammar;
+    sv_buffer *out = printer->out;
+    const uint32_t result = entry->result_word;
     const bool only_ids = sv_has_only_ids(entry, instruction.count) && instruction.count < 64;
     const uint32_t leading = only_ids ? instruction.count - 1 : entry->leading_ids;
     if (!sv_reserve(out, (size_t)(leading + 4 + SV_MAX_SKIPPED_INTEGERS) * ID_ROOM)) return FAILED;
@@ -237,26 +292,23 @@ SV_INLINE outcome put_plain_line(sv_line_printer *printer, uint32_t number,
     if (result == 0) {
         to += printer->indent;
     } else {
-        uint32_t id = sv_load(instruction.bytes, result), length = sv_id_length(&names, id) + 4;
+        uint32_t id = sv_load(instruction.bytes, result), length = sv_id_length(names, id) + 4;
         to += printer->indent > length ? printer->indent - length : 0;
         *to++ = '%';
-        to = sv_format_id(to, &names, id);
+        to = sv_format_id(to, names, id);
         memcpy(to, " = ", 4);
         to += 3;
     }
-    to = sv_copy_padded(to, sv_string(printer->module->grammar, entry->name), entry->name_length);
-    for (uint32_t at = result == 1 ? 2 : 1; at <= leading; at += at + 1 == result ? 2 : 1) {
-        to[0] = ' ';
-        to[1] = '%';
-        to = sv_format_id(to + 2, &names, sv_load(instruction.bytes, at));
-    }
-    const sv_grammar *grammar = printer->module->grammar;
-    uint32_t kind;
+    to = sv_copy_padded(to, sv_string(grammar, entry->name), entry->name_length);
+    if (result == SV_OpUndef_Result)
+        to = format_id_operand(to, names, sv_load(instruction.bytes, SV_OpUndef_ResultType));
+    for (uint32_t at = result + 1; at <= leading; at++)
+        to = format_id_operand(to, names, sv_load(instruction.bytes, at));
     if (only_ids) {
         out->size = (size_t)(to - out->data);
         return PRINTED;
     }
-    uint32_t done = sv_skip_integers(grammar, entry, instruction, leading);
+    uint32_t kind, done = sv_skip_integers(grammar, entry, instruction, leading);
     for (uint32_t at = leading + 1; at <= done; at++) {
         *to = ' ';
         to = sv_format_unsigned(to + 1, sv_load(instruction.bytes, at));
@@ -269,39 +321,49 @@ SV_INLINE outcome put_plain_line(sv_line_printer *printer, uint32_t number,
         if (closing->operand_count) to = sv_format_unsigned(to + 1, sv_word(instruction, done + 2));
     }
     out->size = (size_t)(to - out->data);
-    bool is_whole = done == entry->operand_count && done + 1 == instruction.count;
-    return closing || is_whole ? PRINTED : put_operands(printer, number, done, 1);
+    if (closing == NULL && instruction.count == entry->fixed_words)
+        done = put_fixed_operands(printer, entry, instruction, done);
+    bool is_whole =
+        closing || (done == entry->operand_count && done + 1 == instruction.count) ||
+        (done + 1 == entry->operand_count &&
+         put_closing_literal(printer, number, grammar->operands[entry->operands + done].form,
+                             instruction, done + 1));
+    return is_whole ? PRINTED : put_operands(printer, number, done, 1);
 }
 
-SV_INLINE bool print_line(sv_line_printer *printer, uint32_t number, uint32_t nesting) {
+/* With `names`, the line has no tokens, colour or nesting. */
+SV_INLINE bool print_line(sv_line_printer *printer, const sv_names *names, uint32_t number,
+                          uint32_t nesting) {
     sv_buffer *out = printer->out;
     sv_instruction instruction = sv_instruction_at(printer->module, number);
     const sv_entry_row *entry = sv_opcode_entry(printer->module->grammar, instruction.opcode);
-    size_t line_start = out->size, token_start = printer->tokens ? printer->tokens->size : 0;
-    bool plain = !printer->color && printer->tokens == NULL && nesting == 0;
+    sv_buffer *tokens = names ? NULL : printer->tokens;
+    size_t line_start = out->size, token_start = tokens ? tokens->size : 0;
     outcome result = entry == NULL ? NOT_UNDERSTOOD
-                     : plain && entry->leading_ids < instruction.count
-                         ? put_plain_line(printer, number, entry, instruction)
+                     : names && entry->leading_ids < instruction.count
+                         ? put_plain_line(printer, names, number, entry, instruction)
                          : put_line(printer, number, entry, nesting);
     printer->unknown = result == NOT_UNDERSTOOD;
     if (printer->unknown) {
         out->size = line_start;
-        if (printer->tokens) printer->tokens->size = token_start;
+        if (tokens) tokens->size = token_start;
         sv_put_spaces(out, printer->indent + nesting);
         put_unknown(printer, instruction);
     }
-    if (out->failed || (printer->tokens && printer->tokens->failed))
-        return sv_no_memory(printer->error);
+    if (out->failed || (tokens && tokens->failed)) return sv_no_memory(printer->error);
     return result != FAILED;
 }
 
 bool sv_print_line(sv_line_printer *printer, uint32_t number, uint32_t nesting) {
-    return print_line(printer, number, nesting);
+    return print_line(printer, is_plain(printer) && nesting == 0 ? printer->names : NULL, number,
+                      nesting);
 }
 
 bool sv_print_lines(sv_line_printer *printer) {
+    assert(is_plain(printer));
+    const sv_names names = *printer->names; /* a local, which the stores of text can't alias */
     for (uint32_t number = 0, count = printer->module->count; number < count; number++) {
-        if (!print_line(printer, number, 0)) return false;
+        if (!print_line(printer, &names, number, 0)) return false;
         sv_end_line(printer);
     }
     return true;

@@ -36,7 +36,7 @@ typedef struct {
 
 /* Prints no line end. `nesting` is the number of extra spaces before the opcode. */
 bool sv_print_line(sv_line_printer *printer, uint32_t number, uint32_t nesting);
-/* Prints each of the module's instructions as a whole line. */
+/* Prints each of the module's instructions as a whole line, without colour or tokens. */
 bool sv_print_lines(sv_line_printer *printer);
 
 SV_INLINE void sv_end_line(sv_line_printer *printer) {

@@ -193,7 +193,7 @@ static bool put_blocks(printer *self, uint32_t *number) {
 static bool put_instructions(printer *self) {
     const sv_module *module = self->line.module;
     if (!(self->options & (SV_PRINT_OFFSETS | SV_PRINT_COMMENTS | SV_PRINT_NESTED_INDENT |
-                           SV_PRINT_REORDER_BLOCKS)))
+                           SV_PRINT_REORDER_BLOCKS | SV_PRINT_COLOR)))
         return sv_print_lines(&self->line);
     for (uint32_t number = 0; number < module->count;) {
         sv_instruction instruction = sv_instruction_at(module, number);
