@@ -57,6 +57,13 @@ SV_INLINE const sv_name_row *sv_find_key(const sv_grammar *grammar, uint32_t kin
     return same ? name : NULL;
 }
 
+/* A withdrawn name has no entry, unless another name has its value. */
+SV_INLINE const sv_entry_row *sv_entry_named(const sv_grammar *grammar, const sv_name_row *name) {
+    if (SV_UNLIKELY(name->entry == SV_NONE))
+        return sv_search_value(grammar, name->kind, name->value);
+    return &grammar->entries[name->entry];
+}
+
 const sv_name_row *sv_find_name(const sv_grammar *grammar, uint32_t kind, const char *text,
                                 size_t length);
 /* These give an index into the kinds, or SV_NONE. */

@@ -46,7 +46,7 @@ static bool reject(assembler *self, const char *complaint) {
 static bool expected(assembler *self, const char *what) {
     const sv_lexer *token = &self->token;
     if (token->type == SV_LEX_END)
-        return sv_fail(self->error, SV_BAD_TEXT, offset_of(self, token->previous_end),
+        return sv_fail(self->error, SV_BAD_TEXT, offset_of(self, sv_previous_end(token)),
                        "expected %s, but the text ends", what);
     if (token->type == SV_LEX_OPEN_STRING)
         return sv_fail(self->error, SV_BAD_TEXT, offset_of(self, token->start),
@@ -252,7 +252,7 @@ static bool put_enumerant(assembler *self, uint32_t kind) {
     const sv_name_row *name = take_name(self, kind);
     if (name == NULL) return false;
     sv_push(&self->writer.words, name->value);
-    sv_pattern_enumerant(&self->pattern, kind, sv_find_value(self->grammar, kind, name->value));
+    sv_pattern_enumerant(&self->pattern, kind, sv_entry_named(self->grammar, name));
     return true;
 }
 
@@ -340,7 +340,7 @@ static bool put_operands(assembler *self, uint32_t result_id) {
     }
     const sv_operand_row *missing = sv_pattern_finish(pattern);
     return missing == NULL ||
-           sv_fail(self->error, SV_BAD_TEXT, offset_of(self, self->token.previous_end),
+           sv_fail(self->error, SV_BAD_TEXT, offset_of(self, sv_previous_end(&self->token)),
                    "%s lacks its operand '%s'", self->opname,
                    sv_operand_label(self->grammar, missing));
 }
@@ -375,7 +375,7 @@ static bool is_available(const assembler *self, const sv_entry_row *entry) {
 /* Takes the opcode, if it suits the version and the presence or absence of a result id. */
 static const sv_entry_row *take_opcode(assembler *self, bool has_result) {
     const sv_name_row *name = look_up(self, SV_KIND_OP);
-    const sv_entry_row *entry = name ? sv_opcode_entry(self->grammar, name->value) : NULL;
+    const sv_entry_row *entry = name ? sv_entry_named(self->grammar, name) : NULL;
     if (entry == NULL && self->token.type != SV_LEX_OPCODE && self->token.type != SV_LEX_WORD) {
         expected(self, has_result ? "an opcode" : "an opcode or '%result ='");
     } else if (entry == NULL) {

@@ -2,12 +2,13 @@
 
 #include "core/support/hash.h"
 
-enum { WORD_PART, SPACE, COMMENT, MARK, QUOTE, ZERO };
+/* From EQUALS on, a token needs a closer look at what comes before it. */
+enum { WORD_PART, QUOTE, MARK, ZERO, EQUALS, SPACE, COMMENT };
 
 static const uint8_t classes[256] = {
     [0] = ZERO,     [' '] = SPACE,   ['\t'] = SPACE, ['\n'] = SPACE, ['\r'] = SPACE,
     ['\f'] = SPACE, [';'] = COMMENT, ['('] = MARK,   [')'] = MARK,   [','] = MARK,
-    ['|'] = MARK,   ['='] = MARK,    ['"'] = QUOTE,
+    ['|'] = MARK,   ['='] = EQUALS,  ['"'] = QUOTE,
 };
 
 SV_INLINE uint8_t class_of(const char *at) { return classes[(uint8_t)*at]; }
@@ -44,7 +45,6 @@ SV_INLINE sv_lexeme word_type(const char *start) {
 }
 
 SV_INLINE void accept(sv_lexer *lexer, sv_lexeme type, const char *end, const char *next) {
-    lexer->previous_end = lexer->start + lexer->length;
     lexer->type = type;
     lexer->start = lexer->next;
     lexer->length = (size_t)(end - lexer->start);
@@ -103,9 +103,11 @@ SV_INLINE uint32_t sixteen_stops(const char *at) {
 /* The first byte that may end a word; or the byte LONGEST_WORD on. */
 SV_INLINE const char *first_stop(const char *at) {
 #ifdef SV_SSE2
-    uint32_t found = sixteen_stops(at) | sixteen_stops(at + 16) << 16;
-    return at +
-           (found ? sv_lowest_bit(found) : 32 + sv_lowest_bit(sixteen_stops(at + 32) | 1 << 16));
+    for (const char *limit = at + LONGEST_WORD; at < limit; at += 16) {
+        uint32_t stops = sixteen_stops(at);
+        if (stops != 0) return at + sv_lowest_bit(stops);
+    }
+    return at;
 #else
     for (const char *limit = at + LONGEST_WORD; at < limit; at += 8) {
         uint64_t bytes = sv_load_eight(at);
@@ -142,24 +144,26 @@ SV_INLINE bool lex_usual_word(sv_lexer *lexer) {
     if (lexer->end - start < LOOK_AHEAD) return false;
     sv_lexeme type = word_type(start);
     uint32_t numeral = SV_NONE;
-    const char *at = start + (type == SV_LEX_ID);
-    at = is_digit(at) ? read_digits(at, &numeral) : first_stop(at);
+    const char *at;
     if (*start == '"') { /* a short string of one word */
         at = first_stop(start + 1);
         if (*at != '"' || at[-1] == '\\') return false;
         type = SV_LEX_STRING;
         at++;
+    } else {
+        at = start + (type == SV_LEX_ID);
+        at = is_digit(at) ? read_digits(at, &numeral) : first_stop(at);
     }
     const char *next = at + 1;
     if (*at == '\n') {
         next = skip_indentation(next);
     } else if (*at != ' ') {
         return false;
-    } else if (at[1] == '=' && at[2] == ' ' && type == SV_LEX_ID) {
+    } else if (type == SV_LEX_ID && memcmp(next, "= ", 2) == 0) {
         type = SV_LEX_RESULT;
         next += 2;
     }
-    if (class_of(next) == SPACE || *next == ';' || *next == '=') return false;
+    if (class_of(next) >= EQUALS) return false;
     lexer->numeral = numeral;
     accept(lexer, type, at, next);
     return true;
@@ -167,6 +171,14 @@ SV_INLINE bool lex_usual_word(sv_lexer *lexer) {
 
 void sv_lex(sv_lexer *lexer) {
     if (SV_UNLIKELY(!lex_usual_word(lexer))) lex_any(lexer);
+}
+
+const char *sv_previous_end(const sv_lexer *lexer) {
+    const char *end = lexer->text;
+    sv_lexer earlier;
+    sv_lexer_begin(&earlier, lexer->text, (size_t)(lexer->end - lexer->text));
+    for (; earlier.start < lexer->start; sv_lex(&earlier)) end = earlier.start + earlier.length;
+    return end;
 }
 
 bool sv_text_uses_crlf(const char *text, size_t size) {

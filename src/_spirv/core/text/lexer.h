@@ -20,7 +20,6 @@ typedef enum {
 /* A zero byte follows the text, which saves the loops a bounds check. */
 typedef struct {
     const char *text, *end, *next;
-    const char *previous_end;
     /* The current token. */
     sv_lexeme type;
     const char *start;
@@ -30,6 +29,8 @@ typedef struct {
 
 void sv_lexer_begin(sv_lexer *lexer, const char *text, size_t size);
 void sv_lex(sv_lexer *lexer);
+/* The end of the token before. This reads the text again, so it is for messages. */
+const char *sv_previous_end(const sv_lexer *lexer);
 /* Whether the first line end outside a string is CRLF. */
 bool sv_text_uses_crlf(const char *text, size_t size);
 
