@@ -18,11 +18,19 @@ from scratch import NOTES, ROOT, Scratch
 ENGINE_TESTS = [
     f"tests/{name}" for name in ("execute", "findings", "races", "running", "drawing", "harness")
 ]
+# The first folder that a file is in gives its tests.
 SUBJECTS = {
     "src/_spirv/core/execute": ENGINE_TESTS,
     "src/_spirv/core/raster": ["tests/drawing"],
     "spirv/_execute/drawing": ["tests/drawing"],
+    "spirv/_execute/driver": ["tests/driver", "tests/running"],
+    "spirv/_execute": [*ENGINE_TESTS, "tests/display"],
+    "src/_spirv/core/analysis/values": [*ENGINE_TESTS, "tests/analysis"],
+    "src/_spirv/core/formats": ["tests/formats", *ENGINE_TESTS],
+    "src/_spirv/core/packing": ["tests/packing", "tests/reflect"],
     "spirv/_harness": ["tests/harness"],
+    "spirv/cli/harness": ["tests/cli"],
+    "spirv/testing": ["tests/tools"],
     "spirv/_amber": ["tests/amber"],
     "src/_spirv/core/verify": ["tests/verify"],
     "src/_spirv/core/passes": ["tests/edit"],
