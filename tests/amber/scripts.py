@@ -8,6 +8,7 @@ import reference
 from spirv._amber.playing import play
 
 BOUND = "BIND BUFFER data AS storage DESCRIPTOR_SET 0 BINDING 0"
+PIPELINE = "SHADER vertex v PASSTHROUGH\nPIPELINE graphics p\nATTACH v\n"
 
 
 def played(text, files=(), **keywords):

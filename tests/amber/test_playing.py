@@ -135,6 +135,26 @@ def test_each_kind_of_descriptor_reaches_a_compute_shader(engine):
     assert amber(text, engine=engine) == []
 
 
+def test_samplers_in_an_array_compare_and_doubles_are_attributes():
+    vertex = """layout(location = 0) in dvec2 corner;
+        void main() { gl_Position = vec4(corner, 0, 1); }"""
+    fragment = """layout(binding = 0) uniform texture2D depths; layout(location = 0) out vec2 lit;
+        layout(binding = 1) uniform samplerShadow tests[2];
+        float test(samplerShadow how) { return texture(sampler2DShadow(depths, how), vec3(0.25)); }
+        void main() { lit = vec2(test(tests[0]), test(tests[1])); }"""
+    text = f"""{glsl("vertex", "v", vertex)}{glsl("fragment", "f", fragment)}
+        BUFFER corners DATA_TYPE vec2<double> DATA -1 -1  -1 9  0 -1 END
+        BUFFER lit FORMAT R64G64_SFLOAT\n IMAGE depths FORMAT D32_SFLOAT WIDTH 1 FILL 0.5
+        SAMPLER less COMPARE on COMPARE_OP less\n SAMPLER more COMPARE on COMPARE_OP greater
+        PIPELINE graphics p\n ATTACH v\n ATTACH f\n FRAMEBUFFER_SIZE 2 1
+          VERTEX_DATA corners LOCATION 0\n BIND BUFFER lit AS color LOCATION 0
+          BIND BUFFER depths AS sampled_image DESCRIPTOR_SET 0 BINDING 0
+          BIND SAMPLER_ARRAY more less DESCRIPTOR_SET 0 BINDING 1
+        END
+        RUN p DRAW_ARRAY AS TRIANGLE_LIST\n EXPECT lit IDX 0 EQ 0 1 0 0"""
+    assert amber(text) == []
+
+
 def test_a_subgroup_has_the_required_size():
     shader = f"""#extension GL_KHR_shader_subgroup_basic : enable
         {DATA} void main() {{ data[0] = int(gl_SubgroupSize); }}"""

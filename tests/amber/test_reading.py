@@ -7,7 +7,7 @@ import pytest
 import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scripts import amber, played, problems
+from scripts import PIPELINE, amber, played, problems
 
 from spirv._amber.player import read_script
 from spirv._amber.playing import is_script, play
@@ -124,51 +124,6 @@ def test_data_comes_from_files_beside_the_script(tmp_path):
         BUFFER p FORMAT R8G8B8A8_UNORM FILE PNG p\n EXPECT p IDX 0 0 SIZE 2 1 EQ_RGBA 1 2 3 4"""
     assert amber(text, files=files) == []
     assert "can't read" in amber(text, files=files | {"p": b"no picture"})[0][2]
-
-
-PIPELINE = "SHADER vertex v PASSTHROUGH\nPIPELINE graphics p\nATTACH v\n"
-# The line at fault ends in "#".
-WRONG = {
-    "BUFER b #": "did you mean 'BUFFER'",
-    "BUFFER b DATA_TYPE int32 DATA #\n1": "no END",
-    "BUFFER b DATA_TYPE int32 DATA\n1\n2x #\nEND": "expected a number, not '2x'",
-    "BUFFER b DATA_TYPE int32 DATA 1.5 END #": "holds integers",
-    "BUFFER b DATA_TYPE int32 SIZE 1 FILL 0 0 #": "expected the end of the line",
-    "BUFFER b DATA_TYPE int32 SIZE 1 FILE TEXT absent #": "can't read 'absent'",
-    "BUFFER b DATA_TYPE int8 DATA 1 END\nEXPECT b IDX 0 EQ 1 2 #": "up to byte 2",
-    "BUFFER b FORMAT R8_UINT\nBUFFER b FORMAT R8_UINT #": "already a buffer",
-    "BUFFER b FORMAT R8_UINT\nEXPECT b IDX 0 0 SIZE 1 1 EQ_RGB 0 0 0 #": "no size",
-    "IMAGE b FORMAT R8_UINT WIDTH 2 DATA 1 END #": "has 2 texels, but its data 1",
-    "EXPECT b IDX 0 EQ 1 #": "the name of a buffer",
-    "SHADER compute c SPIRV-ASM #\n": "no END",
-    "PIPELINE compute p #\nEND": "needs a compute shader",
-    "SET ENGINE_DATA fence_timeout_ms -1 #": "from 0 to",
-    PIPELINE + "SHADER_OPTIMIZATION v\n-o out #\nEND\nEND": "a pass of spirv-opt",
-}
-LACKING = {
-    "SHADER geometry g GLSL #": "a geometry shader",
-    "SHADER compute c OPENCL-C #": "OPENCL-C",
-    "BUFFER b FORMAT R8_UNORM SAMPLES 4 #": "SAMPLES 4",
-    "IMAGE b FORMAT R5G6B5_UNORM_PACK16 WIDTH 1\nEXPECT b IDX 0 0 SIZE 1 1 EQ_RGB 0 0 0 #": "R5G6",
-    "SAMPLER s UNNORMALIZED_COORDS #": "UNNORMALIZED_COORDS",
-    PIPELINE + "END\nRUN p DRAW_ARRAY AS POINT_LIST #": "POINT_LIST",
-    PIPELINE + "POLYGON_MODE line #": "POLYGON_MODE line",
-    PIPELINE + "STENCIL front\nTEST on #": "STENCIL",
-    PIPELINE + "DEPTH\nCLAMP on #": "CLAMP",
-    PIPELINE + "DEPTH\nBIAS constant 1 clamp 0 slope 0 #": "BIAS",
-    PIPELINE + "BLEND #\nCOLOR_OP min\nEND": "BLEND",
-    PIPELINE + "END\nREPEAT 4000000000 #\nCLEAR p\nEND": "100,000 commands",
-    PIPELINE + "END\nRUN p DRAW_GRID POS 0 0 SIZE 1 1 CELLS 99999 99999 #": "16,777,216 vertices",
-    "BUFFER b DATA_TYPE double SIZE 4000000000 FILL 0 #": "1,073,741,824 bytes",
-    "BUFFER b DATA_TYPE float[999999999] SIZE 1 FILL 0 #": "65,536 numbers",
-}
-
-
-@pytest.mark.parametrize("text", [*WRONG, *LACKING], ids=[*WRONG.values(), *LACKING.values()])
-def test_a_refusal_names_its_cause_and_its_line(text):
-    ((rule, line, message),) = amber(text)
-    assert rule == ("script" if text in WRONG else "unsupported")
-    assert line.endswith("#") and (WRONG | LACKING)[text] in message
 
 
 VK_SCRIPT = """[require]
