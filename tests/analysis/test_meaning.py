@@ -295,3 +295,16 @@ def test_a_known_operand_can_decide_a_logical_expression(logic, dual, other):
     assert [module.constant(left), module.constant(right)] == [other] * 2
     with pytest.raises(spirv.Error, match="divides by zero"):
         module.constant(undecided)
+
+
+def test_a_constant_selects_by_component():
+    module = spirv.assemble("""OpDecorate %open SpecId 0
+        %bool = OpTypeBool  %flags = OpTypeVector %bool 2
+        %int = OpTypeInt 32 0  %pair = OpTypeVector %int 2
+        %open = OpSpecConstantTrue %bool  %no = OpConstantFalse %bool
+        %which = OpSpecConstantComposite %flags %open %no
+        %a = OpConstant %int 1  %b = OpConstant %int 2  %c = OpConstant %int 3
+        %left = OpConstantComposite %pair %a %b  %right = OpConstantComposite %pair %b %c
+        %chosen = OpSpecConstantOp %pair Select %which %left %right""")
+    assert module.constant(module.id("chosen")) == (1, 3)
+    assert module.constant(module.id("chosen"), {0: False}) == (2, 3)

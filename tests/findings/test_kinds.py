@@ -399,3 +399,12 @@ def test_a_format_that_doesnt_fit(format, words):
     seen = [(p.kind, p.invocation, p.count, words in p.message) for p in found(module)]
     assert seen == [("printf", (1, 0, 0), 3, True)] * bool(words)
     assert found(module, ignore="printf") == found(module, ignore="test.comp:3") == []
+
+
+@pytest.mark.parametrize(("value", "kinds"), [("i / 32", []), ("i / 16", ["non-uniform"])])
+def test_a_value_that_is_decorated_uniform_must_be_so_in_a_subgroup(value, kinds):
+    module = compute(f"data[i] = {value};", size=64)
+    editor = spirv.Editor(module)
+    editor.add("OpDecorate", module.find("OpUDiv")[0].result_id, spirv.Decoration.Uniform)
+    result = spirv.run(editor.build(), {"D": bytes(256)}, check="report")
+    assert [finding.kind for finding in result.problems] == kinds

@@ -175,3 +175,11 @@ def test_where_it_cant_go_is_named(given, message):
     shader = compute("data[0] = u + texelFetch(t, 0, 0).x;", declarations)
     with pytest.raises(spirv.Error, match=message):
         spirv.run(shader, {"D": [0], "U": {"u": 0}, "t": np.ones(4, "u4")} | given)
+
+
+def test_an_atomic_on_unwritten_bytes_is_a_finding_unless_it_replaces_them():
+    module = compute("if (i == 0) atomicExchange(data[0], 1); atomicAdd(data[i], 1);")
+    assert spirv.run(module, {"D": spirv.Buffer(8)}, check="report").problems == []
+    (finding,) = spirv.run(module, {"D": spirv.Buffer(8)}, 2, check="report").problems
+    assert (finding.kind, finding.invocation) == ("undefined value", (1, 0, 0))
+    assert "an atomic works on memory that nothing has written" in finding.message
