@@ -74,6 +74,16 @@ def test_texels_race_as_buffers_do():
         run(3)
 
 
+PRINTED_FIELDS = [
+    *("operate IAdd.32", "FMul.64", "Reduce cluster=32", "coarse y", "1: block", " to block 1"),
+    *("built_in GlobalInvocationId[0]", "1x1x1 integer.32", "length stride=4", "index stride=4"),
+    *("load size=4 offset=0", "store size=4 offset=0", "output size=4 offset=12", "binding %"),
+    *("input size=4 offset=4", "varying size=4 offset=8 smooth corner=", "blend size=4 offset=0"),
+    *("atomic IAdd.32", "forget region=", "waiting=workgroup scope=workgroup classes=0x"),
+    *("sample filter axes=2", 'refuse "', 'expect "'),
+]
+
+
 def test_every_kind_of_step_prints_its_name():
     kernel = compute(
         """uint local[99]; local[i] = i; uint unset; tile[i] = local[data[0]]; barrier();
@@ -113,6 +123,6 @@ def test_every_kind_of_step_prints_its_name():
     table = (reference.ROOT / "src/_spirv/core/execute/steps.h").read_text()
     names = set(re.findall(r"X\([A-Z_]+, (\w+),", table))
     assert set(re.findall(r"^    (?:.* = )?([a-z_]+)", printed, re.M)) == names
-    for fields in ("IAdd.32", "Reduce cluster=32", "waiting=workgroup", "coarse y", "1: block"):
+    for fields in PRINTED_FIELDS:
         assert fields in printed
     assert "0: block" not in printed  # a switch's default has no value

@@ -56,6 +56,43 @@ def test_a_problem_says_where_who_and_why():
     assert (problem.location.line, problem.instruction.opcode) == (5, spirv.Op.OpStore)
 
 
+def test_the_first_difference_is_the_lowest_and_all_members_count():
+    block = "layout(binding = 1) buffer B { uint count; float low, high; };"
+    a, b = (compute(f"count = {n}; low = high = {n};", block) for n in (1, 2))
+    message = only_message(a, b, resources={"B": bytes(12)})
+    assert "differs at count: 1 in a, and 2 in b (3 differ in all)" in message
+
+
+def test_a_struct_among_the_outputs_is_compared_by_member():
+    pair = "struct Pair { float first; vec2 second; }; layout(location = 0) out Pair pairs[2];"
+    main = "void main() {{ pairs[0] = Pair(1, vec2(2)); pairs[1] = Pair(1, vec2(2, {})); }}"
+    a, b = (shader("vert", pair + main.format(n)) for n in (3, 4))
+    message = only_message(a, b)
+    assert "pairs" in message and "3.0 in a, and 4.0 in b" in message
+
+
+def test_a_buffer_that_b_alone_leaves_undefined_is_a_warning():
+    a, b = compute("data[0] = 1;"), compute("uint unset; data[0] = unset;")
+    with pytest.warns(UserWarning, match="b leaves parts of 'D' .* undefined"):
+        assert spirv.compare(a, b) == []
+
+
+@pytest.mark.parametrize(
+    ("keywords", "error", "words"),
+    [
+        ({"inputs": [1]}, TypeError, "resources and inputs are dicts"),
+        ({"inputs": {"st": 1}}, spirv.Error, "no input 'st'"),
+        ({"resources": {"U": {"size": 1}}}, spirv.Error, "size"),
+    ],
+)
+def test_data_that_suits_neither_side_is_refused(keywords, error, words):
+    module = fragment(
+        "color = uv.xyxy * scale;", UV + "layout(binding = 0) uniform U { float scale; };"
+    )
+    with pytest.raises(error, match=words):
+        spirv.compare(module, module, **keywords)
+
+
 def test_the_first_difference_is_found_by_line_where_ids_differ():
     body = "float x = data[i];\nfloat y = x {} 1;\ndata[i] = y * y;"
     a, b = compute(body.format("+"), **FLOATS), compute(body.format("-"), **FLOATS)

@@ -235,3 +235,12 @@ def test_a_damaged_module_gets_inputs_or_an_error(name, data):
     except spirv.Error as error:
         made = error
     assert isinstance(made, spirv.Error) or "resources" in made
+
+
+def test_words_that_become_floats_are_followed_through_structs():
+    """Small integers would be denormals. Only the second member is taken for floats."""
+    declarations = """struct Pair { uint count, bits; };
+        layout(binding = 1) buffer B { uint first, second; };"""
+    body = "data[0] = floatBitsToUint(2 * uintBitsToFloat(Pair(first, second).bits));"
+    first, second = spirv.random_inputs(compute(body, declarations))["resources"][0, 1].view("u4")
+    assert first < 1 << 16 and 1e-3 < abs(second.view("f4")) < 1e3

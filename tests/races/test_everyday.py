@@ -86,6 +86,32 @@ def test_data_between_workgroups_must_be_coherent_or_volatile():
     assert last_workgroup("memoryBarrierBuffer", "volatile") == []
 
 
+def test_across_a_barrier_one_lanes_atomic_serves_the_fences_of_the_others():
+    """Lane 1 writes and reads, and lane 0 counts the workgroups."""
+    declarations = "layout(binding = 1) coherent buffer Parts { uint parts[]; }; shared bool last;"
+    body = """if (i %% 2 == 1) { parts[i / 2] = i; %s }
+        barrier();
+        if (i %% 2 == 0) last = atomicAdd(data[0], 1) == 2;
+        barrier();
+        if (i %% 2 == 1 && last) { %s data[1] = parts[0] + parts[1] + parts[2]; }"""
+    fence, launch = "memoryBarrierBuffer();", {"groups": 3, "resources": {"Parts": bytes(12)}}
+    assert kinds(body % (fence, fence), declarations, 2, **launch) == set()
+    assert kinds(body % ("", fence), declarations, 2, **launch) == {"data race"}
+    assert kinds(body % (fence, ""), declarations, 2, **launch) == {"data race"}
+
+
+@pytest.mark.parametrize("order", [RELEASE, "gl_ScopeDevice, 0, 0"])
+def test_order_outlasts_the_sweeps_of_unused_clocks(order):
+    """Each workgroup hands on to the next, and the last reads what the first has written."""
+    declarations = VULKAN_MODEL + "layout(binding = 1) coherent buffer C { uint turn, early; };"
+    body = f"""while (atomicLoad(turn, {ACQUIRE}) != i) {{}}
+        if (i == 0) {{ early = 7; atomicStore(turn, 1u, {order}); }}
+        else atomicStore(turn, i + 1, {RELEASE});
+        if (i == gl_NumWorkGroups.x - 1) data[0] = early;"""
+    found = kinds(body, declarations, groups=20_000, resources={"C": bytes(8)})
+    assert found == (set() if order == RELEASE else {"data race"})
+
+
 def test_atomics_race_outside_each_others_scope():
     body = "atomicAdd(data[0], 1u, gl_ScopeWorkgroup, 0, 0);"
     assert kinds(body, SCOPES, size=4, groups=2) == {"data race"}

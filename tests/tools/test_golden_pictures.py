@@ -149,6 +149,11 @@ def test_a_missing_file_another_size_and_other_channels(name):
     assert words in failure(COLORS[..., :3], name)
 
 
+def test_an_update_makes_the_folders_on_the_way():
+    assert_image(COLORS, "golden/lit/a.png", update=True)
+    assert (read("golden/lit/a.png") == COLORS).all()
+
+
 @pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "RGB", "RGBA"])
 def test_a_png_may_be_saved_in_any_mode(mode):
     mask = COLORS[..., 0] > 128
