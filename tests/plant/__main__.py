@@ -13,7 +13,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from changes import Change, draw_changes
-from scratch import NOTES, ROOT, Scratch
+from scratch import NOTES, Scratch
 
 ENGINE_TESTS = [
     f"tests/{name}" for name in ("execute", "findings", "races", "running", "drawing", "harness")
@@ -40,20 +40,20 @@ GENERATED = {"spirv/_vulkan/registry.py"}
 SURVIVORS, CATCHES = NOTES / "survivors.json", NOTES / "catches.json"
 
 
-def files_in(places, *patterns):
+def files_in(root, places, *patterns):
     """The files that are named, and those in the folders that are named, relative to the root."""
     found = set()
-    for place in (Path(ROOT, place).resolve() for place in places):
+    for place in (Path(root, place).resolve() for place in places):
         if not place.exists():
             sys.exit(f"{place} doesn't exist")
         found |= {place} if place.is_file() else {p for each in patterns for p in place.rglob(each)}
-    return sorted(path.relative_to(ROOT).as_posix() for path in found)
+    return sorted(path.relative_to(root).as_posix() for path in found)
 
 
-def tests_of(source, chosen):
+def tests_of(root, source, chosen):
     subjects = (tests for folder, tests in SUBJECTS.items() if source.startswith(f"{folder}/"))
     places = chosen or next(subjects, None) or sys.exit(f"name the tests of {source} with --tests")
-    return files_in(places, "test_*.py")
+    return files_in(root, places, "test_*.py")
 
 
 def read_notes(path, default):
@@ -65,7 +65,7 @@ def try_changes(scratch, changes, count, chosen_tests):
     catches = defaultdict(Counter, {k: Counter(v) for k, v in read_notes(CATCHES, {}).items()})
     tried, survivors = 0, []
     for change in changes:
-        tests = tests_of(change.path, chosen_tests)
+        tests = tests_of(scratch.root, change.path, chosen_tests)
         scratch.require_passing(tests)
         overall = sum(catches.values(), Counter())
         tests.sort(key=lambda test: (-catches[change.path][test], -overall[test]))
@@ -97,11 +97,12 @@ def main():
     NOTES.mkdir(parents=True, exist_ok=True)
     os.nice(5)
     with tempfile.TemporaryDirectory() as folder:
-        scratch = Scratch(Path(folder))
+        scratch = Scratch(Path(folder).resolve())
         if arguments.again:
             changes = [Change(*fields) for fields in read_notes(SURVIVORS, [])]
         else:
-            sources = sorted(set(files_in(arguments.sources, "*.[ch]", "*.py")) - GENERATED)
+            found = files_in(scratch.root, arguments.sources, "*.[ch]", "*.py")
+            sources = sorted(set(found) - GENERATED)
             changes = draw_changes(scratch.root, sources, random.Random(arguments.seed))
         tried, survivors = try_changes(scratch, changes, arguments.count, arguments.tests)
     SURVIVORS.write_text(json.dumps(survivors, indent=1), "utf-8")

@@ -12,6 +12,8 @@ import sys
 import sysconfig
 from pathlib import Path
 
+from pytest import ExitCode
+
 ROOT = Path(__file__).resolve().parents[2]
 NOTES = ROOT / "build/plant"
 COMPILER = ["ccache", "cc"] if shutil.which("ccache") else ["cc"]
@@ -23,13 +25,24 @@ SECONDS_FOR_A_TEST, SECONDS_FOR_ALL_TESTS = 30, 600
 MOST_MEMORY = 8 << 30
 
 
+def _live(statements):
+    for statement in statements:
+        condition = ast.unparse(statement.test) if isinstance(statement, ast.If) else ""
+        if condition != "TYPE_CHECKING" and not isinstance(statement, ast.Pass):
+            yield statement
+        if isinstance(statement, ast.Raise | ast.Return | ast.Break | ast.Continue):
+            return
+
+
 def _python_code(text):
-    """What a Python file does, without its docstrings and annotations."""
+    """What a Python file does, without its docstrings, its annotations and what can't run."""
     tree = ast.parse(text)
     compile(tree, "", "exec")  # a stray `break` parses
     for node in ast.walk(tree):
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             node.value.value = None
+        if isinstance(getattr(node, "body", None), list):
+            node.body = list(_live(node.body))
         for field in {"annotation", "returns"} & set(node._fields):
             setattr(node, field, None)
     return ast.dump(tree)
@@ -126,9 +139,9 @@ class Scratch:
 
     def require_passing(self, tests):
         """A failure shows nothing unless the same tests pass without the change."""
-        if not self.passing.issuperset(tests):
-            status, output = self._pytest(tests)
-            if status:
+        if untried := [test for test in tests if test not in self.passing]:
+            status, output = self._pytest(untried)
+            if status not in (ExitCode.OK, ExitCode.NO_TESTS_COLLECTED):
                 sys.exit(f"{output[-2000:]}\nThe tests fail without any change")
             print("Without a change:", output.splitlines()[-1].strip("= "), flush=True)
             self.passing.update(tests)
