@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import struct
 
 import heap
 import pytest
@@ -248,3 +249,23 @@ def test_a_run_frees_all_that_it_allocates(last):
             spirv.run(module, {"D": bytes(20)}, trace=0)
 
     assert not heap.leaks(run)
+
+
+def test_an_operand_that_only_an_unknown_instruction_could_define_is_refused():
+    """The verifier gives such a module the benefit of the doubt, so the engine must not."""
+    helper = "uint twice(uint x) { return x * 2; }"
+    module = compute("data[0] = data[1] > 0 ? 1 : twice(min(data[1], 3));", helper)
+    start = module.find("OpLabel")[0].offset
+    unknown = struct.pack("<I", 1 << 16 | 0x7FF0)
+    refused = set()
+    for instruction in module:
+        for at, word in enumerate(instruction.words if instruction.offset > start else ()):
+            if at and word != instruction.result_id and spirv.Id(word) in instruction.operands:
+                words = bytearray(module)
+                struct.pack_into("<I", words, instruction.offset + 4 * at, 1 << 24)
+                try:
+                    spirv.run(words[:20] + unknown + words[20:], {"D": bytes(8)})
+                except spirv.Error as error:
+                    if "nothing that the engine knows defines %16777216" in str(error):
+                        refused.add(instruction.opname)
+    assert {"OpFunctionCall", "OpExtInst", "OpLoad", "OpStore", "OpReturnValue"} <= refused

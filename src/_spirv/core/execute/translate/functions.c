@@ -385,6 +385,21 @@ static void end_with_refusal(sv_translator *self) {
                  sv_narrow(SV_ZERO), self->number);
 }
 
+static void require_definition(void *context, uint32_t at, uint32_t id, uint32_t form) {
+    sv_translator *self = context;
+    (void)at;
+    if (form == SV_FORM_ID && sv_definition_number(self->module, id) == SV_NONE)
+        sv_refuse(self, sv_say("nothing that the engine knows defines %%%u", id));
+}
+
+/* An unknown instruction may define any id, so the verifier passes over what uses one that seems
+ * undefined. A phi's values are taken at the branches that lead to it. */
+static bool has_known_operands(sv_translator *self) {
+    if (self->instruction.opcode != SV_OpPhi)
+        (void)sv_visit_ids(self->module, self->instruction, require_definition, self, NULL);
+    return !self->is_refused;
+}
+
 static void translate_block(sv_translator *self, frame *call) {
     const sv_block *block = block_in_hand(call);
     uint32_t label = call->first_label + call->order.blocks[call->place];
@@ -393,6 +408,7 @@ static void translate_block(sv_translator *self, frame *call) {
     for (uint32_t number = block->first + 1; number < block->end && sv_goes_on(self); number++) {
         sv_turn_to_instruction(self, number);
         if (does_nothing(self)) continue;
+        if (!has_known_operands(self)) break;
         if (sv_is_terminator(self->instruction.opcode)) trace(self);
         if (translate_control(self, call)) return;
         if (self->instruction.opcode == SV_OpPhi) {
