@@ -22,7 +22,7 @@ ENGINE_TESTS = [
 SUBJECTS = {
     "src/_spirv/core/execute": ENGINE_TESTS,
     "src/_spirv/core/raster": ["tests/drawing"],
-    "spirv/_execute/drawing": ["tests/drawing"],
+    "spirv/_execute/drawing": ["tests/drawing", "tests/amber"],
     "spirv/_execute/driver": ["tests/driver", "tests/running"],
     "spirv/_execute": [*ENGINE_TESTS, "tests/display"],
     "src/_spirv/core/analysis/values": [*ENGINE_TESTS, "tests/analysis"],
@@ -34,7 +34,7 @@ SUBJECTS = {
     "spirv/_amber": ["tests/amber"],
     "src/_spirv/core/verify": ["tests/verify"],
     "src/_spirv/core/passes": ["tests/edit"],
-    "spirv/_vulkan": ["tests/vulkan"],
+    "spirv/_vulkan": ["tests/vulkan", "tests/cli/test_check.py"],
 }
 GENERATED = {"spirv/_vulkan/registry.py"}
 SURVIVORS, CATCHES = NOTES / "survivors.json", NOTES / "catches.json"

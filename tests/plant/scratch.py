@@ -28,7 +28,8 @@ MOST_MEMORY = 8 << 30
 def _live(statements):
     for statement in statements:
         condition = ast.unparse(statement.test) if isinstance(statement, ast.If) else ""
-        if condition != "TYPE_CHECKING" and not isinstance(statement, ast.Pass):
+        is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+        if not (is_text or condition == "TYPE_CHECKING" or isinstance(statement, ast.Pass)):
             yield statement
         if isinstance(statement, ast.Raise | ast.Return | ast.Break | ast.Continue):
             return
@@ -39,8 +40,6 @@ def _python_code(text):
     tree = ast.parse(text)
     compile(tree, "", "exec")  # a stray `break` parses
     for node in ast.walk(tree):
-        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
-            node.value.value = None
         if isinstance(getattr(node, "body", None), list):
             node.body = list(_live(node.body))
         for field in {"annotation", "returns"} & set(node._fields):
