@@ -308,3 +308,12 @@ def test_a_constant_selects_by_component():
         %chosen = OpSpecConstantOp %pair Select %which %left %right""")
     assert module.constant(module.id("chosen")) == (1, 3)
     assert module.constant(module.id("chosen"), {0: False}) == (2, 3)
+
+
+def test_a_constant_takes_an_insertion_at_any_depth():
+    module = spirv.assemble("""%int = OpTypeInt 32 0  %pair = OpTypeVector %int 2
+        %a = OpConstant %int 1  %b = OpConstant %int 2  %c = OpSpecConstant %int 9
+        %rows = OpTypeArray %pair %b  %row = OpConstantComposite %pair %a %b
+        %whole = OpConstantComposite %rows %row %row
+        %changed = OpSpecConstantOp %rows CompositeInsert %c %whole 1 0""")
+    assert module.constant(module.id("changed")) == ((1, 2), (9, 2))

@@ -395,3 +395,17 @@ def test_calls_that_are_refused(cli, accepted, call, message):
 def test_no_baseline_flag_is_lost(cli, accepted, first, second):
     with pytest.raises(SystemExit, match="2"):
         cli("check", "in", first, accepted, second, "other.json")
+
+
+@pytest.mark.parametrize(
+    ("files", "reason"),
+    [
+        ({"x.frag": F}, "no stage to go with it has its stem"),
+        ({"x.vert": V}, "no stage to go with it has its stem"),
+        ({"x.vert": V, "x.vs": V, "x.frag": F}, "its stem has several of one stage"),
+    ],
+)
+def test_a_stage_that_is_checked_alone_says_why(cli, files, reason):
+    save(files)
+    lines = cli("check", "in").decode().splitlines()[: len(files)]
+    assert all(f"stage was checked alone, since {reason}" in line for line in lines)

@@ -226,6 +226,15 @@ def test_on_a_driver(cli):
     assert found[0].startswith("a.amber:") and found[-1].startswith("passed: 1, failed: 1")
 
 
+@posix
+def test_no_worker_is_left_behind():
+    with in_processes(eval, ["__import__('os').getpid()"] * 2, None) as results:
+        workers = set(results)
+    for pid in workers:
+        with pytest.raises(ProcessLookupError):
+            os.kill(pid, 0)
+
+
 @pytest.mark.thorough
 def test_a_worker_that_dies_loses_only_its_file():
     work = ["1", "__import__('os')._exit(3)", "__import__('os')._exit(4)", "print(0) or 2", "3"]

@@ -214,3 +214,11 @@ def test_genhtml_reads_it(build, tmp_path, monkeypatch):
     lines = tuple(re.search(rf"^{key}:(\d+)", text, re.M)[1] for key in ("LH", "LF"))
     assert totals == [(*lines, "lines"), ("2", "2", "functions"), ("11", "13", "branches")]
     assert result.stderr == b""
+
+
+def test_a_call_counts_once_for_each_caller_though_some_never_return():
+    thin = "void thin(float x) { if (x > 1) discard; }"
+    module = glsl.fragment("thin(p.x); color = vec4(1);", thin)
+    counts = spirv.run(module, size=(4, 2)).counts
+    (call,) = module.find("OpFunctionCall")
+    assert (counts[call], counts[module[module.index(call) + 1]]) == (8, 2)
