@@ -4,7 +4,7 @@ import lavapipe
 import pytest
 import reference
 from manual import blocks
-from scripts import BOUND, amber, glsl, played, problems
+from scripts import BOUND, PIPELINE, amber, glsl, played, problems
 
 import spirv
 
@@ -152,6 +152,14 @@ def test_samplers_in_an_array_compare_and_doubles_are_attributes():
           BIND SAMPLER_ARRAY more less DESCRIPTOR_SET 0 BINDING 1
         END
         RUN p DRAW_ARRAY AS TRIANGLE_LIST\n EXPECT lit IDX 0 EQ 0 1 0 0"""
+    assert amber(text) == []
+
+
+@pytest.mark.parametrize(("sides", "red"), [("WIDTH 2 HEIGHT 1", 255), ("WIDTH 1 HEIGHT 2", 0)])
+def test_an_image_named_framebuffer_is_drawn_to_if_it_has_the_size(sides, red):
+    text = f"""IMAGE framebuffer FORMAT R8G8B8A8_UNORM DIM_2D {sides}
+        {PIPELINE} FRAMEBUFFER_SIZE 2 1\n END\n CLEAR_COLOR p 255 0 0 0\n CLEAR p
+        EXPECT framebuffer IDX 0 EQ {red}"""
     assert amber(text) == []
 
 

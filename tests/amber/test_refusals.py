@@ -104,7 +104,7 @@ def test_the_harmless_twins_of_those_are_taken():
         {PIPELINE}{COLOR} FRAMEBUFFER_SIZE 2 1\n INDEX_DATA bytes
           VIEWPORT 0 0 SIZE 1 1 MAX_DEPTH 1\n DEPTH\n BOUNDS min 0 max 1\n END
           STENCIL front\n TEST off\n PASS_OP keep\n END
-          SUBGROUP v\n FULLY_POPULATED on\n REQUIRED_SIZE MAX\n END
+          SUBGROUP v\n FULLY_POPULATED on\n VARYING_SIZE off\n REQUIRED_SIZE MAX\n END
         END
         CLEAR_STENCIL p 255\n CLEAR p\n EXPECT image IDX 1 0 SIZE 1 1 EQ_RGB 0 0 0
         COPY bytes TO byte\n EXPECT byte IDX 0 EQ 1 2"""

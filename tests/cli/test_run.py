@@ -14,6 +14,7 @@ import pytest
 import reference
 
 import spirv
+from spirv.cli.harness import shaders
 from spirv.cli.harness.workers import in_processes
 
 COMMAND = [sys.executable, "-P", "-m", "spirv"]
@@ -192,6 +193,20 @@ def test_coverage_adds_up_over_files(cli):
     assert "wasn't written" in lines(cli, "t/c.spv", "--lcov", "a.info", status=1)[-1]
     assert "also an input" in lines(cli, "t", "--lcov", "t/a.spv", status=1)[-1]
     assert Path("a.info").read_text() == text
+
+
+def test_each_function_that_an_attribute_gives_a_stage_is_compiled(cli, monkeypatch):
+    asked = []
+
+    def compile(path, stage, language, entry_point):
+        asked.append((entry_point, stage, language))
+        return sound()
+
+    monkeypatch.setattr(shaders, "compile", compile)
+    text = """[shader ( "pixel" )] float4 paint() {} /* [numthreads(1, 1, 1)] void gone() {} */
+        [NumThreads(4, 1, 1)] void work() {} [unroll] void helper() {}"""
+    assert len(shaders.read_entries(save("a.hlsl", text), None)) == 2
+    assert asked == [("paint", "fragment", "hlsl"), ("work", "comp", "hlsl")]
 
 
 @pytest.mark.thorough

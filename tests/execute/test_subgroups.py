@@ -5,6 +5,9 @@ import functools
 import numpy as np
 import pytest
 from execution.tables import Launch, Table, verdict
+from glsl import compute
+
+import spirv
 
 # The size of a subgroup, and a launch. Most leave the last subgroup of a workgroup partly empty.
 SIZES = {
@@ -217,3 +220,12 @@ def test_vectors_and_quads(size):
         "subgroupQuadAny(a % 3 == 0)": lambda v, me: not all(quad(v, me)),
     }
     check(table, "uint", size, np.random.default_rng(5).integers(0, 999, SIZES[size].count, "u4"))
+
+
+def test_the_older_extension_reads_a_lane_too():
+    extension = "\n#extension GL_ARB_shader_ballot : require\n"
+    module = compute(
+        "data[i] = readInvocationARB(i * 10, 3) + readFirstInvocationARB(i);", extension, 8
+    )
+    result = spirv.run(module, {"D": np.zeros(8, "u4")}, subgroup_size=4)
+    assert result["D"].tolist() == [30] * 4 + [74] * 4

@@ -216,6 +216,17 @@ def test_genhtml_reads_it(build, tmp_path, monkeypatch):
     assert result.stderr == b""
 
 
+def test_the_totals_count_the_records_and_line_zero_has_none():
+    module = glsl.compute("if (i > 9)\ndata[0] = 1;\ndata[1] = 2;", flags=("-g",))
+    editor = spirv.Editor(module)
+    editor.set_operand(module.find("OpLine")[-1], 1, 0)
+    text = counts_of(editor.build()).to_lcov()
+    assert re.findall(r"(?m)^DA:(\d+),0", text) == ["4"] and "DA:0," not in text
+    lines = len(re.findall(r"(?m)^DA:", text))
+    totals = {"FNF:1", "FNH:1", "BRF:2", "BRH:1", f"LF:{lines}", f"LH:{lines - 1}"}
+    assert totals <= set(text.split())
+
+
 def test_a_call_counts_once_for_each_caller_though_some_never_return():
     thin = "void thin(float x) { if (x > 1) discard; }"
     module = glsl.fragment("thin(p.x); color = vec4(1);", thin)

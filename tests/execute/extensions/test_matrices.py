@@ -409,3 +409,15 @@ def test_an_operand_of_the_wrong_kind_is_an_error_or_harmless():
                     messages.add(str(error))
     for name in "CooperativeMatrixMulAddKHR", "CooperativeMatrixLoadKHR", "FAdd":
         assert any(f"Op{name} break the rules of cooperative" in text for text in messages)
+
+
+def test_doubles_are_multiplied_with_all_their_bits():
+    """glslang has no matrices of doubles, so its floats are widened."""
+    declarations = """\n#extension GL_KHR_cooperative_matrix : enable
+        #extension GL_KHR_memory_scope_semantics : enable
+        #define M(use) coopmat<float, gl_ScopeSubgroup, 1, 1, gl_MatrixUse##use>"""
+    product = "coopMatMulAdd(M(A)(data[0]), M(B)(3), M(Accumulator)(1))"
+    module = glsl.compute(f"coopMatStore({product}, data, 0, 1, 0);", declarations, kind="float")
+    text = str(module).replace("OpTypeFloat 32", "OpTypeFloat 64").replace("Stride 4", "Stride 8")
+    result = spirv.run(text, {"D": np.array([2.0**40 + 1])}, subgroup_size=1)
+    assert result["D"][0] == 3 * 2**40 + 4
