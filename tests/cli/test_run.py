@@ -1,5 +1,6 @@
 """spirv run."""
 
+import gc
 import json
 import os
 import re
@@ -242,9 +243,12 @@ def test_on_a_driver(cli):
 
 
 @posix
+@pytest.mark.filterwarnings("error")  # for a pipe that is left open
 def test_no_worker_is_left_behind():
     with in_processes(eval, ["__import__('os').getpid()"] * 2, None) as results:
         workers = set(results)
+    del results
+    gc.collect()
     for pid in workers:
         with pytest.raises(ProcessLookupError):
             os.kill(pid, 0)

@@ -229,3 +229,6 @@ def test_the_older_extension_reads_a_lane_too():
     )
     result = spirv.run(module, {"D": np.zeros(8, "u4")}, subgroup_size=4)
     assert result["D"].tolist() == [30] * 4 + [74] * 4
+    varied = compute("data[i] = readInvocationARB(i, i % 2);", extension, 8)
+    (finding,) = spirv.run(varied, {"D": bytes(32)}, check="report").problems
+    assert finding.kind == "non-uniform"

@@ -63,6 +63,14 @@ def test_the_first_difference_is_the_lowest_and_all_members_count():
     assert "differs at count: 1 in a, and 2 in b (3 differ in all)" in message
 
 
+def test_a_buffer_and_an_image_at_one_slot_cant_be_compared():
+    a = compute("words[0] = 1;", "layout(binding = 1) buffer B { float words[]; };")
+    image = "layout(binding = 1, r32f) uniform image2D canvas;"
+    b = compute("imageStore(canvas, ivec2(0), vec4(1));", image)
+    with pytest.raises(spirv.Error, match="is of another kind in each module"):
+        spirv.compare(a, b, resources={(0, 1): np.ones((2, 2), "u1")})
+
+
 def test_a_struct_among_the_outputs_is_compared_by_member():
     pair = "struct Pair { float first; vec2 second; }; layout(location = 0) out Pair pairs[2];"
     main = "void main() {{ pairs[0] = Pair(1, vec2(2)); pairs[1] = Pair(1, vec2(2, {})); }}"
