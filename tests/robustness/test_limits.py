@@ -65,7 +65,7 @@ letters = itertools.product(string.ascii_letters + string.digits, repeat=3)
 names = list(itertools.starmap({pattern!r}.format, letters))
 text = "".join(f'OpName %{{name}} "{{name}}"\\n' for name in names)
 assert spirv.disassemble(spirv.assemble(text), header=False, indent=False) == text"""
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+    assert subprocess.run([sys.executable, "-P", "-c", code]).returncode == 0
 
 
 def test_a_module_past_1_gib_is_refused_unread(tmp_path):
